@@ -1,0 +1,1 @@
+"""Transformers that run tree search in their own tokens."""

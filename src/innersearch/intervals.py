@@ -1,0 +1,36 @@
+"""95% confidence intervals."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+
+def mean_interval(values: ArrayLike) -> tuple[float, float]:
+    """Student's interval for a mean; undefined for a single value."""
+    sample = np.asarray(values, dtype=float)
+    if len(sample) < 2:
+        return math.nan, math.nan
+    half = special.stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / math.sqrt(len(sample))
+    return float(sample.mean() - half), float(sample.mean() + half)
+
+
+def share_interval(outcomes: ArrayLike) -> tuple[float, float]:
+    """Clopper and Pearson's interval for a share, which stays honest at 0 and at 1."""
+    sample = np.asarray(outcomes, dtype=bool)
+    hits, misses = int(sample.sum()), int((~sample).sum())
+    low = special.betaincinv(hits, misses + 1, 0.025) if hits else 0.0
+    high = special.betaincinv(hits + 1, misses, 0.975) if misses else 1.0
+    return float(low), float(high)
+
+
+def mean_columns(name: str, values: ArrayLike, top: float = math.inf) -> dict[str, float]:
+    """A mean of numbers in [0, top] and its interval, as three columns of a table."""
+    low, high = np.clip(mean_interval(values), 0, top)
+    return {name: float(np.mean(np.asarray(values))), f"{name}_low": low, f"{name}_high": high}
+
+
+def share_columns(name: str, outcomes: ArrayLike) -> dict[str, float]:
+    low, high = share_interval(outcomes)
+    return {name: float(np.mean(np.asarray(outcomes))), f"{name}_low": low, f"{name}_high": high}

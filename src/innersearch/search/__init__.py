@@ -1,0 +1,1 @@
+"""Trees, teachers and dictionaries. Nothing here imports torch."""

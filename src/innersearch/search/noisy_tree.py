@@ -1,0 +1,48 @@
+"""Appendix E's binary tree with one accepting leaf, generated only where a search looks."""
+
+import math
+
+import numpy as np
+
+# A node is its path from the root: the bits after the leading 1 of a Python integer.
+ROOT = 1
+
+
+def error_rates(depth: int, zeta: float) -> np.ndarray:
+    """Equation (1): the chance ζ_i that decision i = 1 … H ranks the wrong child first."""
+    remaining = np.arange(depth, 0, -1)
+    return np.where(remaining <= _noisy_levels(depth), zeta, np.exp2(-remaining) / depth**2)
+
+
+class NoisyTree:
+    def __init__(self, depth: int, zeta: float, rng: np.random.Generator):
+        self.depth = depth
+        self._turns = rng.integers(2, size=depth).tolist()
+        self._misranked = (rng.random(depth) < error_rates(depth, zeta)).tolist()
+        self.goal = int("".join(map(str, [ROOT, *self._turns])), base=2)
+
+    def children(self, node: int) -> tuple[int, ...]:
+        """Best reward first. Off the path to the goal that is the left child."""
+        level = node.bit_length() - 1
+        if level == self.depth:
+            return ()
+        leads_to_goal = node == self.goal >> (self.depth - level)
+        first = 2 * node + (self._turns[level] ^ self._misranked[level] if leads_to_goal else 0)
+        return first, first ^ 1
+
+
+def exact_greedy_success(depth: int, zeta: float) -> float:
+    """Theorem E.1's product."""
+    return float(np.prod(1 - error_rates(depth, zeta)))
+
+
+def exact_walk_mean(depth: int, zeta: float) -> float:
+    """The mean of equation (2), arranged so that 2^r cannot overflow."""
+    noisy = _noisy_levels(depth)
+    low = sum(zeta * (2**remaining - 1) for remaining in range(1, noisy + 1))
+    high = sum(1 - 0.5**remaining for remaining in range(noisy + 1, depth + 1)) / depth**2
+    return depth + 1 + 2 * (low + high)
+
+
+def _noisy_levels(depth: int) -> int:
+    return math.ceil(math.log2(depth))

@@ -1,0 +1,128 @@
+"""Rooted trees with rewards, held as the paper's memory: one edge into each node."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from innersearch.errors import InputError
+
+DUMMY = 0  # the root's parent
+
+
+class Tree:
+    """Edge i leads from `parents[i]` to `nodes[i]`, whose reward is `rewards[i]`.
+
+    Nodes are distinct positive integers, by default 1 to S, and the root's parent is 0.
+    The order of the edges is the order of the controller's memory.
+    """
+
+    def __init__(self, parents: ArrayLike, rewards: ArrayLike, nodes: ArrayLike | None = None):
+        self.parents = np.array(parents)
+        self.rewards = np.array(rewards, dtype=float)
+        self.nodes = np.arange(1, self.parents.size + 1) if nodes is None else np.array(nodes)
+        self._check()
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def root(self) -> int:
+        return self.children(DUMMY)[0]
+
+    def parent(self, node: int) -> int:
+        return self._parent_of[node]
+
+    def children(self, node: int) -> Sequence[int]:
+        """Best reward first."""
+        return self._children_of.get(node, ())
+
+    @property
+    def reward_bound(self) -> float:
+        """R: the largest magnitude of a reward."""
+        return float(np.abs(self.rewards).max())
+
+    @cached_property
+    def reward_gap(self) -> float:
+        """Δ: the smallest difference between siblings' rewards; infinite if there are none."""
+        reward = dict(zip(self.nodes.tolist(), self.rewards.tolist(), strict=True))
+        pairs = (pair for siblings in self._children_of.values() for pair in pairwise(siblings))
+        return min((reward[better] - reward[worse] for better, worse in pairs), default=math.inf)
+
+    @cached_property
+    def _parent_of(self) -> dict[int, int]:
+        return dict(zip(self.nodes.tolist(), self.parents.tolist(), strict=True))
+
+    @cached_property
+    def _children_of(self) -> dict[int, list[int]]:
+        children: dict[int, list[int]] = {}
+        for node in self.nodes[np.argsort(-self.rewards, kind="stable")].tolist():
+            children.setdefault(self.parent(node), []).append(node)
+        return children
+
+    def _check(self) -> None:
+        if not self.nodes.shape == self.parents.shape == self.rewards.shape == (self.nodes.size,):
+            raise InputError("a tree needs one parent and one reward for each node")
+        if not len(self):
+            raise InputError("a tree needs at least one node")
+        if self.nodes.dtype.kind not in "iu" or self.parents.dtype.kind not in "iu":
+            raise InputError("nodes and parents must be integers")
+        if self.nodes.min() <= DUMMY or len(self._parent_of) < len(self):
+            raise InputError("nodes must be positive and distinct")
+        if (unusable := self.nodes[~np.isfinite(self.rewards)]).size:
+            raise InputError(f"the reward of node {unusable[0]} is not a finite number")
+        if (roots := len(self.children(DUMMY))) != 1:
+            raise InputError(f"a tree has one root, whose parent is {DUMMY}; this has {roots}")
+        reached = [self.root]
+        for node in reached:
+            reached.extend(self.children(node))
+        if stranded := self._parent_of.keys() - set(reached):
+            raise InputError(f"node {min(stranded)} cannot be reached from the root")
+
+
+def complete_tree(branching: int, levels: int, rng: np.random.Generator, gap: float = 1) -> Tree:
+    """Section 6's trees: each family's rewards are a permutation of 0, Δ, 2Δ, …"""
+    size = sum(branching**level for level in range(levels))
+    return _with_random_ranks(np.r_[DUMMY, np.arange(size - 1) // branching + 1], rng, gap)
+
+
+def random_tree(
+    size: int, rng: np.random.Generator, max_children: int | None = None, depth_bias: float = 0.3
+) -> Tree:
+    """A tree whose rewards are sibling ranks, with its names and its memory shuffled.
+
+    Each node hangs below the newest one with probability `depth_bias`, and otherwise below any
+    node that has room. So 1 gives a chain and 0 a bush.
+    """
+    parents, child_counts, has_room = [DUMMY], [0] * (size + 1), [1]
+    for node in range(2, size + 1):
+        place = -1 if rng.random() < depth_bias else int(rng.integers(len(has_room)))
+        parents.append(has_room[place])
+        child_counts[parents[-1]] += 1
+        if child_counts[parents[-1]] == max_children:
+            has_room.pop(place)
+        has_room.append(node)
+    return shuffled(_with_random_ranks(np.array(parents), rng, gap=1), rng)
+
+
+def shuffled(tree: Tree, rng: np.random.Generator) -> Tree:
+    """The same tree with its node names permuted and its edges in another order."""
+    name = np.zeros(tree.nodes.max() + 1, dtype=int)
+    name[tree.nodes] = rng.permutation(tree.nodes)
+    order = rng.permutation(len(tree))
+    return Tree(name[tree.parents[order]], tree.rewards[order], name[tree.nodes[order]])
+
+
+def _with_random_ranks(parents: np.ndarray, rng: np.random.Generator, gap: float) -> Tree:
+    return Tree(parents, gap * sibling_ranks(parents, rng.random(len(parents))))
+
+
+def sibling_ranks(parents: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """For each edge, how many of its siblings come before it when they are sorted by key."""
+    order = np.lexsort((keys, parents))
+    ranks = np.empty(len(parents), dtype=int)
+    ranks[order] = np.arange(len(parents)) - np.searchsorted(parents[order], parents[order])
+    return ranks

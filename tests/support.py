@@ -1,0 +1,67 @@
+"""Irregular trees, a plain recursive search, and the folder of outside data."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+
+from innersearch.search.dictionaries import draw_dictionary
+from innersearch.search.trees import Tree, shuffled
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT.parent / "shared" / "data"
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="../shared/data is absent")
+
+
+def chain(size):
+    return Tree(range(size), np.zeros(size))
+
+
+def star(size):
+    return Tree([0] + [1] * (size - 1), np.random.default_rng(size).permutation(size) - size // 2)
+
+
+@st.composite
+def trees(draw, max_nodes=14):
+    """Any shape, names and memory order, with negative and real rewards."""
+    size = draw(st.integers(2, max_nodes))
+    any_shape = st.tuples(*(st.integers(1, node - 1) for node in range(2, size + 1)))
+    parents = draw(any_shape | st.sampled_from([range(1, size), [1] * (size - 1)]))
+    gaps = draw(st.lists(st.floats(0.05, 1), min_size=size, max_size=size))
+    rng = np.random.default_rng(draw(st.integers(0, 2**16)))
+    rewards = rng.permutation(np.cumsum(gaps)) + draw(st.floats(-8, 2))
+    scale = draw(st.sampled_from([1, 1e-3, 50]))
+    return shuffled(Tree([0, *parents], scale * rewards), rng)
+
+
+@cache
+def dictionary_for(nodes, dimension=32, coherence=0.375):
+    return draw_dictionary(nodes, dimension, coherence, np.random.default_rng(nodes))
+
+
+def fitted(policy, tree, **changes):
+    """The policy with the tightest bounds that admit the tree, and a dictionary for it."""
+    bounds = {
+        "nodes": len(tree),
+        "dimension": 32,
+        "coherence": 0.375,
+        "reward_bound": tree.reward_bound,
+        "reward_gap": min(tree.reward_gap, tree.reward_bound + 1),
+    } | changes
+    return policy(**bounds), dictionary_for(len(tree), bounds["dimension"], bounds["coherence"])
+
+
+def recursive_search(tree, node=None, greedy=False):
+    """Works from the raw edge list, and shares no code with the teachers."""
+    edges = list(zip(tree.parents, tree.nodes, tree.rewards, strict=True))
+    node = next(child for parent, child, _ in edges if parent == 0) if node is None else node
+    children = sorted((-reward, child) for parent, child, reward in edges if parent == node)
+    walk = [node]
+    for _, child in children:
+        walk += recursive_search(tree, child, greedy)
+        if greedy:
+            break
+        walk.append(node)
+    return walk
