@@ -1,0 +1,36 @@
+"""Attention heads, written as their formulas."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from scipy import sparse
+
+from innersearch.model.registers import Linear, Register
+from innersearch.model.transformer import HeadWeights, operator_norm
+
+
+def match(source: Linear, query: Linear) -> sparse.csr_array:
+    """The score ⟨source(y), query(x)⟩ as a matrix B. Scores add and subtract."""
+    return sparse.csr_array(source.matrix.T @ query.matrix)
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """A head before its temperature is chosen."""
+
+    score: sparse.csr_array
+    writes: Mapping[Register, Linear]  # what each register receives from the attended source
+    margin: float  # γ: the sources that it wants outscore the others by at least this
+
+    def temperature_for_tail(self, tail: float, sources: int) -> float:
+        """λ at which the unwanted sources hold at most `tail` of the attention."""
+        return math.log(sources / tail) / self.margin
+
+    def temperature_for_radius(self, score_radius: float) -> float:
+        """λ at which the score matrix has operator norm Λ_B."""
+        return score_radius / operator_norm(self.score)
+
+    def weights(self, temperature: float) -> HeadWeights:
+        value = sum(match(register, read) for register, read in self.writes.items())
+        return HeadWeights(temperature * self.score, value)

@@ -1,0 +1,58 @@
+"""The weights of a model in the class of section 2.3, held sparse."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from innersearch.errors import InputError
+from innersearch.model.registers import Layout
+
+
+class Affine(NamedTuple):
+    weight: sparse.csr_array  # [out, in]
+    bias: np.ndarray  # [out]
+
+
+FeedForward = tuple[Affine, ...]  # with a ReLU between the maps, and no skip connection
+
+
+class HeadWeights(NamedTuple):
+    score: sparse.csr_array  # B, [p, p]: source y scores yᵀBx for query x
+    value: sparse.csr_array  # V, [p, p]
+
+
+@dataclass(frozen=True, eq=False)
+class Transformer:
+    """ψ_K ∘ A_K ∘ … ∘ ψ_1 ∘ A_1 ∘ ψ_0: one more FFN than there are attention layers."""
+
+    layout: Layout
+    ffns: tuple[FeedForward, ...]
+    layers: tuple[dict[str, HeadWeights], ...]
+    causal: bool = False
+
+    @property
+    def heads(self) -> dict[str, HeadWeights]:
+        return {name: head for layer in self.layers for name, head in layer.items()}
+
+    def without(self, head: str) -> Transformer:
+        """The same model with one head ablated: it still attends, but writes nothing."""
+        if head not in self.heads:
+            raise InputError(f"no head {head!r}; there are {', '.join(self.heads)}")
+        score, value = self.heads[head]
+        silent = {head: HeadWeights(score, sparse.csr_array(value.shape))}
+        layers = tuple(layer | silent if head in layer else layer for layer in self.layers)
+        return replace(self, layers=layers)
+
+
+def operator_norm(matrix: sparse.csr_array) -> float:
+    """The largest singular value."""
+    rows, columns = map(np.unique, matrix.nonzero())
+    if not rows.size:
+        return 0.0
+    block = matrix[rows][:, columns]
+    gram = block @ block.T if len(rows) < len(columns) else block.T @ block
+    return float(np.sqrt(np.linalg.eigvalsh(gram.toarray())[-1]))

@@ -1,0 +1,1 @@
+"""The search policies: their tokens, stop rules and weights."""

@@ -1,0 +1,134 @@
+"""What a search policy is: its tokens, its stop rule and its weights."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Generic, Protocol, TypeVar
+
+import numpy as np
+
+from innersearch.errors import InputError
+from innersearch.model.gates import Hidden, feed_forward
+from innersearch.model.heads import Head
+from innersearch.model.registers import Layout, Register
+from innersearch.model.transformer import Transformer
+from innersearch.search.dictionaries import Dictionary
+
+
+class Step(Protocol):
+    """The meaning of one search token. Two steps are equal if their discrete blocks are."""
+
+    @property
+    def visit(self) -> int | None:
+        """The node that the walk moves to, if it moves."""
+
+
+Instance = TypeVar("Instance")
+StepT = TypeVar("StepT", bound=Step)
+Writes = dict[Register, Hidden]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policy(ABC, Generic[Instance, StepT]):
+    """A construction for given sizes and bounds. Its weights depend on nothing else."""
+
+    nodes: int  # S: the most nodes that an instance may have
+    dimension: int  # d
+    reward_bound: float  # R
+    reward_gap: float  # Δ
+    coherence: float = 0.25  # ε
+    score_radius: float | None = None  # Λ_B for every head; None derives exact temperatures
+
+    name: ClassVar[str]
+    causal: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        for name in ("nodes", "dimension", "reward_gap", "score_radius"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value < math.inf:
+                raise InputError(f"{name} must be positive and finite, not {value}")
+        if not 0 <= self.reward_bound < math.inf:
+            raise InputError(f"reward_bound must be finite and 0 or more, not {self.reward_bound}")
+        if not 0 < self.coherence < 0.5:
+            raise InputError(f"coherence must lie between 0 and 1/2, not {self.coherence}")
+
+    # Tokens
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(**self.registers())
+
+    @abstractmethod
+    def registers(self) -> dict[str, int]:
+        """The name and width of each block of a token, in order."""
+
+    @abstractmethod
+    def memory(self, instance: Instance, dictionary: Dictionary) -> np.ndarray:
+        """The tokens that precede the search, [m, p]. Refuses an instance out of bounds."""
+
+    @abstractmethod
+    def teacher(self, instance: Instance) -> Iterator[StepT]:
+        """The right steps. The first is given to the model, and the rest only judge it."""
+
+    @abstractmethod
+    def encode(self, step: StepT, dictionary: Dictionary) -> np.ndarray:
+        """The legal token for a step."""
+
+    @abstractmethod
+    def decode(self, token: np.ndarray, dictionary: Dictionary) -> StepT:
+        """The nearest legal step. Encoding it again is section 5's projector."""
+
+    def teacher_forced(self, instance: Instance, dictionary: Dictionary) -> tuple[np.ndarray, int]:
+        """The memory and the teacher's tokens, and the length of the first prefix."""
+        memory = self.memory(instance, dictionary)
+        steps = [self.encode(step, dictionary) for step in self.teacher(instance)]
+        return np.vstack([memory, *steps]), len(memory) + 1
+
+    # Weights
+
+    @abstractmethod
+    def attention(self) -> list[dict[str, Head]]:
+        """The heads of each layer, by name."""
+
+    @abstractmethod
+    def ffns(self) -> list[Writes]:
+        """What each FFN writes: one before the first layer, and one after each."""
+
+    @property
+    def max_tokens(self) -> int:
+        """The longest sequence, memory included."""
+        return 3 * self.nodes
+
+    @property
+    def tail(self) -> float:
+        """The attention that a head may spend on wrong sources. The gates absorb 1/4."""
+        return 1 / 8
+
+    @property
+    def reward_shift(self) -> float:
+        """τ: added to a reward, it gives a number in [Δ, 2R + Δ]."""
+        return self.reward_bound + self.reward_gap
+
+    def temperature(self, head: Head) -> float:
+        if self.score_radius is None:
+            return head.temperature_for_tail(self.tail, self.max_tokens)
+        return head.temperature_for_radius(self.score_radius)
+
+    def weights(self) -> Transformer:
+        layers = tuple(
+            {name: head.weights(self.temperature(head)) for name, head in layer.items()}
+            for layer in self.attention()
+        )
+        return Transformer(self.layout, tuple(map(feed_forward, self.ffns())), layers, self.causal)
+
+    def check_dictionary(self, dictionary: Dictionary, largest_node: int) -> None:
+        if dictionary.dimension != self.dimension:
+            raise InputError(f"the dictionary has d = {dictionary.dimension}, not {self.dimension}")
+        if dictionary.coherence > self.coherence:
+            raise InputError(
+                f"the dictionary has coherence {dictionary.coherence:g}, above {self.coherence:g}"
+            )
+        if largest_node > dictionary.nodes:
+            raise InputError(f"node {largest_node} is past the dictionary's {dictionary.nodes}")
