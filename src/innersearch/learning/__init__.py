@@ -1,0 +1,1 @@
+"""Controllers that start from random weights, and how they are trained."""
