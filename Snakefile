@@ -1,0 +1,55 @@
+import sys
+from functools import partial
+from pathlib import Path
+
+from innersearch.errors import InputError
+from innersearch.pipeline.config import VARIANT_NAME, load_plan
+from innersearch.pipeline.rules import RUN_MODULE, job_params
+
+try:
+    # In rising precedence: config.yaml, --configfile, --config.
+    plan = load_plan(Path(workflow.basedir, "config.yaml"), config, workflow.config_settings.config)
+except InputError as error:
+    print(f"innersearch: {error}", file=sys.stderr)
+    sys.exit(2)
+
+PYTHON = sys.executable
+RESULTS = "results/{variant}/seed-{seed}"
+LOGS = "logs/{variant}/seed-{seed}"
+job = partial(job_params, plan)
+
+
+def every_run(*patterns):
+    return expand(patterns, variant=plan.variants, seed=plan.seeds)
+
+
+def every_variant(*patterns):
+    return expand(patterns, variant=plan.variants)
+
+
+def every_seed(table):
+    return expand(f"{RESULTS}/{table}", seed=plan.seeds, allow_missing=True)
+
+
+wildcard_constraints:
+    variant=VARIANT_NAME,
+    seed=r"\d+",
+    n_train=r"\d+",
+
+
+include: "workflow/rules/trees.smk"
+include: "workflow/rules/sweep.smk"
+include: "workflow/rules/train.smk"
+include: "workflow/rules/separation.smk"
+include: "workflow/rules/figures.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        # The tables are listed too, so that deleted ones return even if the figures remain.
+        rules.trees.input,
+        rules.sweep.input,
+        rules.train.input,
+        rules.separation.input,
+        rules.figures.input,

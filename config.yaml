@@ -1,0 +1,45 @@
+# Every setting of the workflow. `[paper]` marks a value that the paper states; the rest are ours.
+# docs/settings.md gives the type and the limits of each.
+
+use: paper # the variant to run, or a list of them
+seeds: [0]
+
+# Figure 1, left: the constructed DFS controller
+sweep:
+  branching: 4 # [paper]
+  levels: 4 # [paper] its "depth 4", which gives 85 nodes
+  samples: 30 # [paper] reward assignments
+  gap: 1 # [paper] between siblings' rewards
+  dimension: 64 # d, of an embedding
+  epsilon: 0.25 # the most that two embeddings may overlap
+  # Operator norms of the score matrices, closest together where recovery steps up
+  lambda_b: [4, 8, 12, 16, 20, 22, 24, 24.5, 25, 25.5, 26, 28, 30, 32, 36, 40, 45, 50, 55, 60]
+
+# Figure 1, right: the trained controller
+train:
+  branching: 3 # [paper]
+  levels: 4 # [paper] 40 nodes
+  sizes: [16, 32, 64, 128, 256, 512, 1024] # [paper] gives the ends; one model for each
+  dimension: 16
+  epsilon: 0.375
+  test_trees: 64 # held out, and scored on every step
+  passes: 1 # over all prefixes of the training trees
+  batch_size: 32 # prefixes
+  learning_rate: 0.005
+  layers: 2
+  heads: 2 # in a layer
+  ffn_width: 128
+
+# Appendix E: greedy search against DFS
+separation:
+  zetas: [0.1, 0.25, 0.4] # the chance of a wrong ranking near the leaves
+  depths: [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024] # edges from the root to a leaf
+  trials: 1000 # trees for each point
+
+# A variant overrides some of the settings above, and has its own results/ and figures/ folders.
+variants:
+  paper: {}
+  smoke: # everything at toy size
+    sweep: {branching: 2, levels: 3, samples: 3, dimension: 32, lambda_b: [5, 15, 25, 40]}
+    train: {levels: 3, sizes: [4, 16], test_trees: 4}
+    separation: {zetas: [0.1, 0.4], depths: [2, 8, 32], trials: 100}

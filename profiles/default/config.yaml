@@ -1,0 +1,5 @@
+# Snakemake finds this file by itself, so that a bare `snakemake` works.
+cores: all
+rerun-incomplete: true
+# The default scheduler starts a solver for every choice, which costs more than it saves here.
+scheduler: greedy

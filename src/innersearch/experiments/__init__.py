@@ -1,0 +1,1 @@
+"""One module per table. Each runs as a workflow job with `python -m`."""

@@ -1,0 +1,95 @@
+"""Figure 1, right: one unmasked controller, trained for a fixed number of passes over N trees."""
+
+import math
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from innersearch.experiments.instances import read_dictionary, read_trees
+from innersearch.intervals import mean_columns
+from innersearch.learning.controller import BilinearController
+from innersearch.learning.examples import Examples
+from innersearch.learning.training import seeded, train
+from innersearch.learning.weights import save_trained
+from innersearch.pipeline.job import run_job
+from innersearch.randomness import stream
+from innersearch.search.trees import Tree
+from innersearch.tables import write_table
+
+SCORED_TRAINING_TREES = 16  # every prefix is a forward pass, so scoring all N would be slow
+
+
+def predict_unmasked(model: BilinearController, examples: Examples) -> Tensor:
+    """[tree, step, p]: a forward pass for each prefix."""
+    tokens = examples.tokens
+    ends = range(examples.first, tokens.shape[1])
+    with torch.no_grad():
+        return torch.stack([model(tokens, torch.full((len(tokens),), end)) for end in ends], dim=1)
+
+
+def blind_accuracy(tree: Tree) -> float:
+    """The best step accuracy without the rewards: a guess among the unvisited children."""
+    choices = sum(
+        1 / (k + 1) for node in tree.nodes.tolist() for k in range(len(tree.children(node)))
+    )
+    returns = len(tree) - 1
+    return (choices + returns) / (2 * returns)
+
+
+def main(
+    seed: int,
+    passes: int,
+    batch_size: int,
+    learning_rate: float,
+    layers: int,
+    heads: int,
+    ffn_width: int,
+    trees: Path,
+    test_trees: Path,
+    dictionary: Path,
+    weights: Path,
+    table: Path,
+) -> None:
+    torch.set_num_threads(1)  # sums differ between thread counts
+    symbols, training_trees = read_dictionary(dictionary), read_trees(trees)
+    examples = Examples(training_trees, symbols)
+    n_train, steps_per_tree, width = examples.targets.shape
+    prefixes = n_train * steps_per_tree
+    batches = math.ceil(prefixes / batch_size)
+    with seeded(stream(seed, "train", "initial weights")):
+        model = BilinearController(width, layers, heads, ffn_width)
+
+    @lru_cache(maxsize=1)
+    def order(sweep: int) -> np.ndarray:
+        return stream(seed, "train", "order", n_train, sweep).permutation(prefixes)
+
+    def loss_at(step: int) -> Tensor:
+        sweep, batch = divmod(step, batches)
+        chosen = order(sweep)[batch * batch_size : (batch + 1) * batch_size]
+        tree, position = map(torch.tensor, np.divmod(chosen, steps_per_tree))
+        predicted = model(examples.tokens[tree], examples.first + position)
+        return examples.squared_error(predicted, examples.targets[tree, position]).mean()
+
+    train(model, loss_at, passes * batches, learning_rate, f"train, N = {n_train}")
+    save_trained(weights, model)
+
+    seen = Examples(training_trees[:SCORED_TRAINING_TREES], symbols)
+    unseen = Examples(read_trees(test_trees), symbols)
+    on_seen, on_unseen = (e.score(predict_unmasked(model, e)) for e in (seen, unseen))
+    row = {
+        "n_train": n_train,
+        **mean_columns("test_mse", on_unseen.squared_error.mean(axis=1)),
+        **mean_columns("test_accuracy", on_unseen.correct.mean(axis=1), top=1),
+        "train_accuracy": on_seen.correct.mean(),
+        "blind_accuracy": blind_accuracy(training_trees[0]),
+        "optimiser_steps": passes * batches,
+    }
+    write_table(table, pd.DataFrame([row]))
+
+
+if __name__ == "__main__":
+    run_job(main)

@@ -1,0 +1,1 @@
+"""What connects the modules to Snakemake."""

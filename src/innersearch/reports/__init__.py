@@ -1,0 +1,1 @@
+"""Tables in, something to look at out."""

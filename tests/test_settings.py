@@ -1,0 +1,62 @@
+import pytest
+from support import ROOT
+
+from innersearch.errors import InputError
+from innersearch.files import write_whole
+from innersearch.pipeline.config import load_plan, read_config
+from innersearch.settings import Selection, Settings
+
+CONFIG = ROOT / "config.yaml"
+
+
+def test_config_yaml_lists_every_setting_with_its_default():
+    written = read_config(CONFIG)
+    del written["variants"]
+    assert written == Settings().model_dump() | Selection().model_dump() | {"use": "paper"}
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ({"sweep": {"epsilon": 0.5}}, r"sweep\.epsilon: should be less than 0\.5"),
+        ({"train": {"epsilon": 0}}, r"train\.epsilon"),
+        ({"sweep": {"dimension": 8}}, "sweep: dimension 8 is too small for 85 nodes"),
+        ({"sweep": {"gap": 0}}, r"sweep\.gap"),
+        ({"sweep": {"lambda_b": []}}, r"sweep\.lambda_b: needs at least one value"),
+        ({"sweep": {"lambda_b": ["nan"]}}, r"sweep\.lambda_b"),
+        ({"sweep": {"samples": True}}, r"sweep\.samples"),
+        ({"sweep": 5}, "sweep: should hold"),
+        ({"train": {"levels": 2}}, "test_trees"),
+        ({"separation": {"zetas": [0.5]}}, r"separation\.zetas"),
+        ({"use": "smok"}, "use: .* did you mean 'smoke'"),
+        ({"variants": {"../up": {}}}, "cannot name a folder"),
+        ({"variants": {"reference": {}}}, "cannot name a folder"),
+        ({"variants": {"mine": {"seeds": [1]}}}, "cannot override seeds"),
+    ],
+)
+def test_an_impossible_setting_is_refused_by_name(override, message):
+    with pytest.raises(InputError, match=message):
+        load_plan(CONFIG, override)
+
+
+def test_a_variant_beats_its_own_layer_and_yields_to_a_later_one():
+    override = {
+        "use": ["smoke", "x"],
+        "sweep": {"samples": 5},
+        "variants": {"x": {"sweep": {"samples": 7}}},
+    }
+    variants = load_plan(CONFIG, override).variants
+    assert (variants["smoke"].sweep.samples, variants["smoke"].sweep.levels) == (5, 3)
+    assert (variants["x"].sweep.samples, variants["x"].sweep.levels) == (7, 4)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    path = tmp_path / "table.csv"
+    write_whole(path, "old")
+    monkeypatch.setattr("os.fsync", full_disk)
+    with pytest.raises(InputError, match="No space left"):
+        write_whole(path, "new")
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("table.csv", "old")]

@@ -1,0 +1,32 @@
+rule figure1:
+    input:
+        sweep=every_seed("sweep.csv"),
+        learning=every_seed("learning.csv"),
+    output:
+        png="figures/{variant}/figure1.png",
+        pdf="figures/{variant}/figure1.pdf",
+    log:
+        "logs/{variant}/figure1.log",
+    params:
+        **job("reports.figure1"),
+    shell:
+        RUN_MODULE
+
+
+rule separation_figure:
+    input:
+        separation=every_seed("separation.csv"),
+    output:
+        png="figures/{variant}/separation.png",
+        pdf="figures/{variant}/separation.pdf",
+    log:
+        "logs/{variant}/separation_figure.log",
+    params:
+        **job("reports.separation"),
+    shell:
+        RUN_MODULE
+
+
+rule figures:
+    input:
+        every_variant(*rules.figure1.output, *rules.separation_figure.output),
