@@ -1,5 +1,6 @@
 """Irregular trees, a plain recursive search, and the folder of outside data."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -7,10 +8,13 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
+from innersearch import Controller
 from innersearch.search.dictionaries import draw_dictionary
+from innersearch.search.front_ends import synthetic
 from innersearch.search.trees import Tree, shuffled
 
 ROOT = Path(__file__).parents[1]
+REFERENCE = ROOT / "results" / "reference"
 DATA = ROOT.parent / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="../shared/data is absent")
 
@@ -51,6 +55,22 @@ def fitted(policy, tree, **changes):
         "reward_gap": min(tree.reward_gap, tree.reward_bound + 1),
     } | changes
     return policy(**bounds), dictionary_for(len(tree), bounds["dimension"], bounds["coherence"])
+
+
+def controller_for(policy, tree, **changes):
+    return Controller(*fitted(policy, tree, **changes))
+
+
+def generating(policy, tree, **changes):
+    """A controller for Problem III, and a front end that unfolds the tree."""
+    branching = max(1, *(len(tree.children(node)) for node in tree.nodes))
+    controller = controller_for(policy, tree, branching=branching, thought_bound=2, **changes)
+    return controller, synthetic(tree, controller.policy.dimension, 2, np.random.default_rng(0))
+
+
+def documented_code(page):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(r"```python\n(.*?)```", text, re.DOTALL)
 
 
 def recursive_search(tree, node=None, greedy=False):

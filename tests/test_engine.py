@@ -34,7 +34,11 @@ def random_model(rng, heads, scalar_write=False, causal=False, ffn_widths=(WIDTH
 
 def assert_equals_reference(model, tokens, first):
     expected = Reference(model).predict(tokens, first)
-    np.testing.assert_allclose(Engine(model).predict(tokens, first), expected, rtol=0, atol=1e-9)
+    engine = Engine(model)
+    np.testing.assert_allclose(engine.predict(tokens, first), expected, rtol=0, atol=1e-9)
+    decode = engine.decoder()
+    stepped = [decode(tokens[:first]), *(decode(token[None]) for token in tokens[first:])]
+    np.testing.assert_allclose(stepped, expected, rtol=0, atol=1e-9)
 
 
 @given(trees(max_nodes=8), st.sampled_from([0.5, 3, 10, 20, 40, 2000]))

@@ -1,7 +1,7 @@
 """Progress on standard error: a bar in a terminal, an occasional line in a log."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -12,5 +12,6 @@ Item = TypeVar("Item")
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
     if sys.stderr.isatty():
         return tqdm(items, label, total, delay=2, leave=False)
-    line = "{desc}: {n_fmt} of {total_fmt}, {elapsed} so far\n"
+    known = total is not None or isinstance(items, Sized)
+    line = "{desc}: {n_fmt}" + " of {total_fmt}" * known + ", {elapsed} so far\n"
     return tqdm(items, label, total, delay=15, mininterval=15, maxinterval=60, bar_format=line)

@@ -41,11 +41,7 @@ def sweep(
 
 def tail_bound(policy: Dfs) -> float:
     """The error that the margins guarantee, or the trivial 2 if the visited flag may fail."""
-    tail = {}
-    for layer in policy.attention():
-        for name, head in layer.items():
-            odds = policy.max_tokens * math.exp(-head.margin * policy.temperature(head))
-            tail[name] = odds / (1 + odds)
+    tail = policy.tails()
     if tail["visited"] > 1 / 4:
         return 2.0
     return max(2 * tail["forward"], 2 * tail["backtrack"], tail["route"])

@@ -3,43 +3,79 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from innersearch.model import unmasked
-from innersearch.model.kernels import SlimHead, SparseFfn, exponentiate
-from innersearch.model.transformer import Transformer
+from innersearch.model import decoders, unmasked
+from innersearch.model.kernels import SlimHead, SparseFfn, blocks
+from innersearch.model.sources import LayerPlan
+from innersearch.model.transformer import HeadWeights, Transformer
+
+# Prefixes times tokens. Past this, one prefix at a time takes less memory and no more time.
+ALL_PREFIXES_AT_ONCE = 1_000_000
 
 
 class Engine:
     def __init__(self, model: Transformer, dtype: DTypeLike = np.float64):
-        self.dtype = np.dtype(dtype)
-        self._ffns = [SparseFfn(ffn, dtype) for ffn in model.ffns]
-        self._layers = [[SlimHead(h, dtype) for h in layer.values()] for layer in model.layers]
-        self._piecewise = None
-        if len(model.layers) == 2 and len(model.ffns[1]) == 2:
-            written = [row for head in self._layers[0] for row in head.written]
-            if len(self._layers[0]) == len(written) == 1:
-                self._piecewise = unmasked.PiecewiseFfn(self._ffns[1], written[0])
+        self.model, self.dtype = model, np.dtype(dtype)
+        self.first_ffn, *self._inner, self.last_ffn = (SparseFfn(f, dtype) for f in model.ffns)
+        layers = [list(layer.values()) for layer in model.layers]
+        self._plans = [LayerPlan(heads, model.layout, dtype) for heads in layers]
+        self._heads = [[SlimHead(head, dtype) for head in heads] for heads in layers]
+        self._cached = model.causal or len(layers) == 1
+        self._scalar = None
+        if not self._cached and len(layers) == 2 == len(model.ffns[1]) and len(layers[0]) == 1:
+            (head,), ((score, value),) = self._heads[0], layers[0]
+            if len(head.written) == 1:
+                both_ways = [HeadWeights(b, 0 * value) for b in (score, score.T.tocsr())]
+                self._scalar = decoders.ScalarFirstLayer(
+                    head,
+                    LayerPlan(both_ways, model.layout, dtype),
+                    unmasked.PiecewiseFfn(self._inner[0], head.written[0]),
+                    self._plans[1],
+                )
+
+    def decoder(self) -> "Decoder":
+        return Decoder(self, self._middle())
 
     def predict(self, tokens: np.ndarray, first: int) -> np.ndarray:
         """The last column's output for each prefix of `first` tokens or more: [prefix, p]."""
-        return self._ffns[-1](self.summaries(tokens, first).T).T
+        return self.last_ffn(np.ascontiguousarray(self.summaries(tokens, first).T)).T
 
     def summaries(self, tokens: np.ndarray, first: int) -> np.ndarray:
         """As `predict`, but before the final FFN has rounded anything."""
-        x = self._ffns[0](np.ascontiguousarray(tokens.T, self.dtype))
-        if self._piecewise:
-            (head,), last_layer = self._layers
-            return unmasked.last_columns(x, first, head, self._piecewise, last_layer).T
-        return np.stack([self._whole_pass(x[:, :end]) for end in range(first, len(tokens) + 1)])
+        x, ends = self.columns(tokens), range(first, len(tokens) + 1)
+        if self._scalar and len(ends) * len(tokens) <= ALL_PREFIXES_AT_ONCE:
+            head, _, ffn, _ = self._scalar
+            return unmasked.last_columns(x, first, head, ffn, self._heads[1]).T
+        middle = self._middle()
+        if isinstance(middle, decoders.Cached):
+            return middle.every_column(x)[:, first - 1 :].T
+        starts = [0, *ends]
+        return np.hstack([middle.advance(x[:, a:b]) for a, b in zip(starts, ends, strict=False)]).T
 
-    def _whole_pass(self, x: np.ndarray) -> np.ndarray:
-        for heads, ffn in zip(self._layers[:-1], self._ffns[1:-1], strict=True):
-            x = ffn(_attend(heads, x, x))
-        return _attend(self._layers[-1], x, x[:, -1:])[:, 0]
+    def columns(self, tokens: np.ndarray) -> np.ndarray:
+        """Tokens [n, p] after the first FFN, as columns."""
+        parts = [
+            self.first_ffn(np.ascontiguousarray(tokens[block].T, self.dtype))
+            for block in blocks(len(tokens))
+        ]
+        return parts[0] if len(parts) == 1 else np.hstack(parts)
+
+    def _middle(self) -> decoders.Cached | decoders.Revising | decoders.Recomputing:
+        if self._cached:
+            return decoders.Cached(self._plans, self._inner)
+        if self._scalar:
+            return decoders.Revising(self._scalar)
+        return decoders.Recomputing(self._heads, self._inner)
 
 
-def _attend(heads: list[SlimHead], sources: np.ndarray, queries: np.ndarray) -> np.ndarray:
-    output = queries.copy()
-    for head in heads:
-        weights = exponentiate(head.query(queries).T @ head.key(sources))
-        output[head.written] += head.value(sources) @ weights.T / weights.sum(axis=1)
-    return output
+class Decoder:
+    """One growing sequence."""
+
+    def __init__(
+        self, engine: Engine, middle: decoders.Cached | decoders.Revising | decoders.Recomputing
+    ):
+        self._engine, self.middle = engine, middle
+
+    def __call__(self, tokens: np.ndarray) -> np.ndarray:
+        """Append tokens [m, p], a whole prompt or a single one, and predict the next: [p]."""
+        summary = self.middle.advance(self._engine.columns(tokens))
+        return self._engine.last_ffn(summary)[:, 0]

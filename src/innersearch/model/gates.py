@@ -95,15 +95,15 @@ def round_symbol(summary: Linear, switch: Linear, one: Linear) -> Hidden:
 
 
 def feed_forward(outputs: Mapping[Register, Hidden]) -> FeedForward:
-    """The FFN that writes `outputs` and clears every other register."""
+    """The FFN that writes `outputs` and clears every other register. A scalar sums a wide term."""
     into_hidden, from_hidden = [], []
     for register, hidden in outputs.items():
         for factor, linear in hidden.terms:
-            if linear.width != register.width:
+            if register.width not in (1, linear.width):
                 raise ValueError(f"{linear.width} values for a register of {register.width}")
-            scale = _balance(linear, factor)
+            scale = _balance(linear, factor * math.sqrt(linear.width / register.width))
             into_hidden.append(linear.matrix / scale)
-            from_hidden.append(factor * scale * register.matrix)
+            from_hidden.append(factor * scale * register.broadcast(linear.width))
     first = sparse.vstack(into_hidden, format="csr")
     second = sparse.vstack(from_hidden).T.tocsr()
     return tuple(Affine(weight, np.zeros(weight.shape[0])) for weight in (first, second))

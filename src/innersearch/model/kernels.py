@@ -9,6 +9,7 @@ from innersearch.model.transformer import FeedForward, HeadWeights
 # Scores further than this below the largest are raised to it. Their weights, under 1e-26, vanish
 # in any sum, but lower ones would be subnormal numbers, which processors multiply slowly.
 SCORE_FLOOR = -60.0
+BLOCK = 128  # columns at a time, so that no array of scores is quadratic in size
 
 
 class SparseFfn:
@@ -63,12 +64,19 @@ class Columns:
     def append(self, columns: np.ndarray | float, count: int) -> None:
         start = self.filled.shape[1]
         if start + count > self._buffer.shape[1]:
-            # An odd multiple of 16 keeps the rows out of each other's cache sets.
-            capacity = (start + count) * 3 // 64 * 32 + 48
-            self._buffer = np.empty((len(self._buffer), capacity), self._buffer.dtype)
+            self._buffer = np.empty((len(self._buffer), roomy(start + count)), self._buffer.dtype)
             self._buffer[:, :start] = self.filled
         self.filled = self._buffer[:, : start + count]
         self.filled[:, start:] = columns
+
+
+def roomy(columns: int) -> int:
+    """A capacity with room to grow. An odd multiple of 16 keeps rows in different cache sets."""
+    return columns * 3 // 64 * 32 + 48
+
+
+def blocks(columns: int) -> list[slice]:
+    return [slice(start, start + BLOCK) for start in range(0, columns, BLOCK)]
 
 
 def _used_rows(matrix: sparse.csr_array) -> np.ndarray:

@@ -20,7 +20,7 @@ class Linear:
 
     def __add__(self, other: Linear) -> Linear:
         width = max(self.width, other.width)
-        return Linear(self._broadcast(width) + other._broadcast(width))
+        return Linear(self.broadcast(width) + other.broadcast(width))
 
     def __sub__(self, other: Linear) -> Linear:
         return self + -other
@@ -38,7 +38,7 @@ class Linear:
         """`matrix` times this function."""
         return Linear(sparse.csr_array(np.atleast_2d(matrix)) @ self.matrix)
 
-    def _broadcast(self, width: int) -> sparse.csr_array:
+    def broadcast(self, width: int) -> sparse.csr_array:
         return self.matrix[np.zeros(width, dtype=int)] if self.width == 1 else self.matrix
 
 

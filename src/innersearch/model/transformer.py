@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import eigsh
 
 from innersearch.errors import InputError
 from innersearch.model.registers import Layout
@@ -55,4 +56,7 @@ def operator_norm(matrix: sparse.csr_array) -> float:
         return 0.0
     block = matrix[rows][:, columns]
     gram = block @ block.T if len(rows) < len(columns) else block.T @ block
-    return float(np.sqrt(np.linalg.eigvalsh(gram.toarray())[-1]))
+    if gram.shape[0] <= 512:
+        return float(np.sqrt(np.linalg.eigvalsh(gram.toarray())[-1]))
+    start = np.random.default_rng(0).normal(size=gram.shape[0])  # fixed, for the same last digits
+    return float(np.sqrt(eigsh(gram, 1, v0=start, return_eigenvectors=False)[0]))

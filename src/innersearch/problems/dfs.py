@@ -1,20 +1,30 @@
 """Problem II (Appendix B.2): reward-ordered depth-first search on an explicit tree."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from innersearch.model import gates
 from innersearch.model.heads import Head, match
 from innersearch.model.registers import Linear
-from innersearch.problems.explicit import State, TreePolicy
+from innersearch.problems.explicit import TreePolicy
 from innersearch.problems.policy import Writes
 from innersearch.search.dictionaries import Dictionary
 from innersearch.search.teachers import dfs_walk
-from innersearch.search.trees import Tree
+from innersearch.search.trees import DUMMY, Tree
 
 
-class Dfs(TreePolicy):
+class State(NamedTuple):
+    parent: int
+    node: int
+
+    @property
+    def visit(self) -> int | None:
+        return None if self.node == DUMMY else self.node
+
+
+class Dfs(TreePolicy[State]):
     """Two layers, of one head and three, with p = 4d + 6."""
 
     name = "dfs"
@@ -34,8 +44,13 @@ class Dfs(TreePolicy):
             "route": 1,  # rt
         }
 
-    def walk(self, tree: Tree) -> Iterator[int]:
-        return dfs_walk(tree.root, tree.children)
+    def teacher(self, instance: Tree) -> Iterator[State]:
+        walk = dfs_walk(instance.root, instance.children)
+        return (State(instance.parent(node), node) for node in walk)
+
+    def stops(self, instance: Tree, step: State) -> bool:
+        """There is no stop token, but from an exhausted root the model returns to the dummy."""
+        return step.node == DUMMY
 
     def encode(self, step: State, dictionary: Dictionary) -> np.ndarray:
         parent, current = dictionary[step.parent], dictionary[step.node]

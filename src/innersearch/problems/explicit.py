@@ -1,37 +1,15 @@
-"""What policies on an explicit tree share: the memory lists the edges, and a step is a state."""
-
-from abc import abstractmethod
-from collections.abc import Iterator
-from typing import NamedTuple
+"""What policies on an explicit tree share: the memory lists the edges."""
 
 import numpy as np
 
 from innersearch.errors import InputError
-from innersearch.problems.policy import Policy
+from innersearch.problems.policy import ROUNDING, Policy, StepT
 from innersearch.search.dictionaries import Dictionary
-from innersearch.search.trees import DUMMY, Tree
-
-ROUNDING = 1e-9  # 0.3 - 0.2 is a little under 0.1, and should still count as that gap
+from innersearch.search.trees import Tree
 
 
-class State(NamedTuple):
-    parent: int
-    node: int
-
-    @property
-    def visit(self) -> int | None:
-        return None if self.node == DUMMY else self.node
-
-
-class TreePolicy(Policy[Tree, State]):
+class TreePolicy(Policy[Tree, StepT]):
     """Its layout has the registers `parent`, `child`, `reward` and `is_memory`."""
-
-    @abstractmethod
-    def walk(self, tree: Tree) -> Iterator[int]:
-        """The nodes that an ordinary search visits."""
-
-    def teacher(self, instance: Tree) -> Iterator[State]:
-        return (State(instance.parent(node), node) for node in self.walk(instance))
 
     def memory(self, instance: Tree, dictionary: Dictionary) -> np.ndarray:
         self._check(instance)

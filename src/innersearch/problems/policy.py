@@ -16,6 +16,9 @@ from innersearch.model.registers import Layout, Register
 from innersearch.model.transformer import Transformer
 from innersearch.search.dictionaries import Dictionary
 
+ROUNDING = 1e-9  # 0.3 - 0.2 is a little under 0.1, and should still count as that gap
+MAX_REWARD_RANGE = 1e12  # of R / Δ
+
 
 class Step(Protocol):
     """The meaning of one search token. Two steps are equal if their discrete blocks are."""
@@ -45,14 +48,24 @@ class Policy(ABC, Generic[Instance, StepT]):
     causal: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
-        for name in ("nodes", "dimension", "reward_gap", "score_radius"):
-            value = getattr(self, name)
-            if value is not None and not 0 < value < math.inf:
-                raise InputError(f"{name} must be positive and finite, not {value}")
+        self.require_positive("nodes", "dimension", "reward_gap", "score_radius")
         if not 0 <= self.reward_bound < math.inf:
             raise InputError(f"reward_bound must be finite and 0 or more, not {self.reward_bound}")
         if not 0 < self.coherence < 0.5:
             raise InputError(f"coherence must lie between 0 and 1/2, not {self.coherence}")
+        if self.reward_bound > MAX_REWARD_RANGE * self.reward_gap:
+            raise InputError(
+                f"the reward bound is more than {MAX_REWARD_RANGE:g} times the gap, "
+                "which float64 cannot resolve; use sibling ranks as rewards"
+            )
+        if not 1e-100 < self.reward_gap <= self.reward_shift < 1e100:
+            raise InputError("the gap and the reward bound must lie between 1e-100 and 1e100")
+
+    def require_positive(self, *names: str) -> None:
+        for name in names:
+            value = getattr(self, name)
+            if value is not None and not 0 < value < math.inf:
+                raise InputError(f"{name} must be positive and finite, not {value}")
 
     # Tokens
 
@@ -80,10 +93,23 @@ class Policy(ABC, Generic[Instance, StepT]):
     def decode(self, token: np.ndarray, dictionary: Dictionary) -> StepT:
         """The nearest legal step. Encoding it again is section 5's projector."""
 
+    @abstractmethod
+    def stops(self, instance: Instance, step: StepT) -> bool:
+        """Whether the search ends at this step."""
+
+    def lift(
+        self, token: np.ndarray, step: StepT, instance: Instance, dictionary: Dictionary
+    ) -> np.ndarray:
+        """What is added to a token from outside the weights, before the model reads it."""
+        return token
+
     def teacher_forced(self, instance: Instance, dictionary: Dictionary) -> tuple[np.ndarray, int]:
         """The memory and the teacher's tokens, and the length of the first prefix."""
         memory = self.memory(instance, dictionary)
-        steps = [self.encode(step, dictionary) for step in self.teacher(instance)]
+        steps = [
+            self.lift(self.encode(step, dictionary), step, instance, dictionary)
+            for step in self.teacher(instance)
+        ]
         return np.vstack([memory, *steps]), len(memory) + 1
 
     # Weights
@@ -115,6 +141,15 @@ class Policy(ABC, Generic[Instance, StepT]):
         if self.score_radius is None:
             return head.temperature_for_tail(self.tail, self.max_tokens)
         return head.temperature_for_radius(self.score_radius)
+
+    def tails(self) -> dict[str, float]:
+        """By each head's margin, the most attention that it spends on wrong sources."""
+        heads = {name: head for layer in self.attention() for name, head in layer.items()}
+        odds = {
+            name: self.max_tokens * math.exp(-head.margin * self.temperature(head))
+            for name, head in heads.items()
+        }
+        return {name: value / (1 + value) for name, value in odds.items()}
 
     def weights(self) -> Transformer:
         layers = tuple(

@@ -108,6 +108,25 @@ def random_tree(
     return shuffled(_with_random_ranks(np.array(parents), rng, gap=1), rng)
 
 
+def irregular_tree(
+    max_nodes: int, rng: np.random.Generator, max_children: int | None = None
+) -> Tree:
+    """Any size from 2 up and any shape, chains and stars included, with real rewards.
+
+    Siblings are at least 1 apart, and no reward exceeds `max_nodes` in magnitude.
+    """
+    size, shape = int(rng.integers(2, max_nodes + 1)), rng.random()
+    if shape < 0.1:
+        parents = np.r_[DUMMY, np.arange(size - 1) // (max_children or size) + 1]
+        tree = shuffled(_with_random_ranks(parents, rng, gap=1), rng)
+    else:
+        tree = random_tree(size, rng, max_children, depth_bias=1 if shape < 0.2 else rng.random())
+    ranks = tree.rewards
+    levels = np.cumsum(rng.uniform(1, 2, size=int(ranks.max()) + 1)) - 1
+    offsets = rng.uniform(-max_nodes, max_nodes - levels[-1], size=size + 1)
+    return Tree(tree.parents, levels[ranks.astype(int)] + offsets[tree.parents], tree.nodes)
+
+
 def shuffled(tree: Tree, rng: np.random.Generator) -> Tree:
     """The same tree with its node names permuted and its edges in another order."""
     name = np.zeros(tree.nodes.max() + 1, dtype=int)

@@ -1,0 +1,98 @@
+"""The key-value cache of one attention layer. Tokens are columns here: [p, n]."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy import sparse
+
+from innersearch.model.kernels import exponentiate, roomy
+from innersearch.model.registers import Layout
+from innersearch.model.transformer import HeadWeights
+
+NARROW = 8  # registers up to this wide share a band, since a product has a fixed cost too
+
+
+class LayerPlan:
+    """Which rows of a token a layer reads, in bands, and its weights cut down to those rows."""
+
+    def __init__(self, heads: Sequence[HeadWeights], layout: Layout, dtype: DTypeLike):
+        keys = [head.score.nonzero()[0] for head in heads]
+        values = [head.value.nonzero()[1] for head in heads]
+        read = np.unique(np.concatenate(keys + values))
+        groups = [
+            [0] * w if w <= NARROW else [i] * w for i, w in enumerate(layout.widths.values(), 1)
+        ]
+        group = np.concatenate(groups)[read]
+        bands = [read[group == each] for each in np.unique(group)]
+
+        self.dtype, self.heads = np.dtype(dtype), len(heads)
+        self.rows = read[np.argsort(group, kind="stable")]
+        ends = np.cumsum([len(band) for band in bands]).tolist()
+        self.bands = [slice(end - len(band), end) for band, end in zip(bands, ends, strict=True)]
+        self.key_readers, self.value_readers = (
+            [[h for h, rows in enumerate(used) if np.isin(band, rows).any()] for band in bands]
+            for used in (keys, values)
+        )
+        self.query = sparse.vstack([h.score[self.rows] for h in heads], format="csr", dtype=dtype)
+        self.value = sparse.hstack(
+            [h.value[:, self.rows] for h in heads], format="csr", dtype=dtype
+        )
+
+
+class Sources:
+    """Each band is read only between its first and last source that is not zero in it."""
+
+    def __init__(self, plan: LayerPlan):
+        self.count = 0
+        self._plan = plan
+        self._buffer = np.zeros((len(plan.rows), 0), plan.dtype)
+        self._spans = [slice(0, 0)] * len(plan.bands)
+        self._band_starts = [band.start for band in plan.bands]
+
+    def append(self, x: np.ndarray) -> None:
+        self.write(np.arange(self.count, self.count + x.shape[1]), x)
+
+    def write(self, places: np.ndarray, x: np.ndarray) -> None:
+        """Put new sources, or new values of old ones, at rising `places`."""
+        first, end = int(places[0]), int(places[-1]) + 1
+        if end > self._buffer.shape[1]:
+            old, self._buffer = self._buffer, np.zeros((len(self._buffer), roomy(end)), x.dtype)
+            self._buffer[:, : self.count] = old[:, : self.count]
+        self.count = max(self.count, end)
+        block = x[self._plan.rows]
+        self._buffer[:, places] = block
+        used = np.logical_or.reduceat(block.any(axis=1), self._band_starts)
+        for band in used.nonzero()[0].tolist():
+            span = self._spans[band]
+            self._spans[band] = slice(
+                min(first, span.start) if span.stop else first, max(end, span.stop)
+            )
+
+    def scores(self, x: np.ndarray) -> np.ndarray:
+        """[head, query, source]."""
+        plan = self._plan
+        queries = (plan.query @ x).reshape(plan.heads, -1, x.shape[1]).mT
+        scores = np.zeros((plan.heads, x.shape[1], self.count), plan.dtype)
+        for band, span, readers in zip(plan.bands, self._spans, plan.key_readers, strict=True):
+            for head in readers:
+                scores[head, :, span] += queries[head, :, band] @ self._buffer[band, span]
+        return scores
+
+    def attend(self, x: np.ndarray, masked: bool = False) -> np.ndarray:
+        """The layer's output. If `masked`, `x` are the last sources and see no later ones."""
+        plan, queries = self._plan, x.shape[1]
+        scores = self.scores(x)
+        if masked and queries > 1:
+            later = np.triu(np.ones((queries, queries), bool), 1)
+            scores[..., -queries:][:, later] = -np.inf
+            weights = exponentiate(scores)
+            weights[..., -queries:][:, later] = 0
+        else:
+            weights = exponentiate(scores)
+        mixed = np.zeros((plan.heads, len(plan.rows), queries), plan.dtype)
+        for band, span, readers in zip(plan.bands, self._spans, plan.value_readers, strict=True):
+            for head in readers:
+                mixed[head, band] = self._buffer[band, span] @ weights[head, :, span].T
+        mixed /= weights.sum(axis=2)[:, None]
+        return x + plan.value @ mixed.reshape(-1, queries)

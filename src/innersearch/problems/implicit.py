@@ -1,0 +1,161 @@
+"""Problem III (Appendix B.3): depth-first search on a tree that is generated on the way."""
+
+import math
+
+import numpy as np
+
+from innersearch.model import gates
+from innersearch.model.gates import Hidden
+from innersearch.model.heads import Head, match
+from innersearch.model.registers import Linear
+from innersearch.problems.generated import GeneratingPolicy
+from innersearch.problems.policy import Writes
+
+
+class Implicit(GeneratingPolicy):
+    """Two layers, of one head and three, with p = 12d + C + 9."""
+
+    name = "implicit"
+
+    def registers(self) -> dict[str, int]:
+        d = self.dimension
+        return {
+            "thought": d,  # z
+            "source_thought": d,  # z_src
+            "parent": d,  # P
+            "current": d,  # U
+            "child": d,  # V
+            "reward": 1,  # r
+            "phase": self.branching + 1,  # φ, one-hot; the first marks a selected record
+            "returning": 1,  # b
+            "one": 1,  # ι
+            "proposed_thought": d,  # G_z
+            "proposed_child": d,  # G_v
+            "proposed_reward": 1,  # G_r
+            "exhausted": 1,  # χ_eos, widened to any reason not to generate
+            "soft_visited": 1,  # η; later the forward head's shifted reward
+            "unvisited": 1,  # χ_unv
+            "forward_thought": d,  # F_z; before that, the visited head's key
+            "forward_child": d,  # F_v; before that, the route head's key
+            "forward_key": d,  # T_f
+            "back_thought": d,  # B_z
+            "back_parent": d,  # B_p; before that, the backtrack head's key
+            "route": 1,  # ρ
+        }
+
+    @property
+    def tail(self) -> float:
+        """No gate rounds a thought. This keeps a whole walk's leaks under 2Z / 10^6."""
+        return 1e-6 / self.max_tokens
+
+    @property
+    def is_selected(self) -> Linear:
+        return self.layout.phase[0]
+
+    def attention(self) -> list[dict[str, Head]]:
+        x, eps = self.layout, self.coherence
+        threshold = (1 + eps) / 2
+        # Lemma B.13. For a candidate, a selected record of its child scores (1 - eps) / 2, any
+        # other selected record at most the negative of that, and every candidate 0.
+        visited = Head(
+            score=match(x.forward_thought, x.child) - match(threshold * self.is_selected, x.one),
+            writes={x.soft_visited: self.is_selected},
+            margin=(1 - eps) / 2,
+        )
+        # Lemma B.15. An unvisited candidate below the current node scores (r + tau)(1 - 2 eps),
+        # and everything else at most 0.
+        forward = Head(
+            score=match(x.forward_key, x.current) - match(2 * eps * x.soft_visited, x.one),
+            writes={x.forward_thought: x.thought, x.forward_child: x.child},
+            margin=(1 - 2 * eps) * self.reward_gap,
+        )
+        # As the visited head, among the unvisited candidates and for the current node.
+        route = Head(
+            score=match(x.forward_child, x.current) - match(threshold * x.unvisited, x.one),
+            writes={x.route: x.unvisited},
+            margin=(1 - eps) / 2,
+        )
+        last_layer = {"forward": forward, "backtrack": self._backtrack(), "route": route}
+        return [{"visited": visited}, last_layer]
+
+    def _backtrack(self) -> Head:
+        """As the visited head, for the parent. All its selected records hold the same values."""
+        x, eps = self.layout, self.coherence
+        return Head(
+            score=match(x.back_parent, x.parent) - match((1 + eps) / 2 * self.is_selected, x.one),
+            writes={x.back_thought: x.thought, x.back_parent: x.parent},
+            margin=(1 - eps) / 2,
+        )
+
+    def ffns(self) -> list[Writes]:
+        x = self.layout
+        prepare = self._keep_inputs() | {x.forward_thought: self._if_selected(x.current)}
+        return [prepare, self._overwrite(), self._format()]
+
+    def _overwrite(self) -> Writes:
+        """Lemma B.14."""
+        x = self.layout
+        unvisited = gates.unless(gates.switch_on(x.one - x.soft_visited, x.one), self.is_selected)
+        shifted = x.reward + self.reward_shift * x.one
+        largest = self.reward_bound + self.reward_shift
+        return self._keep_inputs() | {
+            x.exhausted: self._exhausted(),
+            # The paper puts this in ρ. Taking it out again would cost the last FFN a factor of R.
+            x.soft_visited: gates.gate(shifted, unvisited, largest),
+            x.unvisited: gates.gate(x.one, unvisited, 1),
+            x.forward_child: gates.gate_symbol(x.current, unvisited),
+            x.forward_key: gates.scale_symbol(x.current, shifted, unvisited, largest, x.one),
+            x.back_parent: self._if_selected(x.current),
+        }
+
+    def _format(self) -> Writes:
+        """Lemma B.16: emit the proposal as a candidate, or else select or backtrack."""
+        x, z = self.layout, self.thought_bound
+        generate = gates.switch_on(x.one - x.exhausted, x.one)
+        forward, back = (
+            gates.unless(sign * gates.switch_on(x.route, x.one), x.one - x.exhausted)
+            for sign in (1, -1)
+        )
+        moved = gates.gate(x.forward_thought, forward, z) + gates.gate(x.back_thought, back, z)
+        next_phase = x.phase.mapped(np.eye(self.branching + 1, k=-1))
+        first_phase = x.exhausted.mapped(np.eye(self.branching + 1, 1))
+        return gates.keep(x.one) | {
+            x.thought: gates.gate(x.proposed_thought, generate, z) + moved,
+            x.source_thought: gates.gate(x.source_thought, generate, z) + moved,
+            x.parent: gates.round_symbol(x.parent, generate, x.one)
+            + gates.round_symbol(x.current, forward, x.one)
+            + self._round_summary(x.back_parent, back, holds_key=self.is_selected),
+            x.current: gates.round_symbol(x.current, generate, x.one)
+            + self._round_summary(x.forward_child, forward, holds_key=x.unvisited)
+            + gates.round_symbol(x.parent, back, x.one),
+            x.child: gates.round_symbol(x.proposed_child, generate, x.one),
+            x.reward: gates.gate(x.proposed_reward, generate, self.reward_bound),
+            x.phase: gates.gate(next_phase, generate, 1) + gates.relu(first_phase),
+            x.returning: gates.gate(x.one, back, 1),
+        }
+
+    def _round_summary(self, register: Linear, switch: Linear, holds_key: Linear) -> Hidden:
+        """Attention is residual: where the token's own key was U, that is still in the sum."""
+        x = self.layout
+        with_key = gates.unless(switch, 2 * (x.one - holds_key))
+        without_key = gates.unless(switch, 2 * holds_key)
+        return gates.round_symbol(register - x.current, with_key, x.one) + gates.round_symbol(
+            register, without_key, x.one
+        )
+
+    def _exhausted(self) -> Hidden:
+        """1 for eos, on a return, or after C candidates. Every dictionary's eos is all positive."""
+        x = self.layout
+        overlap = x.proposed_child.mapped(np.full(self.dimension, 1 / math.sqrt(self.dimension)))
+        other_reasons = x.returning + x.phase[self.branching]
+        return gates.clip(4 * overlap - 2.5 * x.one + 8 * other_reasons, x.one)
+
+    def _if_selected(self, symbol: Linear) -> Hidden:
+        return gates.gate_symbol(symbol, gates.switch_on(self.is_selected, self.layout.one))
+
+    def _keep_inputs(self) -> Writes:
+        """The visible blocks and the proposal, which come before all other scratch."""
+        x = self.layout
+        return gates.keep(
+            *(r for r in x.registers.values() if r.place.stop <= x.exhausted.place.start)
+        )

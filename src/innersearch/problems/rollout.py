@@ -1,0 +1,93 @@
+"""The one closed loop: a model reads its own outputs, and the teacher only judges them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from innersearch.problems.policy import Policy, Step
+from innersearch.progress import progress
+from innersearch.search.dictionaries import Dictionary
+
+# Appends tokens [m, p] to its sequence and predicts the next one.
+Decode = Callable[[np.ndarray], np.ndarray]
+
+
+class WrongStep(NamedTuple):
+    number: int  # the given first step is number 0
+    predicted: Step | None  # None: the search stopped
+    expected: Step | None
+
+    def __str__(self) -> str:
+        predicted, expected = (step or "the end" for step in (self.predicted, self.expected))
+        return f"step {self.number} is {predicted}, where the teacher has {expected}"
+
+
+@dataclass
+class Rollout:
+    steps: list[Any] = field(repr=False)
+    finished: bool = False  # by the stop rule or `until`, and not by the step limit
+    first_wrong: WrongStep | None = None
+    token_error: float = 0.0  # the largest in any coordinate, before the first wrong step
+
+    @property
+    def walk(self) -> list[int]:
+        """The nodes visited, the first one and the returns included."""
+        return [step.visit for step in self.steps if step.visit is not None]
+
+    @property
+    def exact(self) -> bool:
+        return self.finished and self.first_wrong is None
+
+
+def rollout(
+    policy: Policy,
+    dictionary: Dictionary,
+    decode: Decode,
+    instance: Any,
+    *,
+    project: bool = False,
+    until: Callable[[Any], bool] | None = None,
+    step_limit: int | None = None,
+) -> Rollout:
+    """Run to the stop rule, or to a step that `until` accepts.
+
+    With `project`, each output is replaced by the nearest legal token, as in section 5.
+    """
+    memory, teacher = policy.memory(instance, dictionary), policy.teacher(instance)
+    step = next(teacher)
+    token, run = policy.encode(step, dictionary), Rollout([step])
+    step_limit = policy.max_tokens - len(memory) if step_limit is None else step_limit
+    for number in progress(count(1), "steps"):
+        if until and until(step):
+            run.finished = True
+            break
+        # The teacher goes first, so that it is the one to report a faulty front end.
+        expected = None if run.first_wrong else next(teacher, None)
+        if policy.stops(instance, step):
+            run.finished = True
+            if expected is not None:
+                run.first_wrong = WrongStep(number, None, expected)
+            break
+        if number > step_limit:
+            break
+        try:
+            tokens = policy.lift(token, step, instance, dictionary)[None]
+        except Exception:
+            if not run.first_wrong:
+                raise
+            break  # A front end owes no answer about a node that it never proposed.
+        token = decode(np.vstack([memory, tokens]) if number == 1 else tokens)
+        step = policy.decode(token, dictionary)
+        run.steps.append(step)
+        if not run.first_wrong:
+            if step == expected:
+                error = np.abs(token - policy.encode(expected, dictionary)).max()
+                run.token_error = max(run.token_error, float(error))
+            elif not (expected is None and step.visit is None and policy.stops(instance, step)):
+                run.first_wrong = WrongStep(number, step, expected)
+        if project:
+            token = policy.encode(step, dictionary)
+    return run
