@@ -1,0 +1,5 @@
+import sys
+
+from innersearch.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""One module for each command. `cli` imports only the one that was asked for."""
