@@ -3,12 +3,14 @@ from functools import partial
 from pathlib import Path
 
 from innersearch.errors import InputError
+from innersearch.pipeline import locks
 from innersearch.pipeline.config import VARIANT_NAME, load_plan
 from innersearch.pipeline.rules import RUN_MODULE, job_params
 
 try:
     # In rising precedence: config.yaml, --configfile, --config.
-    plan = load_plan(Path(workflow.basedir, "config.yaml"), config, workflow.config_settings.config)
+    given = workflow.config_settings
+    plan = load_plan(Path(workflow.basedir, "config.yaml"), *given.configfiles, given.config)
 except InputError as error:
     print(f"innersearch: {error}", file=sys.stderr)
     sys.exit(2)
@@ -27,8 +29,8 @@ def every_variant(*patterns):
     return expand(patterns, variant=plan.variants)
 
 
-def every_seed(table):
-    return expand(f"{RESULTS}/{table}", seed=plan.seeds, allow_missing=True)
+def every_table(names):
+    return expand(RESULTS + "/{name}.csv", name=names.split(), seed=plan.seeds, allow_missing=True)
 
 
 wildcard_constraints:
@@ -37,11 +39,14 @@ wildcard_constraints:
     n_train=r"\d+",
 
 
+include: "workflow/rules/report.smk"
 include: "workflow/rules/trees.smk"
 include: "workflow/rules/sweep.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/separation.smk"
 include: "workflow/rules/figures.smk"
+include: "workflow/rules/summary.smk"
+include: "workflow/rules/claims.smk"
 
 
 rule all:
@@ -53,3 +58,14 @@ rule all:
         rules.train.input,
         rules.separation.input,
         rules.figures.input,
+        every_variant("results/{variant}/summary.csv"),
+
+
+rule everything:
+    input:
+        rules.all.input,
+        rules.claims.input,
+
+
+onstart:
+    locks.hold(plan.variants)

@@ -29,12 +29,25 @@ train:
   layers: 2
   heads: 2 # in a layer
   ffn_width: 128
+  device: cpu # of all training; or cuda, cuda:1, mps
 
 # Appendix E: greedy search against DFS
 separation:
   zetas: [0.1, 0.25, 0.4] # the chance of a wrong ranking near the leaves
   depths: [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024] # edges from the root to a leaf
   trials: 1000 # trees for each point
+
+# The experiments behind claims.csv
+claims:
+  trees: 1000 # irregular ones, for each of Problems I and II
+  generated_trees: 200 # for Problem III
+  max_nodes: 40
+  decades: 4 # over which the audit varies each bound
+  lambda_b: [10, 15, 20, 25, 30, 40, 50, 60, 70, 80] # for the error on thoughts
+  tuning_steps: 100000
+  dictionary_trials: 200
+  sizes: [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024] # one converged model for each
+  training_steps: 2000
 
 # A variant overrides some of the settings above, and has its own results/ and figures/ folders.
 variants:
@@ -43,3 +56,13 @@ variants:
     sweep: {branching: 2, levels: 3, samples: 3, dimension: 32, lambda_b: [5, 15, 25, 40]}
     train: {levels: 3, sizes: [4, 16], test_trees: 4}
     separation: {zetas: [0.1, 0.4], depths: [2, 8, 32], trials: 100}
+    claims:
+      trees: 10
+      generated_trees: 5
+      max_nodes: 8
+      decades: 2
+      lambda_b: [10, 30, 60]
+      tuning_steps: 100
+      dictionary_trials: 4
+      sizes: [1, 16]
+      training_steps: 40

@@ -1,10 +1,13 @@
 import os
+import shutil
 
 # Two pytest workers already fill two cores.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
 
+import pytest  # noqa: E402
 from hypothesis import HealthCheck, settings  # noqa: E402
+from support import snakemake  # noqa: E402
 
 settings.register_profile(
     "seeded",
@@ -15,3 +18,23 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def smoke(tmp_path_factory):
+    """A folder in which the default target has run. Tests that change it take a `copy`."""
+    folder = tmp_path_factory.mktemp("workflow") / "with a space"
+    snakemake(folder, "--cores", "2")
+    return folder
+
+
+@pytest.fixture
+def copy(smoke, tmp_path):
+    return shutil.copytree(smoke, tmp_path / "copy")
+
+
+@pytest.fixture(scope="session")
+def everything(smoke, tmp_path_factory):
+    folder = shutil.copytree(smoke, tmp_path_factory.mktemp("workflow") / "everything")
+    snakemake(folder, "everything")
+    return folder

@@ -1,6 +1,9 @@
 """Irregular trees, a plain recursive search, and the folder of outside data."""
 
+import os
 import re
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -66,6 +69,24 @@ def generating(policy, tree, **changes):
     branching = max(1, *(len(tree.children(node)) for node in tree.nodes))
     controller = controller_for(policy, tree, branching=branching, thought_bound=2, **changes)
     return controller, synthetic(tree, controller.policy.dimension, 2, np.random.default_rng(0))
+
+
+def workflow_command(folder, *arguments, config=(), root=ROOT):
+    command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", root / "Snakefile"]
+    return [*command, "--directory", folder, "--config", "use=smoke", *config]
+
+
+def snakemake(folder, *arguments, config=(), root=ROOT, env=(), check=True):
+    """Run the smoke variant. `stdout` holds both streams."""
+    finished = subprocess.run(
+        workflow_command(folder, *arguments, config=config, root=root),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        env=os.environ | dict(env),
+    )
+    assert not check or finished.returncode == 0, finished.stdout
+    return finished
 
 
 def documented_code(page):

@@ -1,12 +1,14 @@
 import numpy as np
+import pytest
 import torch
-from support import dictionary_for
+from support import chain, dictionary_for
 
-from innersearch.experiments.train import predict_unmasked
+from innersearch.errors import InputError
+from innersearch.files import Checkpoint
 from innersearch.learning.controller import BilinearController
 from innersearch.learning.examples import Examples
 from innersearch.learning.muon import orthogonalise
-from innersearch.learning.training import seeded, train
+from innersearch.learning.training import prepare, seeded, train
 from innersearch.learning.weights import load_trained, save_trained
 from innersearch.search.trees import complete_tree
 
@@ -31,7 +33,7 @@ def test_a_prediction_cannot_see_past_its_prefix():
 
 def test_training_learns_to_follow_the_rewards():
     model, examples = random_controller(), small_examples(8)
-    assert examples.score(predict_unmasked(model, examples)).correct.mean() < 0.5
+    assert examples.score(examples.predict(model)).correct.mean() < 0.5
     tree, step = torch.arange(32) // 4, torch.arange(32) % 4
 
     def loss_at(_):
@@ -39,7 +41,7 @@ def test_training_learns_to_follow_the_rewards():
         return examples.squared_error(predicted, examples.targets[tree, step]).mean()
 
     train(model, loss_at, steps=200, rate=0.01, label="test")
-    assert examples.score(predict_unmasked(model, examples)).correct.all()
+    assert examples.score(examples.predict(model)).correct.all()
 
 
 def test_a_step_is_right_only_if_parent_and_current_node_both_are():
@@ -60,4 +62,44 @@ def test_trained_weights_come_back(tmp_path):
     model, examples = random_controller(), small_examples()
     save_trained(tmp_path / "model.safetensors", model)
     loaded = load_trained(tmp_path / "model.safetensors")
-    assert torch.equal(predict_unmasked(loaded, examples), predict_unmasked(model, examples))
+    assert torch.equal(examples.predict(loaded), examples.predict(model))
+
+
+def test_under_the_mask_the_decoder_equals_teacher_forcing():
+    tree = chain(5)
+    examples = Examples([tree], dictionary_for(5))
+    with seeded(np.random.default_rng(0)):
+        model = BilinearController(examples.tokens.shape[2], 2, 2, 16, masked=True)
+        torch.nn.init.normal_(model.output.weight)
+    tokens, decode = examples.tokens[0, :-1].numpy(), model.decoder()
+    stepped = [decode(tokens[:6]), *(decode(token[None]) for token in tokens[6:])]
+    np.testing.assert_allclose(stepped, examples.predict(model)[0], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("job", "cut", "steps_run"), [("same", None, 20), ("other", None, 120), ("same", 99, 120)]
+)
+def test_only_a_whole_checkpoint_of_the_same_job_is_resumed(tmp_path, job, cut, steps_run):
+    def fit(checkpoint):
+        seen = []
+        with seeded(np.random.default_rng(0)):
+            model = torch.nn.ModuleDict({"blocks": torch.nn.Linear(3, 3)})
+
+            def loss_at(step):
+                seen.append(step)
+                return model["blocks"](torch.randn(3)).square().sum()
+
+            train(model, loss_at, 120, 0.01, "test", checkpoint)
+        return model["blocks"].weight, len(seen)
+
+    path = tmp_path / "checkpoint"
+    unbroken, _ = fit(Checkpoint(path, "same"))
+    path.write_bytes(path.read_bytes()[:cut])
+    weight, count = fit(Checkpoint(path, job))
+    assert count == steps_run
+    assert torch.equal(weight, unbroken)
+
+
+def test_an_absent_device_is_named():
+    with pytest.raises(InputError, match=r"train\.device: there is no cuda:99"):
+        prepare("cuda:99")

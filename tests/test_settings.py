@@ -60,3 +60,44 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypat
     with pytest.raises(InputError, match="No space left"):
         write_whole(path, "new")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("table.csv", "old")]
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ({"sweep": {"samples:5": None}}, r"sweep\.samples:5: .* did you mean 'samples'"),
+        ({"sweeep": {"samples": 5}}, "sweeep: no such setting; did you mean 'sweep'"),
+        ({"seeds": []}, "seeds: needs at least one"),
+        ({"seeds": [1.5]}, "seeds: "),
+        ({"seeds": ["one"]}, "seeds: should be a number"),
+        ({"seeds": False}, "seeds: should be a number, not true or false"),
+        ({"sweep": {"epsilon": "0,25"}}, r"sweep\.epsilon: .* decimals with a point"),
+        ({"train": {"device": "gpu"}}, r"train\.device"),
+        ({"sweep": {"branching": 1000, "levels": 4}}, "sweep: the number of nodes, from branching"),
+        ({"sweep": {"branching": 1000, "levels": 1000}}, "sweep: the number of nodes"),
+        ({"train": {"sizes": [10**9]}}, "train: sizes"),
+        ({"train": {"passes": 10**9}}, "train: passes"),
+        ({"separation": {"depths": [10**9]}}, r"separation\.depths"),
+        ({"separation": {"trials": 10**7}}, "separation: trials"),
+        ({"claims": {"sizes": 10**9}}, r"claims\.sizes"),
+    ],
+)
+def test_slips_and_excesses_are_refused_by_name(override, message):
+    with pytest.raises(InputError, match=message):
+        load_plan(CONFIG, override)
+
+
+def test_text_from_the_command_line_becomes_numbers_and_repeats_merge():
+    sweep = {"samples": "5", "lambda_b": ["1", 1.0]}
+    plan = load_plan(CONFIG, {"seeds": ["4", "3", 3], "sweep": sweep})
+    assert plan.seeds == [3, 4]
+    assert (plan.variants["paper"].sweep.samples, plan.variants["paper"].sweep.lambda_b) == (5, [1])
+    assert load_plan(CONFIG, {"seeds": 3}).seeds == [3]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("rate", ["5e-3", "5E-03", ".005", "+0.0050", "'0.005'"])
+def test_config_yaml_as_editors_save_it(tmp_path, encoding, rate):
+    text = "# réglages\n" + CONFIG.read_text().replace("0.005", rate).replace("30 #", "030 #")
+    (tmp_path / "config.yaml").write_text(text, encoding, newline="\r\n")
+    assert load_plan(tmp_path / "config.yaml") == load_plan(CONFIG)

@@ -1,26 +1,13 @@
-import os
+import re
 import subprocess
-import sys
 
 import pandas as pd
 import pytest
-from support import ROOT
+from support import ROOT, snakemake
+
+from innersearch.pipeline.config import read_config
 
 pytestmark = pytest.mark.xdist_group("workflow")
-
-
-def snakemake(folder, *arguments, config=()):
-    command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", ROOT / "Snakefile"]
-    command += ["--directory", folder, "--config", "use=smoke", *config]
-    return subprocess.run(command, capture_output=True, text=True, env=os.environ, check=False)
-
-
-@pytest.fixture(scope="module")
-def smoke(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("workflow") / "with a space"
-    finished = snakemake(folder)
-    assert finished.returncode == 0, finished.stderr
-    return folder
 
 
 def test_the_default_target_makes_just_the_two_figures(smoke):
@@ -43,16 +30,34 @@ def test_the_tables_are_whole(smoke, table, rows, columns):
     assert frame[columns.split()].dropna().shape == (rows, len(columns.split()))
 
 
+def test_the_claims_and_the_report(everything):
+    claims = pd.read_csv(everything / "results/smoke/claims.csv")
+    assert ", ".join(claims["claim"]) == (
+        "Lemma A.1, Theorem 3.1, Theorem 3.2, Theorem 3.3, Theorem 4.1, Theorem 5.1, "
+        "Corollary 5.2, Proposition B.18, Theorem E.1, Theorem E.2, Figure 1 left, Figure 1 right"
+    )
+    assert claims.set_index("claim").loc["Theorem 3.2", "verdict"] == "reproduced"
+    snakemake(everything, "claims", "--report", everything / "report.html")
+    page = (everything / "report.html").read_text()
+    assert all(text in page for text in ("Proposition B.18", "softmax-tail bound", "theorems.png"))
+
+
+def test_the_slurm_profile_has_resources_for_every_job_rule():
+    rules = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
+    blocks = re.split(r"^rule ", rules, flags=re.MULTILINE)[1:]
+    jobs = {block.partition(":")[0] for block in blocks if "shell:" in block}
+    assert set(read_config(ROOT / "profiles/slurm/config.yaml")["set-resources"]) == jobs
+
+
 def test_a_second_run_has_nothing_to_do(smoke):
-    finished = snakemake(smoke)
-    assert "Nothing to be done" in finished.stdout + finished.stderr
+    assert "Nothing to be done" in snakemake(smoke).stdout
 
 
 def test_an_impossible_setting_stops_the_run_with_one_message(tmp_path):
-    finished = snakemake(tmp_path, config=["sweep={gap: 0}"])
+    finished = snakemake(tmp_path, config=["sweep={gap: 0}"], check=False)
     assert finished.returncode == 2
-    assert "sweep.gap" in finished.stderr
-    assert "Traceback" not in finished.stderr
+    assert "sweep.gap" in finished.stdout
+    assert "Traceback" not in finished.stdout
     assert not (tmp_path / "results").exists()
 
 

@@ -3,3 +3,5 @@ cores: all
 rerun-incomplete: true
 # The default scheduler starts a solver for every choice, which costs more than it saves here.
 scheduler: greedy
+# The Snakefile takes locks of its own, which do not outlive a crash.
+nolock: true

@@ -34,6 +34,13 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, purpose: str) -> Any:
         return commands.add_parser(name, help=purpose, description=purpose).add_argument
 
+    add = command("diff", "compare seeds' or variants' folders; exit 1 if they differ")
+    add("first", type=Path, metavar="A", help="results/VARIANT or results/VARIANT/seed-N")
+    add("others", type=Path, nargs="+", metavar="B", help="each is compared with A")
+    add("--tolerance", type=float, default=0, help="the largest absolute change that agrees")
+    add("--json", action="store_true", dest="as_json", help="print the comparison as JSON")
+    add("--plot", type=Path, metavar="FILE", help="overlay the curves, as PNG or PDF")
+
     add = command("export", "write a constructed controller's dense weights")
     add("--problem", choices=["greedy", "dfs"], required=True)
     add("--nodes", type=int, required=True, metavar="S", help="the most nodes of a tree")

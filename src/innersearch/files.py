@@ -2,10 +2,16 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from charset_normalizer import from_bytes
 
 from innersearch.errors import InputError
+
+
+class Checkpoint(NamedTuple):
+    path: Path
+    job: str  # a digest of everything that the work depends on
 
 
 def read_text(path: Path, max_bytes: int) -> str:

@@ -1,6 +1,7 @@
 """The typed schema of config.yaml. It imports no torch, so that a dry run stays quick."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Annotated, Any, Self, TypeVar
 
@@ -25,7 +26,15 @@ def _number(value: Any) -> Any:
 def _not_empty(values: list[Any]) -> list[Any]:
     if not values:
         raise ValueError("needs at least one value")
+    if len(values) > 1000:
+        raise ValueError("holds more than the limit of 1,000 values")
     return sorted(set(values))
+
+
+def _device(name: str) -> str:
+    if not re.fullmatch(r"cpu|(cuda|mps|xpu)(:\d+)?", name):
+        raise ValueError("should be cpu, cuda, cuda:N, mps or xpu")
+    return name
 
 
 Item = TypeVar("Item")
@@ -45,6 +54,17 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, use_attribute_docstrings=True, validate_default=True
     )
+
+    def costs(self) -> dict[str, tuple[int, float]]:
+        """What grows with several settings at once: by its formula, the amount and the limit."""
+        return {}
+
+    @model_validator(mode="after")
+    def _affordable(self) -> Self:
+        for formula, (amount, limit) in self.costs().items():
+            if amount > limit:
+                raise ValueError(f"{formula} is above the limit of {limit:g}")
+        return self
 
 
 class CompleteTrees(Section):
@@ -79,17 +99,16 @@ class Sweep(CompleteTrees):
     epsilon: UnderHalf = 0.25
     """ε: the most that two embeddings may overlap."""
     lambda_b: Grid[Annotated[Positive, Field(le=1e6)]] = [
-        *range(4, 21, 4),
-        22,
-        24,
-        24.5,
-        25,
-        25.5,
-        *range(26, 33, 2),
-        36,
-        *range(40, 61, 5),
-    ]
+        4, 8, 12, 16, 20, 22, 24, 24.5, 25, 25.5, 26, 28, 30, 32, 36, 40, 45, 50, 55, 60,
+    ]  # fmt: skip
     """Λ_B: the operator norms that the score matrices take."""
+
+    def costs(self) -> dict[str, tuple[int, float]]:
+        work = self.nodes**2 * self.dimension * self.samples * len(self.lambda_b)
+        return {
+            "the number of nodes, from branching and levels,": (self.nodes, 1400),
+            "nodes² × dimension × samples × the length of lambda_b": (work, 1e12),
+        }
 
 
 class Train(CompleteTrees):
@@ -119,6 +138,19 @@ class Train(CompleteTrees):
     """Heads in a layer."""
     ffn_width: Annotated[Count, Field(le=4096)] = 128
     """Hidden units of an FFN."""
+    device: Annotated[str, AfterValidator(_device)] = "cpu"
+    """Where every model is trained: cpu, cuda, cuda:N, mps or xpu."""
+
+    def costs(self) -> dict[str, tuple[int, float]]:
+        trees, heads = max(*self.sizes, self.test_trees), self.layers * self.heads
+        step = self.nodes**2 * heads * max(self.batch_size, 64)
+        work = self.passes * trees * self.nodes**3 * heads * self.dimension
+        return {
+            "the number of nodes, from branching and levels,": (self.nodes, 400),
+            "sizes × nodes × dimension": (trees * self.nodes * self.dimension, 2e7),
+            "nodes² × layers × heads × batch_size (64 at least)": (step, 5e7),
+            "passes × sizes × nodes³ × layers × heads × dimension": (work, 2e12),
+        }
 
     @model_validator(mode="after")
     def _can_hold_out(self) -> Self:
@@ -136,10 +168,37 @@ class Separation(Section):
 
     zetas: Grid[UnderHalf] = [0.1, 0.25, 0.4]
     """ζ̄: the chance of a wrong ranking near the leaves."""
-    depths: Grid[Annotated[Whole, Field(ge=2)]] = [2**power for power in range(1, 11)]
+    depths: Grid[Annotated[Whole, Field(ge=2, le=16_384)]] = [2**power for power in range(1, 11)]
     """H: edges from the root to a leaf."""
-    trials: Annotated[Whole, Field(ge=2)] = 1000
+    trials: Annotated[Whole, Field(ge=2, le=10**7)] = 1000
     """Trees walked at each ζ̄ and depth."""
+
+    def costs(self) -> dict[str, tuple[int, float]]:
+        work = self.trials * len(self.zetas) * sum(self.depths)
+        return {"trials × the length of zetas × the sum of depths": (work, 1e10)}
+
+
+class Claims(Section):
+    """The experiments behind the verdicts. Training takes its trees and its model from `train`."""
+
+    trees: Annotated[Count, Field(le=100_000)] = 1000
+    """Irregular trees walked by each of Problems I and II."""
+    generated_trees: Annotated[Count, Field(le=100_000)] = 200
+    """Generated trees walked by Problem III."""
+    max_nodes: Annotated[Whole, Field(ge=4, le=150)] = 40
+    """S: the most nodes of such a tree."""
+    decades: Annotated[Whole, Field(ge=1, le=5)] = 4
+    """The audit multiplies each bound by up to 10, and d by up to 4, to this power."""
+    lambda_b: Grid[Annotated[Positive, Field(le=1e6)]] = [10, 15, 20, 25, 30, 40, 50, 60, 70, 80]
+    """Λ_B: the radii at which the error on thoughts is measured."""
+    tuning_steps: Annotated[Count, Field(le=10**7)] = 100_000
+    """Gradient steps on each head's temperature."""
+    dictionary_trials: Annotated[Count, Field(le=100_000)] = 200
+    """Draws at each point of Lemma A.1's table."""
+    sizes: Grid[Count] = [2**power for power in range(11)]
+    """N: the numbers of training trees; one converged model for each."""
+    training_steps: Annotated[Count, Field(le=10**6)] = 2000
+    """Optimiser steps of a converged model."""
 
 
 class Settings(Section):
@@ -148,6 +207,11 @@ class Settings(Section):
     sweep: Sweep = Sweep()
     train: Train = Train()
     separation: Separation = Separation()
+    claims: Claims = Claims()
+
+    def costs(self) -> dict[str, tuple[int, float]]:
+        size = max(self.claims.sizes) * self.train.nodes * self.train.dimension
+        return {"claims.sizes × train's nodes × train.dimension": (size, 2e7)}
 
 
 class Selection(Section):
@@ -155,7 +219,7 @@ class Selection(Section):
 
     use: Grid[str] = ["paper"]
     """The variant, or a list of them."""
-    seeds: Grid[Annotated[Whole, Field(ge=0)]] = [0]
+    seeds: Grid[Annotated[Whole, Field(ge=0, le=10**18)]] = [0]
     """The seed, or a list of them."""
 
 

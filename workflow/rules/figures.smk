@@ -1,9 +1,9 @@
 rule figure1:
     input:
-        sweep=every_seed("sweep.csv"),
-        learning=every_seed("learning.csv"),
+        sweep=every_table("sweep"),
+        learning=every_table("learning"),
     output:
-        png="figures/{variant}/figure1.png",
+        png=reported("figure1"),
         pdf="figures/{variant}/figure1.pdf",
     log:
         "logs/{variant}/figure1.log",
@@ -15,9 +15,9 @@ rule figure1:
 
 rule separation_figure:
     input:
-        separation=every_seed("separation.csv"),
+        separation=every_table("separation"),
     output:
-        png="figures/{variant}/separation.png",
+        png=reported("separation"),
         pdf="figures/{variant}/separation.pdf",
     log:
         "logs/{variant}/separation_figure.log",

@@ -11,18 +11,17 @@ rule train_model:
     # The longest job starts first, so that the other cores have work until it ends.
     priority: lambda wildcards: int(wildcards.n_train)
     params:
-        **job("experiments.train", train="passes batch_size learning_rate layers heads ffn_width"),
+        **job(
+            "experiments.train",
+            train="passes batch_size learning_rate layers heads ffn_width device",
+        ),
     shell:
         RUN_MODULE
 
 
 rule learning_table:
     input:
-        parts=lambda wildcards: expand(
-            rules.train_model.output.table,
-            n_train=plan.variants[wildcards.variant].train.sizes,
-            **wildcards,
-        ),
+        parts=each_size(rules.train_model.output.table, "train"),
     output:
         table=RESULTS + "/learning.csv",
     log:

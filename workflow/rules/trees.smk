@@ -1,3 +1,10 @@
+def each_size(pattern, section):
+    """An input function: one run's files, for the sizes that a section of the settings lists."""
+    return lambda wildcards: expand(
+        pattern, n_train=getattr(plan.variants[wildcards.variant], section).sizes, **wildcards
+    )
+
+
 def every_size(pattern):
     return [
         path

@@ -10,10 +10,10 @@ import torch
 from torch import Tensor
 
 from innersearch.experiments.instances import read_dictionary, read_trees
-from innersearch.intervals import mean_columns
+from innersearch.files import Checkpoint
 from innersearch.learning.controller import BilinearController
-from innersearch.learning.examples import Examples
-from innersearch.learning.training import seeded, train
+from innersearch.learning.examples import Examples, accuracy_columns
+from innersearch.learning.training import prepare, seeded, train
 from innersearch.learning.weights import save_trained
 from innersearch.pipeline.job import run_job
 from innersearch.randomness import stream
@@ -21,14 +21,6 @@ from innersearch.search.trees import Tree
 from innersearch.tables import write_table
 
 SCORED_TRAINING_TREES = 16  # every prefix is a forward pass, so scoring all N would be slow
-
-
-def predict_unmasked(model: BilinearController, examples: Examples) -> Tensor:
-    """[tree, step, p]: a forward pass for each prefix."""
-    tokens = examples.tokens
-    ends = range(examples.first, tokens.shape[1])
-    with torch.no_grad():
-        return torch.stack([model(tokens, torch.full((len(tokens),), end)) for end in ends], dim=1)
 
 
 def blind_accuracy(tree: Tree) -> float:
@@ -53,8 +45,10 @@ def main(
     dictionary: Path,
     weights: Path,
     table: Path,
+    device: str,
+    checkpoint: Checkpoint,
 ) -> None:
-    torch.set_num_threads(1)  # sums differ between thread counts
+    place = prepare(device)
     symbols, training_trees = read_dictionary(dictionary), read_trees(trees)
     examples = Examples(training_trees, symbols)
     n_train, steps_per_tree, width = examples.targets.shape
@@ -71,20 +65,24 @@ def main(
         sweep, batch = divmod(step, batches)
         chosen = order(sweep)[batch * batch_size : (batch + 1) * batch_size]
         tree, position = map(torch.tensor, np.divmod(chosen, steps_per_tree))
-        predicted = model(examples.tokens[tree], examples.first + position)
-        return examples.squared_error(predicted, examples.targets[tree, position]).mean()
+        predicted = model(examples.tokens[tree].to(place), (examples.first + position).to(place))
+        return examples.squared_error(predicted, examples.targets[tree, position].to(place)).mean()
 
-    train(model, loss_at, passes * batches, learning_rate, f"train, N = {n_train}")
-    save_trained(weights, model)
+    train(
+        model.to(place),
+        loss_at,
+        passes * batches,
+        learning_rate,
+        f"train, N = {n_train}",
+        checkpoint,
+    )
+    save_trained(weights, model.cpu())
 
     seen = Examples(training_trees[:SCORED_TRAINING_TREES], symbols)
     unseen = Examples(read_trees(test_trees), symbols)
-    on_seen, on_unseen = (e.score(predict_unmasked(model, e)) for e in (seen, unseen))
     row = {
         "n_train": n_train,
-        **mean_columns("test_mse", on_unseen.squared_error.mean(axis=1)),
-        **mean_columns("test_accuracy", on_unseen.correct.mean(axis=1), top=1),
-        "train_accuracy": on_seen.correct.mean(),
+        **accuracy_columns(model, seen, unseen),
         "blind_accuracy": blind_accuracy(training_trees[0]),
         "optimiser_steps": passes * batches,
     }

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from innersearch.learning.learned import Learned, visible_sources
+
 
 class BilinearAttention(nn.Module):
     def __init__(self, width: int, heads: int):
@@ -39,14 +41,16 @@ class Block(nn.Module):
         return x + self.ffn(x)
 
 
-class BilinearController(nn.Module):
-    def __init__(self, width: int, layers: int, heads: int, ffn_width: int):
+class BilinearController(Learned):
+    def __init__(self, width: int, layers: int, heads: int, ffn_width: int, masked: bool = False):
         super().__init__()
+        self.masked = masked
         self.architecture = {
             "width": width,
             "layers": layers,
             "heads": heads,
             "ffn_width": ffn_width,
+            "masked": masked,
         }
         self.blocks = nn.ModuleList(Block(width, heads, ffn_width) for _ in range(layers))
         self.norm = nn.LayerNorm(width)
@@ -65,3 +69,15 @@ class BilinearController(nn.Module):
         for block in early:
             x = block(x, visible)
         return self.output(self.norm(last(x, visible, only=lengths - 1)))[:, 0]
+
+    def every_step(self, tokens: Tensor, first: int) -> Tensor:
+        if not self.masked:
+            ends = torch.arange(first, tokens.shape[1] + 1, device=tokens.device)
+            return torch.stack([self(tokens, end.expand(len(tokens))) for end in ends], dim=1)
+        x, visible = tokens, visible_sources(tokens, first)[None]
+        for block in self.blocks:
+            x = block(x, visible)
+        return self.output(self.norm(x[:, first - 1 :]))
+
+    def last_step(self, tokens: Tensor, first: int) -> Tensor:
+        return super().last_step(tokens, first if self.masked else tokens.shape[1])

@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from innersearch.intervals import mean_columns
+from innersearch.learning.learned import Learned
 from innersearch.problems.dfs import Dfs
 from innersearch.search.dictionaries import Dictionary
 from innersearch.search.trees import Tree
@@ -47,6 +49,11 @@ class Examples:
     def squared_error(self, predicted: Tensor, targets: Tensor) -> Tensor:
         return ((predicted - targets) * self._to_signs.to(targets.device)).square().mean(dim=-1)
 
+    @torch.no_grad()
+    def predict(self, model: Learned) -> Tensor:
+        """Teacher-forced: [tree, step, p]."""
+        return torch.cat([model.every_step(t, self.first) for t in self.tokens[:, :-1].split(64)])
+
     def score(self, predicted: Tensor) -> Score:
         x = self.policy.layout
         nearest = [
@@ -57,3 +64,12 @@ class Examples:
         ]
         error = self.squared_error(predicted, self.targets).double().numpy()
         return Score(np.equal(*nearest).all(axis=0), error)
+
+
+def accuracy_columns(model: Learned, seen: Examples, unseen: Examples) -> dict[str, float]:
+    on_seen, on_unseen = (examples.score(examples.predict(model)) for examples in (seen, unseen))
+    return {
+        **mean_columns("test_mse", on_unseen.squared_error.mean(axis=1)),
+        **mean_columns("test_accuracy", on_unseen.correct.mean(axis=1), top=1),
+        "train_accuracy": on_seen.correct.mean(),
+    }

@@ -7,10 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from innersearch.errors import InputError
+from innersearch.files import Checkpoint
+from innersearch.learning import checkpoints
 from innersearch.learning.muon import Muon
 from innersearch.progress import progress
 
 WARM_UP_STEPS = 30
+CHECKPOINT_STEPS = 100
 
 
 @contextmanager
@@ -21,8 +25,23 @@ def seeded(rng: np.random.Generator) -> Iterator[None]:
         yield
 
 
+def prepare(device: str) -> torch.device:
+    """The device, if it is there. One thread, since sums differ between thread counts."""
+    torch.set_num_threads(1)
+    try:
+        return torch.zeros(1, device=device).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(f"train.device: there is no {device} here ({reason}); use cpu") from error
+
+
 def train(
-    model: nn.Module, loss_at: Callable[[int], Tensor], steps: int, rate: float, label: str
+    model: nn.Module,
+    loss_at: Callable[[int], Tensor],
+    steps: int,
+    rate: float,
+    label: str,
+    checkpoint: Checkpoint | None = None,
 ) -> None:
     """Minimise `loss_at(step)`, with Muon on the hidden matrices and AdamW on the rest."""
     hidden = {
@@ -32,13 +51,16 @@ def train(
     }
     others = [parameter for name, parameter in model.named_parameters() if name not in hidden]
     optimisers = [Muon(hidden.values(), rate), torch.optim.AdamW(others, rate, weight_decay=0)]
-    for step in progress(range(steps), label):
+    start = checkpoints.resume(checkpoint, model, optimisers) if checkpoint else 0
+    for step in progress(range(start, steps), label):
         model.zero_grad()
         loss_at(step).backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = rate * _schedule(step, steps)
             optimiser.step()
+        if checkpoint and (step + 1) % CHECKPOINT_STEPS == 0:
+            checkpoints.save(checkpoint, step + 1, model, optimisers)
 
 
 def _schedule(step: int, steps: int) -> float:

@@ -19,9 +19,9 @@ _TOP_LEVEL = [*Selection.model_fields, "variants"]
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def load_plan(path: Path, *overrides: Mapping[str, Any]) -> Plan:
+def load_plan(*sources: Path | Mapping[str, Any]) -> Plan:
     """Apply each layer in turn: first its settings, then what its variant changes."""
-    layers = [read_config(path), *overrides]
+    layers = [read_config(each) if isinstance(each, Path) else each for each in sources]
     chosen = {k: v for layer in layers for k, v in layer.items() if k in Selection.model_fields}
     selection = _validate(Selection, chosen, "")
     defined = [_variants(layer) for layer in layers]
@@ -96,7 +96,7 @@ def _validate(schema: type[Model], values: Mapping[str, Any], where: str) -> Mod
             problem = "should hold `name: value` entries"
         elif not isinstance(error["input"], Mapping):
             problem += f" (got {error['input']!r})"
-        raise InputError(f"{'.'.join(path)}{where}: {problem}") from failure
+        raise InputError(f"{'.'.join(path) or 'settings'}{where}: {problem}") from failure
 
 
 def _keys_beside(path: list[str]) -> list[str]:

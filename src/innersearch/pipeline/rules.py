@@ -30,6 +30,6 @@ def job_params(plan: Plan, module: str, **sections: str) -> dict[str, Any]:
         )
 
     def files(wildcards: Any, input: Any, output: Any) -> str:
-        return json.dumps(dict(input.items()) | dict(output.items()))
+        return json.dumps({"input": dict(input.items()), "output": dict(output.items())})
 
     return {"module": module, "job": job, "files": files}

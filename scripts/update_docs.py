@@ -1,0 +1,112 @@
+"""Rewrite the generated parts of the README and the docs.
+
+With --reference, first copy the tables and figures of the `paper` variant into the reference.
+"""
+
+import argparse
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+from settings_page import settings_table
+
+from innersearch.files import write_whole
+from innersearch.settings import Selection, Settings
+
+ROOT = Path(__file__).parents[1]
+REFERENCE = ROOT / "results/reference"
+BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def markdown(table: pd.DataFrame) -> str:
+    rows = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]
+    cells = ([str(cell).replace("|", r"\|") for cell in row] for row in rows)
+    return "".join(f"| {' | '.join(row)} |\n" for row in cells)
+
+
+def claims(*columns: str) -> str:
+    table = pd.read_csv(REFERENCE / "claims.csv")[list(columns)]
+    return markdown(table.rename(columns=str.capitalize))
+
+
+def convergence() -> str:
+    walks = pd.read_csv(REFERENCE / "seed-0/rollouts.csv").query("training == 'converged'")
+    table = pd.read_csv(REFERENCE / "seed-0/convergence.csv").merge(walks, on="n_train")
+    names = {
+        "train_accuracy": "Training accuracy",
+        "test_accuracy": "Test accuracy",
+        "walk_success": "Exact walks",
+        "control_risk": "Control risk",
+    }
+    rows = table.set_index("n_train")[list(names)].rename(columns=names).map("{:.3g}".format).T
+    return markdown(rows.rename_axis("N").reset_index())
+
+
+def settings() -> str:
+    sections = {"Top level": Selection(), **dict(Settings())}
+    parts = []
+    for name, section in sections.items():
+        costs = section.costs() | (Settings().costs() if name == "claims" else {})
+        limits = "".join(f"- {formula} is at most {top:g}\n" for formula, (_, top) in costs.items())
+        table = markdown(settings_table(type(section)))
+        parts.append(f"## {name}\n\n{section.__doc__}\n\n{table}" + f"\n{limits}" * bool(limits))
+    return "\n".join(parts)
+
+
+def rules() -> str:
+    """The rule graph, without the targets that only gather files."""
+    with TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "snakemake", "everything", "--directory", folder]
+        dot = subprocess.check_output(
+            [*command, "--rulegraph"], cwd=ROOT, text=True, stderr=subprocess.DEVNULL
+        )
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', dot))
+    edges = sorted((names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", dot))
+    lines = [f"    {a} --> {b}\n" for a, b in edges if b != "everything"]
+    return f"```mermaid\nflowchart LR\n{''.join(lines)}```\n"
+
+
+GENERATORS: dict[str, Callable[[], str]] = {
+    "verdicts": lambda: claims("claim", "paper", "measured", "verdict"),
+    "criteria": lambda: claims("claim", "criterion"),
+    "convergence": convergence,
+    "settings": settings,
+    "rules": rules,
+}
+
+
+def copy_reference() -> None:
+    for kind, patterns in (("results", ["*.*", "seed-0/*.*"]), ("figures", ["*.png"])):
+        source = ROOT / kind / "paper"
+        for path in (path for pattern in patterns for path in source.glob(pattern)):
+            target = ROOT / kind / "reference" / path.relative_to(source)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--reference", action="store_true")
+    parser.add_argument("--check", action="store_true", help="only list the stale pages")
+    options = parser.parse_args()
+    if options.reference:
+        copy_reference()
+    stale = False
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))):
+        old = page.read_text(encoding="utf-8")
+        new = BLOCK.sub(lambda block: block[1] + GENERATORS[block[2]]() + block[3], old)
+        if new != old:
+            stale = True
+            print(page.relative_to(ROOT))
+            if not options.check:
+                write_whole(page, new)
+    return int(stale and options.check)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

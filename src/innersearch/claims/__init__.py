@@ -1,0 +1,1 @@
+"""The paper's claims, each with the criterion that turns tables into a verdict."""

@@ -1,0 +1,54 @@
+"""`innersearch diff`."""
+
+import json
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from innersearch.errors import InputError
+from innersearch.reports.comparison import compare, read_folders
+
+LISTED = 5  # names in a line of text; the JSON has them all
+
+
+def run(first: Path, others: list[Path], tolerance: float, as_json: bool, plot: Path | None) -> int:
+    if not 0 <= tolerance < math.inf:
+        raise InputError(f"--tolerance must be finite and 0 or more, not {tolerance:g}")
+    folders = read_folders([first, *others])
+    comparisons = [compare(folders[0], other, tolerance) for other in folders[1:]]
+    if plot:
+        from innersearch.reports.overlay import overlay  # matplotlib is slow to import
+
+        overlay(folders, plot)
+    agree = all(comparison["agree"] for comparison in comparisons)
+    if as_json:
+        print(json.dumps({"agree": agree, "tolerance": tolerance, "comparisons": comparisons}))
+    else:
+        print("\n\n".join("\n".join(_lines(comparison)) for comparison in comparisons))
+    return 0 if agree else 1
+
+
+def _lines(comparison: dict[str, Any]) -> Iterator[str]:
+    def one_sided(found: dict[str, Any], kind: str, indent: str) -> Iterator[str]:
+        for side in ("first", "other"):
+            if names := found[f"{kind}_only_in_{side}"]:
+                more = f", and {len(names) - LISTED:,} more" * (len(names) > LISTED)
+                listed = ", ".join(names[:LISTED])
+                yield f"{indent}{kind} only in {comparison[side]}: {listed}{more}"
+
+    verdict = "agree" if comparison["agree"] else "differ"
+    yield f"{comparison['first']} and {comparison['other']} {verdict}"
+    for name, (before, after) in comparison["settings"].items():
+        yield f"  setting {name}: {before} -> {after}"
+    yield from one_sided(comparison, "tables", "  ")
+    for name, table in comparison["tables"].items():
+        yield f"  {name}: {'agrees' if table['agree'] else 'differs'}"
+        yield from one_sided(table, "rows", "    ")
+        yield from one_sided(table, "columns", "    ")
+        for column, change in table["columns"].items():
+            if change["at"]:
+                size = change["largest_change"]
+                what = "a change" if size is None else f"largest change {size:.3g}"
+                count = f"{change['changed_rows']} of {table['shared_rows']} rows differ"
+                yield f"    {column}: {what} at {change['at']}; {count}"

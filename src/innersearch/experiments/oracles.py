@@ -1,0 +1,45 @@
+"""Appendix B.4's oracle sets: the sources that each head should read, by the teacher's steps."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from innersearch.model.trace import Trace
+from innersearch.problems.controller import Controller
+from innersearch.search.trees import Tree
+
+NONE = -1
+
+
+def selections(
+    controller: Controller, tree: Tree, instance: Any
+) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """For each use of a head: its name, its scores at temperature 1, and the oracle sources."""
+    policy, dictionary = controller.policy, controller.dictionary
+    heads = {name: head for layer in policy.attention() for name, head in layer.items()}
+    tokens, first = policy.teacher_forced(instance, dictionary)
+    steps = list(policy.teacher(instance))
+
+    # Each token is an edge into a node or a visit to one. Candidates count as edges.
+    listed = [dictionary.nearest(policy.layout.child.read(edge)) for edge in tokens[: first - 1]]
+    into = np.array(listed + [getattr(step, "child", None) or NONE for step in steps])
+    at = np.array([NONE] * len(listed) + [step.visit or NONE for step in steps])
+    below = np.array([NONE if node == NONE else tree.parent(node) for node in into])
+
+    for end, following in enumerate(steps[1:], first):
+        edges, visits = into[:end], at[:end]
+        current = visits[visits != NONE][-1]
+        wanted = [("visited", i, visits == node) for i, node in enumerate(edges) if node != NONE]
+        if following.visit is not None:
+            wanted.append(("route", -1, (below[:end] == current) & ~np.isin(edges, visits)))
+            if following.visit in visits:
+                wanted.append(("backtrack", -1, visits == following.visit))
+            else:
+                wanted += [(name, -1, edges == following.visit) for name in ("forward", "select")]
+        trace = Trace(controller.weights, tokens[:end])
+        for name, query, matching in wanted:
+            if name in heads:
+                scores = trace.scores(name)[query] / policy.temperature(heads[name])
+                # With no match, a binary head rests on the sources that score zero.
+                yield name, scores, matching if matching.any() else np.abs(scores) < 1e-9

@@ -1,0 +1,46 @@
+"""Seeded irregular instances of the three problems, with one controller that fits them all."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from innersearch.problems.controller import Controller
+from innersearch.problems.dfs import Dfs
+from innersearch.problems.generated import GeneratingPolicy
+from innersearch.problems.greedy import Greedy
+from innersearch.problems.implicit import Implicit
+from innersearch.problems.policy import Policy
+from innersearch.search.dictionaries import draw_dictionary
+from innersearch.search.front_ends import synthetic
+from innersearch.search.trees import Tree, irregular_tree, sibling_ranks
+
+PAPER_POLICIES: list[type[Policy]] = [Greedy, Dfs, Implicit]
+DIMENSION, COHERENCE = 64, 0.25  # those of Figure 1, left
+BRANCHING, THOUGHT_BOUND = 4, 2.0
+
+
+def build(kind: type[Policy], **bounds: Any) -> Policy:
+    """`kind`, given only the bounds that it takes."""
+    generating = {"branching": BRANCHING, "thought_bound": THOUGHT_BOUND}
+    bounds = {"dimension": DIMENSION, "coherence": COHERENCE, "reward_gap": 1} | generating | bounds
+    if not issubclass(kind, GeneratingPolicy):
+        bounds = {name: value for name, value in bounds.items() if name not in generating}
+    return kind(**bounds)
+
+
+def controller_for(kind: type[Policy], nodes: int, rng: np.random.Generator) -> Controller:
+    dictionary = draw_dictionary(nodes, DIMENSION, COHERENCE, rng)
+    return Controller(build(kind, nodes=nodes, reward_bound=nodes), dictionary)
+
+
+def instances(
+    policy: Policy, rng: np.random.Generator, ranks: bool = False
+) -> Iterator[tuple[Tree, Any]]:
+    """Trees, each with what the policy is given for it. With `ranks`, siblings are just Δ apart."""
+    generating = isinstance(policy, GeneratingPolicy)
+    while True:
+        tree = irregular_tree(policy.nodes, rng, BRANCHING if generating or ranks else None)
+        if ranks:
+            tree = Tree(tree.parents, sibling_ranks(tree.parents, tree.rewards), tree.nodes)
+        yield tree, synthetic(tree, DIMENSION, THOUGHT_BOUND, rng) if generating else tree
