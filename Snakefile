@@ -47,6 +47,8 @@ include: "workflow/rules/separation.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/summary.smk"
 include: "workflow/rules/claims.smk"
+include: "workflow/rules/heads.smk"
+include: "workflow/rules/benchmarks.smk"
 
 
 rule all:
@@ -65,6 +67,8 @@ rule everything:
     input:
         rules.all.input,
         rules.claims.input,
+        rules.heads.input,
+        rules.benchmarks.input,
 
 
 onstart:

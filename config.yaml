@@ -49,6 +49,14 @@ claims:
   sizes: [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024] # one converged model for each
   training_steps: 2000
 
+# Tree sizes for the timings
+benchmarks:
+  dense: [21, 43, 85, 171] # the literal evaluation; 85 gives the unit
+  prefixes: [21, 85, 171, 341]
+  closed_loop: [85, 341, 1365, 5461]
+  causal: [85, 341, 1365, 5461, 21845]
+  radius: [5, 21, 85, 341, 1365] # for the smallest exact score radius
+
 # A variant overrides some of the settings above, and has its own results/ and figures/ folders.
 variants:
   paper: {}
@@ -66,3 +74,4 @@ variants:
       dictionary_trials: 4
       sizes: [1, 16]
       training_steps: 40
+    benchmarks: {dense: [5], prefixes: [5], closed_loop: [5], causal: [5, 21], radius: [5, 21]}

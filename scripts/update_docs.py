@@ -15,7 +15,9 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from settings_page import settings_table
 
+from innersearch import paper
 from innersearch.files import write_whole
+from innersearch.reports.benchmarks import EVALUATORS
 from innersearch.settings import Selection, Settings
 
 ROOT = Path(__file__).parents[1]
@@ -47,6 +49,30 @@ def convergence() -> str:
     return markdown(rows.rename_axis("N").reset_index())
 
 
+def learning() -> str:
+    table = pd.read_csv(REFERENCE / "seed-0/learning.csv", index_col="n_train")
+    rows = {
+        "Test accuracy": table["test_accuracy"].map("{:.3f}".format),
+        "Training accuracy": table["train_accuracy"].map("{:.3f}".format),
+        "The paper's test accuracy": pd.Series(paper.TEST_ACCURACY).map("{:.2f}".format),
+    }
+    return markdown(pd.DataFrame(rows).fillna("").T.rename_axis("N").reset_index())
+
+
+def timings() -> str:
+    table = pd.read_csv(REFERENCE / "benchmarks/timings.csv")
+    columns = {
+        "Work": table["evaluator"].map(lambda evaluator: EVALUATORS[evaluator][0]),
+        "Nodes": table["nodes"].map("{:,}".format),
+        "Seconds": table["seconds"].map("{:.3g}".format),
+        "Units": table["units"].map(lambda u: f"{u:.3g}" if u > 0.1 else f"1/{1 / u:,.0f}"),
+        "Peak MB": table["peak_mb"].map("{:.0f}".format),
+        "Step / read": (table["step_seconds"] / table["read_seconds"]).map("{:.1f}".format),
+        "Exact": table["exact"].map({1: "yes", 0: "no"}),
+    }
+    return markdown(pd.DataFrame(columns).replace("nan", ""))
+
+
 def settings() -> str:
     sections = {"Top level": Selection(), **dict(Settings())}
     parts = []
@@ -75,13 +101,18 @@ GENERATORS: dict[str, Callable[[], str]] = {
     "verdicts": lambda: claims("claim", "paper", "measured", "verdict"),
     "criteria": lambda: claims("claim", "criterion"),
     "convergence": convergence,
+    "learning": learning,
+    "timings": timings,
     "settings": settings,
     "rules": rules,
 }
 
 
 def copy_reference() -> None:
-    for kind, patterns in (("results", ["*.*", "seed-0/*.*"]), ("figures", ["*.png"])):
+    for kind, patterns in (
+        ("results", ["*.*", "seed-0/*.*", "benchmarks/*.*"]),
+        ("figures", ["*.png"]),
+    ):
         source = ROOT / kind / "paper"
         for path in (path for pattern in patterns for path in source.glob(pattern)):
             target = ROOT / kind / "reference" / path.relative_to(source)

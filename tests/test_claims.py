@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from support import REFERENCE
 
-from innersearch import Controller, Dfs, Greedy, Implicit
+from innersearch import Dfs, Greedy, Implicit
 from innersearch.claims.verdicts import verdicts
 from innersearch.experiments.samples import controller_for
 from innersearch.experiments.walks import walks
@@ -70,7 +70,7 @@ def test_a_changed_table_changes_the_verdict(tables, claim, table, spoiled, expe
 )
 def test_a_spoiled_controller_differs(tables, claim, policy, head):
     good = controller_for(policy, 8, np.random.default_rng(0))
-    bad = Controller(good.policy, good.dictionary, good.weights.without(head))
+    bad = good.without(head)
     assert verdict(tables | {"walks": walks(good, 0, 5)}, claim) == verdict(tables, claim)
     assert verdict(tables | {"walks": walks(bad, 0, 5)}, claim) == "differs"
 

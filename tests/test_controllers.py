@@ -36,7 +36,7 @@ def test_a_derailed_controller_stops_at_the_limit_and_names_its_first_wrong_step
     tree = Tree([0, 1, 1], [0, 1, 2])
     good = controller_for(Dfs, tree)
     # With the visited head gone, every edge looks visited and the model leaves the root at once.
-    run = Controller(good.policy, good.dictionary, good.weights.without("visited")).run(tree)
+    run = good.without("visited").run(tree)
     assert (run.first_wrong.number, run.first_wrong.expected.node) == (1, 3)
     assert not run.exact
 

@@ -65,12 +65,25 @@ def test_the_dfs_weights_at_any_temperature(tree, radius):
         {"heads": [2, 2], "scalar_write": True},
         {"heads": [2]},
         {"heads": [2, 1, 3]},
+        {"heads": [1, 3], "scalar_write": True, "causal": True},
+        {"heads": [2, 1, 3], "causal": True},
     ],
 )
 @given(seed=st.integers(0, 10**6), first=st.integers(1, 12))
 def test_random_weights(shape, seed, first):
     rng = np.random.default_rng(seed)
     assert_equals_reference(random_model(rng, **shape), rng.normal(size=(12, WIDTH)), first)
+
+
+@pytest.mark.parametrize("causal", [False, True])
+def test_sequences_longer_than_a_block(causal, monkeypatch):
+    monkeypatch.setattr("innersearch.model.engine.ALL_PREFIXES_AT_ONCE", 0)
+    rng = np.random.default_rng(0)
+    model, tokens = random_model(rng, [1, 2], True, causal), rng.normal(size=(300, WIDTH))
+    assert_equals_reference(model, tokens, first=290)
+    decode = Engine(model).decoder()
+    decode(tokens[:20])
+    np.testing.assert_allclose(decode(tokens[20:]), Reference(model)(tokens)[-1], atol=1e-9)
 
 
 def test_the_reference_follows_the_definition_token_by_token():

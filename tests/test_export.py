@@ -16,7 +16,11 @@ def export(path, problem="dfs", *flags, nodes="14", gap="1"):
     return main(["export", "--problem", problem, *flags, *bounds, "--out", str(path)])
 
 
-@pytest.fixture(scope="module", params=[["dfs"], ["greedy"]], ids=" ".join)
+@pytest.fixture(
+    scope="module",
+    params=[["dfs"], ["greedy"], ["dfs", "--causal"], ["greedy", "--causal"]],
+    ids=" ".join,
+)
 def exported(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("export") / "weights.safetensors"
     assert export(path, *request.param) == 0

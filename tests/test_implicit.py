@@ -34,9 +34,7 @@ def test_the_dense_reference_agrees(tree):
 @pytest.mark.parametrize("head", ["visited", "forward", "backtrack", "route"])
 def test_every_head_is_needed(head):
     good, instance = generating(Implicit, star(4))
-    assert (
-        not Controller(good.policy, good.dictionary, good.weights.without(head)).run(instance).exact
-    )
+    assert not good.without(head).run(instance).exact
 
 
 def run_front_end(*children, root_thought=()):

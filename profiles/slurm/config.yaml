@@ -33,3 +33,10 @@ set-resources:
   claims_table: *small
   convergence_figure: *small
   theorems_figure: *small
+  attention_table: *small
+  heads_figure: *small
+  timings_table: *large
+  radius_table: *large
+  benchmarks_figure: *small
+set-threads:
+  timings_table: 1

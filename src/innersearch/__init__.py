@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from innersearch.errors import InputError
     from innersearch.model import gates
     from innersearch.model.heads import Head, match
+    from innersearch.problems.causal import CausalDfs, CausalGreedy, CausalImplicit
     from innersearch.problems.controller import Controller
     from innersearch.problems.dfs import Dfs
     from innersearch.problems.explicit import TreePolicy
@@ -23,6 +24,7 @@ _HOMES = {
     "errors": "InputError",
     "model.heads": "Head match",
     "model": "gates",
+    "problems.causal": "CausalDfs CausalGreedy CausalImplicit",
     "problems.controller": "Controller",
     "problems.dfs": "Dfs",
     "problems.explicit": "TreePolicy",
@@ -33,6 +35,9 @@ _HOMES = {
     "search.trees": "Tree",
 }
 __all__ = [
+    "CausalDfs",
+    "CausalGreedy",
+    "CausalImplicit",
     "Controller",
     "Dfs",
     "Greedy",

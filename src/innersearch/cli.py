@@ -43,6 +43,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("export", "write a constructed controller's dense weights")
     add("--problem", choices=["greedy", "dfs"], required=True)
+    add("--causal", action="store_true", help="for a model with a causal mask")
     add("--nodes", type=int, required=True, metavar="S", help="the most nodes of a tree")
     add("--reward-bound", type=float, required=True, metavar="R", help="the largest |reward|")
     add("--gap", type=float, required=True, metavar="D", help="the least gap between siblings")

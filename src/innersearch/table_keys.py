@@ -1,6 +1,7 @@
 """The columns that identify a row of each table. Plots run along the last, samples aside."""
 
 KEYS = {
+    "attention": ["head", "step", "source"],
     "audit": ["problem", "varied", "factor"],
     "claims": ["claim"],
     "convergence": ["n_train"],

@@ -8,7 +8,7 @@ from innersearch.problems.controller import POLICIES, Controller
 from innersearch.search.codes import MAX_NODES, CodeDictionary
 
 
-def run(problem: str, nodes: int, reward_bound: float, gap: float, out: Path) -> int:
+def run(problem: str, causal: bool, nodes: int, reward_bound: float, gap: float, out: Path) -> int:
     if not 1 <= nodes <= MAX_NODES:
         raise InputError(f"--nodes must lie between 1 and {MAX_NODES:,}, not {nodes:,}")
     if not 0 < gap < math.inf:
@@ -16,7 +16,7 @@ def run(problem: str, nodes: int, reward_bound: float, gap: float, out: Path) ->
     if not 0 <= reward_bound < math.inf:
         raise InputError(f"--reward-bound must be finite and 0 or more, not {reward_bound:g}")
     dictionary = CodeDictionary(nodes)
-    policy = POLICIES[problem, False](
+    policy = POLICIES[problem, causal](
         nodes=nodes, dimension=dictionary.dimension, reward_bound=reward_bound, reward_gap=gap
     )
     Controller(policy, dictionary).export(out)

@@ -79,3 +79,7 @@ class Decoder:
         """Append tokens [m, p], a whole prompt or a single one, and predict the next: [p]."""
         summary = self.middle.advance(self._engine.columns(tokens))
         return self._engine.last_ffn(summary)[:, 0]
+
+    def cache(self) -> list[np.ndarray]:
+        """The keys and values that the next step will read."""
+        return [band for layer in getattr(self.middle, "layers", []) for band in layer.bands()]

@@ -69,6 +69,9 @@ class Sources:
                 min(first, span.start) if span.stop else first, max(end, span.stop)
             )
 
+    def bands(self) -> list[np.ndarray]:
+        return [self._buffer[pair] for pair in zip(self._plan.bands, self._spans, strict=True)]
+
     def scores(self, x: np.ndarray) -> np.ndarray:
         """[head, query, source]."""
         plan = self._plan

@@ -10,6 +10,9 @@ from innersearch.errors import InputError
 from innersearch.model.kernels import SparseFfn
 from innersearch.model.transformer import Transformer
 
+Overwrite = Mapping[tuple[str, str], ArrayLike]
+MAX_TOKENS = 8192  # every head's scores are kept, [token, token]
+
 
 class Trace:
     """The stages are `input`, `ffn0`, `attention0`, `ffn1`, … and each holds [token, p].
@@ -21,8 +24,10 @@ class Trace:
         self,
         model: Transformer,
         tokens: np.ndarray,
-        overwrite: Mapping[tuple[str, str], ArrayLike] | None = None,
+        overwrite: Overwrite | None = None,
     ):
+        if len(tokens) > MAX_TOKENS:
+            raise InputError(f"a trace takes at most {MAX_TOKENS:,} tokens, not {len(tokens):,}")
         self.model, self._overwrite = model, overwrite or {}
         self.stages: dict[str, np.ndarray] = {}
         self._scores: dict[str, np.ndarray] = {}
@@ -62,6 +67,22 @@ class Trace:
     def _keep(self, stage: str, x: np.ndarray) -> np.ndarray:
         for (where, name), values in self._overwrite.items():
             if where == stage:
-                self.model.layout[name].read(x)[...] = values
+                register = self.model.layout[name].read(x)
+                try:
+                    register[...] = values
+                except ValueError as error:
+                    raise InputError(f"the values for {name} at {stage}: {error}") from error
         self.stages[stage] = x
         return x
+
+
+class Tracer:
+    """A decoder that traces each whole prefix, so that registers can be overwritten."""
+
+    def __init__(self, model: Transformer, overwrite: Overwrite):
+        self._model, self._overwrite = model, overwrite
+        self._tokens: list[np.ndarray] = []
+
+    def __call__(self, tokens: np.ndarray) -> np.ndarray:
+        self._tokens.append(tokens)
+        return Trace(self._model, np.vstack(self._tokens), self._overwrite).prediction

@@ -13,19 +13,22 @@ from numpy.typing import DTypeLike
 from innersearch.errors import InputError
 from innersearch.model import storage
 from innersearch.model.engine import Engine
+from innersearch.model.trace import Overwrite, Trace, Tracer
 from innersearch.model.transformer import Transformer
 from innersearch.problems.budget import Budget, measure_budget
+from innersearch.problems.causal import CausalDfs, CausalGreedy, CausalImplicit
 from innersearch.problems.dfs import Dfs
 from innersearch.problems.greedy import Greedy
 from innersearch.problems.implicit import Implicit
-from innersearch.problems.policy import Policy
+from innersearch.problems.policy import FLOAT32_REWARD_RANGE, Policy
 from innersearch.problems.rollout import Rollout, rollout
 from innersearch.search.codes import CodeDictionary
 from innersearch.search.dictionaries import Dictionary
 from innersearch.tensor_files import read_tensors, write_tensors
 
 POLICIES: dict[tuple[str, bool], type[Policy]] = {
-    (policy.name, policy.causal): policy for policy in (Greedy, Dfs, Implicit)
+    (policy.name, policy.causal): policy
+    for policy in (Greedy, Dfs, Implicit, CausalGreedy, CausalDfs, CausalImplicit)
 }
 
 
@@ -39,6 +42,13 @@ class Controller:
     ):
         """By default the dictionary is an algebraic code, and the weights are the policy's."""
         self.policy, self.dtype = policy, np.dtype(dtype)
+        if self.dtype not in (np.float32, np.float64):
+            raise InputError(f"dtype is float32 or float64, not {self.dtype}")
+        if self.dtype == np.float32 and not policy.suits_float32:
+            raise InputError(
+                f"float32 needs R / Δ ≤ {FLOAT32_REWARD_RANGE:g} and Δ between 1e-12 and 1e12; "
+                "use float64, or sibling ranks as rewards"
+            )
         self.dictionary = dictionary or CodeDictionary(policy.nodes, policy.dimension)
         policy.check_dictionary(self.dictionary, policy.nodes)
         self.weights = weights or policy.weights()
@@ -54,10 +64,29 @@ class Controller:
         project: bool = False,
         until: Callable[[Any], bool] | None = None,
         step_limit: int | None = None,
+        overwrite: Overwrite | None = None,
     ) -> Rollout:
-        """The closed loop; see `rollout`."""
+        """The closed loop; see `rollout`. `overwrite` applies at every step, and is slow."""
+        decode = Tracer(self.weights, overwrite) if overwrite else self.engine.decoder()
         options: dict[str, Any] = {"project": project, "until": until, "step_limit": step_limit}
-        return rollout(self.policy, self.dictionary, self.engine.decoder(), instance, **options)
+        return rollout(self.policy, self.dictionary, decode, instance, **options)
+
+    def inspect(self, instance: Any, step: int, overwrite: Overwrite | None = None) -> Trace:
+        """The forward pass whose last token is this step of the model's own walk."""
+        decoder, read = self.engine.decoder(), []
+
+        def recording(tokens: np.ndarray) -> np.ndarray:
+            read.append(tokens)
+            return decoder(tokens)
+
+        rollout(self.policy, self.dictionary, recording, instance, step_limit=step + 1)
+        if not 0 <= step < len(read):
+            raise InputError(f"the walk makes no prediction from step {step}")
+        return Trace(self.weights, np.vstack(read), overwrite)
+
+    def without(self, head: str) -> Self:
+        """The same controller with a head ablated."""
+        return type(self)(self.policy, self.dictionary, self.weights.without(head), self.dtype)
 
     def budget(self) -> Budget:
         return measure_budget(self.weights)

@@ -54,7 +54,7 @@ class Dfs(TreePolicy[State]):
 
     def encode(self, step: State, dictionary: Dictionary) -> np.ndarray:
         parent, current = dictionary[step.parent], dictionary[step.node]
-        return self.layout.tokens(parent=parent, current=current, is_state=1)
+        return self.layout.tokens(*np.shape(step.node), parent=parent, current=current, is_state=1)
 
     def decode(self, token: np.ndarray, dictionary: Dictionary) -> State:
         x = self.layout

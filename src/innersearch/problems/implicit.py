@@ -90,7 +90,7 @@ class Implicit(GeneratingPolicy):
     def ffns(self) -> list[Writes]:
         x = self.layout
         prepare = self._keep_inputs() | {x.forward_thought: self._if_selected(x.current)}
-        return [prepare, self._overwrite(), self._format()]
+        return [prepare, self._overwrite(), self._format(forward_holds_key=x.unvisited)]
 
     def _overwrite(self) -> Writes:
         """Lemma B.14."""
@@ -108,7 +108,7 @@ class Implicit(GeneratingPolicy):
             x.back_parent: self._if_selected(x.current),
         }
 
-    def _format(self) -> Writes:
+    def _format(self, forward_holds_key: Linear) -> Writes:
         """Lemma B.16: emit the proposal as a candidate, or else select or backtrack."""
         x, z = self.layout, self.thought_bound
         generate = gates.switch_on(x.one - x.exhausted, x.one)
@@ -126,7 +126,7 @@ class Implicit(GeneratingPolicy):
             + gates.round_symbol(x.current, forward, x.one)
             + self._round_summary(x.back_parent, back, holds_key=self.is_selected),
             x.current: gates.round_symbol(x.current, generate, x.one)
-            + self._round_summary(x.forward_child, forward, holds_key=x.unvisited)
+            + self._round_summary(x.forward_child, forward, forward_holds_key)
             + gates.round_symbol(x.parent, back, x.one),
             x.child: gates.round_symbol(x.proposed_child, generate, x.one),
             x.reward: gates.gate(x.proposed_reward, generate, self.reward_bound),

@@ -18,6 +18,7 @@ from innersearch.search.dictionaries import Dictionary
 
 ROUNDING = 1e-9  # 0.3 - 0.2 is a little under 0.1, and should still count as that gap
 MAX_REWARD_RANGE = 1e12  # of R / Δ
+FLOAT32_REWARD_RANGE = 1e4
 
 
 class Step(Protocol):
@@ -136,6 +137,12 @@ class Policy(ABC, Generic[Instance, StepT]):
     def reward_shift(self) -> float:
         """τ: added to a reward, it gives a number in [Δ, 2R + Δ]."""
         return self.reward_bound + self.reward_gap
+
+    @property
+    def suits_float32(self) -> bool:
+        """Whether the rewards lie in the range where float32 is exact; see docs/performance.md."""
+        in_range = self.reward_bound <= FLOAT32_REWARD_RANGE * self.reward_gap
+        return in_range and 1e-12 <= self.reward_gap <= 1e12
 
     def temperature(self, head: Head) -> float:
         if self.score_radius is None:

@@ -20,7 +20,9 @@ def draw_growth(axes: Axes, audit: pd.DataFrame, quantity: str) -> None:
         style.curve(axes, rows, "factor", "ratio", **looks)
     for varied, marker in markers.items():
         axes.plot([], color="0.3", marker=marker, linestyle="", label=varied)
-    axes.set(xscale="log", yscale="log", xlabel="Factor on one bound", ylabel="Measured / allowed")
+    axes.set(
+        xscale="log", ylim=(0, None), xlabel="Factor on one bound", ylabel="Measured / allowed"
+    )
 
 
 def draw_thoughts(axes: Axes, thoughts: pd.DataFrame) -> None:

@@ -6,7 +6,7 @@ of the difference of their forms, and the codes below keep that rank high.
 """
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy import linalg
@@ -40,6 +40,19 @@ class CodeDictionary(Dictionary):
         forms, linear = self._forms.astype(np.float32), self._linear.astype(np.float32)
         spectra = ((forms[:i] * forms[i]) @ linear for i in range(1, len(forms)))
         return max((float(np.abs(s).max()) for s in spectra), default=0.0) / self.dimension
+
+
+def scrambled_code(nodes: int, dimension: int, rng: np.random.Generator) -> Dictionary:
+    """A new dictionary: random symbols of a code, with random signs and shuffled coordinates."""
+    # The first d²/2 symbols lie furthest apart.
+    pool = _code_signs(max(nodes, dimension**2 // 2 - 2), dimension)
+    rows = pool[rng.choice(len(pool), nodes + 2, replace=False)][:, rng.permutation(dimension)]
+    return Dictionary(rows * (2 * rng.integers(2, size=(nodes + 2, 1)) - 1))
+
+
+@cache
+def _code_signs(nodes: int, dimension: int) -> np.ndarray:
+    return CodeDictionary(nodes, dimension).signs
 
 
 def _quadratic_forms(dimension: int) -> np.ndarray:
