@@ -49,6 +49,7 @@ include: "workflow/rules/summary.smk"
 include: "workflow/rules/claims.smk"
 include: "workflow/rules/heads.smk"
 include: "workflow/rules/benchmarks.smk"
+include: "workflow/rules/game24.smk"
 
 
 rule all:
@@ -69,6 +70,7 @@ rule everything:
         rules.claims.input,
         rules.heads.input,
         rules.benchmarks.input,
+        rules.game24.input,
 
 
 onstart:

@@ -57,6 +57,9 @@ benchmarks:
   causal: [85, 341, 1365, 5461, 21845]
   radius: [5, 21, 85, 341, 1365] # for the smallest exact score radius
 
+game24:
+  puzzles: 100 # drawn from the 1,362 that have an answer
+
 # A variant overrides some of the settings above, and has its own results/ and figures/ folders.
 variants:
   paper: {}
@@ -75,3 +78,4 @@ variants:
       sizes: [1, 16]
       training_steps: 40
     benchmarks: {dense: [5], prefixes: [5], closed_loop: [5], causal: [5, 21], radius: [5, 21]}
+    game24: {puzzles: 2}

@@ -73,6 +73,16 @@ def timings() -> str:
     return markdown(pd.DataFrame(columns).replace("nan", ""))
 
 
+def game24() -> str:
+    by_policy = pd.read_csv(REFERENCE / "seed-0/game24.csv").groupby("policy")
+    columns = {
+        "Solved": by_policy["solved"].agg(lambda solved: f"{solved.sum()} of {len(solved)}"),
+        "Median visits": by_policy["visits"].median().map("{:,.0f}".format),
+        "Most visits": by_policy["visits"].max().map("{:,}".format),
+    }
+    return markdown(pd.DataFrame(columns).rename_axis("Policy").reset_index())
+
+
 def settings() -> str:
     sections = {"Top level": Selection(), **dict(Settings())}
     parts = []
@@ -103,6 +113,7 @@ GENERATORS: dict[str, Callable[[], str]] = {
     "convergence": convergence,
     "learning": learning,
     "timings": timings,
+    "game24": game24,
     "settings": settings,
     "rules": rules,
 }

@@ -7,7 +7,7 @@ from support import ROOT, documented_code
 import innersearch
 
 
-@pytest.mark.parametrize("page", ["python.md", "policies.md"])
+@pytest.mark.parametrize("page", ["python.md", "policies.md", "tutorial.md"])
 def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = documented_code(page)

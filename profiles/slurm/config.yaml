@@ -38,5 +38,7 @@ set-resources:
   timings_table: *large
   radius_table: *large
   benchmarks_figure: *small
+  game24_table: *large
+  game24_figure: *small
 set-threads:
   timings_table: 1

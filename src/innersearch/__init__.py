@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from innersearch.problems.policy import Policy
     from innersearch.search.front_ends import ImplicitTree, Proposal
     from innersearch.search.trees import Tree
+    from innersearch.solving.solver import solve
 
 _HOMES = {
     "errors": "InputError",
@@ -33,6 +34,7 @@ _HOMES = {
     "problems.policy": "Policy",
     "search.front_ends": "ImplicitTree Proposal",
     "search.trees": "Tree",
+    "solving.solver": "solve",
 }
 __all__ = [
     "CausalDfs",
@@ -51,6 +53,7 @@ __all__ = [
     "TreePolicy",
     "gates",
     "match",
+    "solve",
 ]
 
 

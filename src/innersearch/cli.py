@@ -1,6 +1,7 @@
 """The `innersearch` command: its arguments and its exit status."""
 
 import argparse
+import io
 import os
 import sys
 from importlib import import_module
@@ -14,6 +15,8 @@ def main(arguments: list[str] | None = None) -> int:
     # The products are small, so more threads would only wait for each other.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack a name's characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = vars(_parser().parse_args(arguments))
     command = import_module(f"innersearch.commands.{options.pop('command')}")
     try:
@@ -21,6 +24,9 @@ def main(arguments: list[str] | None = None) -> int:
     except InputError as error:
         print(f"innersearch: {error}", file=sys.stderr)
         return 2
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except KeyboardInterrupt:
         return 130
 
@@ -33,6 +39,24 @@ def _parser() -> argparse.ArgumentParser:
 
     def command(name: str, purpose: str) -> Any:
         return commands.add_parser(name, help=purpose, description=purpose).add_argument
+
+    add = command("solve", "search your own tree with a Transformer's weights")
+    add("file", type=Path, metavar="FILE", help="an edge list (CSV, TSV), nested JSON or Newick")
+    add("--policy", choices=["dfs", "greedy"], help="dfs by default")
+    add("--causal", action="store_true", help="use the causal controller, for large trees")
+    add("--weights", type=Path, metavar="FILE", help="use stored weights, exported or trained")
+    add("--goal", metavar="NODE", help="stop at this node")
+    add("--raw-rewards", action="store_true", help="pass the rewards, and not sibling ranks")
+    add("--json", action="store_true", dest="as_json", help="print the walk as JSON")
+    add("--html", type=Path, metavar="FILE", help="write a page that steps through the walk")
+
+    add = command("game24", "make 24 from four numbers with + - * /")
+    add("numbers", type=int, nargs=4, metavar="N", help="whole numbers from 0 to 999")
+    add("--json", action="store_true", dest="as_json", help="print the answer as JSON")
+
+    add = command("reproduce", "run the workflow in a folder; by default it makes Figure 1")
+    add("folder", type=Path, metavar="DIR")
+    add("arguments", nargs=argparse.REMAINDER, help="for Snakemake: targets, then options")
 
     add = command("diff", "compare seeds' or variants' folders; exit 1 if they differ")
     add("first", type=Path, metavar="A", help="results/VARIANT or results/VARIANT/seed-N")

@@ -216,6 +216,13 @@ class Benchmarks(Section):
     """The search for the smallest exact Λ_B."""
 
 
+class Game24(Section):
+    """Greedy search against DFS on the Game of 24."""
+
+    puzzles: Annotated[Count, Field(le=1362)] = 100
+    """How many of the solvable hands of four cards are drawn."""
+
+
 class Settings(Section):
     """Everything that a variant can override."""
 
@@ -224,6 +231,7 @@ class Settings(Section):
     separation: Separation = Separation()
     claims: Claims = Claims()
     benchmarks: Benchmarks = Benchmarks()
+    game24: Game24 = Game24()
 
     def costs(self) -> dict[str, tuple[int, float]]:
         size = max(self.claims.sizes) * self.train.nodes * self.train.dimension

@@ -5,6 +5,7 @@ KEYS = {
     "audit": ["problem", "varied", "factor"],
     "claims": ["claim"],
     "convergence": ["n_train"],
+    "game24": ["policy", "puzzle"],
     "learning": ["n_train"],
     "lemma": ["nodes", "epsilon", "dimension"],
     "rollouts": ["training", "n_train"],
@@ -15,6 +16,9 @@ KEYS = {
     "tuning": ["problem", "head", "step"],
     "walks": ["problem", "sample"],
 }
+
+
+SAMPLES = ["puzzle", "sample"]  # keys that a summary or a plot averages over
 
 
 def keys_of(table: str) -> list[str]:

@@ -6,15 +6,15 @@ import pandas as pd
 
 from innersearch.intervals import mean_interval
 from innersearch.pipeline.job import run_job
-from innersearch.table_keys import is_interval, keys_of
+from innersearch.table_keys import SAMPLES, is_interval, keys_of
 from innersearch.tables import read_named, write_table
 
 
 def summary(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     rows = []
     for name, table in tables.items():
-        keys = [key for key in keys_of(name) if key != "sample"]
-        by_seed = table.drop(columns="sample", errors="ignore").groupby([*keys, "seed"])
+        keys = [key for key in keys_of(name) if key not in SAMPLES]
+        by_seed = table.drop(columns=SAMPLES, errors="ignore").groupby([*keys, "seed"])
         for values, seeds in by_seed.mean(numeric_only=True).groupby(keys):
             row = " ".join(f"{key}={_plain(v)}" for key, v in zip(keys, values, strict=True))
             for column, sample in seeds.items():

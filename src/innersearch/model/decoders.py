@@ -95,6 +95,7 @@ class Recomputing:
     def __init__(self, layers: list[list[SlimHead]], ffns: list[SparseFfn]):
         self._layers, self._ffns = layers, ffns
         self._inputs: list[np.ndarray] = []
+        self.layers: list[Sources] = []  # nothing is cached
 
     def advance(self, x: np.ndarray) -> np.ndarray:
         self._inputs.append(x)

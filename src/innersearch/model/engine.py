@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from innersearch.model import decoders, unmasked
-from innersearch.model.kernels import SlimHead, SparseFfn, blocks
+from innersearch.model.kernels import SlimHead, SparseFfn, blocks, exponentiate
 from innersearch.model.sources import LayerPlan
 from innersearch.model.transformer import HeadWeights, Transformer
 
@@ -73,13 +73,25 @@ class Decoder:
     def __init__(
         self, engine: Engine, middle: decoders.Cached | decoders.Revising | decoders.Recomputing
     ):
-        self._engine, self.middle = engine, middle
+        self._engine, self._middle = engine, middle
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
         """Append tokens [m, p], a whole prompt or a single one, and predict the next: [p]."""
-        summary = self.middle.advance(self._engine.columns(tokens))
+        summary = self._middle.advance(self._engine.columns(tokens))
         return self._engine.last_ffn(summary)[:, 0]
 
     def cache(self) -> list[np.ndarray]:
         """The keys and values that the next step will read."""
-        return [band for layer in getattr(self.middle, "layers", []) for band in layer.bands()]
+        return [band for layer in self._middle.layers for band in layer.bands()]
+
+    def attention(self, edge: int) -> dict[str, np.ndarray]:
+        """Each cached head's attention in the last step.
+
+        The query is the last token. In a layer that revises earlier tokens it is token `edge`.
+        """
+        weights = [layer.latest for layer in self._middle.layers]
+        if isinstance(self._middle, decoders.Revising):
+            scores = self._middle.layers[0].scores(self._middle.inputs.filled[:, [edge]])
+            weights[0] = exponentiate(scores[:1, 0])
+        rows = (row / row.sum() for layer in weights for row in layer)
+        return dict(zip(self._engine.model.heads, rows, strict=False))

@@ -45,6 +45,7 @@ class Sources:
 
     def __init__(self, plan: LayerPlan):
         self.count = 0
+        self.latest = np.zeros((plan.heads, 0))  # the last query's weights, not normalised
         self._plan = plan
         self._buffer = np.zeros((len(plan.rows), 0), plan.dtype)
         self._spans = [slice(0, 0)] * len(plan.bands)
@@ -93,6 +94,7 @@ class Sources:
             weights[..., -queries:][:, later] = 0
         else:
             weights = exponentiate(scores)
+        self.latest = weights[:, -1]
         mixed = np.zeros((plan.heads, len(plan.rows), queries), plan.dtype)
         for band, span, readers in zip(plan.bands, self._spans, plan.value_readers, strict=True):
             for head in readers:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from innersearch.errors import InputError
 from innersearch.reports import style
 from innersearch.reports.comparison import Folder
-from innersearch.table_keys import keys_of
+from innersearch.table_keys import SAMPLES, keys_of
 
 SHOWN = {
     "sweep": ["error", "recovered"],
@@ -59,7 +59,7 @@ def _holding(folder: Folder, name: str, column: str) -> list[pd.DataFrame]:
 
 
 def _draw(axes: Axes, table: pd.DataFrame, name: str, column: str, look: dict) -> None:
-    *curves, x = (key for key in keys_of(name) if key != "sample")
+    *curves, x = (key for key in keys_of(name) if key not in SAMPLES)
     for _, rows in table.groupby(curves) if curves else [(None, table)]:
         axes.plot(rows.groupby(x)[column].mean(), **look)
     axes.set(title=f"{name}.csv", xlabel=x, ylabel=column)

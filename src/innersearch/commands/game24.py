@@ -1,0 +1,18 @@
+"""`innersearch game24`."""
+
+import json
+
+from innersearch.problems.puzzles import play
+
+
+def run(numbers: list[int], as_json: bool) -> int:
+    answer = play(numbers)
+    if as_json:
+        print(json.dumps(answer._asdict()))
+    elif answer.expression:
+        print(f"{answer.expression} = 24, found in {answer.visits:,} visits")
+    elif answer.matches_teacher:
+        print(f"No answer: the search ended after {answer.visits:,} visits")
+    else:
+        print("The controller left the teacher's walk")
+    return 0 if answer.matches_teacher else 1

@@ -1,0 +1,1 @@
+"""Users' trees, from files and from Python objects."""

@@ -1,0 +1,132 @@
+"""Edge lists as spreadsheets, R and pandas save them."""
+
+import csv
+from collections.abc import Iterator
+from io import StringIO
+from itertools import islice
+
+from innersearch.errors import InputError
+from innersearch.search.codes import MAX_NODES
+from innersearch.search.tree_files import columns
+from innersearch.search.tree_files.named import TOO_MANY_NODES, Edge, NamedTree, assemble
+from innersearch.search.tree_files.rewards import MISSING, read_rewards
+
+DELIMITERS = ",;\t| "
+TITLE_LINES = 100  # the most lines above the header
+Row = tuple[str, list[str]]  # where it is, and its cells
+
+
+def read_edge_list(text: str) -> NamedTree:
+    lines = StringIO(text.rstrip("\x1a"), newline="").readlines()
+    start, delimiter = _find_header(lines)
+    (top, header), *rows = islice(_rows(lines, start, delimiter), MAX_NODES + 3)
+    if len(rows) > MAX_NODES + 1:
+        raise InputError(TOO_MANY_NODES)
+    rows = [(where, cells) for where, cells in rows if cells != header and not _is_comment(cells)]
+    # R leaves the column of row numbers out of the header.
+    if all(len(c) == len(header) + 1 and c[0] == str(n) for n, (_, c) in enumerate(rows, 1)):
+        header = ["", *header]
+    for where, cells in rows:
+        if len(cells) > len(header):
+            raise InputError(
+                f"{where}: {cells[len(header)]!r} lies past the last heading; "
+                f"put quotes around a cell that holds {delimiter!r}"
+            )
+    table = [[cells[i] if i < len(cells) else "" for _, cells in rows] for i in range(len(header))]
+    try:
+        places = {role: columns.find(role, header) for role in columns.NAMES}
+        if places["reward"] is None:
+            _refuse_unnamed_rewards(header, table, set(places.values()))
+    except InputError as error:
+        raise InputError(f"{top}: {error}") from None
+    parents, children, written, labels = (
+        [""] * len(rows) if i is None else table[i] for i in places.values()
+    )
+    wheres = [where for where, _ in rows]
+    rewards = read_rewards(list(zip(written, wheres, strict=True)), semicolons=delimiter == ";")
+
+    edges, named_children = [], set(children)
+    for parent, child, reward, where, label in zip(
+        parents, children, rewards, wheres, labels, strict=True
+    ):
+        if not child and (not parent or parent in named_children):
+            raise InputError(f"{where}: the child is blank" + f" below {parent!r}" * bool(parent))
+        # A row for the root names it in either column.
+        edges.append(
+            Edge(parent if parent and child else None, child or parent, reward, where, label)
+        )
+    tree = assemble(edges)
+    if str(root := tree.name(1)).lower() in MISSING:
+        tree.notes.append(f"{root!r} is read as a node, the root; a blank cell means no parent.")
+    return tree
+
+
+def _find_header(lines: list[str]) -> tuple[int, str]:
+    """The line, and the delimiter, that show the most known headings. A title may hold some."""
+    found = []
+    for start, line in enumerate(lines[:TITLE_LINES]):
+        for preference, delimiter in enumerate(DELIMITERS):
+            try:
+                cells = next(
+                    csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True)
+                )
+            except csv.Error:
+                continue
+            names = set(map(columns.plain, cells))
+            roles = {
+                role
+                for role, groups in columns.NAMES.items()
+                if names & set(" ".join(groups).split())
+            }
+            if {"parent", "child"} <= roles:
+                found.append((delimiter == " ", -len(roles), start, preference))
+    if not found:
+        first = next((line.strip() for line in lines if line.strip()), "")
+        raise InputError(
+            "no header row names the columns parent and child (or source and target); "
+            f"the file starts with {first[:60]!r}"
+        )
+    *_, start, preference = min(found)
+    return start, DELIMITERS[preference]
+
+
+def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[Row]:
+    """Those that are not blank, with their cells trimmed and no blank ones at the end."""
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+    number = start + 1
+    try:
+        for raw in reader:
+            end = start + reader.line_num
+            if end > number and "".join(lines[number - 1 : end]).count('"') % 2:
+                raise csv.Error("a quotation mark is not closed")
+            cells = [cell.strip() for cell in raw]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield f"row {number}", cells
+            number = end + 1
+    except csv.Error as error:
+        raise InputError(f"row {number}: {error}") from None
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return len(cells) == 1 and cells[0].startswith("#")
+
+
+def _refuse_unnamed_rewards(
+    header: list[str], table: list[list[str]], used: set[int | None]
+) -> None:
+    """Rewards may be absent, but a column of numbers is more likely to be them, misnamed."""
+    for place, (heading, cells) in enumerate(zip(header, table, strict=True)):
+        is_index = cells in ([str(n + first) for n in range(len(cells))] for first in (0, 1))
+        if place in used or (is_index and place == 0):
+            continue
+        try:
+            numeric = any(value is not None for value in read_rewards([(c, "") for c in cells]))
+        except InputError:
+            continue
+        if numeric:
+            raise InputError(
+                f"no column is called reward, score, value or weight, but {heading!r} holds "
+                "numbers; rename it or remove it"
+            )

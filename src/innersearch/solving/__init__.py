@@ -1,0 +1,1 @@
+"""A controller on a user's own tree."""

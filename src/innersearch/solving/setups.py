@@ -1,0 +1,99 @@
+"""The choices that `solve` makes: rewards, dictionary, precision and weights."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from innersearch.errors import InputError
+from innersearch.problems.causal import MAX_REWARD_RANGE
+from innersearch.problems.controller import POLICIES, Controller
+from innersearch.problems.explicit import TreePolicy
+from innersearch.problems.policy import Policy
+from innersearch.search.codes import CodeDictionary
+from innersearch.search.dictionaries import Dictionary
+from innersearch.search.tree_files.named import NamedTree
+from innersearch.search.trees import Tree
+
+MAX_UNMASKED_NODES = 8000
+MAX_CAUSAL_SIBLINGS = 2 * MAX_REWARD_RANGE + 1
+MAX_MEMORY_NUMBERS = 10**8  # nodes × token width
+
+
+class WatchedDecoder(Protocol):
+    def __call__(self, tokens: np.ndarray) -> np.ndarray: ...
+
+    def attention(self, edge: int) -> dict[str, np.ndarray]: ...
+
+
+class Setup(NamedTuple):
+    policy: Policy
+    dictionary: Dictionary
+    decoder: Callable[[], WatchedDecoder]
+    tree: Tree
+    description: str
+    project: bool = False
+    warnings: tuple[str, ...] = ()
+
+
+def constructed(named: NamedTree, problem: str, causal: bool, raw_rewards: bool) -> Setup:
+    if (problem, causal) not in POLICIES or problem == "implicit":
+        raise InputError(f"the policy is dfs or greedy, not {problem!r}")
+    tree = named.raw() if raw_rewards else _centred_ranks(named, gap=1)
+    siblings = int(np.bincount(tree.parents).max())
+    if problem == "dfs" and causal and siblings > MAX_CAUSAL_SIBLINGS:
+        widest = named.name(int(np.bincount(tree.parents).argmax()))
+        raise InputError(
+            f"{widest!r} has {siblings:,} children; the causal limit is {MAX_CAUSAL_SIBLINGS:,}"
+        )
+    dictionary = CodeDictionary(len(tree))
+    policy = POLICIES[problem, causal](
+        nodes=len(tree),
+        dimension=dictionary.dimension,
+        reward_bound=tree.reward_bound,
+        reward_gap=tree.reward_gap if tree.reward_gap < math.inf else tree.reward_bound or 1,
+    )
+    _check_size(policy, tree)
+    dtype = np.float32 if policy.suits_float32 else np.float64
+    return _setup(Controller(policy, dictionary, dtype=dtype), tree)
+
+
+def exported(named: NamedTree, controller: Controller, path: Path, raw_rewards: bool) -> Setup:
+    policy = controller.policy
+    if not isinstance(policy, TreePolicy):
+        raise InputError(f"{path} holds problem {policy.name!r}, which takes no explicit tree")
+    tree = named.raw() if raw_rewards else _centred_ranks(named, policy.reward_gap)
+    _check_size(policy, tree)
+    try:
+        policy.memory(tree, controller.dictionary)
+    except InputError as error:
+        ranks = "" if raw_rewards else " (rewards are centred sibling ranks, Δ apart)"
+        raise InputError(f"{path} does not cover this tree{ranks}: {error}") from None
+    return _setup(controller, tree)
+
+
+def _setup(controller: Controller, tree: Tree) -> Setup:
+    policy = controller.policy
+    mask = "causal " * policy.causal
+    description = f"{mask}{policy.name} construction, d = {policy.dimension}, {controller.dtype}"
+    return Setup(policy, controller.dictionary, controller.engine.decoder, tree, description)
+
+
+def _centred_ranks(named: NamedTree, gap: float) -> Tree:
+    ranks = named.ranks()
+    return Tree(named.parents, gap * (ranks.max() / 2 - ranks))
+
+
+def _check_size(policy: Policy, tree: Tree) -> None:
+    if policy.name == "dfs" and not policy.causal and len(tree) > MAX_UNMASKED_NODES:
+        raise InputError(
+            f"{len(tree):,} nodes are more than the unmasked controller's limit of "
+            f"{MAX_UNMASKED_NODES:,}; use --causal"
+        )
+    if len(tree) * policy.layout.width > MAX_MEMORY_NUMBERS:
+        raise InputError(
+            f"{len(tree):,} tokens of width {policy.layout.width:,} are more than the limit of "
+            f"{MAX_MEMORY_NUMBERS:,} numbers; a causal token widens with the most siblings"
+        )

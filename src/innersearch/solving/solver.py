@@ -1,0 +1,109 @@
+"""`innersearch.solve`."""
+
+import difflib
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from innersearch.errors import InputError
+from innersearch.problems.controller import Controller
+from innersearch.problems.rollout import Rollout, rollout
+from innersearch.reports.walk_page import write_page
+from innersearch.search.tree_files.named import NamedTree
+from innersearch.search.tree_files.reader import blaming, read_tree
+from innersearch.solving import setups
+from innersearch.solving.recorder import MAX_PAGE_NODES, Recorder
+
+
+@dataclass(frozen=True)
+class Solution:
+    walk: list[Hashable]  # the root first, returns included
+    matches_teacher: bool
+    reached_goal: bool | None  # None without a goal
+    notes: list[str]  # what was done to the input, and any warnings
+    labels: dict[Hashable, str] = field(repr=False)
+
+
+def solve(
+    source: Any,
+    *,
+    policy: str | None = None,
+    causal: bool = False,
+    goal: Hashable | None = None,
+    raw_rewards: bool = False,
+    weights: str | Path | None = None,
+    html: str | Path | None = None,
+) -> Solution:
+    """Search a file, edges, a DataFrame or a networkx graph with a Transformer's weights.
+
+    `policy` is "dfs" or "greedy". By default it is that of `weights`, or else "dfs".
+    """
+    named = read_tree(source)
+    stored = Controller.load(weights) if weights else None
+    with blaming(source):
+        target = _goal_node(named, goal)
+        if html:
+            _check_page(named, Path(html), source, weights)
+        if stored and weights:
+            setup = setups.exported(named, stored, Path(weights), raw_rewards)
+        else:
+            setup = setups.constructed(named, policy or "dfs", causal, raw_rewards)
+    if policy not in (None, setup.policy.name) or (causal and not setup.policy.causal):
+        raise InputError(f"{weights} holds a {setup.description}; drop --policy and --causal")
+
+    recorder = Recorder(setup) if html else None
+    run = rollout(
+        setup.policy,
+        setup.dictionary,
+        recorder or setup.decoder(),
+        setup.tree,
+        project=setup.project,
+        until=lambda step: target is not None and step.visit == target,
+    )
+    if recorder and html:
+        title = Path(source).name if isinstance(source, str | Path) else "A tree"
+        write_page(Path(html), recorder.page(named, run, title))
+    reached = None if target is None else run.walk[-1] == target
+    notes = [*named.notes, *_rank_note(named, raw_rewards), *setup.warnings, *_outcome(named, run)]
+    notes += [f"The walk did not reach {goal!r}."] * (reached is False)
+    labels = {edge.child: edge.label for edge in named.edges if edge.label}
+    return Solution([named.name(node) for node in run.walk], run.exact, reached, notes, labels)
+
+
+def _goal_node(named: NamedTree, goal: Hashable | None) -> int | None:
+    if goal is None or goal in named.number:
+        return named.number.get(goal)
+    near = difflib.get_close_matches(str(goal), [str(name) for name in named.number][:5000], n=1)
+    hint = "".join(f"; did you mean {name!r}?" for name in near)
+    raise InputError(f"the goal {goal!r} is not a node{hint}")
+
+
+def _check_page(named: NamedTree, page: Path, *inputs: Any) -> None:
+    if len(named.edges) > MAX_PAGE_NODES:
+        raise InputError(f"a page shows at most {MAX_PAGE_NODES:,} nodes, not {len(named.edges):,}")
+    if any(
+        isinstance(each, str | Path) and page.resolve() == Path(each).resolve() for each in inputs
+    ):
+        raise InputError(f"the page would overwrite the input {page}")
+
+
+def _rank_note(named: NamedTree, raw_rewards: bool) -> list[str]:
+    missing = sum(edge.reward is None for edge in named.edges[1:])
+    note = (
+        "Rewards were passed as sibling ranks, with ties in file order "
+        f"({named.ties():,}) and missing rewards last ({missing:,})."
+    )
+    return [] if raw_rewards else [note]
+
+
+def _outcome(named: NamedTree, run: Rollout) -> list[str]:
+    if not run.first_wrong:
+        return []
+    went, wanted = (
+        f"goes to {named.name(step.visit)!r}" if step and step.visit else "stops"
+        for step in (run.first_wrong.predicted, run.first_wrong.expected)
+    )
+    if went == wanted:
+        went += " but names the wrong parent"
+    return [f"At step {run.first_wrong.number} the model {went}, where the teacher {wanted}."]
