@@ -21,6 +21,7 @@ def test_config_yaml_lists_every_setting_with_its_default():
         ({"sweep": {"epsilon": 0.5}}, r"sweep\.epsilon: should be less than 0\.5"),
         ({"train": {"epsilon": 0}}, r"train\.epsilon"),
         ({"sweep": {"dimension": 8}}, "sweep: dimension 8 is too small for 85 nodes"),
+        ({"use": "smoke", "sweep": {"dimension": 2}}, "dimension 2 is too small.* 16 is enough"),
         ({"sweep": {"gap": 0}}, r"sweep\.gap"),
         ({"sweep": {"lambda_b": []}}, r"sweep\.lambda_b: needs at least one value"),
         ({"sweep": {"lambda_b": ["nan"]}}, r"sweep\.lambda_b"),

@@ -92,7 +92,7 @@ def test_a_label_is_shown_as_text(file, capsys):
 def test_an_unknown_goal_and_a_page_over_the_input_are_refused(file, capsys):
     assert main(["solve", file, "--goal", "z"]) == 2
     assert f"{file}: the goal 'z' is not a node" in capsys.readouterr().err
-    with pytest.raises(InputError, match="overwrite the input"):
+    with pytest.raises(InputError, match="would overwrite"):
         solve(file, html=file)
 
 

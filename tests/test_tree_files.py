@@ -27,7 +27,7 @@ def saved(tmp_path):
     return save
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(("text", "suffix"), [(CLEAN, ".csv"), (NESTED, ".JSON"), (NEWICK, ".txt")])
 def test_encodings_and_line_ends(saved, text, suffix, encoding, newline):
@@ -44,6 +44,14 @@ def test_encodings_and_line_ends(saved, text, suffix, encoding, newline):
         (
             '# trial 3\nid, Parent ID, reward (points),\na, r, "1,500.5",\né, r, inf,\nc, a,,\n',
             ".csv",
+        ),
+        ("parent,child\nr,e\u0301\nr,a\na,c\n", ".csv"),
+        ("# parent, child, reward\nparent,child\n# best, then worst\nr,é\nr,a\na,c\n", ".csv"),
+        ('parent,child,label\nr,é,"two\nlines"\nr,a\na,c\n', ".csv"),
+        (
+            '{"id":"r","_children":[{"data":{"id":"a","reward":null,"size":9},"children":{"id":"c"}},'
+            '{"id":"é","reward":2}]}',
+            ".json",
         ),
         ("parent child reward\nr   a  15%\nr   é  0.2\na   c  0\n", ".txt"),
         ("parent,child\nr,\nr,é\nparent,child\nr,a\n# done\na,c\n", ".csv"),
@@ -65,6 +73,22 @@ def test_names_are_text_and_ties_keep_their_order(saved):
     assert solution.walk[1::2] == ["=1+1", "007", "7", "NA"]
     assert solution.labels == {"NA": "x"}
     assert "sibling ranks" in solution.notes[0]
+
+
+@pytest.mark.parametrize("name", ["€5", "≥5", "½", "木"])
+def test_valid_utf_8_is_never_taken_for_something_else(saved, name):
+    assert solve(saved(f"parent,child\nr,{name}\n")).walk[1] == name
+
+
+def test_parents_that_pandas_wrote_as_floats(saved):
+    text = pd.DataFrame({"id": [1, 2], "parent": [None, 1], "score": [0, 1]}).to_csv()
+    assert solve(saved(text)).walk == ["1", "2", "1"]
+
+
+def test_a_tree_without_rewards_says_so(saved):
+    solution = solve(saved("(,,(,));", ".nwk"))
+    assert len(set(solution.walk)) == 6
+    assert solution.notes[0].startswith("No rewards were found")
 
 
 def test_unnamed_and_repeated_nodes_get_stable_ids(saved):
@@ -89,6 +113,10 @@ def test_unnamed_and_repeated_nodes_get_stable_ids(saved):
         (CLEAN + "r,d,1,5\n", ".csv", "row 5: '5' lies past the last heading"),
         (CLEAN + 'r,d,"1,5"\n', ".csv", "row 5: .* mix decimal marks"),
         (CLEAN + 'r,"d,1\nr,e,2\n', ".csv", "row 5: a quotation mark is not closed"),
+        ('parent,child,label\nr,a,"\nr,b,"\n', ".csv", "row 2: a quotation mark"),
+        ('{"children":[{"name":"a","childern":[{}]}]}', ".json", "'a' has 'childern'"),
+        ('{"children":{"a":{},"b":{}}}', ".json", "not a list"),
+        ("(a:1:2,b);", ".nwk", "two branch lengths"),
         (CLEAN + "a,,3\n", ".csv", "row 5: the child is blank"),
         ('parent,child,reward\nr,a,"1,234"\nr,b,5\n', ".csv", "row 2: .*'1,234'.* thousands"),
         ("parent,child,score,weight\nr,a,1,2\n", ".csv", "row 1: both 'score' and 'weight'"),
@@ -184,6 +212,7 @@ def test_python_objects_keep_their_nodes():
         (nx.cycle_graph(3), "two parents"),
         (nx.empty_graph(2, nx.DiGraph), "two roots"),
         (7, "not int"),
+        ({("r", "a"): 1}, "not dict"),
     ],
 )
 def test_a_faulty_object_is_refused(source, message):

@@ -1,10 +1,9 @@
 """Reading users' text, and writing files that appear whole or not at all."""
 
+import json
 import os
 from pathlib import Path
 from typing import NamedTuple
-
-from charset_normalizer import from_bytes
 
 from innersearch.errors import InputError
 
@@ -23,17 +22,21 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise InputError(f"{path}: {error.strerror}") from error
     if len(data) > max_bytes:
         raise InputError(f"{path}: the file is larger than the limit of {max_bytes:,} bytes")
-    encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
-    text = from_bytes(data, cp_isolation=encodings, threshold=10).best()
-    if text is None:
-        raise InputError(f"{path}: not text in a known encoding; save it as UTF-8")
-    return str(text).removeprefix("\ufeff")
+    encoding = json.detect_encoding(data)  # by the BOM, or else by the zero bytes
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError:
+        if encoding == "utf-8":
+            return data.decode("cp1252", errors="replace")
+        raise InputError(f"{path}: not text in a known encoding; save it as UTF-8") from None
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Write beside `path` and rename, so that a crash leaves the old file or the new one."""
     partial = path.parent / f".{path.name}.partial"
     try:
+        if path.is_dir():
+            raise InputError(f"cannot write {path}: it is a folder")
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:

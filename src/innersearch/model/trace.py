@@ -29,6 +29,8 @@ class Trace:
         if len(tokens) > MAX_TOKENS:
             raise InputError(f"a trace takes at most {MAX_TOKENS:,} tokens, not {len(tokens):,}")
         self.model, self._overwrite = model, overwrite or {}
+        if not all(isinstance(key, tuple) and len(key) == 2 for key in self._overwrite):
+            raise InputError("each key of `overwrite` is a pair of a stage and a register")
         self.stages: dict[str, np.ndarray] = {}
         self._scores: dict[str, np.ndarray] = {}
         x = self._keep("input", tokens.astype(float))

@@ -41,8 +41,9 @@ def load_plan(*sources: Path | Mapping[str, Any]) -> Plan:
 
 def read_config(path: Path) -> dict[str, Any]:
     """YAML 1.2, in which 1e-3 is a number, 010 is ten and a repeated key is an error."""
+    text = read_text(path, max_bytes=1_000_000).replace("\u00a0", " ")  # as pasted from a page
     try:
-        content = YAML(typ="safe", pure=True).load(read_text(path, max_bytes=1_000_000))
+        content = YAML(typ="safe", pure=True).load(text)
     except MarkedYAMLError as error:
         problem = re.sub(r" with value .*", "", str(error.problem), flags=re.DOTALL)
         problem += "; indent with spaces" * ("'\\t'" in problem)

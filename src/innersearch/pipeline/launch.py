@@ -19,7 +19,9 @@ def launch(arguments: list[str], *options: str) -> NoReturn:
 
 
 def _check(arguments: list[str]) -> None:
-    """Snakemake meets each of these slips with a traceback."""
+    """Snakemake meets these slips with a traceback, or in silence."""
+    if sum(argument in ("--config", "-C") for argument in arguments) > 1:
+        raise InputError("Snakemake would keep only the last --config; put all values after one")
     option = ""
     for argument in arguments:
         key, equals, value = argument.partition("=")

@@ -23,6 +23,8 @@ class TreePolicy(Policy[Tree, StepT]):
         )
 
     def _check(self, tree: Tree) -> None:
+        if not isinstance(tree, Tree):
+            raise InputError(f"{type(self).__name__} takes a Tree, not a {type(tree).__name__}")
         if len(tree) > self.nodes:
             raise InputError(f"the tree has {len(tree):,} nodes; the weights allow {self.nodes:,}")
         if tree.reward_bound > self.reward_bound * (1 + ROUNDING):

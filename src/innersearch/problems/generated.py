@@ -44,6 +44,8 @@ class GeneratingPolicy(Policy[ImplicitTree, Record]):
         self.require_positive("branching", "thought_bound")
 
     def memory(self, instance: ImplicitTree, dictionary: Dictionary) -> np.ndarray:
+        if not isinstance(instance, ImplicitTree):
+            raise InputError(f"expected an ImplicitTree, not a {type(instance).__name__}")
         self.check_dictionary(dictionary, self.nodes)
         return self.layout.tokens(0)
 

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from typing import ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -49,6 +50,8 @@ class Policy(ABC, Generic[Instance, StepT]):
     causal: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
+        if not all(isinstance(size, Integral) for size in (self.nodes, self.dimension)):
+            raise InputError("nodes and dimension must be integers")
         self.require_positive("nodes", "dimension", "reward_gap", "score_radius")
         if not 0 <= self.reward_bound < math.inf:
             raise InputError(f"reward_bound must be finite and 0 or more, not {self.reward_bound}")

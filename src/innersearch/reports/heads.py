@@ -8,8 +8,8 @@ from innersearch.pipeline.job import run_job
 from innersearch.reports import style
 
 TITLES = {
-    "visited": "(a) Visited: each edge looks for a state at its child",
-    "route": "(b) Route: is any child of this node unvisited?",
+    "visited": "(a) Visited: is a state at the child?",
+    "route": "(b) Route: is any child unvisited?",
     "forward": "(c) Forward: the best unvisited child",
     "backtrack": "(d) Backtrack: a state at the parent",
 }

@@ -73,9 +73,8 @@ def draw_dictionary(
 def check_drawable(nodes: int, dimension: int, coherence: float) -> None:
     """Refuse, without drawing, a dimension in which the last symbol would hardly ever fit."""
     if not _is_drawable(nodes, dimension, coherence):
-        enough = next(
-            (2**power for power in range(12) if _is_drawable(nodes, 2**power, coherence)), None
-        )
+        larger = (2**power for power in range(dimension.bit_length(), 12))
+        enough = next((d for d in larger if _is_drawable(nodes, d, coherence)), None)
         advice = f"a dimension of {enough} is enough" if enough else "raise epsilon"
         raise InputError(
             f"dimension {dimension} is too small for {nodes:,} nodes at epsilon {coherence:g}; "
@@ -87,8 +86,9 @@ def _is_drawable(nodes: int, dimension: int, coherence: float) -> bool:
     fewest = math.ceil((dimension - math.floor(coherence * dimension)) / 2)
     agreements = range(fewest, dimension - fewest + 1)
     pair_fits = sum(math.comb(dimension, count) for count in agreements) / 2**dimension
-    # The pairs are not independent, so keep a wide berth from the cap on tries.
-    return pair_fits ** (nodes + 1) >= 200 / _MAX_TRIES
+    # The pairs are not independent, so keep a wide berth from the cap on tries, and from
+    # running out of sign vectors altogether.
+    return pair_fits ** (nodes + 1) >= max(200 / _MAX_TRIES, 0.5 ** (dimension - 5))
 
 
 def lemma_dimension(nodes: int, coherence: float) -> int:

@@ -83,10 +83,15 @@ class Tree:
             raise InputError(f"node {min(stranded)} cannot be reached from the root")
 
 
+def complete_parents(size: int, branching: int) -> np.ndarray:
+    """The first `size` nodes of a complete tree, level by level."""
+    return np.r_[DUMMY, np.arange(size - 1) // branching + 1]
+
+
 def complete_tree(branching: int, levels: int, rng: np.random.Generator, gap: float = 1) -> Tree:
     """Section 6's trees: each family's rewards are a permutation of 0, Δ, 2Δ, …"""
     size = sum(branching**level for level in range(levels))
-    return _with_random_ranks(np.r_[DUMMY, np.arange(size - 1) // branching + 1], rng, gap)
+    return _with_random_ranks(complete_parents(size, branching), rng, gap)
 
 
 def random_tree(
@@ -117,7 +122,7 @@ def irregular_tree(
     """
     size, shape = int(rng.integers(2, max_nodes + 1)), rng.random()
     if shape < 0.1:
-        parents = np.r_[DUMMY, np.arange(size - 1) // (max_children or size) + 1]
+        parents = complete_parents(size, max_children or size)
         tree = shuffled(_with_random_ranks(parents, rng, gap=1), rng)
     else:
         tree = random_tree(size, rng, max_children, depth_bias=1 if shape < 0.2 else rng.random())

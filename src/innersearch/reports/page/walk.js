@@ -2,7 +2,7 @@
 // Names only ever reach the page through textContent.
 const byId = (id) => document.getElementById(id);
 const { title, model, nodes, memory, steps, firstWrong } = JSON.parse(byId("data").textContent);
-const ROW = 22, LONGEST_NAME = 22;
+const ROW = 22, LONGEST_NAME = 24;
 const COLOURS = ["#0173b2", "#de8f05", "#029e73", "#cc78bc", "#d55e00", "#56b4e9"];
 let step = 0, timer = null;
 
@@ -18,8 +18,8 @@ const shorten = (text) => (text.length > LONGEST_NAME ? text.slice(0, LONGEST_NA
 
 // Leaves take rows in the order of the search, and a parent sits beside its best child.
 function drawTree() {
-  const caption = (node) => shorten(node.label || node.name);
-  const column = 40 + 6 * nodes.reduce((most, n) => Math.max(most, n ? caption(n).length : 0), 6);
+  const caption = (node) => shorten(node.label ? `${node.name}: ${node.label}` : node.name);
+  const column = 48 + 6 * nodes.reduce((most, n) => Math.max(most, n ? caption(n).length : 0), 6);
   const waiting = [1];
   let rows = 0, width = 0;
   while (waiting.length) {
@@ -35,7 +35,7 @@ function drawTree() {
     add(node.drawn, "title", [node.name, node.label, reward].filter(Boolean).join("\n"));
     if (parent) add(node.drawn, "path", "", { d: `M${parent.x} ${parent.y}V${node.y}H${node.x}` });
     add(node.drawn, "circle", "", { cx: node.x, cy: node.y, r: 4 });
-    add(node.drawn, "text", caption(node), { x: node.x + 9, y: node.y - 5 });
+    add(node.drawn, "text", caption(node), { x: node.x + 18, y: node.y - 5 });
     node.drawn.onclick = () => node.firstStep !== undefined && show(node.firstStep);
   }
   add(byId("tree"), "g", "", { id: "rings" });

@@ -29,8 +29,8 @@ def read_edge_list(text: str) -> NamedTree:
     for where, cells in rows:
         if len(cells) > len(header):
             raise InputError(
-                f"{where}: {cells[len(header)]!r} lies past the last heading; "
-                f"put quotes around a cell that holds {delimiter!r}"
+                f"{where}: {cells[-1]!r} lies past the last heading; put one {delimiter!r} "
+                "between cells, and quotes around a cell that holds one"
             )
     table = [[cells[i] if i < len(cells) else "" for _, cells in rows] for i in range(len(header))]
     try:
@@ -46,6 +46,13 @@ def read_edge_list(text: str) -> NamedTree:
     rewards = read_rewards(list(zip(written, wheres, strict=True)), semicolons=delimiter == ";")
 
     edges, named_children = [], set(children)
+    # A blank among the parents makes pandas write the others as 1.0, 2.0, …
+    if "" in parents and all(
+        p[-2:] == ".0" and p[:-2] in named_children and p not in named_children
+        for p in parents
+        if p
+    ):
+        parents = [parent[:-2] for parent in parents]
     for parent, child, reward, where, label in zip(
         parents, children, rewards, wheres, labels, strict=True
     ):
@@ -56,7 +63,9 @@ def read_edge_list(text: str) -> NamedTree:
             Edge(parent if parent and child else None, child or parent, reward, where, label)
         )
     tree = assemble(edges)
-    if str(root := tree.name(1)).lower() in MISSING:
+    if str(root := tree.name(1)).lower() in MISSING | {"-1"} or (
+        root == "0" and "0" not in named_children and parents.count("0") == 1
+    ):
         tree.notes.append(f"{root!r} is read as a node, the root; a blank cell means no parent.")
     return tree
 
@@ -79,7 +88,8 @@ def _find_header(lines: list[str]) -> tuple[int, str]:
                 if names & set(" ".join(groups).split())
             }
             if {"parent", "child"} <= roles:
-                found.append((delimiter == " ", -len(roles), start, preference))
+                is_prose = delimiter == " " or line.startswith("#") or ":" in cells[0]
+                found.append((is_prose, -len(roles), start, preference))
     if not found:
         first = next((line.strip() for line in lines if line.strip()), "")
         raise InputError(
@@ -97,7 +107,9 @@ def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[Row]:
     try:
         for raw in reader:
             end = start + reader.line_num
-            if end > number and "".join(lines[number - 1 : end]).count('"') % 2:
+            # A cell may span lines, but not lines that look like whole rows.
+            inner = [line for cell in raw for line in cell.splitlines()[1:]] if end > number else []
+            if any(line.count(delimiter) >= max(len(raw) - 1, 1) for line in inner):
                 raise csv.Error("a quotation mark is not closed")
             cells = [cell.strip() for cell in raw]
             while cells and not cells[-1]:
@@ -110,7 +122,8 @@ def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[Row]:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return len(cells) == 1 and cells[0].startswith("#")
+    """`#1` may be a node, so a comment has a space after its mark, or only one cell."""
+    return cells[0].startswith("#") and (len(cells) == 1 or cells[0][1:2] in ("", " "))
 
 
 def _refuse_unnamed_rewards(

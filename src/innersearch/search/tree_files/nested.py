@@ -1,5 +1,6 @@
 """Nested JSON as d3 writes it, and Newick."""
 
+import difflib
 import json
 import re
 from collections.abc import Callable, Sequence
@@ -25,6 +26,7 @@ _JSON_KEYS = {
     "reward": ("reward", "value", "score", "weight", "size"),
     "label": ("label",),
 }
+_QUOTED_OR_COMMENT = r"'[^']*+'?|\[[^\]]*+\]?"
 _KNOWN_KEYS = {"children"}.union(*_JSON_KEYS.values())
 
 
@@ -60,7 +62,7 @@ def read_json(text: str) -> NamedTree:
                 + f", starting with {shown}" * bool(root)
             )
         (root,) = root
-    if isinstance(root, dict) and "children" not in root:
+    if isinstance(root, dict) and not root.keys() & {"children", "_children"}:
         inner = [key for key, value in root.items() if isinstance(value, list | dict)]
         if inner or not _KNOWN_KEYS & root.keys():
             raise InputError(
@@ -82,29 +84,43 @@ def _json_node(node: Any) -> Node:
     if not isinstance(node, dict):
         shown = "a list" if isinstance(node, list) else json.dumps(node)[:60]
         raise InputError(f'expected a node such as {{"name": …}}, not {shown}')
+    if isinstance(node.get("data"), dict):  # a node of d3.hierarchy wraps the user's own
+        node = node["data"] | node
     fields: dict[str, str] = {}
     for role, keys in _JSON_KEYS.items():
-        value = next((node[key] for key in keys if node.get(key) is not None), "")
+        # A null name gives way to an id, but a null reward is a missing one.
+        given = [node[key] for key in keys if key in node and (node[key] or role == "reward")]
+        value = "" if not given or given[0] is None else given[0]
         if isinstance(value, list | dict):
             raise InputError(f"node {fields.get('name', '')!r}: its {role} is a list or an object")
         fields[role] = value.strip() if isinstance(value, str) else json.dumps(value)
-    children = node.get("children")
-    children = [children] if children and isinstance(children, dict) else children or []
+    children = node.get("children") or node.get("_children") or []  # d3 parks collapsed ones there
+    if isinstance(children, dict) and children.keys() & _KNOWN_KEYS:
+        children = [children]
     if not isinstance(children, list):
-        raise InputError(f"node {fields['name']!r}: its children are {children!r}, not a list")
+        raise InputError(
+            f"node {fields['name']!r}: its children are not a list: {str(children)[:60]}"
+        )
+    nests = [key for key, value in node.items() if value and isinstance(value, list)]
+    if not children and (misspelt := difflib.get_close_matches("children", nests)):
+        raise InputError(f"node {fields['name']!r} has {misspelt[0]!r}; the key is 'children'")
     return Node(**fields, children=children)
 
 
 def read_newick(text: str) -> NamedTree:
     import dendropy  # slow to import, and only this format needs it
 
-    bare = re.sub(r"'[^']*+'?|\[[^\]]*+\]?", "", text).strip()
+    bare = re.sub(_QUOTED_OR_COMMENT, "", text).strip()
     if bare.upper().startswith("#NEXUS"):
         raise InputError("this is a NEXUS file; export the tree as Newick")
     if bare.count("(") + bare.count(",") >= MAX_NODES:
         raise InputError(TOO_MANY_NODES)
     if slip := re.search(r":\s*-?\d+,\d+(?=[,)])", bare):
         raise InputError(f"{slip[0]!r} looks like a decimal comma; Newick needs a point")
+    if slip := re.search(r":[^,():]*:[^,()]*", bare):
+        raise InputError(f"{slip[0]!r} holds two branch lengths")
+    # DendroPy drops a last leaf that has neither name nor length, so give it a missing length.
+    text = re.sub(rf"({_QUOTED_OR_COMMENT})|(?<=[(,])(?=\s*[,)])", lambda m: m[1] or ":nan", text)
     try:
         with deep_recursion():
             trees = dendropy.TreeList.get(
@@ -117,7 +133,8 @@ def read_newick(text: str) -> NamedTree:
             )
     except dendropy.utility.error.DataParseError as error:
         raise InputError(
-            f"line {error.line_num}, column {error.col_num}: not Newick: {error.message}"
+            f"line {error.line_num}, column {error.col_num}: not Newick: {error.message}. "
+            "A name with spaces or punctuation needs single quotes"
         ) from None
     if len(trees) != 1:
         raise InputError(f"expected one tree, ended by one semicolon, but there are {len(trees)}")

@@ -1,6 +1,7 @@
 """Trees from Python: edges, a DataFrame or a networkx graph. Their nodes stay the same objects."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from decimal import Decimal
 from itertools import islice
 from typing import Any
 
@@ -25,12 +26,22 @@ def from_edges(edges: Iterable[Any], unit: str = "edge", notes: Iterable[str] = 
         ):
             raise InputError(f"{unit} {number}: expected (parent, child, reward), not {edge!r}")
         rows.append((f"{unit} {number}", *cells, *[None] * (4 - len(cells))))
-    rewards = read_rewards([(str(reward), where) for where, _, _, reward, _ in rows])
+    rewards = read_rewards([(_text(reward), where) for where, _, _, reward, _ in rows])
     listed = (
         Edge(parent, child, reward, where, "" if label is None else str(label))
         for (where, parent, child, _, label), reward in zip(rows, rewards, strict=True)
     )
     return assemble(listed, notes)
+
+
+def _text(reward: Any) -> str:
+    """Fractions and tensors do not print as plain numbers."""
+    if isinstance(reward, str | int | Decimal):
+        return str(reward)
+    try:
+        return str(float(reward))
+    except (TypeError, ValueError):
+        return str(reward)
 
 
 def from_frame(frame: Any) -> NamedTree:
@@ -39,7 +50,11 @@ def from_frame(frame: Any) -> NamedTree:
         raise InputError(
             f"no columns parent and child (or source and target) in {list(frame.columns)}"
         )
-    rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
+    rows = (
+        frame.astype(object)
+        .where(frame.notna() & (frame.astype(object) != ""), None)
+        .itertuples(index=False, name=None)
+    )
     return from_edges(
         ([None if i is None else row[i] for i in places.values()] for row in rows), "row"
     )

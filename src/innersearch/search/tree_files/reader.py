@@ -1,7 +1,8 @@
 """From any supported source to a checked tree."""
 
 import os
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,7 @@ def read_tree(source: Any) -> NamedTree:
         return objects.from_frame(source)
     if hasattr(source, "is_directed"):
         return objects.from_graph(source)
-    if isinstance(source, Iterable):
+    if isinstance(source, Iterable) and not isinstance(source, Mapping):
         return objects.from_edges(source)
     raise InputError(f"expected a path, edges, a DataFrame or a graph, not {type(source).__name__}")
 
@@ -47,7 +48,8 @@ def read_tree(source: Any) -> NamedTree:
 def _read_file(path: Path) -> NamedTree:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError(f"{path}: save the sheet as CSV")
-    text = read_text(path, MAX_BYTES)
+    # An accent may be a character of its own or part of its letter. Both spell the same name.
+    text = unicodedata.normalize("NFC", read_text(path, MAX_BYTES))
     with blaming(path):
         if not (start := text.lstrip()[:2]):
             raise InputError("the file is empty")
