@@ -50,6 +50,7 @@ include: "workflow/rules/claims.smk"
 include: "workflow/rules/heads.smk"
 include: "workflow/rules/benchmarks.smk"
 include: "workflow/rules/game24.smk"
+include: "workflow/rules/generalisation.smk"
 
 
 rule all:
@@ -71,6 +72,7 @@ rule everything:
         rules.heads.input,
         rules.benchmarks.input,
         rules.game24.input,
+        rules.generalisation.input,
 
 
 onstart:

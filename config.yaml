@@ -60,6 +60,19 @@ benchmarks:
 game24:
   puzzles: 100 # drawn from the 1,362 that have an answer
 
+# Beyond the paper: training on trees of at most 16 nodes, and testing on others
+generalisation:
+  max_children: 8 # in training
+  steps: 8000
+  ordinary_steps: 8000 # each is slower, so the ordinary Transformer gets more time
+  learning_rate: 0.01
+  layers: 3
+  heads: 3
+  score_noise: 1
+  sizes: [32, 64, 256, 1024]
+  trees: 100
+  large_trees: 32 # from 1,024 nodes on
+
 # A variant overrides some of the settings above, and has its own results/ and figures/ folders.
 variants:
   paper: {}
@@ -79,3 +92,4 @@ variants:
       training_steps: 40
     benchmarks: {dense: [5], prefixes: [5], closed_loop: [5], causal: [5, 21], radius: [5, 21]}
     game24: {puzzles: 2}
+    generalisation: {steps: 20, ordinary_steps: 30, sizes: [20, 130], trees: 3}

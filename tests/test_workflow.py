@@ -42,6 +42,22 @@ def test_the_claims_and_the_report(everything):
     assert all(text in page for text in ("Proposition B.18", "softmax-tail bound", "theorems.png"))
 
 
+def test_the_other_stages_at_toy_size(everything):
+    results = everything / "results/smoke"
+    table = pd.read_csv(results / "seed-0/generalisation.csv")
+    assert set(table["model"]) == {"construction", "general", "ordinary", "paper"}
+    assert (table.query("model == 'construction'")["walk_success"] == 1).all()
+    unable = table[table["walk_success"].isna()]
+    assert set(zip(unable["model"], unable["nodes"], strict=True)) == {
+        ("ordinary", 130),
+        ("paper", 130),
+    }
+    assert unable["note"].str.startswith("cannot take this input").all()
+    assert (results / "seed-0/general.safetensors").is_file()
+    assert pd.read_csv(results / "seed-0/game24.csv").query("policy == 'dfs'")["solved"].all()
+    assert pd.read_csv(results / "benchmarks/timings.csv")["exact"].all()
+
+
 def test_the_slurm_profile_has_resources_for_every_job_rule():
     rules = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
     blocks = re.split(r"^rule ", rules, flags=re.MULTILINE)[1:]
@@ -66,6 +82,7 @@ def test_an_impossible_setting_stops_the_run_with_one_message(tmp_path):
     [
         (["--config", "use=smoke", "sweep"], "targets come first"),
         (["--configfile", "config.yaml", "sweep"], "targets come first"),
+        (["--config", "use=smoke", "--config", "seeds=1"], "only the last --config"),
         (["--config", "sweep.samples=5"], "sweep={samples: 5}"),
     ],
 )

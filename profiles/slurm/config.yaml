@@ -40,5 +40,12 @@ set-resources:
   benchmarks_figure: *small
   game24_table: *large
   game24_figure: *small
+  general_model: &long {mem_mb: 2000, runtime: 60}
+  ordinary_model: *long
+  shifts_table: *large
+  generalisation_table: *small
+  roles_table: *large
+  generalisation_figure: *small
+  roles_figure: *small
 set-threads:
   timings_table: 1

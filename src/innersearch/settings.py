@@ -18,7 +18,7 @@ def _number(value: Any) -> Any:
         try:
             return float(value.replace("−", "-"))
         except ValueError:
-            comma = "; write decimals with a point and no thousands separator" * ("," in value)
+            comma = "; write a list as [0, 1], and decimals with a point" * ("," in value)
             raise ValueError(f"should be a number{comma}") from None
     return value
 
@@ -223,6 +223,31 @@ class Game24(Section):
     """How many of the solvable hands of four cards are drawn."""
 
 
+class Generalisation(Section):
+    """Training on small trees, and testing on others."""
+
+    max_children: Annotated[Whole, Field(ge=2, le=11)] = 8
+    """The most children in a training tree, which has at most 16 nodes."""
+    steps: Annotated[Count, Field(le=10**6)] = 8000
+    """Batches of 16 trees for the general controller."""
+    ordinary_steps: Annotated[Count, Field(le=10**6)] = 8000
+    """Batches for the ordinary Transformer. Each takes longer than the general controller's."""
+    learning_rate: Annotated[Positive, Field(le=1)] = 0.01
+    """The peak rate for both models."""
+    layers: Annotated[Count, Field(le=8)] = 3
+    """Layers of the general controller."""
+    heads: Annotated[Count, Field(le=8)] = 3
+    """Heads in each of them."""
+    score_noise: Annotated[Real, Field(ge=0, le=100)] = 1.0
+    """The standard deviation of the noise on its attention scores in training."""
+    sizes: Grid[Annotated[Whole, Field(ge=2, le=2046)]] = [32, 64, 256, 1024]
+    """Nodes of the larger test trees."""
+    trees: Annotated[Whole, Field(ge=2, le=2000)] = 100
+    """Test trees for each shift and size."""
+    large_trees: Annotated[Whole, Field(ge=2, le=2000)] = 32
+    """The same, from 1,024 nodes on."""
+
+
 class Settings(Section):
     """Everything that a variant can override."""
 
@@ -232,6 +257,7 @@ class Settings(Section):
     claims: Claims = Claims()
     benchmarks: Benchmarks = Benchmarks()
     game24: Game24 = Game24()
+    generalisation: Generalisation = Generalisation()
 
     def costs(self) -> dict[str, tuple[int, float]]:
         size = max(self.claims.sizes) * self.train.nodes * self.train.dimension

@@ -1,8 +1,10 @@
 """Safetensors files with a format version, written whole and with the same bytes every time."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -26,13 +28,23 @@ def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], metadata: dict[
 
 
 def read_tensors(path: Path) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    with _opened(path) as file:
+        return {name: file.get_tensor(name) for name in file.keys()}, file.metadata()  # noqa: SIM118
+
+
+def read_metadata(path: Path) -> dict[str, str]:
+    with _opened(path) as file:
+        return file.metadata()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     try:
         with safe_open(path, "numpy") as file:
-            metadata = file.metadata() or {}
-            _check_version(path, metadata.get("format_version", ""))
-            return {name: file.get_tensor(name) for name in file.keys()}, metadata  # noqa: SIM118
+            _check_version(path, (file.metadata() or {}).get("format_version", ""))
+            yield file
     except (SafetensorError, OSError, TypeError) as error:
         raise InputError(
             f"{path}: not a whole safetensors file; it may be cut short ({error})"

@@ -2,6 +2,7 @@ SUMMARISED = {
     "summary": "sweep learning separation",
     "summary-claims": "convergence rollouts thoughts walks lemma",
     "summary-game24": "game24",
+    "summary-generalisation": "generalisation",
 }
 
 

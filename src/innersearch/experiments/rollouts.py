@@ -7,8 +7,8 @@ import pandas as pd
 
 from innersearch.experiments.instances import read_dictionary, read_trees
 from innersearch.intervals import share_columns
-from innersearch.learning.controller import BilinearController
 from innersearch.learning.examples import Examples
+from innersearch.learning.learned import Learned
 from innersearch.learning.training import prepare
 from innersearch.learning.weights import load_trained
 from innersearch.pipeline.job import run_job
@@ -22,7 +22,7 @@ ROUNDING_RADIUS_SQUARED = 1 / 4  # δ_rd²
 
 
 def measure(
-    model: BilinearController, n_train: int, trees: list[Tree], dictionary: Dictionary
+    model: Learned, n_train: int, trees: list[Tree], dictionary: Dictionary
 ) -> dict[str, float]:
     examples = Examples(trees, dictionary)
     policy, steps = examples.policy, examples.targets.shape[1]
@@ -53,7 +53,7 @@ def main(
     trees, symbols, rows = read_trees(test_trees), read_dictionary(dictionary), []
     for path in progress(converged + fixed_pass, "rollouts"):
         model, n_train = load_trained(path), int(path.stem.rpartition("-")[2])
-        key = {"training": "converged" if model.masked else "fixed-pass", "n_train": n_train}
+        key = {"training": "converged" if path in converged else "fixed-pass", "n_train": n_train}
         rows.append(key | measure(model, n_train, trees, symbols))
     write_table(table, pd.DataFrame(rows).sort_values(["training", "n_train"]))
 

@@ -17,7 +17,7 @@ from innersearch.problems.controller import Controller
 from innersearch.problems.dfs import Dfs
 from innersearch.problems.rollout import rollout
 from innersearch.randomness import stream
-from innersearch.search.trees import DUMMY, Tree, sibling_ranks
+from innersearch.search.trees import Tree, complete_parents, sibling_ranks
 
 DIMENSION, BRANCHING = 64, 4
 Result = TypeVar("Result")
@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 
 def benchmark_tree(nodes: int) -> Tree:
     """The first nodes of the complete 4-ary tree, with centred sibling ranks as rewards."""
-    parents = np.r_[DUMMY, np.arange(nodes - 1) // BRANCHING + 1]
+    parents = complete_parents(nodes, BRANCHING)
     ranks = sibling_ranks(parents, stream(0, "benchmarks", nodes).random(nodes))
     return Tree(parents, ranks - (BRANCHING - 1) / 2)
 

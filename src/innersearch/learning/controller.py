@@ -44,7 +44,7 @@ class Block(nn.Module):
 class BilinearController(Learned):
     def __init__(self, width: int, layers: int, heads: int, ffn_width: int, masked: bool = False):
         super().__init__()
-        self.masked = masked
+        self.masked, self.dimension = masked, (width - 6) // 4
         self.architecture = {
             "width": width,
             "layers": layers,

@@ -7,11 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from innersearch.problems.rollout import Decode
-
 
 class Learned(nn.Module, ABC):
     architecture: dict[str, Any]  # the arguments that build it again
+    dimension: int  # the d at which it is run
 
     @abstractmethod
     def every_step(self, tokens: Tensor, first: int) -> Tensor:
@@ -23,16 +22,25 @@ class Learned(nn.Module, ABC):
     def last_step(self, tokens: Tensor, first: int) -> Tensor:
         return self.every_step(tokens, first)[:, -1]
 
-    def decoder(self) -> Decode:
-        """For `rollout`: the first call brings the memory and one state."""
-        parts: list[Tensor] = []
+    def decoder(self) -> "Decoder":
+        return Decoder(self)
 
-        @torch.no_grad()
-        def decode(tokens: np.ndarray) -> np.ndarray:
-            parts.append(torch.tensor(tokens, dtype=torch.float32))
-            return self.last_step(torch.cat(parts)[None], len(parts[0]))[0].numpy()
 
-        return decode
+class Decoder:
+    """For `rollout`, whose first call brings the memory and one state. It keeps no cache."""
+
+    def __init__(self, model: Learned):
+        self._model = model
+        self._parts: list[Tensor] = []
+
+    @torch.no_grad()
+    def __call__(self, tokens: np.ndarray) -> np.ndarray:
+        self._parts.append(torch.tensor(tokens, dtype=torch.float32))
+        return self._model.last_step(torch.cat(self._parts)[None], len(self._parts[0]))[0].numpy()
+
+    def attention(self, edge: int) -> dict[str, np.ndarray]:
+        """The last token's, for each head that is cached."""
+        return {}
 
 
 def visible_sources(tokens: Tensor, first: int) -> Tensor:

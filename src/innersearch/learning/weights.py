@@ -2,25 +2,51 @@
 
 import json
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
 from innersearch.errors import InputError
 from innersearch.learning.controller import BilinearController
-from innersearch.tensor_files import read_tensors, write_tensors
+from innersearch.learning.general import GeneralController
+from innersearch.learning.learned import Learned
+from innersearch.tensor_files import read_metadata, read_tensors, write_tensors
+
+MODELS: dict[str, type[Learned]] = {"bilinear": BilinearController, "general": GeneralController}
 
 
-def save_trained(path: Path, model: BilinearController) -> None:
+class TrainedFor(NamedTuple):
+    """The limits of the trees behind a model that was trained on ever new ones."""
+
+    nodes: int
+    children: int
+
+
+def save_trained(path: Path, model: Learned, limits: TrainedFor | None = None) -> None:
     tensors = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}
-    write_tensors(
-        path, tensors, {"model": "bilinear", "architecture": json.dumps(model.architecture)}
-    )
+    (kind,) = (name for name, known in MODELS.items() if isinstance(model, known))
+    metadata = {"model": kind, "architecture": json.dumps(model.architecture)}
+    if limits:
+        metadata["trained_for"] = json.dumps(limits._asdict())
+    write_tensors(path, tensors, metadata)
 
 
-def load_trained(path: Path) -> BilinearController:
+def load_trained(path: Path) -> Learned:
     tensors, metadata = read_tensors(path)
-    if metadata.get("model") != "bilinear":
+    if metadata.get("model") not in MODELS:
         raise InputError(f"{path}: these are not the weights of a trained controller")
-    model = BilinearController(**json.loads(metadata["architecture"]))
-    model.load_state_dict({name: torch.tensor(tensor) for name, tensor in tensors.items()})
+    try:
+        with torch.device("meta"):  # no memory is taken until the shapes are known to fit
+            model = MODELS[metadata["model"]](**json.loads(metadata["architecture"]))
+        state = {
+            name: torch.tensor(tensor, dtype=torch.float32) for name, tensor in tensors.items()
+        }
+        model.load_state_dict(state, assign=True)
+    except (KeyError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"{path}: the weights do not fit their architecture") from error
     return model
+
+
+def trained_for(path: Path) -> TrainedFor | None:
+    text = read_metadata(path).get("trained_for")
+    return TrainedFor(**json.loads(text)) if text else None

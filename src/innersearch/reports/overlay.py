@@ -18,6 +18,7 @@ SHOWN = {
     "separation": ["greedy_success", "walk_mean"],
     "convergence": ["test_accuracy"],
     "rollouts": ["walk_success"],
+    "generalisation": ["walk_success"],
     "thoughts": ["thought_error"],
     "tuning": ["loss"],
 }

@@ -1,8 +1,10 @@
 """`innersearch.solve`."""
 
 import difflib
+import unicodedata
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from innersearch.search.tree_files.named import NamedTree
 from innersearch.search.tree_files.reader import blaming, read_tree
 from innersearch.solving import setups
 from innersearch.solving.recorder import MAX_PAGE_NODES, Recorder
+from innersearch.tensor_files import read_metadata
 
 
 @dataclass(frozen=True)
@@ -40,15 +43,20 @@ def solve(
     `policy` is "dfs" or "greedy". By default it is that of `weights`, or else "dfs".
     """
     named = read_tree(source)
-    stored = Controller.load(weights) if weights else None
+    is_trained = weights is not None and "model" in read_metadata(Path(weights))
+    stored = Controller.load(weights) if weights and not is_trained else None
     with blaming(source):
         target = _goal_node(named, goal)
         if html:
-            _check_page(named, Path(html), source, weights)
-        if stored and weights:
+            _check_page(named, Path(html))
+        if not weights:
+            setup = setups.constructed(named, policy or "dfs", causal, raw_rewards)
+        elif stored:
             setup = setups.exported(named, stored, Path(weights), raw_rewards)
         else:
-            setup = setups.constructed(named, policy or "dfs", causal, raw_rewards)
+            from innersearch.solving.trained import trained  # only this needs torch
+
+            setup = trained(named, Path(weights), raw_rewards)
     if policy not in (None, setup.policy.name) or (causal and not setup.policy.causal):
         raise InputError(f"{weights} holds a {setup.description}; drop --policy and --causal")
 
@@ -74,22 +82,28 @@ def solve(
 def _goal_node(named: NamedTree, goal: Hashable | None) -> int | None:
     if goal is None or goal in named.number:
         return named.number.get(goal)
-    near = difflib.get_close_matches(str(goal), [str(name) for name in named.number][:5000], n=1)
-    hint = "".join(f"; did you mean {name!r}?" for name in near)
+    if isinstance(goal, str) and (composed := unicodedata.normalize("NFC", goal)) in named.number:
+        return named.number[composed]
+    names = {str(name): name for name in islice(named.number, 5000)}
+    near = difflib.get_close_matches(str(goal), names, n=1)
+    hint = "".join(f"; did you mean {names[text]!r}?" for text in near)
     raise InputError(f"the goal {goal!r} is not a node{hint}")
 
 
-def _check_page(named: NamedTree, page: Path, *inputs: Any) -> None:
+def _check_page(named: NamedTree, page: Path) -> None:
     if len(named.edges) > MAX_PAGE_NODES:
         raise InputError(f"a page shows at most {MAX_PAGE_NODES:,} nodes, not {len(named.edges):,}")
-    if any(
-        isinstance(each, str | Path) and page.resolve() == Path(each).resolve() for each in inputs
-    ):
-        raise InputError(f"the page would overwrite the input {page}")
+    if page.is_file() and page.stat().st_size and page.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"the page would overwrite {page}, which is not an .html file")
 
 
 def _rank_note(named: NamedTree, raw_rewards: bool) -> list[str]:
     missing = sum(edge.reward is None for edge in named.edges[1:])
+    if 0 < missing == len(named.edges) - 1:
+        return [
+            "No rewards were found (under reward, score, value or weight, or as branch lengths), "
+            "so the sibling ranks are the file order."
+        ]
     note = (
         "Rewards were passed as sibling ranks, with ties in file order "
         f"({named.ties():,}) and missing rewards last ({missing:,})."

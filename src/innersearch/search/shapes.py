@@ -1,0 +1,52 @@
+"""Trees for testing how far a learned search carries.
+
+Names and memory are shuffled. Among siblings the best reward is 0, the next -1, and so on.
+"""
+
+import numpy as np
+
+from innersearch.search.trees import (
+    DUMMY,
+    Tree,
+    complete_parents,
+    random_tree,
+    shuffled,
+    sibling_ranks,
+)
+
+MAX_TRAINING_NODES = 16
+
+
+def mixed_trees(count: int, size: int, max_children: int, rng: np.random.Generator) -> list[Tree]:
+    """Deep, bushy and complete ones in turn."""
+    shapes = (_deep, _bushy, _complete)
+    return [ranked(shapes[i % 3](size, max_children, rng), rng) for i in range(count)]
+
+
+def caterpillar(size: int, max_children: int, rng: np.random.Generator) -> Tree:
+    """A spine whose nodes all have the same number of leaves; with none, a chain."""
+    children = rng.integers(1, max_children + 1)
+    return ranked(np.r_[DUMMY, np.arange(size - 1) // children * children + 1], rng)
+
+
+def ranked(parents: np.ndarray, rng: np.random.Generator) -> Tree:
+    return shuffled(Tree(parents, -sibling_ranks(parents, rng.random(len(parents)))), rng)
+
+
+def _deep(size: int, max_children: int, rng: np.random.Generator) -> np.ndarray:
+    tree = random_tree(size, rng, max_children, depth_bias=rng.uniform(0.3, 0.9))
+    return tree.parents[np.argsort(tree.nodes)]
+
+
+def _bushy(size: int, max_children: int, rng: np.random.Generator) -> np.ndarray:
+    """Again and again, a random leaf gets from 1 to `max_children` children."""
+    parents, leaves = [DUMMY], [1]
+    while len(parents) < size:
+        parent, count = leaves.pop(rng.integers(len(leaves))), int(rng.integers(max_children)) + 1
+        leaves += range(len(parents) + 1, len(parents) + 1 + count)
+        parents += [parent] * count
+    return np.array(parents[:size])
+
+
+def _complete(size: int, max_children: int, rng: np.random.Generator) -> np.ndarray:
+    return complete_parents(size, int(rng.integers(2, max_children + 1)))

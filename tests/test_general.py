@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+import torch
+from support import REFERENCE, recursive_search
+
+from innersearch import InputError, solve
+from innersearch.experiments.generalisation import constructed_steps
+from innersearch.experiments.roles import Walk
+from innersearch.experiments.shifts import Home, shifts
+from innersearch.learning.controller import BilinearController
+from innersearch.learning.episodes import Episodes, token_format
+from innersearch.learning.general import GeneralController
+from innersearch.learning.training import seeded
+from innersearch.learning.weights import load_trained, save_trained
+from innersearch.problems.rollout import rollout
+from innersearch.search.codes import scrambled_code
+from innersearch.search.shapes import mixed_trees
+from innersearch.search.trees import Tree
+
+WEIGHTS = REFERENCE / "seed-0/general.safetensors"
+
+
+def episodes(count, nodes, children, dimension=16):
+    rng = np.random.default_rng(0)
+    trees = mixed_trees(count, nodes, children, rng)
+    dictionaries = [scrambled_code(nodes, dimension, rng) for _ in trees]
+    return trees, dictionaries, Episodes(trees, dictionaries)
+
+
+def untrained(kind):
+    with seeded(np.random.default_rng(0)):
+        if kind == "general":
+            return GeneralController(3, 2, 8, 32, 64)
+        model = BilinearController(70, 2, 2, 32, masked=True)
+        torch.nn.init.normal_(model.output.weight)
+        return model
+
+
+@pytest.mark.parametrize("kind", ["general", "ordinary"])
+def test_no_prediction_depends_on_a_later_state(kind):
+    model, batch = untrained(kind), episodes(2, 6, 3)[2]
+    tokens = batch.tokens.requires_grad_()
+    predicted = model.every_step(tokens, batch.first)
+    for step in range(predicted.shape[1]):
+        (gradient,) = torch.autograd.grad(predicted[:, step].sum(), tokens, retain_graph=True)
+        matters = gradient.abs().sum(dim=(0, 2)) > 0
+        assert matters.tolist() == [place < batch.first + step for place in range(tokens.shape[1])]
+
+
+def test_the_general_controller_sees_inner_products_only():
+    model, batch = untrained("general"), episodes(1, 6, 3)[2]
+    rotation = torch.linalg.qr(torch.arange(40 * 16.0).view(40, 16).square().sin()).Q
+
+    def embedded(tokens):  # in 40 dimensions, with the same inner products
+        vectors = tokens[..., :-6].unflatten(-1, (4, 16)) @ rotation.T
+        return torch.cat([vectors.flatten(-2), tokens[..., -6:]], dim=-1)
+
+    expected = embedded(model.every_step(batch.tokens, batch.first))
+    torch.testing.assert_close(model.every_step(embedded(batch.tokens), batch.first), expected)
+
+
+def test_the_cached_decoder_equals_one_masked_pass():
+    model, batch = untrained("general"), episodes(1, 6, 3)[2]
+    tokens, decode = batch.tokens[0].numpy(), model.decoder()
+    stepped = [decode(tokens[:7]), *(decode(token[None]) for token in tokens[7:])]
+    np.testing.assert_allclose(stepped, model.every_step(batch.tokens, 7)[0].detach(), atol=1e-5)
+
+
+def test_every_step_right_is_the_same_as_an_exact_closed_loop():
+    model, outcomes = load_trained(WEIGHTS), []
+    for children in (4, 30):  # it walks the first kind, and not all of the second
+        trees, dictionaries, batch = episodes(6, 40, children, model.dimension)
+        policy = token_format(40, model.dimension)
+        for tree, symbols, right in zip(trees, dictionaries, batch.correct(model), strict=True):
+            run = rollout(policy, symbols, model.decoder(), tree, project=True)
+            assert run.exact == right.all()
+            assert not run.exact or run.walk == recursive_search(tree)
+            outcomes.append(run.exact)
+    assert set(outcomes) == {True, False}
+
+
+def test_each_shift_changes_what_it_names():
+    def widest(tree):
+        return np.bincount(tree.parents).max()
+
+    sets = {shift.name: shift.trees for shift in shifts(Home(16, 8), 0, [64], 30, 2)}
+    assert max(map(widest, sets["none"])) == 8 < min(map(widest, sets["children"]))
+    assert (max(map(widest, sets["nodes"])), len(sets["nodes"][0])) == (4, 64)
+    assert max(map(widest, sets["nodes, up to 8 children"])) == 8
+    assert all((tree.rewards % 1).any() for tree in sets["rewards"])
+    for trees in sets.values():
+        dictionary = scrambled_code(len(trees[0]), 16, np.random.default_rng(0))
+        assert constructed_steps(trees[:2], [dictionary] * 2).all()
+
+
+def test_an_error_is_put_down_to_the_right_role():
+    walk = Walk(Tree([0, 1, 1, 1], [0, 3, 2, 1]))  # 1 2 1 3 1 4 1, and then the dummy
+    predicted = np.array([3, 1, 2, 1, 0, 1, 0])
+    wrong = np.array([1, 1, 1, 0, 1, 0, 0], dtype=bool)  # at step 1 only the parent is
+    assert walk.errors(predicted, wrong) == dict.fromkeys(
+        ["visited", "route", "forward", "backtrack"], 1 / 7
+    )
+
+
+def test_solve_runs_the_reference_weights_and_warns_outside_their_training(tmp_path):
+    small = solve(
+        [("r", "a", 0.1), ("r", "b", 7), ("a", "c", 0)], weights=WEIGHTS, html=tmp_path / "p"
+    )
+    assert (small.walk, small.matches_teacher) == (["r", "b", "r", "a", "c", "a", "r"], True)
+    assert not any("Warning" in note for note in small.notes)
+    assert '"head 2.0"' in (tmp_path / "p").read_text()
+    notes = " ".join(solve([(-1, n, n) for n in range(20)], weights=WEIGHTS).notes)
+    assert "at most 16 nodes, and this tree has 21" in notes
+    assert "at most 8 children, and this tree has 20" in notes
+
+
+def test_solve_refuses_weights_that_know_one_tree(tmp_path):
+    save_trained(tmp_path / "w", untrained("ordinary"))
+    with pytest.raises(InputError, match="knows one tree"):
+        solve([(1, 2)], weights=tmp_path / "w")
