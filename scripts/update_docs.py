@@ -19,6 +19,7 @@ from innersearch import paper
 from innersearch.files import write_whole
 from innersearch.reports.benchmarks import EVALUATORS
 from innersearch.settings import Selection, Settings
+from innersearch.tables import read_seeds
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "results/reference"
@@ -83,6 +84,36 @@ def game24() -> str:
     return markdown(pd.DataFrame(columns).rename_axis("Policy").reset_index())
 
 
+def _generalisation() -> pd.DataFrame:
+    return read_seeds(sorted(REFERENCE.glob("seed-*/generalisation.csv")))
+
+
+def larger_trees() -> str:
+    rows = _generalisation().query("model == 'general' and shift.str.startswith('nodes')")
+    shares = rows.pivot(index=["shift", "nodes", "trees"], columns="seed", values="walk_success")
+    shares = shares.add_prefix("Seed ").assign(Median=shares.median(axis=1)).map("{:.2f}".format)
+    table = shares.rename_axis(["Most children", "Nodes", "Trees"]).reset_index()
+    table["Most children"] = table["Most children"].str.extract(r"(\d+)").fillna("4")
+    return markdown(table)
+
+
+def shifts() -> str:
+    rows = _generalisation().query("not shift.str.contains('up to')")
+    rows["Shift"] = rows["shift"].where(
+        rows["shift"] != "nodes", rows["nodes"].map("{:,} nodes".format)
+    )
+    medians = rows.groupby(["Shift", "model"], sort=False)[
+        ["walk_success", "step_accuracy"]
+    ].median()
+    cells = medians.apply(lambda row: "{:.2f} ({:.3f})".format(*row), axis=1)
+    table = cells.replace("nan (nan)", "cannot run").unstack()[
+        ["paper", "ordinary", "general", "construction"]
+    ]
+    order = ["none", "node ids", "dictionary", "shapes", "children", "rewards"]
+    order += [shift for shift in rows["Shift"].unique() if shift not in order]
+    return markdown(table.loc[order].rename(columns=str.capitalize).reset_index())
+
+
 def settings() -> str:
     sections = {"Top level": Selection(), **dict(Settings())}
     parts = []
@@ -114,6 +145,8 @@ GENERATORS: dict[str, Callable[[], str]] = {
     "learning": learning,
     "timings": timings,
     "game24": game24,
+    "larger_trees": larger_trees,
+    "shifts": shifts,
     "settings": settings,
     "rules": rules,
 }
@@ -121,7 +154,7 @@ GENERATORS: dict[str, Callable[[], str]] = {
 
 def copy_reference() -> None:
     for kind, patterns in (
-        ("results", ["*.*", "seed-0/*.*", "benchmarks/*.*"]),
+        ("results", ["*.*", "seed-*/*.csv", "seed-*/*.json", "seed-0/general.*", "benchmarks/*.*"]),
         ("figures", ["*.png"]),
     ):
         source = ROOT / kind / "paper"

@@ -101,14 +101,15 @@ CLAIMS = [
     Claim(
         "Figure 1 left",
         "As Λ_B grows the error falls below 1/2, and every trajectory is recovered.",
-        "That holds from some Λ_B to the largest. If the error ever exceeds the bound, partly.",
+        "From some Λ_B to the largest, the mean error is under 1/2 and every sample is recovered. "
+        "If the error ever exceeds the bound, the verdict is partly.",
         figure_left,
     ),
     Claim(
         "Figure 1 right",
         "From N = 16 to 1024, accuracy rises from 0.60 to 1.00 and the MSE falls.",
         f"Accuracy rises and the MSE falls. Unless both quoted accuracies are met within {NEAR}, "
-        "partly.",
+        "the verdict is partly.",
         figure_right,
     ),
 ]

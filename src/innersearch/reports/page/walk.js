@@ -2,7 +2,7 @@
 // Names only ever reach the page through textContent.
 const byId = (id) => document.getElementById(id);
 const { title, model, nodes, memory, steps, firstWrong } = JSON.parse(byId("data").textContent);
-const ROW = 22, LONGEST_NAME = 24;
+const ROW = 26, LONGEST_NAME = 24;
 const COLOURS = ["#0173b2", "#de8f05", "#029e73", "#cc78bc", "#d55e00", "#56b4e9"];
 let step = 0, timer = null;
 
@@ -31,11 +31,12 @@ function drawTree() {
     for (const child of [...node.children].reverse()) waiting.push(child);
 
     node.drawn = add(byId("tree"), "g");
+    byId("tree").prepend(node.drawn); // so that a node lies above its children's edges
     const reward = node.reward && `reward ${node.reward}`;
     add(node.drawn, "title", [node.name, node.label, reward].filter(Boolean).join("\n"));
     if (parent) add(node.drawn, "path", "", { d: `M${parent.x} ${parent.y}V${node.y}H${node.x}` });
     add(node.drawn, "circle", "", { cx: node.x, cy: node.y, r: 4 });
-    add(node.drawn, "text", caption(node), { x: node.x + 18, y: node.y - 5 });
+    add(node.drawn, "text", caption(node), { x: node.x + 18, y: node.y + (node.children.length ? -5 : 4) });
     node.drawn.onclick = () => node.firstStep !== undefined && show(node.firstStep);
   }
   add(byId("tree"), "g", "", { id: "rings" });
@@ -80,7 +81,7 @@ function showHeads() {
   Object.entries(steps[step].heads).forEach(([head, sources], index) => {
     const colour = COLOURS[index % COLOURS.length];
     const box = add(byId("heads"), "div", "", { class: "head", style: `color: ${colour}` });
-    add(box, "b", head === "visited" ? `visited (asked by the edge into ${nameOf(steps[step - 1].node)})` : head);
+    add(box, "b", head === "visited" ? `visited: ${nameOf(steps[step - 1].node)}?` : head);
     let rest = 1;
     for (const [source, weight] of sources) {
       const state = source - memory.length, id = state < 0 ? memory[source] : steps[state]?.node;
