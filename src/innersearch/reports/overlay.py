@@ -20,7 +20,6 @@ SHOWN = {
     "rollouts": ["walk_success"],
     "generalisation": ["walk_success"],
     "thoughts": ["thought_error"],
-    "tuning": ["loss"],
 }
 
 
@@ -63,7 +62,8 @@ def _draw(axes: Axes, table: pd.DataFrame, name: str, column: str, look: dict) -
     *curves, x = (key for key in keys_of(name) if key not in SAMPLES)
     for _, rows in table.groupby(curves) if curves else [(None, table)]:
         axes.plot(rows.groupby(x)[column].mean(), **look)
-    axes.set(title=f"{name}.csv", xlabel=x, ylabel=column)
+    each = f", a line for each {' and '.join(curves)}" if curves else ""
+    axes.set(title=f"{name}{each}", xlabel=x, ylabel=column)
     for values, set_scale in ((table[x], axes.set_xscale), (table[column], axes.set_yscale)):
         if values.dtype.kind in "if" and values.max() > 30 * values.min() > 0:
             set_scale("log")
