@@ -35,9 +35,14 @@ class Walk:
         earlier = np.arange(len(self.names)) - len(tree) <= np.arange(len(self.at))[:, None]
         self.children = (np.r_[tree.parents, self.parent] == self.at[:, None]) & earlier
         self.visited = self.children & ~self.is_edge
+        siblings = tree.parents == tree.parents[:, None]
+        self.next_sibling = siblings & (tree.rewards == tree.rewards[:, None] - 1)  # [edge, edge]
 
     def attention(self, weights: np.ndarray) -> dict[str, np.ndarray]:
-        """From [..., step, source], the mass on each kind of source, at the steps that need it."""
+        """From [..., query, source], the mass on each kind of source, where a query needs it."""
+        edges = len(self.next_sibling)
+        among_edges, weights = weights[..., :edges, :edges], weights[..., edges:, :]
+        on_next = among_edges[..., self.next_sibling]
 
         def mass(sources: np.ndarray, steps: np.ndarray) -> np.ndarray:
             return (weights * sources).sum(axis=-1)[..., steps].mean(axis=-1)
@@ -47,6 +52,7 @@ class Walk:
 
         resumed, child_edges = self.visited.any(axis=1), self.children & self.is_edge
         return {
+            "next sibling": on_next.sum(axis=-1) / max(on_next.shape[-1], 1),
             "own edge": mass(named(self.at) & self.is_edge, self.parent != DUMMY),
             "visited": mass(self.visited, resumed),
             "last visited": mass(self.visited & named(np.roll(self.at, 1)), resumed),
@@ -73,7 +79,7 @@ def roles(model: GeneralController, seed: int, trees: int, max_children: int) ->
     drawn = mixed_trees(trees, NODES, max_children, rng)
     episodes = Episodes(drawn, [scrambled_code(NODES, model.dimension, rng) for _ in drawn])
     walks, rows = [Walk(tree) for tree in drawn], []
-    weights = model.attention(episodes.tokens, episodes.first)[..., NODES:, :].numpy()
+    weights = model.attention(episodes.tokens, episodes.first).numpy()
     masses = [walk.attention(each) for walk, each in zip(walks, weights, strict=True)]
     for layer, head in product(*map(range, weights.shape[1:3])):
         model.silenced = [(layer, head)]

@@ -6,7 +6,7 @@ from innersearch.pipeline.job import run_job
 from innersearch.reports import style
 from innersearch.tables import read_seeds
 
-ROLES = ["own edge", "visited", "last visited", "forward", "backtrack", "route"]
+ROLES = ["next sibling", "own edge", "visited", "last visited", "forward", "backtrack", "route"]
 EVIDENCE = {
     "attention": ("Blues", "Attention on the role's sources"),
     "ablation": ("Oranges", "Steps that fail without the head"),
@@ -19,7 +19,7 @@ def main(roles: list[Path], png: Path, pdf: Path) -> None:
     table["name"] = table["layer"].astype(str) + "." + table["head"].astype(str)
     with style.drawing(png, pdf, height=4.4) as figure:
         panels = figure.subplots(
-            2, table["seed"].nunique(), squeeze=False, sharey="row", height_ratios=[6, 4]
+            2, table["seed"].nunique(), squeeze=False, sharey="row", height_ratios=[7, 4]
         )
         for row, (evidence, (colours, meaning)) in zip(panels, EVIDENCE.items(), strict=True):
             rows = table[table["evidence"] == evidence]
