@@ -8,7 +8,7 @@ from innersearch.reports import style
 from innersearch.tables import read_seeds
 
 MODELS: dict[str, dict[str, Any]] = {
-    "construction": {"label": "Construction", "color": "black", "linestyle": "--"},
+    "construction": {"label": "Construction", "color": "0.75", "linewidth": 6},
     "general": {"label": "General controller", "color": style.BLUE, "marker": "o"},
     "ordinary": {"label": "Ordinary Transformer", "color": style.ORANGE, "marker": "s"},
     "paper": {"label": "The paper's learned controller", "color": style.PURPLE, "marker": "x"},
