@@ -109,7 +109,15 @@ def shifts() -> str:
     table = cells.replace("nan (nan)", "cannot run").unstack()[
         ["paper", "ordinary", "general", "construction"]
     ]
-    order = ["none", "node ids", "dictionary", "shapes", "children", "rewards"]
+    order = [
+        "none",
+        "node ids",
+        "dictionary",
+        "shapes",
+        "rewards",
+        "children",
+        "children, 64 nodes",
+    ]
     order += [shift for shift in rows["Shift"].unique() if shift not in order]
     return markdown(table.loc[order].rename(columns=str.capitalize).reset_index())
 

@@ -16,6 +16,7 @@ from innersearch.problems.rollout import rollout
 from innersearch.search.codes import scrambled_code
 from innersearch.search.shapes import mixed_trees
 from innersearch.search.trees import Tree
+from innersearch.tensor_files import read_tensors, write_tensors
 
 WEIGHTS = REFERENCE / "seed-0/general.safetensors"
 
@@ -110,8 +111,23 @@ def test_solve_runs_the_reference_weights_and_warns_outside_their_training(tmp_p
     assert not any("Warning" in note for note in small.notes)
     assert '"head 2.0"' in (tmp_path / "p").read_text()
     notes = " ".join(solve([(-1, n, n) for n in range(20)], weights=WEIGHTS).notes)
-    assert "at most 16 nodes, and this tree has 21" in notes
-    assert "at most 8 children, and this tree has 20" in notes
+    assert "16 nodes at most, and this tree has 21" in notes
+    assert "8 children at most; with 20" in notes
+
+
+@pytest.mark.parametrize(
+    ("scale", "metadata", "message"),
+    [
+        (np.nan, {}, "not finite"),
+        (1, {"trained_for": '{"nodes": 16}'}, "trained_for"),
+        (1, {"architecture": "{}"}, "do not fit"),
+    ],
+)
+def test_damaged_weights_are_refused(tmp_path, scale, metadata, message):
+    tensors, original = read_tensors(WEIGHTS)
+    write_tensors(tmp_path / "w", {k: scale * v for k, v in tensors.items()}, original | metadata)
+    with pytest.raises(InputError, match=message):
+        solve([(1, 2)], weights=tmp_path / "w")
 
 
 def test_solve_refuses_weights_that_know_one_tree(tmp_path):

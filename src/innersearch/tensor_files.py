@@ -29,7 +29,10 @@ def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], metadata: dict[
 
 def read_tensors(path: Path) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     with _opened(path) as file:
-        return {name: file.get_tensor(name) for name in file.keys()}, file.metadata()  # noqa: SIM118
+        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if damaged := [name for name, tensor in tensors.items() if not np.isfinite(tensor).all()]:
+            raise InputError(f"{path}: {damaged[0]} holds numbers that are not finite")
+        return tensors, file.metadata()
 
 
 def read_metadata(path: Path) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +23,13 @@ def run(file: Path, as_json: bool, **options: Any) -> int:
             )
         )
     else:
-        seen = set()
+        path: list[Hashable] = []
         for name in solution.walk:
-            line = f"back to {name}" if name in seen else f"{name}  {solution.labels.get(name, '')}"
+            if path[-2:-1] == [name]:
+                path.pop()
+                line = f"back to {name}"
+            else:
+                path.append(name)
+                line = f"{name}  {solution.labels.get(name, '')}"
             print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line).rstrip())
-            seen.add(name)
     return 0 if solution.matches_teacher else 1

@@ -1,4 +1,4 @@
-"""Test sets that each change one thing about what a model was trained on."""
+"""Test sets that differ from what a model was trained on. Larger trees are the same for all."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from innersearch.randomness import stream
-from innersearch.search.shapes import caterpillar, mixed_trees, ranked
-from innersearch.search.trees import Tree, complete_parents, shuffled
+from innersearch.search.shapes import mixed_trees
+from innersearch.search.trees import DUMMY, Tree, complete_parents, shuffled, sibling_ranks
 
 NARROW, WIDE = 4, 8  # the most children in the two series of larger trees
 LARGE = 1024  # from here on fewer trees are tried
@@ -30,26 +30,33 @@ class Shift(NamedTuple):
     new_dictionary: bool = False  # even for a model that has one of its own
 
 
+def caterpillar(size: int, children: int) -> np.ndarray:
+    """The parents of a spine whose nodes all have that many children; with one, a chain."""
+    return np.r_[DUMMY, np.arange(size - 1) // children * children + 1]
+
+
 def shifts(
     home: Home, seed: int, sizes: list[int], trees: int, large_trees: int
 ) -> Iterator[Shift]:
     def rng(*identity: str | int) -> np.random.Generator:
         return stream(seed, "generalisation", "test", *identity)
 
-    def anchored(drawn: list[Tree]) -> list[Tree]:
-        return [Tree(t.parents, t.rewards + home.best_reward, t.nodes) for t in drawn]
+    def rewarded(parents: np.ndarray) -> Tree:
+        """A model that knows one tree has only met names in level order."""
+        tree = Tree(parents, home.best_reward - sibling_ranks(parents, draw.random(len(parents))))
+        return tree if home.held_out else shuffled(tree, draw)
 
     usual, draw = home.held_out or mixed_trees(trees, home.nodes, home.children, rng()), rng("one")
     yield Shift("none", usual)
     yield Shift("node ids", [shuffled(tree, draw) for tree in usual])
     yield Shift("dictionary", usual, new_dictionary=True)
-    yield Shift(
-        "shapes", anchored([caterpillar(home.nodes, home.children, draw) for _ in range(trees)])
-    )
+    spines = draw.integers(1, home.children + 1, size=trees)
+    yield Shift("shapes", [rewarded(caterpillar(home.nodes, k)) for k in spines])
     wider = home.children + draw.integers(1, 5, size=trees)
-    yield Shift(
-        "children", anchored([ranked(complete_parents(home.nodes, k), draw) for k in wider])
-    )
+    yield Shift("children", [rewarded(complete_parents(home.nodes, k)) for k in wider])
+    # Unlike a small tree, this one has several wide families.
+    larger = [rewarded(complete_parents(64, k)) for k in wider]
+    yield Shift("children, 64 nodes", larger, new_dictionary=True)
     # Hundredths, over the range of the ranks.
     values = home.best_reward - np.arange(max(100 * (home.children - 1), home.nodes)) / 100
     real = [Tree(t.parents, draw.choice(values, len(t), replace=False), t.nodes) for t in usual]
@@ -59,4 +66,5 @@ def shifts(
         for nodes in sizes:
             count = trees if nodes < LARGE else large_trees
             drawn = mixed_trees(count, nodes, children, rng(nodes, children))
-            yield Shift(name, anchored(drawn), new_dictionary=True)
+            anchored = [Tree(t.parents, t.rewards + home.best_reward, t.nodes) for t in drawn]
+            yield Shift(name, anchored, new_dictionary=True)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
+from pydantic import TypeAdapter
 
 from innersearch.errors import InputError
 from innersearch.learning.controller import BilinearController
@@ -49,4 +50,9 @@ def load_trained(path: Path) -> Learned:
 
 def trained_for(path: Path) -> TrainedFor | None:
     text = read_metadata(path).get("trained_for")
-    return TrainedFor(**json.loads(text)) if text else None
+    try:
+        return TypeAdapter(TrainedFor).validate_json(text) if text else None
+    except ValueError as error:
+        raise InputError(
+            f"{path}: its trained_for is not a number of nodes and of children"
+        ) from error

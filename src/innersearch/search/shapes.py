@@ -20,16 +20,10 @@ MAX_TRAINING_NODES = 16
 def mixed_trees(count: int, size: int, max_children: int, rng: np.random.Generator) -> list[Tree]:
     """Deep, bushy and complete ones in turn."""
     shapes = (_deep, _bushy, _complete)
-    return [ranked(shapes[i % 3](size, max_children, rng), rng) for i in range(count)]
+    return [_ranked(shapes[i % 3](size, max_children, rng), rng) for i in range(count)]
 
 
-def caterpillar(size: int, max_children: int, rng: np.random.Generator) -> Tree:
-    """A spine whose nodes all have the same number of leaves; with none, a chain."""
-    children = rng.integers(1, max_children + 1)
-    return ranked(np.r_[DUMMY, np.arange(size - 1) // children * children + 1], rng)
-
-
-def ranked(parents: np.ndarray, rng: np.random.Generator) -> Tree:
+def _ranked(parents: np.ndarray, rng: np.random.Generator) -> Tree:
     return shuffled(Tree(parents, -sibling_ranks(parents, rng.random(len(parents)))), rng)
 
 

@@ -58,7 +58,7 @@ def solve(
 
             setup = trained(named, Path(weights), raw_rewards)
     if policy not in (None, setup.policy.name) or (causal and not setup.policy.causal):
-        raise InputError(f"{weights} holds a {setup.description}; drop --policy and --causal")
+        raise InputError(f"{weights} holds a {setup.description}; its policy and mask are fixed")
 
     recorder = Recorder(setup) if html else None
     run = rollout(

@@ -26,10 +26,11 @@ def trained(named: NamedTree, path: Path, raw_rewards: bool) -> Setup:
 
     children = int(np.bincount(tree.parents).max())
     outside = {
-        f"at most {limits.nodes} nodes, and this tree has {len(tree):,}": len(tree) > limits.nodes,
-        f"at most {limits.children} children, and this tree has {children:,}": children
-        > limits.children,
-        "sibling ranks, and not on raw rewards": raw_rewards,
+        f"{limits.nodes} nodes at most, and this tree has {len(tree):,}": len(tree) > limits.nodes,
+        f"{limits.children} children at most; with {children:,} the walk may well go wrong": (
+            children > limits.children
+        ),
+        "sibling ranks; with other rewards the walk will probably go wrong": raw_rewards,
     }
     return Setup(
         token_format(len(tree), model.dimension),

@@ -98,7 +98,7 @@ function showHeads() {
 function show(wanted) {
   step = Math.max(0, Math.min(steps.length - 1, wanted));
   const id = steps[step].node, node = nodes[id], wrong = firstWrong !== null && step >= firstWrong;
-  const verb = !step ? "Start at" : node?.firstStep < step ? "Back to" : "Forward to";
+  const verb = !step ? "Start at" : nodes[steps[step - 1].node]?.parent === id ? "Back to" : "Forward to";
   byId("move").textContent = `${verb} ${nameOf(id)}` + (wrong ? " (off the teacher's walk)" : "");
   byId("move").className = wrong ? "wrong" : "";
   byId("label").textContent = [node?.label, node?.reward && `reward ${node.reward}`].filter(Boolean).join(" · ");
