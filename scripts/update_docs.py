@@ -5,7 +5,6 @@ With --reference, first copy the tables and figures of the `paper` variant into 
 
 import argparse
 import re
-import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from settings_page import settings_table
 
 from innersearch import paper
 from innersearch.files import write_whole
+from innersearch.pipeline import provenance
 from innersearch.reports.benchmarks import EVALUATORS
 from innersearch.settings import Selection, Settings
 from innersearch.tables import read_seeds
@@ -161,15 +161,12 @@ GENERATORS: dict[str, Callable[[], str]] = {
 
 
 def copy_reference() -> None:
-    for kind, patterns in (
-        ("results", ["*.*", "seed-*/*.csv", "seed-*/*.json", "seed-0/general.*", "benchmarks/*.*"]),
-        ("figures", ["*.png"]),
-    ):
-        source = ROOT / kind / "paper"
-        for path in (path for pattern in patterns for path in source.glob(pattern)):
-            target = ROOT / kind / "reference" / path.relative_to(source)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, target)
+    patterns = ["*.csv", "*/*.csv", "seed-0/general.safetensors"]
+    results = [path for each in patterns for path in (ROOT / "results/paper").glob(each)]
+    origins = [path.with_suffix(provenance.SUFFIX) for path in results]
+    for path in (*results, *origins, *ROOT.glob("figures/paper/*.png")):
+        kind, _, *inner = path.relative_to(ROOT).parts
+        write_whole(ROOT.joinpath(kind, "reference", *inner), path.read_bytes())
 
 
 def main() -> int:

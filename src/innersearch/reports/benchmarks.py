@@ -33,7 +33,7 @@ def main(timings: Path, radius: Path, png: Path, pdf: Path) -> None:
                     slope = np.polyfit(np.log(last.index), np.log(last), 1)[0]
                     end = last.index[-1], last.iloc[-1]
                     axes.annotate(
-                        f"{slope:.1f}", end, (3, 1), textcoords="offset points", color=color
+                        f"{slope:.1f}", end, (-14, 3), textcoords="offset points", color=color
                     )
         scores.plot(radii["derived"], color="black", linestyle="--", label="Derived")
         scores.plot(radii["smallest_exact"], color=style.GREEN, marker="^", label="Smallest exact")
@@ -44,6 +44,8 @@ def main(timings: Path, radius: Path, png: Path, pdf: Path) -> None:
         scores.set(
             title="(c) Score radius", ylabel=r"$\Lambda_B$", ylim=(0, 1.45 * radii.max(axis=None))
         )
+        for axes in (time, memory):
+            axes.margins(y=0.1)
         for axes in (time, memory, scores):
             axes.set(xscale="log", xlabel="Nodes $S$")
         figure.legend(*time.get_legend_handles_labels(), loc="outside upper center", ncols=3)
