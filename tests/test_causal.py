@@ -65,12 +65,12 @@ def test_every_head_is_needed(policy, head):
     assert not controller.without(head).run(instance).exact
 
 
-@pytest.mark.parametrize("policy", [Dfs, Implicit])
-def test_the_papers_construction_fails_under_the_mask_from_two_nodes(policy):
+@pytest.mark.parametrize(("policy", "smallest"), [(Dfs, 2), (Implicit, 3)])
+def test_the_smallest_tree_on_which_the_papers_construction_fails_under_the_mask(policy, smallest):
     class Masked(policy):
         causal = True
 
-    for tree, exact in ((chain(1), True), (chain(2), False)):
+    for tree, exact in ((chain(smallest - 1), True), (chain(smallest), False)):
         controller, instance = prepared(Masked, tree)
         transitions = len(list(controller.policy.teacher(instance))) - 1
         assert (controller.run(instance, step_limit=transitions).first_wrong is None) == exact

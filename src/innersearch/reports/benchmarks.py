@@ -31,9 +31,18 @@ def main(timings: Path, radius: Path, png: Path, pdf: Path) -> None:
                 axes.plot(values, color=color, marker=marker, label=label)
                 if len(last := values.tail(FITTED_POINTS)) > 1:
                     slope = np.polyfit(np.log(last.index), np.log(last), 1)[0]
+                    # These two lines end just beside others.
+                    left = evaluator == "closed_loop" or (evaluator, column) == (
+                        "prefixes",
+                        "growth_mb",
+                    )
                     end = last.index[-1], last.iloc[-1]
                     axes.annotate(
-                        f"{slope:.1f}", end, (-14, 3), textcoords="offset points", color=color
+                        f"{slope:.1f}",
+                        end,
+                        (-14, 3) if left else (3, 1),
+                        textcoords="offset points",
+                        color=color,
                     )
         scores.plot(radii["derived"], color="black", linestyle="--", label="Derived")
         scores.plot(radii["smallest_exact"], color=style.GREEN, marker="^", label="Smallest exact")
