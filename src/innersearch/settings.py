@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from innersearch.search.dictionaries import check_drawable
+from innersearch.search.trees import complete_size
 
 
 def _number(value: Any) -> Any:
@@ -75,7 +76,7 @@ class CompleteTrees(Section):
 
     @property
     def nodes(self) -> int:
-        return sum(self.branching**level for level in range(self.levels))
+        return complete_size(self.branching, self.levels)
 
     @model_validator(mode="after")
     def _dictionary_fits(self) -> Self:

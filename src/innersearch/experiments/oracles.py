@@ -17,7 +17,7 @@ def selections(
 ) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     """For each use of a head: its name, its scores at temperature 1, and the oracle sources."""
     policy, dictionary = controller.policy, controller.dictionary
-    heads = {name: head for layer in policy.attention() for name, head in layer.items()}
+    heads = policy.named_heads()
     tokens, first = policy.teacher_forced(instance, dictionary)
     steps = list(policy.teacher(instance))
 

@@ -59,9 +59,8 @@ def tuning(seed: int, steps: int) -> pd.DataFrame:
     parts = {}
     for kind in progress(PAPER_POLICIES, "tuning"):
         policy, losses = head_losses(kind, seed)
-        for layer in policy.attention():
-            for name, head in layer.items():
-                parts[kind.name, name] = tune(losses[name], head.margin, policy.max_tokens, steps)
+        for name, head in policy.named_heads().items():
+            parts[kind.name, name] = tune(losses[name], head.margin, policy.max_tokens, steps)
     table = pd.concat(parts, names=["problem", "head"]).reset_index(["problem", "head"])
     return table.sort_values(["problem", "head", "step"])
 

@@ -8,7 +8,7 @@ from innersearch.model.kernels import SlimHead, SparseFfn, blocks, exponentiate
 from innersearch.model.sources import LayerPlan
 from innersearch.model.transformer import HeadWeights, Transformer
 
-# Prefixes times tokens. Past this, one prefix at a time takes less memory and no more time.
+# Prefixes times tokens. All at once is quicker, but its memory grows with this product.
 ALL_PREFIXES_AT_ONCE = 1_000_000
 
 

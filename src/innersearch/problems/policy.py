@@ -152,12 +152,14 @@ class Policy(ABC, Generic[Instance, StepT]):
             return head.temperature_for_tail(self.tail, self.max_tokens)
         return head.temperature_for_radius(self.score_radius)
 
+    def named_heads(self) -> dict[str, Head]:
+        return {name: head for layer in self.attention() for name, head in layer.items()}
+
     def tails(self) -> dict[str, float]:
         """By each head's margin, the most attention that it spends on wrong sources."""
-        heads = {name: head for layer in self.attention() for name, head in layer.items()}
         odds = {
             name: self.max_tokens * math.exp(-head.margin * self.temperature(head))
-            for name, head in heads.items()
+            for name, head in self.named_heads().items()
         }
         return {name: value / (1 + value) for name, value in odds.items()}
 

@@ -83,6 +83,10 @@ class Tree:
             raise InputError(f"node {min(stranded)} cannot be reached from the root")
 
 
+def complete_size(branching: int, levels: int) -> int:
+    return sum(branching**level for level in range(levels))
+
+
 def complete_parents(size: int, branching: int) -> np.ndarray:
     """The first `size` nodes of a complete tree, level by level."""
     return np.r_[DUMMY, np.arange(size - 1) // branching + 1]
@@ -90,7 +94,7 @@ def complete_parents(size: int, branching: int) -> np.ndarray:
 
 def complete_tree(branching: int, levels: int, rng: np.random.Generator, gap: float = 1) -> Tree:
     """Section 6's trees: each family's rewards are a permutation of 0, Δ, 2Δ, …"""
-    size = sum(branching**level for level in range(levels))
+    size = complete_size(branching, levels)
     return _with_random_ranks(complete_parents(size, branching), rng, gap)
 
 
