@@ -89,9 +89,12 @@ def snakemake(folder, *arguments, config=(), root=ROOT, env=(), check=True):
     return finished
 
 
+def python_blocks(path):
+    return re.findall(r"```python\n(.*?)```", path.read_text(encoding="utf-8"), re.DOTALL)
+
+
 def documented_code(page):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+    return python_blocks(ROOT / "docs" / page)
 
 
 def recursive_search(tree, node=None, greedy=False):

@@ -35,6 +35,17 @@ def prepare(device: str) -> torch.device:
         raise InputError(f"train.device: there is no {device} here ({reason}); use cpu") from error
 
 
+def optimisers_for(model: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
+    """Muon for the hidden matrices, and AdamW for the rest."""
+    hidden = {
+        name: parameter
+        for name, parameter in model.named_parameters()
+        if parameter.ndim > 1 and name.startswith("blocks.")
+    }
+    others = [parameter for name, parameter in model.named_parameters() if name not in hidden]
+    return [Muon(hidden.values(), rate), torch.optim.AdamW(others, rate, weight_decay=0)]
+
+
 def train(
     model: nn.Module,
     loss_at: Callable[[int], Tensor],
@@ -43,14 +54,8 @@ def train(
     label: str,
     checkpoint: Checkpoint | None = None,
 ) -> None:
-    """Minimise `loss_at(step)`, with Muon on the hidden matrices and AdamW on the rest."""
-    hidden = {
-        name: parameter
-        for name, parameter in model.named_parameters()
-        if parameter.ndim > 1 and name.startswith("blocks.")
-    }
-    others = [parameter for name, parameter in model.named_parameters() if name not in hidden]
-    optimisers = [Muon(hidden.values(), rate), torch.optim.AdamW(others, rate, weight_decay=0)]
+    """Minimise `loss_at(step)`, from the checkpoint if there is one."""
+    optimisers = optimisers_for(model, rate)
     start = checkpoints.resume(checkpoint, model, optimisers) if checkpoint else 0
     for step in progress(range(start, steps), label):
         model.zero_grad()

@@ -1,0 +1,136 @@
+"""Record what the installed release offers and writes, for tests/releases/test_promises.py.
+
+Run it in a checkout of that release, with that checkout's Python. It uses only the public
+interface and the commands, so the same script serves every release.
+"""
+
+import argparse
+import inspect
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from zipfile import ZIP_LZMA, ZipFile
+
+from ruamel.yaml import YAML
+
+import innersearch
+
+COMMAND = [sys.executable, "-m", "innersearch"]
+TINY = [
+    "--config",
+    "use=smoke",
+    "train={branching: 2, levels: 3, sizes: 4, test_trees: 2, dimension: 12, layers: 1, "
+    "heads: 1, ffn_width: 8, passes: 200}",
+]
+
+
+def parameters(function: Any) -> list[str]:
+    """Each as `name` or `name=default`, with `*` before it if it can only be passed by name."""
+    described = []
+    for each in inspect.signature(function).parameters.values():
+        mark = "*" if each.kind == each.KEYWORD_ONLY else ""
+        described.append(mark + str(each.replace(annotation=each.empty)))
+    return described
+
+
+def python_interface() -> dict[str, Any]:
+    """For each public name: the module that defines it, its parameters and its members'."""
+    interface = {}
+    for name in innersearch.__all__:
+        value = getattr(innersearch, name)
+        home = value.__name__ if inspect.ismodule(value) else value.__module__
+        entry: dict[str, Any] = {"module": home, "members": {}}
+        if callable(value) and name != "InputError":
+            entry["parameters"] = parameters(value)
+        for member_name, member in inspect.getmembers(value):
+            owner = getattr(getattr(member, "fget", member), "__module__", None) or ""
+            is_ours = owner == home if inspect.ismodule(value) else owner.startswith("innersearch")
+            if is_ours and not member_name.startswith("_"):
+                entry["members"][member_name] = parameters(member) if callable(member) else None
+        interface[name] = entry
+    return interface
+
+
+def flags() -> dict[str, list[str]]:
+    def help_of(*command: str) -> str:
+        return subprocess.check_output([*COMMAND, *command, "--help"], text=True)
+
+    commands = re.findall(r"^    (\w+)", help_of(), re.MULTILINE)
+    return {name: sorted(set(re.findall(r"--[a-z-]+", help_of(name)))) for name in commands}
+
+
+def rules(folder: Path) -> list[str]:
+    listing = subprocess.check_output([*COMMAND, "reproduce", folder, "--list-rules"], text=True)
+    return sorted(re.findall(r"^(\w+)", listing, re.MULTILINE))
+
+
+def store_programs(target: Path) -> None:
+    """The Python blocks of each page."""
+    for page in sorted(Path("docs").glob("*.md")):
+        blocks = re.findall(r"```python\n.*?```\n", page.read_text(encoding="utf-8"), re.DOTALL)
+        if blocks and page.name != "architecture.md":  # that page edits the source
+            (target / "programs").mkdir(exist_ok=True)
+            (target / "programs" / page.name).write_text("\n".join(blocks), encoding="utf-8")
+
+
+def store_exports(folder: Path, target: Path) -> None:
+    """Dense weights are mostly zeros, so they are kept in an archive."""
+    bounds = ["--nodes", "6", "--reward-bound", "3", "--gap", "1"]
+    kinds = {"dfs": ["dfs"], "greedy": ["greedy"], "causal-dfs": ["dfs", "--causal"]}
+    for name, kind in kinds.items():
+        out = folder / f"{name}.safetensors"
+        subprocess.run([*COMMAND, "export", *bounds, "--out", out, "--problem", *kind], check=True)
+    implicit = innersearch.Implicit(
+        nodes=6, dimension=16, reward_bound=3, reward_gap=1, branching=3, thought_bound=2
+    )
+    innersearch.Controller(implicit).export(folder / "implicit.safetensors")
+    with ZipFile(target / "exported.zip", "w", ZIP_LZMA) as archive:
+        for path in sorted(folder.glob("*.safetensors")):
+            archive.write(path, path.name)
+
+
+def store_run(folder: Path, target: Path) -> None:
+    """A checkpoint from a killed run, and the results of the run that follows it."""
+    command = [*COMMAND, "reproduce", str(folder), "--quiet", "all", *TINY]
+    with subprocess.Popen(command, start_new_session=True) as run:
+        while not (checkpoints := list(folder.glob("results/*/*/models/.*.checkpoint"))):
+            if run.poll() is not None:
+                raise RuntimeError("the run ended before it wrote a checkpoint")
+            time.sleep(0.002)
+        os.killpg(run.pid, signal.SIGKILL)
+    shutil.copyfile(checkpoints[0], target / "n-4.checkpoint")
+    subprocess.run(command, check=True)
+    shutil.copytree(folder / "results", target / "results", ignore=shutil.ignore_patterns(".*"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("target", type=Path, help="a new folder, such as tests/releases/COMMIT")
+    target = parser.parse_args().target
+    target.mkdir(parents=True)
+    store_programs(target)
+    shutil.copyfile("config.yaml", target / "config.yaml")
+    shutil.copyfile("results/reference/seed-0/general.safetensors", target / "general.safetensors")
+    with TemporaryDirectory() as folder:
+        store_exports(Path(folder), target)
+        store_run(Path(folder), target)
+        interface = {
+            "python": python_interface(),
+            "flags": flags(),
+            "rules": rules(Path(folder)),
+            "run": TINY,
+        }
+    yaml = YAML(typ="safe")
+    yaml.width = 200
+    yaml.dump(interface, target / "interface.yaml")
+
+
+if __name__ == "__main__":
+    main()

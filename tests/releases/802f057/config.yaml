@@ -1,0 +1,95 @@
+# Every setting of the workflow. `[paper]` marks a value that the paper states; the rest are ours.
+# docs/settings.md gives the type and the limits of each.
+
+use: paper # the variant to run, or a list of them
+seeds: [0]
+
+# Figure 1, left: the constructed DFS controller
+sweep:
+  branching: 4 # [paper]
+  levels: 4 # [paper] its "depth 4", which gives 85 nodes
+  samples: 30 # [paper] reward assignments
+  gap: 1 # [paper] between siblings' rewards
+  dimension: 64 # d, of an embedding
+  epsilon: 0.25 # the most that two embeddings may overlap
+  # Operator norms of the score matrices, closest together where recovery steps up
+  lambda_b: [4, 8, 12, 16, 20, 22, 24, 24.5, 25, 25.5, 26, 28, 30, 32, 36, 40, 45, 50, 55, 60]
+
+# Figure 1, right: the trained controller
+train:
+  branching: 3 # [paper]
+  levels: 4 # [paper] 40 nodes
+  sizes: [16, 32, 64, 128, 256, 512, 1024] # [paper] gives the ends; one model for each
+  dimension: 16
+  epsilon: 0.375
+  test_trees: 64 # held out, and scored on every step
+  passes: 1 # over all prefixes of the training trees
+  batch_size: 32 # prefixes
+  learning_rate: 0.005
+  layers: 2
+  heads: 2 # in a layer
+  ffn_width: 128
+  device: cpu # of all training; or cuda, cuda:1, mps
+
+# Appendix E: greedy search against DFS
+separation:
+  zetas: [0.1, 0.25, 0.4] # the chance of a wrong ranking near the leaves
+  depths: [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024] # edges from the root to a leaf
+  trials: 1000 # trees for each point
+
+# The experiments behind claims.csv
+claims:
+  trees: 1000 # irregular ones, for each of Problems I and II
+  generated_trees: 200 # for Problem III
+  max_nodes: 40
+  decades: 4 # over which the audit varies each bound
+  lambda_b: [10, 15, 20, 25, 30, 40, 50, 60, 70, 80] # for the error on thoughts
+  tuning_steps: 100000
+  dictionary_trials: 200
+  sizes: [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024] # one converged model for each
+  training_steps: 2000
+
+# Tree sizes for the timings
+benchmarks:
+  dense: [21, 43, 85, 171] # the literal evaluation; 85 gives the unit
+  prefixes: [21, 85, 171, 341]
+  closed_loop: [85, 341, 1365, 5461]
+  causal: [85, 341, 1365, 5461, 21845]
+  radius: [5, 21, 85, 341, 1365] # for the smallest exact score radius
+
+game24:
+  puzzles: 100 # drawn from the 1,362 that have an answer
+
+# Beyond the paper: training on trees of at most 16 nodes, and testing on others
+generalisation:
+  max_children: 8 # in training
+  steps: 8000
+  ordinary_steps: 8000 # each is slower, so the ordinary Transformer gets more time
+  learning_rate: 0.01
+  layers: 3
+  heads: 3
+  score_noise: 1
+  sizes: [32, 64, 256, 1024]
+  trees: 100
+  large_trees: 32 # from 1,024 nodes on
+
+# A variant overrides some of the settings above, and has its own results/ and figures/ folders.
+variants:
+  paper: {}
+  smoke: # everything at toy size
+    sweep: {branching: 2, levels: 3, samples: 3, dimension: 32, lambda_b: [5, 15, 25, 40]}
+    train: {levels: 3, sizes: [4, 16], test_trees: 4}
+    separation: {zetas: [0.1, 0.4], depths: [2, 8, 32], trials: 100}
+    claims:
+      trees: 10
+      generated_trees: 5
+      max_nodes: 8
+      decades: 2
+      lambda_b: [10, 30, 60]
+      tuning_steps: 100
+      dictionary_trials: 4
+      sizes: [1, 16]
+      training_steps: 40
+    benchmarks: {dense: [5], prefixes: [5], closed_loop: [5], causal: [5, 21], radius: [5, 21]}
+    game24: {puzzles: 2}
+    generalisation: {steps: 20, ordinary_steps: 30, sizes: [20, 130], trees: 3}

@@ -1,0 +1,176 @@
+"""What a release offered still works, and what it stored still opens.
+
+Each folder beside this file was written by one release, through scripts/store_release.py.
+"""
+
+import inspect
+import json
+import re
+import shutil
+from importlib import import_module
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from safetensors import safe_open
+from safetensors.numpy import load_file
+from support import ROOT, python_blocks, recursive_search, snakemake
+
+import innersearch
+from innersearch import Controller, Tree, solve
+from innersearch.cli import main
+from innersearch.experiments.instances import read_dictionary, read_trees
+from innersearch.files import Checkpoint
+from innersearch.learning import checkpoints
+from innersearch.learning.examples import Examples, accuracy_columns
+from innersearch.learning.training import optimisers_for
+from innersearch.learning.weights import load_trained
+from innersearch.pipeline import provenance
+from innersearch.pipeline.config import load_plan, read_config
+from innersearch.search.front_ends import synthetic
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.yaml"))
+TREE = Tree(parents=[0, 1, 1, 2, 2, 1], rewards=[0, 1, 3, -2, 0, -1])
+EDGES = [(1, 2, 1), (1, 3, 3), (2, 4, -2), (2, 5, 0), (1, 6, -1)]
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def interface(release):
+    return read_config(release / "interface.yaml")
+
+
+@pytest.fixture
+def exported(release, tmp_path):
+    with ZipFile(release / "exported.zip") as archive:
+        archive.extractall(tmp_path / "exported")
+    return sorted((tmp_path / "exported").iterdir())
+
+
+def assert_accepts(function, released):
+    """Every call that fitted the released parameters still binds, with the same defaults."""
+    now = inspect.signature(function).parameters
+    positional = [name for name, each in now.items() if each.kind != each.KEYWORD_ONLY]
+    names = []
+    for place, text in enumerate(released):
+        name, has_default, default = text.lstrip("*").partition("=")
+        names.append(name)
+        assert name in now
+        assert text.startswith("*") or positional[place] == name
+        assert not has_default or repr(now[name].default) == default
+    assert all(each.default is not each.empty for name, each in now.items() if name not in names)
+
+
+def test_its_public_names_keep_their_modules_and_parameters(interface):
+    for name, released in interface["python"].items():
+        value = getattr(innersearch, name)
+        home = import_module(released["module"])
+        assert name in innersearch.__all__
+        assert value is home or value is getattr(home, name)
+        if "parameters" in released:
+            assert_accepts(value, released["parameters"])
+        for member, parameters in released["members"].items():
+            assert hasattr(value, member)
+            if parameters is not None:
+                assert_accepts(getattr(value, member), parameters)
+
+
+def test_the_programs_in_its_docs_run(release, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pages = sorted(release.glob("programs/*.md"))
+    assert pages
+    for page in pages:
+        namespace = {"__name__": "__main__"}
+        for block in python_blocks(page):
+            exec(block, namespace)
+
+
+def test_its_numpy_program_reads_what_we_export(release, tmp_path):
+    namespace = {}
+    exec(python_blocks(release / "programs/weights.md")[0], namespace)
+    bounds = ["--nodes", "6", "--reward-bound", "3", "--gap", "1"]
+    assert main(["export", "--problem", "dfs", *bounds, "--out", str(tmp_path / "w")]) == 0
+    assert namespace["walk"](tmp_path / "w", [(0, 1, 0), *EDGES]) == recursive_search(TREE)
+
+
+def test_its_commands_and_flags_exist(interface, capsys):
+    for command, flags in interface["flags"].items():
+        with pytest.raises(SystemExit, match="0"):
+            main([command, "--help"])
+        assert set(flags) <= set(re.findall(r"--[a-z-]+", capsys.readouterr().out))
+
+
+def test_its_rules_exist_and_its_config_plans_every_stage(release, interface, tmp_path):
+    listed = snakemake(tmp_path, "--list-rules").stdout
+    assert set(interface["rules"]) <= set(re.findall(r"^(\w+)", listed, re.MULTILINE))
+    plan = snakemake(tmp_path, "everything", "--dry-run", "--configfile", release / "config.yaml")
+    assert "rule roles_figure:" in plan.stdout
+
+
+@pytest.mark.parametrize("variant", ["paper", "smoke"])
+def test_every_setting_in_its_config_keeps_its_value(release, variant):
+    written = read_config(release / "config.yaml")
+    plan = load_plan(ROOT / "config.yaml", release / "config.yaml", {"use": variant})
+    loaded = plan.variants[variant].model_dump()
+    for section in written.keys() - {"use", "seeds", "variants"}:
+        expected = written[section] | written["variants"][variant].get(section, {})
+        assert {name: loaded[section][name] for name in expected} == expected
+
+
+def test_its_exported_weights_open_whole_and_walk(exported, tmp_path):
+    assert len(exported) >= 4
+    for path in exported:
+        controller = Controller.load(path)
+        problem = controller.policy.name
+        generated = synthetic(TREE, 16, 2, np.random.default_rng(0))
+        run = controller.run(generated if problem == "implicit" else TREE)
+        assert run.walk == recursive_search(TREE, greedy=problem == "greedy")
+        controller.export(tmp_path / "again.safetensors")
+        np.testing.assert_equal(load_file(tmp_path / "again.safetensors"), load_file(path))
+
+
+def test_its_general_controller_walks(release):
+    assert solve(EDGES, weights=release / "general.safetensors").walk == recursive_search(TREE)
+
+
+def test_its_trained_weights_give_the_error_that_it_measured(release):
+    folder = release / "results/smoke/seed-0"
+    dictionary = read_dictionary(folder / "trees/train-dictionary.csv")
+    examples = Examples(read_trees(folder / "trees/test.csv"), dictionary)
+    measured = accuracy_columns(load_trained(folder / "models/n-4.safetensors"), examples, examples)
+    stored = pd.read_csv(folder / "learning.csv").iloc[0]
+    for column in ("test_mse", "test_accuracy"):
+        assert measured[column] == pytest.approx(stored[column], rel=1e-3)
+
+
+def test_its_checkpoint_restores_every_tensor(release, tmp_path):
+    path = release / "n-4.checkpoint"
+    with safe_open(path, "numpy") as file:
+        job, step = file.metadata()["job"], int(file.metadata()["step"])
+    model = load_trained(release / "results/smoke/seed-0/models/n-4.safetensors")
+    optimisers = optimisers_for(model, 0.005)
+    with torch.random.fork_rng():
+        assert checkpoints.resume(Checkpoint(path, job), model, optimisers) == step > 0
+        checkpoints.save(Checkpoint(tmp_path / "again", job), step, model, optimisers)
+    np.testing.assert_equal(load_file(tmp_path / "again"), load_file(path))
+
+
+def test_diff_reads_its_tables_and_their_provenance(release, tmp_path, capsys):
+    stored = release / "results/smoke"
+    copy = shutil.copytree(stored, tmp_path / "copy")
+    table = pd.read_csv(copy / "seed-0/sweep.csv")
+    table.assign(error=table["error"] + 0.25).to_csv(copy / "seed-0/sweep.csv", index=False)
+    assert main(["diff", str(stored), str(copy), "--json"]) == 1
+    (comparison,) = json.loads(capsys.readouterr().out)["comparisons"]
+    agreeing = {name for name, each in comparison["tables"].items() if each["agree"]}
+    assert agreeing >= {"summary.csv", "seed-0/learning.csv", "seed-0/separation.csv"}
+    change = comparison["tables"]["seed-0/sweep.csv"]["columns"]["error"]
+    assert (change["changed_rows"], change["largest_change"]) == (len(table), pytest.approx(0.25))
+    assert provenance.read(stored / "seed-0/learning.csv")["settings"]["train.passes"] == 200
