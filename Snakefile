@@ -1,11 +1,10 @@
 import sys
-from functools import partial
 from pathlib import Path
 
 from innersearch.errors import InputError
 from innersearch.pipeline import locks
 from innersearch.pipeline.config import VARIANT_NAME, load_plan
-from innersearch.pipeline.rules import RUN_MODULE, job_params
+from innersearch.pipeline.rules import RUN_JOB, Run, claims_tables, reported
 
 try:
     # In rising precedence: config.yaml, --configfile, --config.
@@ -15,22 +14,16 @@ except InputError as error:
     print(f"innersearch: {error}", file=sys.stderr)
     sys.exit(2)
 
-PYTHON = sys.executable
-RESULTS = "results/{variant}/seed-{seed}"
-LOGS = "logs/{variant}/seed-{seed}"
-job = partial(job_params, plan)
+helpers = Run(plan)
+job, each_seed, each_size = helpers.job, helpers.each_seed, helpers.each_size
+every_run, every_size = helpers.every_run, helpers.every_size
+config["claims_tables"] = claims_tables(plan)
+
+# A stage is a rule file that ends in a target of its own name.
+STAGES = sorted(path.stem for path in Path(workflow.basedir, "workflow/rules").glob("[!.]*.smk"))
 
 
-def every_run(*patterns):
-    return expand(patterns, variant=plan.variants, seed=plan.seeds)
-
-
-def every_variant(*patterns):
-    return expand(patterns, variant=plan.variants)
-
-
-def every_table(names):
-    return expand(RESULTS + "/{name}.csv", name=names.split(), seed=plan.seeds, allow_missing=True)
+report: "workflow/report/overview.rst"
 
 
 wildcard_constraints:
@@ -39,18 +32,9 @@ wildcard_constraints:
     n_train=r"\d+",
 
 
-include: "workflow/rules/report.smk"
-include: "workflow/rules/trees.smk"
-include: "workflow/rules/sweep.smk"
-include: "workflow/rules/train.smk"
-include: "workflow/rules/separation.smk"
-include: "workflow/rules/figures.smk"
-include: "workflow/rules/summary.smk"
-include: "workflow/rules/claims.smk"
-include: "workflow/rules/heads.smk"
-include: "workflow/rules/benchmarks.smk"
-include: "workflow/rules/game24.smk"
-include: "workflow/rules/generalisation.smk"
+for stage in STAGES:
+
+    include: f"workflow/rules/{stage}.smk"
 
 
 rule all:
@@ -62,17 +46,12 @@ rule all:
         rules.train.input,
         rules.separation.input,
         rules.figures.input,
-        every_variant("results/{variant}/summary.csv"),
+        rules.summary.input,
 
 
 rule everything:
     input:
-        rules.all.input,
-        rules.claims.input,
-        rules.heads.input,
-        rules.benchmarks.input,
-        rules.game24.input,
-        rules.generalisation.input,
+        [getattr(rules, stage).input for stage in STAGES],
 
 
 onstart:

@@ -43,7 +43,7 @@ def parameters(function: Any) -> list[str]:
 def python_interface() -> dict[str, Any]:
     """For each public name: the module that defines it, its parameters and its members'."""
     interface = {}
-    for name in innersearch.__all__:
+    for name in innersearch.__all__:  # type: ignore[attr-defined]
         value = getattr(innersearch, name)
         home = value.__name__ if inspect.ismodule(value) else value.__module__
         entry: dict[str, Any] = {"module": home, "members": {}}

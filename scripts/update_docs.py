@@ -14,12 +14,13 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from settings_page import settings_table
 
-from innersearch import paper
-from innersearch.files import write_whole
-from innersearch.pipeline import provenance
-from innersearch.reports.benchmarks import EVALUATORS
-from innersearch.settings import Selection, Settings
-from innersearch.tables import read_seeds
+from innersearch.claims import paper
+from innersearch.experiments.benchmarks.figure import EVALUATORS
+from innersearch.experiments.schema import Settings
+from innersearch.pipeline.config import Selection
+from innersearch.plumbing.files import write_whole
+from innersearch.results import provenance
+from innersearch.results.tables import read_seeds
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "results/reference"
@@ -63,7 +64,7 @@ def learning() -> str:
 def timings() -> str:
     table = pd.read_csv(REFERENCE / "benchmarks/timings.csv")
     columns = {
-        "Work": table["evaluator"].map(lambda evaluator: EVALUATORS[evaluator][0]),
+        "Work": table["evaluator"].map(EVALUATORS),
         "Nodes": table["nodes"].map("{:,}".format),
         "Seconds": table["seconds"].map("{:.3g}".format),
         "Units": table["units"].map(lambda u: f"{u:.3g}" if u > 0.1 else f"1/{1 / u:,.0f}"),
@@ -129,7 +130,9 @@ def settings() -> str:
         costs = section.costs() | (Settings().costs() if name == "claims" else {})
         limits = "".join(f"- {formula} is at most {top:g}\n" for formula, (_, top) in costs.items())
         table = markdown(settings_table(type(section)))
-        parts.append(f"## {name}\n\n{section.__doc__}\n\n{table}" + f"\n{limits}" * bool(limits))
+        parts.append(f"## {name}\n\n{section.__doc__}\n\n{table}")
+        if limits:
+            parts.append(limits)
     return "\n".join(parts)
 
 

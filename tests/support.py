@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from functools import cache
@@ -10,8 +11,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import strategies as st
+from scipy import sparse
 
 from innersearch import Controller
+from innersearch.cli import main
+from innersearch.model.registers import Layout
+from innersearch.model.transformer import Affine, HeadWeights, Transformer
 from innersearch.search.dictionaries import draw_dictionary
 from innersearch.search.front_ends import synthetic
 from innersearch.search.trees import Tree, shuffled
@@ -89,6 +94,15 @@ def snakemake(folder, *arguments, config=(), root=ROOT, env=(), check=True):
     return finished
 
 
+def copy_checkout(folder):
+    """A copy of the source, with new times. Returns the options that make `snakemake` run it."""
+    for name in ("src", "workflow", "profiles"):
+        shutil.copytree(ROOT / name, folder / name, copy_function=shutil.copyfile)
+    for name in ("Snakefile", "config.yaml"):
+        shutil.copyfile(ROOT / name, folder / name)
+    return {"root": folder, "env": {"PYTHONPATH": str(folder / "src")}}
+
+
 def python_blocks(path):
     return re.findall(r"```python\n(.*?)```", path.read_text(encoding="utf-8"), re.DOTALL)
 
@@ -109,3 +123,29 @@ def recursive_search(tree, node=None, greedy=False):
             break
         walk.append(node)
     return walk
+
+
+def export(path, problem="dfs", *flags, nodes="14", gap="1"):
+    bounds = ["--nodes", nodes, "--reward-bound", "14", "--gap", gap]
+    return main(["export", "--problem", problem, *flags, *bounds, "--out", str(path)])
+
+
+WIDTH = 7
+
+
+def random_model(rng, heads, scalar_write=False, causal=False, ffn_widths=(WIDTH, 11, WIDTH)):
+    def matrix(rows, columns):
+        return rng.normal(size=(rows, columns)) * (rng.random((rows, columns)) < 0.6) / 2
+
+    def ffn():
+        shapes = zip(ffn_widths[1:], ffn_widths, strict=False)
+        return tuple(Affine(sparse.csr_array(matrix(*s)), rng.normal(size=s[0])) for s in shapes)
+
+    def head(layer):
+        value = matrix(WIDTH, WIDTH)
+        if scalar_write and layer == 0:
+            value = np.outer(np.eye(WIDTH)[2], rng.normal(size=WIDTH))
+        return HeadWeights(sparse.csr_array(matrix(WIDTH, WIDTH)), sparse.csr_array(value))
+
+    layers = tuple({f"{k}.{h}": head(k) for h in range(count)} for k, count in enumerate(heads))
+    return Transformer(Layout(x=WIDTH), tuple(ffn() for _ in range(len(heads) + 1)), layers, causal)

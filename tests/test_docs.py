@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -27,3 +28,19 @@ def test_the_generated_parts_of_the_docs_are_current():
 def test_every_public_name_exists_and_is_documented(name):
     assert getattr(innersearch, name).__name__.endswith(name)
     assert f"`{name}" in (ROOT / "docs/python.md").read_text()
+
+
+def test_the_tree_that_the_readme_solves_is_there():
+    (name,) = set(re.findall(r"innersearch solve (\S+)", (ROOT / "README.md").read_text()))
+    assert innersearch.solve(ROOT / name).walk[:3] == ["home", "station", "harbour"]
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / (file or page.name)
+            assert target.is_file(), (page.name, file)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+                assert anchor in anchors, (page.name, anchor)

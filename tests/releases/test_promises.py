@@ -22,14 +22,14 @@ from support import ROOT, python_blocks, recursive_search, snakemake
 import innersearch
 from innersearch import Controller, Tree, solve
 from innersearch.cli import main
-from innersearch.experiments.instances import read_dictionary, read_trees
-from innersearch.files import Checkpoint
+from innersearch.experiments.train.scoring import accuracy_columns, dfs_trajectories
+from innersearch.experiments.trees.files import read_dictionary, read_trees
 from innersearch.learning import checkpoints
-from innersearch.learning.examples import Examples, accuracy_columns
 from innersearch.learning.training import optimisers_for
 from innersearch.learning.weights import load_trained
-from innersearch.pipeline import provenance
 from innersearch.pipeline.config import load_plan, read_config
+from innersearch.plumbing.files import Checkpoint
+from innersearch.results import provenance
 from innersearch.search.front_ends import synthetic
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.yaml"))
@@ -143,7 +143,7 @@ def test_its_general_controller_walks(release):
 def test_its_trained_weights_give_the_error_that_it_measured(release):
     folder = release / "results/smoke/seed-0"
     dictionary = read_dictionary(folder / "trees/train-dictionary.csv")
-    examples = Examples(read_trees(folder / "trees/test.csv"), dictionary)
+    examples = dfs_trajectories(read_trees(folder / "trees/test.csv"), dictionary)
     measured = accuracy_columns(load_trained(folder / "models/n-4.safetensors"), examples, examples)
     stored = pd.read_csv(folder / "learning.csv").iloc[0]
     for column in ("test_mse", "test_accuracy"):

@@ -1,28 +1,25 @@
-BENCHMARKS = "results/{variant}/benchmarks"
-
-
 rule timings_table:
     output:
-        table=BENCHMARKS + "/timings.csv",
+        table="results/{variant}/benchmarks/timings.csv",
     log:
         "logs/{variant}/timings.log",
     # It uses one thread, and holds the others so that no job disturbs it.
     threads: workflow.cores or 1
     params:
-        **job("experiments.benchmarks", benchmarks="dense prefixes closed_loop causal"),
+        **job("benchmarks.timings.timings_table"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule radius_table:
     output:
-        table=BENCHMARKS + "/radius.csv",
+        table="results/{variant}/benchmarks/radius.csv",
     log:
         "logs/{variant}/radius.log",
     params:
-        **job("experiments.radius", benchmarks="radius"),
+        **job("benchmarks.radius.radius_table"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule benchmarks_figure:
@@ -30,16 +27,16 @@ rule benchmarks_figure:
         timings=rules.timings_table.output.table,
         radius=rules.radius_table.output.table,
     output:
-        png=reported("benchmarks"),
+        png=reported("figures/{variant}/benchmarks.png"),
         pdf="figures/{variant}/benchmarks.pdf",
     log:
         "logs/{variant}/benchmarks_figure.log",
     params:
-        **job("reports.benchmarks"),
+        **job("benchmarks.figure.benchmarks_figure"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule benchmarks:
     input:
-        every_variant(*rules.benchmarks_figure.input, *rules.benchmarks_figure.output),
+        every_run(*rules.benchmarks_figure.input, *rules.benchmarks_figure.output),

@@ -1,160 +1,169 @@
 rule walks_table:
     output:
-        table=RESULTS + "/walks.csv",
+        table="results/{variant}/seed-{seed}/walks.csv",
     log:
-        LOGS + "/walks.log",
+        "logs/{variant}/seed-{seed}/walks.log",
     params:
-        **job("experiments.walks", claims="max_nodes trees generated_trees"),
+        **job("claims.constructions.walks.walks_table"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule audit_table:
     output:
-        table=RESULTS + "/audit.csv",
+        table="results/{variant}/seed-{seed}/audit.csv",
     log:
-        LOGS + "/audit.log",
+        "logs/{variant}/seed-{seed}/audit.log",
     params:
-        **job("experiments.audit", claims="decades"),
+        **job("claims.constructions.audit.audit_table"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule thoughts_table:
     output:
-        table=RESULTS + "/thoughts.csv",
+        table="results/{variant}/seed-{seed}/thoughts.csv",
     log:
-        LOGS + "/thoughts.log",
+        "logs/{variant}/seed-{seed}/thoughts.log",
     params:
-        **job("experiments.thoughts", claims="max_nodes lambda_b"),
+        **job("claims.constructions.thoughts.thoughts_table"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule tuning_table:
     output:
-        table=RESULTS + "/tuning.csv",
+        table="results/{variant}/seed-{seed}/tuning.csv",
     log:
-        LOGS + "/tuning.log",
+        "logs/{variant}/seed-{seed}/tuning.log",
     params:
-        **job("experiments.tuning", claims="tuning_steps"),
+        **job("claims.constructions.tuning.tuning_table"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule lemma_table:
     output:
-        table=RESULTS + "/lemma.csv",
+        table="results/{variant}/seed-{seed}/lemma.csv",
     log:
-        LOGS + "/lemma.log",
+        "logs/{variant}/seed-{seed}/lemma.log",
     params:
-        **job("experiments.lemma", claims="dictionary_trials"),
+        **job("claims.constructions.lemma.lemma_table"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule converge_model:
     input:
-        trees=rules.training_trees.output.trees,
-        test_trees=rules.test_trees.output.trees,
-        dictionary=rules.training_dictionary.output.dictionary,
+        trees="results/{variant}/seed-{seed}/trees/train-{n_train}.csv",
+        test_trees="results/{variant}/seed-{seed}/trees/test.csv",
+        dictionary="results/{variant}/seed-{seed}/trees/train-dictionary.csv",
     output:
-        weights=RESULTS + "/models/converged-{n_train}.safetensors",
-        table=RESULTS + "/models/converged-{n_train}.csv",
+        weights="results/{variant}/seed-{seed}/models/converged-{n_train}.safetensors",
+        table="results/{variant}/seed-{seed}/models/converged-{n_train}.csv",
     log:
-        LOGS + "/converge-{n_train}.log",
+        "logs/{variant}/seed-{seed}/converge-{n_train}.log",
     params:
-        **job(
-            "experiments.converge",
-            claims="training_steps",
-            train="learning_rate layers heads ffn_width device",
-        ),
+        **job("claims.learning.converge.converge_model"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule convergence_table:
     input:
         parts=each_size(rules.converge_model.output.table, "claims"),
     output:
-        table=RESULTS + "/convergence.csv",
+        table="results/{variant}/seed-{seed}/convergence.csv",
     log:
-        LOGS + "/convergence.log",
+        "logs/{variant}/seed-{seed}/convergence.log",
     params:
-        **job("experiments.gather"),
+        **job("gather.stack"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule rollouts_table:
     input:
         converged=each_size(rules.converge_model.output.weights, "claims"),
-        fixed_pass=each_size(rules.train_model.output.weights, "train"),
-        test_trees=rules.test_trees.output.trees,
-        dictionary=rules.training_dictionary.output.dictionary,
+        fixed_pass=each_size(
+            "results/{variant}/seed-{seed}/models/n-{n_train}.safetensors", "train"
+        ),
+        test_trees="results/{variant}/seed-{seed}/trees/test.csv",
+        dictionary="results/{variant}/seed-{seed}/trees/train-dictionary.csv",
     output:
-        table=RESULTS + "/rollouts.csv",
+        table="results/{variant}/seed-{seed}/rollouts.csv",
     log:
-        LOGS + "/rollouts.log",
+        "logs/{variant}/seed-{seed}/rollouts.log",
     params:
-        **job("experiments.rollouts"),
+        **job("claims.learning.rollouts.rollouts_table"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule claims_table:
     input:
-        tables=every_table("audit learning lemma rollouts separation sweep thoughts tuning walks"),
+        tables=each_seed(
+            "audit",
+            "learning",
+            "lemma",
+            "rollouts",
+            "separation",
+            "sweep",
+            "thoughts",
+            "tuning",
+            "walks",
+        ),
     output:
         table="results/{variant}/claims.csv",
     log:
         "logs/{variant}/claims.log",
     params:
-        **job("claims.verdicts"),
+        **job("claims.judge.claims_table"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule convergence_figure:
     input:
-        convergence=every_table("convergence"),
-        learning=every_table("learning"),
-        rollouts=every_table("rollouts"),
+        convergence=each_seed("convergence"),
+        learning=each_seed("learning"),
+        rollouts=each_seed("rollouts"),
     output:
-        png=reported("convergence"),
+        png=reported("figures/{variant}/convergence.png"),
         pdf="figures/{variant}/convergence.pdf",
     log:
         "logs/{variant}/convergence_figure.log",
     params:
-        **job("reports.convergence"),
+        **job("claims.learning.figure.convergence_figure"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule theorems_figure:
     input:
-        audit=every_table("audit"),
-        thoughts=every_table("thoughts"),
-        tuning=every_table("tuning"),
+        audit=each_seed("audit"),
+        thoughts=each_seed("thoughts"),
+        tuning=each_seed("tuning"),
     output:
-        png=reported("theorems"),
+        png=reported("figures/{variant}/theorems.png"),
         pdf="figures/{variant}/theorems.pdf",
     log:
         "logs/{variant}/theorems_figure.log",
     params:
-        **job("reports.theorems"),
+        **job("claims.constructions.figure.theorems_figure"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule claims:
     input:
-        every_variant(
+        every_run(
             *rules.claims_table.input,
             *rules.claims_table.output,
             *rules.convergence_figure.input,
             *rules.convergence_figure.output,
             *rules.theorems_figure.output,
             "results/{variant}/summary-claims.csv",
+            "figures/{variant}/figure1.png",
+            "figures/{variant}/separation.png",
         ),
-        rules.figures.input,

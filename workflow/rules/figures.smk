@@ -1,32 +1,22 @@
 rule figure1:
     input:
-        sweep=every_table("sweep"),
-        learning=every_table("learning"),
+        sweep=each_seed("sweep"),
+        learning=each_seed("learning"),
     output:
-        png=reported("figure1"),
+        png=reported("figures/{variant}/figure1.png"),
         pdf="figures/{variant}/figure1.pdf",
     log:
         "logs/{variant}/figure1.log",
     params:
-        **job("reports.figure1"),
+        **job("figures.figure1.figure1"),
     shell:
-        RUN_MODULE
-
-
-rule separation_figure:
-    input:
-        separation=every_table("separation"),
-    output:
-        png=reported("separation"),
-        pdf="figures/{variant}/separation.pdf",
-    log:
-        "logs/{variant}/separation_figure.log",
-    params:
-        **job("reports.separation"),
-    shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule figures:
     input:
-        every_variant(*rules.figure1.output, *rules.separation_figure.output),
+        every_run(
+            *rules.figure1.output,
+            "figures/{variant}/separation.png",
+            "figures/{variant}/separation.pdf",
+        ),

@@ -1,31 +1,31 @@
 rule game24_table:
     output:
-        table=RESULTS + "/game24.csv",
+        table="results/{variant}/seed-{seed}/game24.csv",
     log:
-        LOGS + "/game24.log",
+        "logs/{variant}/seed-{seed}/game24.log",
     params:
-        **job("experiments.game24", game24="puzzles"),
+        **job("game24.hands.game24_table"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule game24_figure:
     input:
-        game24=every_table("game24"),
+        game24=each_seed("game24"),
     output:
-        png=reported("game24"),
+        png=reported("figures/{variant}/game24.png"),
         pdf="figures/{variant}/game24.pdf",
     log:
         "logs/{variant}/game24_figure.log",
     params:
-        **job("reports.game24"),
+        **job("game24.figure.game24_figure"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule game24:
     input:
-        every_variant(
+        every_run(
             *rules.game24_figure.input,
             *rules.game24_figure.output,
             "results/{variant}/summary-game24.csv",

@@ -1,125 +1,125 @@
-MODELS = ["construction", "general", "ordinary", "paper"]
-
-
-def model_files(wildcards):
-    if wildcards.model == "construction":
-        return {}
-    files = {"weights": RESULTS + "/{model}.safetensors"}
-    if wildcards.model == "paper":
-        largest = max(plan.variants[wildcards.variant].train.sizes)
-        files = {
-            "weights": RESULTS + f"/models/n-{largest}.safetensors",
-            "test_trees": rules.test_trees.output.trees,
-            "dictionary": rules.training_dictionary.output.dictionary,
-        }
-    return {name: path.format(**wildcards) for name, path in files.items()}
+SHIFTS_JOBS = {
+    "construction": "generalisation.evaluate.construction_shifts",
+    "general": "generalisation.evaluate.trained_shifts",
+    "ordinary": "generalisation.evaluate.trained_shifts",
+    "paper": "generalisation.evaluate.paper_shifts",
+}
+SHIFTS_INPUTS = {
+    "construction": {},
+    "general": {"weights": "results/{variant}/seed-{seed}/general.safetensors"},
+    "ordinary": {"weights": "results/{variant}/seed-{seed}/ordinary.safetensors"},
+    "paper": {
+        "weights": "results/{variant}/seed-{seed}/models/n-{largest}.safetensors",
+        "test_trees": "results/{variant}/seed-{seed}/trees/test.csv",
+        "dictionary": "results/{variant}/seed-{seed}/trees/train-dictionary.csv",
+    },
+}
 
 
 rule general_model:
     output:
-        weights=RESULTS + "/general.safetensors",
+        weights="results/{variant}/seed-{seed}/general.safetensors",
     log:
-        LOGS + "/general.log",
+        "logs/{variant}/seed-{seed}/general.log",
     priority: 2000
     params:
-        **job(
-            "experiments.general",
-            generalisation="max_children learning_rate steps layers heads score_noise",
-            train="device",
-        ),
+        **job("generalisation.fit.general_model"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule ordinary_model:
     output:
-        weights=RESULTS + "/ordinary.safetensors",
+        weights="results/{variant}/seed-{seed}/ordinary.safetensors",
     log:
-        LOGS + "/ordinary.log",
+        "logs/{variant}/seed-{seed}/ordinary.log",
     priority: 2000
     params:
-        **job(
-            "experiments.general",
-            generalisation="max_children learning_rate ordinary_steps",
-            train="device",
-        ),
+        **job("generalisation.fit.ordinary_model"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule shifts_table:
     input:
-        unpack(model_files),
+        unpack(
+            lambda wildcards: {
+                name: path.format(
+                    largest=max(plan.variants[wildcards.variant].train.sizes), **wildcards
+                )
+                for name, path in SHIFTS_INPUTS[wildcards.model].items()
+            }
+        ),
     output:
-        table=RESULTS + "/models/shifts-{model}.csv",
+        table="results/{variant}/seed-{seed}/models/shifts-{model}.csv",
     log:
-        LOGS + "/shifts-{model}.log",
+        "logs/{variant}/seed-{seed}/shifts-{model}.log",
     wildcard_constraints:
-        model="|".join(MODELS),
+        model="|".join(SHIFTS_JOBS),
     params:
-        **job("experiments.generalisation", generalisation="max_children sizes trees large_trees"),
+        **job(lambda wildcards: SHIFTS_JOBS[wildcards.model]),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule generalisation_table:
     input:
-        parts=expand(rules.shifts_table.output.table, model=MODELS, allow_missing=True),
+        parts=expand(rules.shifts_table.output.table, model=SHIFTS_JOBS, allow_missing=True),
     output:
-        table=RESULTS + "/generalisation.csv",
+        table="results/{variant}/seed-{seed}/generalisation.csv",
     log:
-        LOGS + "/generalisation.log",
+        "logs/{variant}/seed-{seed}/generalisation.log",
     params:
-        **job("experiments.gather"),
+        **job("gather.stack"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule roles_table:
     input:
         weights=rules.general_model.output.weights,
     output:
-        table=RESULTS + "/roles.csv",
+        table="results/{variant}/seed-{seed}/roles.csv",
     log:
-        LOGS + "/roles.log",
+        "logs/{variant}/seed-{seed}/roles.log",
     params:
-        **job("experiments.roles", generalisation="max_children trees"),
+        **job("generalisation.roles.roles_table"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule generalisation_figure:
     input:
-        generalisation=every_table("generalisation"),
+        generalisation=each_seed("generalisation"),
     output:
-        png=reported("generalisation"),
+        png=reported("figures/{variant}/generalisation.png"),
         pdf="figures/{variant}/generalisation.pdf",
     log:
         "logs/{variant}/generalisation_figure.log",
     params:
-        **job("reports.generalisation"),
+        **job("generalisation.figure.generalisation_figure"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule roles_figure:
     input:
-        roles=every_table("roles"),
+        roles=each_seed("roles"),
     output:
-        png=reported("roles"),
+        png=reported("figures/{variant}/roles.png"),
         pdf="figures/{variant}/roles.pdf",
     log:
         "logs/{variant}/roles_figure.log",
     params:
-        **job("reports.roles"),
+        **job("generalisation.roles_figure.roles_figure"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule generalisation:
     input:
         every_run(rules.general_model.output.weights),
-        every_variant(
+        every_run(
             *rules.generalisation_figure.input,
             *rules.generalisation_figure.output,
             *rules.roles_figure.input,

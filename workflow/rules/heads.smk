@@ -4,25 +4,25 @@ rule attention_table:
     log:
         "logs/{variant}/attention.log",
     params:
-        **job("experiments.attention"),
+        **job("heads.attention.attention_table"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule heads_figure:
     input:
         attention=rules.attention_table.output.table,
     output:
-        png=reported("heads"),
+        png=reported("figures/{variant}/heads.png"),
         pdf="figures/{variant}/heads.pdf",
     log:
         "logs/{variant}/heads_figure.log",
     params:
-        **job("reports.heads"),
+        **job("heads.figure.heads_figure"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule heads:
     input:
-        every_variant(*rules.heads_figure.input, *rules.heads_figure.output),
+        every_run(*rules.heads_figure.input, *rules.heads_figure.output),

@@ -1,12 +1,26 @@
 rule separation_table:
     output:
-        table=RESULTS + "/separation.csv",
+        table="results/{variant}/seed-{seed}/separation.csv",
     log:
-        LOGS + "/separation.log",
+        "logs/{variant}/seed-{seed}/separation.log",
     params:
-        **job("experiments.separation", separation="zetas depths trials"),
+        **job("separation.simulate.separation_table"),
     shell:
-        RUN_MODULE
+        RUN_JOB
+
+
+rule separation_figure:
+    input:
+        separation=each_seed("separation"),
+    output:
+        png=reported("figures/{variant}/separation.png"),
+        pdf="figures/{variant}/separation.pdf",
+    log:
+        "logs/{variant}/separation_figure.log",
+    params:
+        **job("separation.figure.separation_figure"),
+    shell:
+        RUN_JOB
 
 
 rule separation:

@@ -1,23 +1,24 @@
-SUMMARISED = {
-    "summary": "sweep learning separation",
-    "summary-claims": "convergence rollouts thoughts walks lemma",
-    "summary-game24": "game24",
-    "summary-generalisation": "generalisation",
-}
+from innersearch.experiments.catalogue import TABLES
 
 
 rule summary_table:
     input:
         tables=lambda wildcards: expand(
-            every_table(SUMMARISED[wildcards.summary]), variant=wildcards.variant
+            each_seed(*(name for name in TABLES if TABLES[name].summary == wildcards.summary)),
+            variant=wildcards.variant,
         ),
     output:
         table="results/{variant}/{summary}.csv",
     log:
         "logs/{variant}/{summary}.log",
     wildcard_constraints:
-        summary="|".join(SUMMARISED),
+        summary="|".join(sorted({table.summary for table in TABLES.values() if table.summary})),
     params:
-        **job("experiments.summary"),
+        **job("summary.means.summary_table"),
     shell:
-        RUN_MODULE
+        RUN_JOB
+
+
+rule summary:
+    input:
+        every_run("results/{variant}/summary.csv"),

@@ -1,15 +1,15 @@
 rule sweep_table:
     input:
-        trees=rules.sweep_trees.output.trees,
-        dictionary=rules.sweep_dictionary.output.dictionary,
+        trees="results/{variant}/seed-{seed}/trees/sweep.csv",
+        dictionary="results/{variant}/seed-{seed}/trees/sweep-dictionary.csv",
     output:
-        table=RESULTS + "/sweep.csv",
+        table="results/{variant}/seed-{seed}/sweep.csv",
     log:
-        LOGS + "/sweep.log",
+        "logs/{variant}/seed-{seed}/sweep.log",
     params:
-        **job("experiments.sweep", sweep="gap epsilon lambda_b"),
+        **job("sweep.measure.sweep_table"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule sweep:

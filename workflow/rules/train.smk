@@ -1,35 +1,32 @@
 rule train_model:
     input:
-        trees=rules.training_trees.output.trees,
-        test_trees=rules.test_trees.output.trees,
-        dictionary=rules.training_dictionary.output.dictionary,
+        trees="results/{variant}/seed-{seed}/trees/train-{n_train}.csv",
+        test_trees="results/{variant}/seed-{seed}/trees/test.csv",
+        dictionary="results/{variant}/seed-{seed}/trees/train-dictionary.csv",
     output:
-        weights=RESULTS + "/models/n-{n_train}.safetensors",
-        table=RESULTS + "/models/n-{n_train}.csv",
+        weights="results/{variant}/seed-{seed}/models/n-{n_train}.safetensors",
+        table="results/{variant}/seed-{seed}/models/n-{n_train}.csv",
     log:
-        LOGS + "/train-{n_train}.log",
+        "logs/{variant}/seed-{seed}/train-{n_train}.log",
     # The longest job starts first, so that the other cores have work until it ends.
     priority: lambda wildcards: int(wildcards.n_train)
     params:
-        **job(
-            "experiments.train",
-            train="passes batch_size learning_rate layers heads ffn_width device",
-        ),
+        **job("train.fit.train_model"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule learning_table:
     input:
         parts=each_size(rules.train_model.output.table, "train"),
     output:
-        table=RESULTS + "/learning.csv",
+        table="results/{variant}/seed-{seed}/learning.csv",
     log:
-        LOGS + "/learning.log",
+        "logs/{variant}/seed-{seed}/learning.log",
     params:
-        **job("experiments.gather"),
+        **job("gather.stack"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule train:

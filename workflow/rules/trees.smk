@@ -1,73 +1,58 @@
-def each_size(pattern, section):
-    """An input function: one run's files, for the sizes that a section of the settings lists."""
-    return lambda wildcards: expand(
-        pattern, n_train=getattr(plan.variants[wildcards.variant], section).sizes, **wildcards
-    )
-
-
-def every_size(pattern):
-    return [
-        path
-        for variant, settings in plan.variants.items()
-        for path in expand(pattern, variant=variant, seed=plan.seeds, n_train=settings.train.sizes)
-    ]
-
-
 rule sweep_trees:
     output:
-        trees=RESULTS + "/trees/sweep.csv",
+        trees="results/{variant}/seed-{seed}/trees/sweep.csv",
     log:
-        LOGS + "/sweep_trees.log",
+        "logs/{variant}/seed-{seed}/sweep_trees.log",
     params:
-        **job("experiments.trees", sweep="branching levels samples gap"),
+        **job("trees.rewards.sweep_trees"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule sweep_dictionary:
     output:
-        dictionary=RESULTS + "/trees/sweep-dictionary.csv",
+        dictionary="results/{variant}/seed-{seed}/trees/sweep-dictionary.csv",
     log:
-        LOGS + "/sweep_dictionary.log",
+        "logs/{variant}/seed-{seed}/sweep_dictionary.log",
     params:
-        **job("experiments.dictionary", sweep="branching levels dimension epsilon"),
+        **job("trees.dictionaries.sweep_dictionary"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule test_trees:
     output:
-        trees=RESULTS + "/trees/test.csv",
+        trees="results/{variant}/seed-{seed}/trees/test.csv",
     log:
-        LOGS + "/test_trees.log",
+        "logs/{variant}/seed-{seed}/test_trees.log",
     params:
-        **job("experiments.trees", train="branching levels test_trees"),
+        **job("trees.rewards.test_trees"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule training_trees:
     input:
         held_out=rules.test_trees.output.trees,
     output:
-        trees=RESULTS + "/trees/train-{n_train}.csv",
+        trees="results/{variant}/seed-{seed}/trees/train-{n_train}.csv",
     log:
-        LOGS + "/training_trees-{n_train}.log",
+        "logs/{variant}/seed-{seed}/training_trees-{n_train}.log",
     params:
-        **job("experiments.trees", train="branching levels"),
+        **job("trees.rewards.training_trees"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule training_dictionary:
     output:
-        dictionary=RESULTS + "/trees/train-dictionary.csv",
+        dictionary="results/{variant}/seed-{seed}/trees/train-dictionary.csv",
     log:
-        LOGS + "/training_dictionary.log",
+        "logs/{variant}/seed-{seed}/training_dictionary.log",
     params:
-        **job("experiments.dictionary", train="branching levels dimension epsilon"),
+        **job("trees.dictionaries.training_dictionary"),
     shell:
-        RUN_MODULE
+        RUN_JOB
 
 
 rule trees:

@@ -95,7 +95,7 @@ _BUDGET = (
 )
 _EXACT = "Every walk is the teacher's, projected or not, with every unrounded token within 1e-9. "
 
-CLAIMS = [
+THEOREMS = [
     Claim(
         "Lemma A.1",
         "Sign embeddings within ε of each other exist at d = ⌈2 log(2(S+2)(S+1)) / ε²⌉.",
@@ -122,11 +122,11 @@ CLAIMS = [
         "1/4, they are exact and a thought is within 2Zδ. " + _BUDGET,
         partial(construction, "implicit"),
     ),
-    Claim(
-        "Proposition B.18",
-        "Gradient descent on a head's temperature lowers its source-selection loss as O(1/t).",
-        "For every head and logged step, the margin is at least the paper's, the tail and the loss "
-        "are under their bounds, and the temperature has not fallen.",
-        tuning,
-    ),
 ]
+TUNING = Claim(
+    "Proposition B.18",
+    "Gradient descent on a head's temperature lowers its source-selection loss as O(1/t).",
+    "For every head and logged step, the margin is at least the paper's, the tail and the loss "
+    "are under their bounds, and the temperature has not fallen.",
+    tuning,
+)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from innersearch import paper
+from innersearch.claims import paper
 from innersearch.claims.claim import Claim, Finding, Tables
 
 NEAR = 0.05  # in accuracy, to a value that the paper quotes
@@ -76,7 +76,7 @@ def figure_right(tables: Tables) -> Finding:
     return "reproduced", measured
 
 
-CLAIMS = [
+THEOREMS = [
     Claim(
         "Theorem 4.1",
         "The risk of an empirical minimiser falls as Õ(min(N^-1/2, 1/N)), times hidden factors.",
@@ -98,6 +98,8 @@ CLAIMS = [
         "and at least 1 − τ. Hidden factors allow no more than consistent.",
         erm_rollout,
     ),
+]
+FIGURE_1 = [
     Claim(
         "Figure 1 left",
         "As Λ_B grows the error falls below 1/2, and every trajectory is recovered.",

@@ -34,7 +34,7 @@ def dfs_succeeds(tables: Tables) -> Finding:
     )
 
 
-CLAIMS = [
+THEOREMS = [
     Claim(
         "Theorem E.1",
         "Greedy search succeeds with probability Π(1 − ζ_i), which falls as a power of H.",

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from innersearch.errors import InputError
-from innersearch.reports.comparison import compare, read_folders
+from innersearch.experiments.catalogue import TABLES
+from innersearch.results.comparison import compare, read_folders
 
 LISTED = 5  # names in a line of text; the JSON has them all
 
@@ -15,12 +16,12 @@ LISTED = 5  # names in a line of text; the JSON has them all
 def run(first: Path, others: list[Path], tolerance: float, as_json: bool, plot: Path | None) -> int:
     if not 0 <= tolerance < math.inf:
         raise InputError(f"--tolerance must be finite and 0 or more, not {tolerance:g}")
-    folders = read_folders([first, *others])
+    folders = read_folders([first, *others], TABLES)
     comparisons = [compare(folders[0], other, tolerance) for other in folders[1:]]
     if plot:
-        from innersearch.reports.overlay import overlay  # matplotlib is slow to import
+        from innersearch.results.overlay import overlay  # matplotlib is slow to import
 
-        overlay(folders, plot)
+        overlay(folders, TABLES, plot)
     agree = all(comparison["agree"] for comparison in comparisons)
     if as_json:
         print(json.dumps({"agree": agree, "tolerance": tolerance, "comparisons": comparisons}))
@@ -33,7 +34,7 @@ def _lines(comparison: dict[str, Any]) -> Iterator[str]:
     def one_sided(found: dict[str, Any], kind: str, indent: str) -> Iterator[str]:
         for side in ("first", "other"):
             if names := found[f"{kind}_only_in_{side}"]:
-                more = f", and {len(names) - LISTED:,} more" * (len(names) > LISTED)
+                more = f", and {len(names) - LISTED:,} more" if len(names) > LISTED else ""
                 listed = ", ".join(names[:LISTED])
                 yield f"{indent}{kind} only in {comparison[side]}: {listed}{more}"
 

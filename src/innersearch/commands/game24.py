@@ -2,7 +2,7 @@
 
 import json
 
-from innersearch.problems.puzzles import play
+from innersearch.solving.puzzles import play
 
 
 def run(numbers: list[int], as_json: bool) -> int:

@@ -2,11 +2,11 @@
 
 import json
 import sys
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import Any
 
-from innersearch.solving.solver import solve
+from innersearch.solving.solver import Solution, solve
 
 
 def run(file: Path, as_json: bool, **options: Any) -> int:
@@ -14,22 +14,25 @@ def run(file: Path, as_json: bool, **options: Any) -> int:
     for note in solution.notes:
         print(f"innersearch: {note}", file=sys.stderr)
     if as_json:
-        print(
-            json.dumps(
-                {
-                    name: getattr(solution, name)
-                    for name in ("walk", "matches_teacher", "reached_goal")
-                }
-            )
-        )
+        fields = ("walk", "matches_teacher", "reached_goal")
+        print(json.dumps({name: getattr(solution, name) for name in fields}))
     else:
-        path: list[Hashable] = []
-        for name in solution.walk:
-            if path[-2:-1] == [name]:
-                path.pop()
-                line = f"back to {name}"
-            else:
-                path.append(name)
-                line = f"{name}  {solution.labels.get(name, '')}"
-            print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line).rstrip())
+        for line in _lines(solution):
+            print(_printable(line).rstrip())
     return 0 if solution.matches_teacher else 1
+
+
+def _lines(solution: Solution) -> Iterator[str]:
+    path: list[Hashable] = []
+    for name in solution.walk:
+        if len(path) > 1 and name == path[-2]:
+            path.pop()
+            yield f"back to {name}"
+        else:
+            path.append(name)
+            yield f"{name}  {solution.labels.get(name, '')}"
+
+
+def _printable(text: str) -> str:
+    """Control characters in a name are shown, and not obeyed by the terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

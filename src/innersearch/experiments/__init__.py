@@ -1,1 +1,1 @@
-"""One module per table. Each runs as a workflow job with `python -m`."""
+"""One folder for each stage of the workflow; docs/architecture.md describes them."""

@@ -1,16 +1,17 @@
 """Stack the tables of several jobs into one."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
-from innersearch.pipeline.job import run_job
-from innersearch.tables import write_table
+from innersearch.experiments.jobs import TableFile
+from innersearch.results.tables import write_table
 
 
-def main(parts: list[Path], table: Path) -> None:
-    write_table(table, pd.concat(map(pd.read_csv, parts)))
+class Parts(NamedTuple):
+    parts: list[Path]
 
 
-if __name__ == "__main__":
-    run_job(main)
+def stack(inputs: Parts, outputs: TableFile) -> None:
+    write_table(outputs.table, pd.concat(map(pd.read_csv, inputs.parts)))

@@ -11,8 +11,8 @@ from torch import nn
 from torch.optim import Optimizer
 
 from innersearch.errors import InputError
-from innersearch.files import Checkpoint
-from innersearch.tensor_files import read_tensors, write_tensors
+from innersearch.plumbing.files import Checkpoint
+from innersearch.plumbing.tensor_files import read_tensors, write_tensors
 
 
 def save(

@@ -4,7 +4,9 @@ A token is a few vector registers [r, d] and a few scalars. Linear maps mix whol
 Nothing here knows which register is which, or what search is being run.
 """
 
-from typing import Any, NamedTuple
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -15,9 +17,19 @@ from innersearch.learning.learned import Decoder, Learned, visible_sources
 
 TOKEN_VECTORS, TOKEN_SCALARS = 4, 6  # of Problem II's tokens
 HEAD_VECTORS, HEAD_SCALARS = 2, 16  # in a query, a key or a value
+SCALARS_NORM = 4  # √HEAD_SCALARS: divided by it, the scalars weigh as much as one vector
 PRODUCTS = GATES = 8  # of an FFN
 SCORE_SCALE = 4
-TEST_DIMENSION, TEST_FACTOR = 64, 1.0  # both chosen on validation trees
+TEST_DIMENSION = 64  # chosen on validation trees
+
+
+@dataclass(frozen=True)
+class GeneralConfig:
+    layers: int
+    heads: int
+    vectors: int = 8  # registers of a token inside the model
+    scalars: int = 32
+    ffn_width: int = 64
 
 
 class Stream(NamedTuple):
@@ -26,8 +38,9 @@ class Stream(NamedTuple):
 
 
 class Block(nn.Module):
-    def __init__(self, vectors: int, scalars: int, heads: int, ffn_width: int):
+    def __init__(self, config: GeneralConfig):
         super().__init__()
+        vectors, scalars, heads = config.vectors, config.scalars, config.heads
         self.heads = heads
         self.attention_norm, self.ffn_norm = nn.LayerNorm(scalars), nn.LayerNorm(scalars)
         self.vectors_in = nn.Linear(vectors, 3 * heads * HEAD_VECTORS, bias=False)
@@ -36,9 +49,9 @@ class Block(nn.Module):
         self.scalars_out = nn.Linear(heads * HEAD_SCALARS, scalars)
         self.ffn_reads = nn.Linear(vectors, 2 * PRODUCTS + GATES, bias=False)
         self.ffn = nn.Sequential(
-            nn.Linear(scalars + PRODUCTS, ffn_width),
+            nn.Linear(scalars + PRODUCTS, config.ffn_width),
             nn.ReLU(),
-            nn.Linear(ffn_width, scalars + GATES),
+            nn.Linear(config.ffn_width, scalars + GATES),
         )
         self.ffn_writes = nn.Linear(GATES, vectors, bias=False)
 
@@ -46,15 +59,16 @@ class Block(nn.Module):
         """Queries, keys and values: [3, b, head, n, HEAD_VECTORS * d + HEAD_SCALARS]."""
         vectors = self.vectors_in(x.vectors).unflatten(-1, (3, self.heads, -1))
         scalars = self.scalars_in(self.attention_norm(x.scalars)).unflatten(-1, (3, self.heads, -1))
-        parts = vectors.permute(3, 0, 4, 1, 2, 5).flatten(-2), scalars.permute(2, 0, 3, 1, 4) / 4
-        return torch.cat(parts, dim=-1)
+        vectors = vectors.permute(3, 0, 4, 1, 2, 5).flatten(-2)  # from [b, n, d, 3, head, r]
+        scalars = scalars.permute(2, 0, 3, 1, 4)  # from [b, n, 3, head, s]
+        return torch.cat([vectors, scalars / SCALARS_NORM], dim=-1)
 
     def update(self, x: Stream, mixed: Tensor) -> Stream:
         """Add what the heads have gathered, [b, head, n, ·], and then the FFN's output."""
         moved = mixed[..., :-HEAD_SCALARS].unflatten(-1, (-1, HEAD_VECTORS))
         vectors = x.vectors + self.vectors_out(moved.permute(0, 2, 3, 1, 4).flatten(-2))
         scalars = x.scalars + self.scalars_out(
-            4 * mixed[..., -HEAD_SCALARS:].transpose(1, 2).flatten(-2)
+            SCALARS_NORM * mixed[..., -HEAD_SCALARS:].transpose(1, 2).flatten(-2)
         )
 
         left, right, gated = self.ffn_reads(vectors).split([PRODUCTS, PRODUCTS, GATES], dim=-1)
@@ -62,67 +76,83 @@ class Block(nn.Module):
         written, gates = self.ffn(seen).split([scalars.shape[-1], GATES], dim=-1)
         return Stream(vectors + self.ffn_writes(gated * gates[:, :, None]), scalars + written)
 
+    @torch.no_grad()
+    def silence(self, head: int) -> None:
+        self.vectors_out.weight.unflatten(1, (self.heads, -1))[:, head] = 0
+        self.scalars_out.weight.unflatten(1, (self.heads, -1))[:, head] = 0
+
+
+def pattern(queries: Tensor, keys: Tensor, visible: Tensor | None = None) -> Tensor:
+    scores = SCORE_SCALE * queries @ keys.mT
+    if visible is not None:
+        scores = scores.where(visible, -torch.inf)
+    return scores.softmax(dim=-1)
+
+
+def attend(
+    queries: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    visible: Tensor | None = None,
+    factor: float = 1,
+    noise: float = 0,
+) -> Tensor:
+    mask = visible
+    if noise and visible is not None:
+        shifts = noise * torch.randn(*queries.shape[:3], keys.shape[2])
+        mask = shifts.to(visible.device).where(visible, -torch.inf)
+    scale = SCORE_SCALE * factor
+    return functional.scaled_dot_product_attention(queries, keys, values, mask, scale=scale)
+
 
 class GeneralController(Learned):
-    def __init__(self, layers: int, heads: int, vectors: int, scalars: int, ffn_width: int):
+    def __init__(self, config: GeneralConfig):
         super().__init__()
-        self.architecture = {
-            "layers": layers,
-            "heads": heads,
-            "vectors": vectors,
-            "scalars": scalars,
-            "ffn_width": ffn_width,
-        }
-        self.vectors_in = nn.Linear(TOKEN_VECTORS, vectors, bias=False)
-        self.scalars_in = nn.Linear(TOKEN_SCALARS, scalars)
-        self.blocks: Any = nn.ModuleList(
-            Block(vectors, scalars, heads, ffn_width) for _ in range(layers)
-        )
-        self.output = nn.Linear(vectors, TOKEN_VECTORS, bias=False)
-        self.dimension = TEST_DIMENSION
-        # Training varies these two. Noise rules out reading a count off the attention weights,
-        # which works on small trees only.
-        self.score_factor, self.score_noise = TEST_FACTOR, 0.0
-        self.silenced: list[tuple[int, int]] = []  # the layer and the head of each ablation
+        self.config = config
+        self.vectors_in = nn.Linear(TOKEN_VECTORS, config.vectors, bias=False)
+        self.scalars_in = nn.Linear(TOKEN_SCALARS, config.scalars)
+        self.blocks: Any = nn.ModuleList(Block(config) for _ in range(config.layers))
+        self.output = nn.Linear(config.vectors, TOKEN_VECTORS, bias=False)
 
-    def every_step(self, tokens: Tensor, first: int) -> Tensor:
-        return self.run(tokens, first)[0]
+    @property
+    def dimension(self) -> int:
+        return TEST_DIMENSION
+
+    def without(self, layer: int, head: int) -> Self:
+        """A copy in which one head still attends, but writes nothing."""
+        ablated = deepcopy(self)
+        ablated.blocks[layer].silence(head)
+        return ablated
+
+    def every_step(self, tokens: Tensor, first: int, factor: float = 1, noise: float = 0) -> Tensor:
+        """Training multiplies the scores by `factor`, and adds noise of deviation `noise`.
+
+        Noise rules out reading a count off the attention weights, which works on small trees only.
+        """
+        return self.run(tokens, first, factor, noise)[0]
 
     def attention(self, tokens: Tensor, first: int) -> Tensor:
         """[b, layer, head, query, source]."""
-        visible, layers = visible_sources(tokens, first), self.run(tokens, first)[1]
-        return torch.stack([self.pattern(q, k, visible) for q, k, _ in layers], dim=1)
+        visible = visible_sources(tokens, first)
+        _, layers = self.run(tokens, first)
+        return torch.stack([pattern(queries, keys, visible) for queries, keys, _ in layers], dim=1)
 
     def decoder(self) -> Decoder:
         return CachedDecoder(self)
 
-    def run(self, tokens: Tensor, first: int) -> tuple[Tensor, list[Tensor]]:
+    def run(
+        self, tokens: Tensor, first: int, factor: float = 1, noise: float = 0
+    ) -> tuple[Tensor, list[Tensor]]:
         """The predictions, and each layer's queries, keys and values."""
         x, visible, layers = self.embed(tokens), visible_sources(tokens, first), []
-        for layer, block in enumerate(self.blocks):
+        for block in self.blocks:
             layers.append(block.project(x))
             queries, keys, values = layers[-1]
-            if layer == len(self.blocks) - 1:  # nothing reads the memory's last outputs
-                x = Stream(*(part[:, first - 1 :] for part in x))
+            if block is self.blocks[-1]:  # nothing reads the memory's last outputs
+                x = Stream(x.vectors[:, first - 1 :], x.scalars[:, first - 1 :])
                 queries, visible = queries[:, :, first - 1 :], visible[first - 1 :]
-            x = block.update(x, self.attend(layer, queries, keys, values, visible))
+            x = block.update(x, attend(queries, keys, values, visible, factor, noise))
         return self.read_out(x), layers
-
-    def pattern(self, queries: Tensor, keys: Tensor, visible: Tensor | None = None) -> Tensor:
-        scores = SCORE_SCALE * self.score_factor * queries @ keys.mT
-        return (scores if visible is None else scores.where(visible, -torch.inf)).softmax(dim=-1)
-
-    def attend(
-        self, layer: int, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None
-    ) -> Tensor:
-        if self.score_noise and mask is not None:
-            noise = self.score_noise * torch.randn(*queries.shape[:3], keys.shape[2])
-            mask = noise.to(mask.device).where(mask, -torch.inf)
-        scale = SCORE_SCALE * self.score_factor
-        mixed = functional.scaled_dot_product_attention(queries, keys, values, mask, scale=scale)
-        if heads := [head for where, head in self.silenced if where == layer]:
-            mixed[:, heads] = 0
-        return mixed
 
     def embed(self, tokens: Tensor) -> Stream:
         vectors = tokens[..., :-TOKEN_SCALARS].unflatten(-1, (TOKEN_VECTORS, -1)).mT
@@ -151,7 +181,7 @@ class CachedDecoder(Decoder):
                 self._caches[layer] = self._caches[layer].repeat(1, 1, 1, 2, 1)
             self._caches[layer][:, :, :, end - 1 : end] = block.project(x)
             queries, keys, values = self._caches[layer][:, :, :, :end]
-            x = block.update(x, model.attend(layer, queries[:, :, -1:], keys, values))
+            x = block.update(x, attend(queries[:, :, -1:], keys, values))
         return model.read_out(x)[0, 0].numpy()
 
     def attention(self, edge: int) -> dict[str, np.ndarray]:
@@ -159,5 +189,5 @@ class CachedDecoder(Decoder):
         return {
             f"head {layer}.{head}": weights[0].numpy()
             for layer, (queries, keys, _) in enumerate(layers)
-            for head, weights in enumerate(self._general.pattern(queries[:, -1:], keys))
+            for head, weights in enumerate(pattern(queries[:, -1:], keys))
         }

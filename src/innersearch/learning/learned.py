@@ -9,8 +9,12 @@ from torch import Tensor, nn
 
 
 class Learned(nn.Module, ABC):
-    architecture: dict[str, Any]  # the arguments that build it again
-    dimension: int  # the d at which it is run
+    config: Any  # the dataclass that builds it, and that is stored with its weights
+
+    @property
+    @abstractmethod
+    def dimension(self) -> int:
+        """The d at which it is run."""
 
     @abstractmethod
     def every_step(self, tokens: Tensor, first: int) -> Tensor:

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from innersearch.errors import InputError
-from innersearch.files import Checkpoint
 from innersearch.learning import checkpoints
 from innersearch.learning.muon import Muon
-from innersearch.progress import progress
+from innersearch.plumbing.files import Checkpoint
+from innersearch.plumbing.progress import progress
 
 WARM_UP_STEPS = 30
 CHECKPOINT_STEPS = 100

@@ -1,19 +1,24 @@
 """Trained weights on disk, with the architecture that they fit."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from pydantic import TypeAdapter
 
 from innersearch.errors import InputError
-from innersearch.learning.controller import BilinearController
-from innersearch.learning.general import GeneralController
+from innersearch.learning.bilinear import BilinearConfig, BilinearController
+from innersearch.learning.general import GeneralConfig, GeneralController
 from innersearch.learning.learned import Learned
-from innersearch.tensor_files import read_metadata, read_tensors, write_tensors
+from innersearch.plumbing.tensor_files import read_metadata, read_tensors, write_tensors
 
-MODELS: dict[str, type[Learned]] = {"bilinear": BilinearController, "general": GeneralController}
+# By the name in a file's metadata: the class, and that of its config.
+MODELS: dict[str, tuple[Any, Any]] = {
+    "bilinear": (BilinearController, BilinearConfig),
+    "general": (GeneralController, GeneralConfig),
+}
 
 
 class TrainedFor(NamedTuple):
@@ -25,8 +30,8 @@ class TrainedFor(NamedTuple):
 
 def save_trained(path: Path, model: Learned, limits: TrainedFor | None = None) -> None:
     tensors = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}
-    (kind,) = (name for name, known in MODELS.items() if isinstance(model, known))
-    metadata = {"model": kind, "architecture": json.dumps(model.architecture)}
+    kind = next(name for name, (known, _) in MODELS.items() if isinstance(model, known))
+    metadata = {"model": kind, "architecture": json.dumps(asdict(model.config))}
     if limits:
         metadata["trained_for"] = json.dumps(limits._asdict())
     write_tensors(path, tensors, metadata)
@@ -36,9 +41,10 @@ def load_trained(path: Path) -> Learned:
     tensors, metadata = read_tensors(path)
     if metadata.get("model") not in MODELS:
         raise InputError(f"{path}: these are not the weights of a trained controller")
+    model_class, config_class = MODELS[metadata["model"]]
     try:
         with torch.device("meta"):  # no memory is taken until the shapes are known to fit
-            model = MODELS[metadata["model"]](**json.loads(metadata["architecture"]))
+            model = model_class(config_class(**json.loads(metadata["architecture"])))
         state = {
             name: torch.tensor(tensor, dtype=torch.float32) for name, tensor in tensors.items()
         }

@@ -58,26 +58,32 @@ class Revising:
         self.layers = [Sources(model.both_ways), Sources(model.last_layer)]
         dtype = model.both_ways.dtype
         self.inputs = Columns(model.last_layer.query.shape[1], dtype)
-        self._state = Columns(6, dtype)  # the value, the running softmax, and the constant range
+        self._values = Columns(1, dtype)
+        self._softmax = Columns(len(RunningSoftmax._fields), dtype)
+        self._constant_range = Columns(2, dtype)  # NaN until a token has passed the FFN
 
     def advance(self, x: np.ndarray) -> np.ndarray:
         first_layer, last_layer = self.layers
         old = first_layer.count
         first_layer.append(x)
         self.inputs.append(x, x.shape[1])
-        self._state.append(np.nan, x.shape[1])
-        values, *sums, low, high = self._state.filled
-        values[old:] = self._model.head.value(x)[0]
+        self._values.append(self._model.head.value(x), x.shape[1])
+        self._softmax.append(np.nan, x.shape[1])
+        self._constant_range.append(np.nan, x.shape[1])
+        (values,) = self._values.filled
 
-        earlier = RunningSoftmax(*(part[:old] for part in sums))
+        earlier = RunningSoftmax(*self._softmax.filled[:, :old])
+        of_new_tokens = self._softmax.filled[:, old:]
         for block in blocks(x.shape[1]):
             as_query, as_source = first_layer.scores(x[:, block])
-            self._state.filled[1:4, old:][:, block] = RunningSoftmax.over(as_query, values)
+            of_new_tokens[:, block] = RunningSoftmax.over(as_query, values)
             if old:
                 for scores, value in zip(as_source, values[old:][block], strict=True):
                     earlier.add_source(scores[:old], value)
 
-        written = sums[2] / sums[1]
+        softmax = RunningSoftmax(*self._softmax.filled)
+        written = softmax.total / softmax.mass
+        low, high = self._constant_range.filled
         stale = np.flatnonzero(~((low <= written) & (written <= high)))
         for block in blocks(len(stale)):
             tokens = stale[block]

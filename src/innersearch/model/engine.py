@@ -1,5 +1,7 @@
 """The reference's results, faster. It works from the weights alone and knows nothing of trees."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -21,16 +23,23 @@ class Engine:
         self._heads = [[SlimHead(head, dtype) for head in heads] for heads in layers]
         self._cached = model.causal or len(layers) == 1
         self._scalar = None
-        if not self._cached and len(layers) == 2 == len(model.ffns[1]) and len(layers[0]) == 1:
-            (head,), ((score, value),) = self._heads[0], layers[0]
-            if len(head.written) == 1:
-                both_ways = [HeadWeights(b, 0 * value) for b in (score, score.T.tocsr())]
-                self._scalar = decoders.ScalarFirstLayer(
-                    head,
-                    LayerPlan(both_ways, model.layout, dtype),
-                    unmasked.PiecewiseFfn(self._inner[0], head.written[0]),
-                    self._plans[1],
-                )
+        if not self._cached and self._first_layer_writes_one_scalar():
+            head, weights = self._heads[0][0], layers[0][0]
+            scores = (weights.score, weights.score.T.tocsr())
+            both_ways = [HeadWeights(score, 0 * weights.value) for score in scores]
+            self._scalar = decoders.ScalarFirstLayer(
+                head,
+                LayerPlan(both_ways, model.layout, dtype),
+                unmasked.PiecewiseFfn(self._inner[0], head.written[0]),
+                self._plans[1],
+            )
+
+    def _first_layer_writes_one_scalar(self) -> bool:
+        """Of two layers, with one hidden layer of ReLUs between them: the paper's II and III."""
+        if len(self._heads) != 2 or len(self.model.ffns[1]) != 2:
+            return False
+        first_layer = self._heads[0]
+        return len(first_layer) == 1 and len(first_layer[0].written) == 1
 
     def decoder(self) -> "Decoder":
         return Decoder(self, self._middle())
@@ -48,8 +57,7 @@ class Engine:
         middle = self._middle()
         if isinstance(middle, decoders.Cached):
             return middle.every_column(x)[:, first - 1 :].T
-        starts = [0, *ends]
-        return np.hstack([middle.advance(x[:, a:b]) for a, b in zip(starts, ends, strict=False)]).T
+        return np.hstack([middle.advance(x[:, start:end]) for start, end in pairwise([0, *ends])]).T
 
     def columns(self, tokens: np.ndarray) -> np.ndarray:
         """Tokens [n, p] after the first FFN, as columns."""

@@ -21,7 +21,9 @@ class SparseFfn:
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         for depth in range(len(self.maps)):
-            x = self.affine(depth, np.maximum(x, 0, out=x) if depth else x)
+            if depth:
+                np.maximum(x, 0, out=x)
+            x = self.affine(depth, x)
         return x
 
     def affine(self, depth: int, x: np.ndarray) -> np.ndarray:
@@ -72,7 +74,8 @@ class Columns:
 
 def roomy(columns: int) -> int:
     """A capacity with room to grow. An odd multiple of 16 keeps rows in different cache sets."""
-    return columns * 3 // 64 * 32 + 48
+    half_as_many_again = columns * 3 // 2
+    return half_as_many_again // 32 * 32 + 48
 
 
 def blocks(columns: int) -> list[slice]:

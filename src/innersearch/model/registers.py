@@ -75,6 +75,13 @@ class Layout:
             raise InputError(f"no register {name!r}; there are {', '.join(self.registers)}")
         return self.registers[name]
 
+    def also_named(self, **second_names: str) -> Layout:
+        """A copy in which some registers have a second attribute: `also_named(key="scratch")`."""
+        named = Layout()
+        vars(named).update(vars(self))
+        vars(named).update({second: self[first] for second, first in second_names.items()})
+        return named
+
     def tokens(self, *shape: int, **values: ArrayLike) -> np.ndarray:
         """[*shape, p], zero but for the named registers."""
         tokens = np.zeros((*shape, self.width))

@@ -20,24 +20,25 @@ class LayerPlan:
         keys = [head.score.nonzero()[0] for head in heads]
         values = [head.value.nonzero()[1] for head in heads]
         read = np.unique(np.concatenate(keys + values))
-        groups = [
-            [0] * w if w <= NARROW else [i] * w for i, w in enumerate(layout.widths.values(), 1)
-        ]
-        group = np.concatenate(groups)[read]
+        widths = np.array(list(layout.widths.values()))
+        band_of_register = np.where(widths <= NARROW, 0, np.arange(1, len(widths) + 1))
+        group = np.repeat(band_of_register, widths)[read]
         bands = [read[group == each] for each in np.unique(group)]
 
         self.dtype, self.heads = np.dtype(dtype), len(heads)
         self.rows = read[np.argsort(group, kind="stable")]
         ends = np.cumsum([len(band) for band in bands]).tolist()
         self.bands = [slice(end - len(band), end) for band, end in zip(bands, ends, strict=True)]
-        self.key_readers, self.value_readers = (
-            [[h for h, rows in enumerate(used) if np.isin(band, rows).any()] for band in bands]
-            for used in (keys, values)
-        )
+        self.key_readers = [_readers(band, keys) for band in bands]
+        self.value_readers = [_readers(band, values) for band in bands]
         self.query = sparse.vstack([h.score[self.rows] for h in heads], format="csr", dtype=dtype)
         self.value = sparse.hstack(
             [h.value[:, self.rows] for h in heads], format="csr", dtype=dtype
         )
+
+
+def _readers(band: np.ndarray, rows_by_head: list[np.ndarray]) -> list[int]:
+    return [head for head, rows in enumerate(rows_by_head) if np.isin(band, rows).any()]
 
 
 class Sources:
@@ -66,9 +67,8 @@ class Sources:
         used = np.logical_or.reduceat(block.any(axis=1), self._band_starts)
         for band in used.nonzero()[0].tolist():
             span = self._spans[band]
-            self._spans[band] = slice(
-                min(first, span.start) if span.stop else first, max(end, span.stop)
-            )
+            start = min(first, span.start) if span.stop else first
+            self._spans[band] = slice(start, max(end, span.stop))
 
     def bands(self) -> list[np.ndarray]:
         return [self._buffer[pair] for pair in zip(self._plan.bands, self._spans, strict=True)]

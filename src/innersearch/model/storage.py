@@ -1,7 +1,7 @@
 """A model's dense weights under the keys of the export format (docs/weights.md)."""
 
 import json
-from itertools import count, takewhile
+from itertools import count
 
 import numpy as np
 from scipy import sparse
@@ -49,8 +49,11 @@ def from_tensors(tensors: dict[str, np.ndarray], metadata: dict[str, str]) -> Tr
 
 
 def _ffn(tensors: dict[str, np.ndarray], k: int, token_width: int) -> FeedForward:
-    maps, width = [], token_width
-    for depth in takewhile(lambda i: i == 0 or f"ffn.{k}.{i}.weight" in tensors, count()):
+    maps: list[Affine] = []
+    width = token_width
+    for depth in count():
+        if maps and f"ffn.{k}.{depth}.weight" not in tensors:
+            break
         weight, bias = tensors[f"ffn.{k}.{depth}.weight"], tensors[f"ffn.{k}.{depth}.bias"]
         if weight.shape != (len(bias), width):
             raise ValueError(f"ffn.{k}.{depth} has the wrong shape")

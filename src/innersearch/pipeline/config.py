@@ -3,16 +3,36 @@
 import difflib
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from innersearch.errors import InputError
-from innersearch.files import read_text
-from innersearch.settings import Plan, Selection, Settings
+from innersearch.experiments.schema import Settings
+from innersearch.experiments.section import Grid, Section, Whole
+from innersearch.plumbing.files import read_text
+
+
+class Selection(Section):
+    """What to run. A variant cannot override these."""
+
+    use: Grid[str] = ["paper"]
+    """The variant, or a list of them."""
+    seeds: Grid[Annotated[Whole, Field(ge=0, le=10**18)]] = [0]
+    """The seed, or a list of them."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The resolved settings of the variants in use, and the seeds to run them on."""
+
+    variants: dict[str, Settings]
+    seeds: list[int]
+
 
 VARIANT_NAME = r"[\w][\w.+-]{0,63}"
 _TOP_LEVEL = [*Selection.model_fields, "variants"]
@@ -46,7 +66,8 @@ def read_config(path: Path) -> dict[str, Any]:
         content = YAML(typ="safe", pure=True).load(text)
     except MarkedYAMLError as error:
         problem = re.sub(r" with value .*", "", str(error.problem), flags=re.DOTALL)
-        problem += "; indent with spaces" * ("'\\t'" in problem)
+        if "'\\t'" in problem:
+            problem += "; indent with spaces"
         raise InputError(f"{path}, line {error.problem_mark.line + 1}: {problem}") from error
     except (YAMLError, RecursionError, ValueError) as error:
         raise InputError(f"{path}: not YAML: {str(error).splitlines()[0]}") from error
@@ -92,7 +113,8 @@ def _validate(schema: type[Model], values: Mapping[str, Any], where: str) -> Mod
         problem = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
         if error["type"] == "extra_forbidden":
             problem = f"no such setting; {_suggest(path[-1], _keys_beside(path))}"
-            problem += " A colon needs a space after it." * (":" in path[-1])
+            if ":" in path[-1]:
+                problem += " A colon needs a space after it."
         elif error["type"] == "model_type":
             problem = "should hold `name: value` entries"
         elif not isinstance(error["input"], Mapping):

@@ -1,4 +1,6 @@
-"""The source files that a module depends on, found from its imports."""
+"""What a job depends on, found from its source: the files that it imports and the settings that
+it reads. Importing the job would tell as much, but torch alone takes seconds to import.
+"""
 
 import ast
 import hashlib
@@ -7,6 +9,28 @@ from functools import cache
 from pathlib import Path
 
 _SOURCE_ROOT = Path(__file__).parents[2]
+# Jobs import this for its type alone. The values that they read are watched instead.
+_SCHEMA = "innersearch.experiments.schema"
+
+
+@cache
+def settings_read(function: str) -> list[str]:
+    """Each `settings.SECTION.NAME` in a function, and in those of its module that it calls."""
+    module, _, name = function.rpartition(".")
+    path = _file_of(module)
+    nodes = _parsed(path).body if path else []
+    functions = {node.name: node for node in nodes if isinstance(node, ast.FunctionDef)}
+    if name not in functions:
+        raise LookupError(f"there is no job {function}")
+    reached, found = [name], set()
+    for each in reached:
+        for node in ast.walk(functions[each]):
+            match node:
+                case ast.Attribute(ast.Attribute(ast.Name("settings"), section), setting):
+                    found.add(f"{section}.{setting}")
+                case ast.Call(ast.Name(called)) if called in functions and called not in reached:
+                    reached.append(called)
+    return sorted(found)
 
 
 def source_files(module: str) -> list[Path]:
@@ -31,15 +55,20 @@ def source_hash(module: str) -> str:
 
 @cache
 def _file_of(module: str) -> Path | None:
-    if module.partition(".")[0] != "innersearch":
+    if module.partition(".")[0] != "innersearch" or module == _SCHEMA:
         return None
     stem = _SOURCE_ROOT.joinpath(*module.split("."))
     return next((p for p in (stem.with_suffix(".py"), stem / "__init__.py") if p.is_file()), None)
 
 
 @cache
+def _parsed(path: Path) -> ast.Module:
+    return ast.parse(path.read_bytes(), path)
+
+
+@cache
 def _imported_by(path: Path) -> list[str]:
-    return list(_imports(ast.parse(path.read_bytes(), path)))
+    return list(_imports(_parsed(path)))
 
 
 def _imports(node: ast.AST) -> Iterator[str]:

@@ -15,7 +15,7 @@ from scipy import sparse
 from innersearch.errors import InputError
 from innersearch.model import gates
 from innersearch.model.heads import Head, match
-from innersearch.model.registers import Linear, Register
+from innersearch.model.registers import Layout, Linear, Register
 from innersearch.problems.dfs import Dfs
 from innersearch.problems.greedy import Greedy
 from innersearch.problems.implicit import Implicit
@@ -147,29 +147,48 @@ class CausalDfs(RewardThreshold, Dfs):
         return self._with_own_scratch(super().registers())
 
     @property
+    def _names(self) -> Layout:
+        return self.layout.also_named(
+            parent_key="back",  # a state's parent after FFN 1, and an edge's after FFN 2
+            node="current",
+            best_child="child",  # this and the next: after the last layer
+            grandparent="back",
+        )
+
+    @property
     def roles(self) -> Roles:
-        x = self.layout
-        return Roles(x.is_memory, x.is_state, x.is_state, x.parent, x.back, x.back)
+        x = self._names
+        return Roles(
+            is_edge=x.is_memory,
+            is_state=x.is_state,
+            can_query=x.is_state,
+            edge_parent=x.parent,
+            state_parent_key=x.parent_key,
+            edge_parent_key=x.parent_key,
+        )
 
     @property
     def tail(self) -> float:
         return self._threshold_tail
 
     def attention(self) -> list[dict[str, Head]]:
-        x = self.layout
-        # The edge into the parent scores 1. Its `back` register holds its own parent by now.
-        grandparent = Head(match(x.child, x.parent), {x.back: x.back}, 1 - self.coherence)
+        x = self._names
+        # The edge into the parent scores 1, and every other token at most ε.
+        grandparent = Head(
+            score=match(x.child, x.parent),
+            writes={x.grandparent: x.parent_key},
+            margin=1 - self.coherence,
+        )
         return [
             {"own_reward": self._own_reward()},
             {"worst_visited": self._worst_visited()},
-            {"pick": self._pick({x.child: x.child}), "grandparent": grandparent},
+            {"pick": self._pick({x.best_child: x.child}), "grandparent": grandparent},
         ]
 
     def ffns(self) -> list[Writes]:
         x = self.layout
         inputs = gates.keep(x.parent, x.child, x.current, x.reward, x.is_memory, x.is_state)
-        move = self._move(current=x.current, best_child=x.child)
-        return [inputs, inputs | self._mark_states(), inputs | self._spread_on_grid(), move]
+        return [inputs, inputs | self._mark_states(), inputs | self._spread_on_grid(), self._move()]
 
 
 class CausalImplicit(RewardThreshold, Implicit):
@@ -179,9 +198,23 @@ class CausalImplicit(RewardThreshold, Implicit):
         return self._with_own_scratch(super().registers())
 
     @property
+    def _names(self) -> Layout:
+        return self.layout.also_named(
+            state_parent_key="back_parent",  # after FFN 1
+            backtrack_key="back_parent",  # after FFN 2
+        )
+
+    @property
     def roles(self) -> Roles:
-        x, selected = self.layout, self.is_selected
-        return Roles(x.one - selected, selected, x.one, x.current, x.back_parent, x.forward_key)
+        x = self._names
+        return Roles(
+            is_edge=x.one - self.is_selected,
+            is_state=self.is_selected,
+            can_query=x.one,
+            edge_parent=x.current,
+            state_parent_key=x.state_parent_key,
+            edge_parent_key=x.forward_key,
+        )
 
     @property
     def tail(self) -> float:
@@ -197,8 +230,8 @@ class CausalImplicit(RewardThreshold, Implicit):
         ]
 
     def ffns(self) -> list[Writes]:
-        x, inputs = self.layout, self._keep_inputs()
-        flags = {x.exhausted: self._exhausted(), x.back_parent: self._if_selected(x.current)}
+        x, inputs = self._names, self._keep_inputs()
+        flags = {x.exhausted: self._exhausted(), x.backtrack_key: self._if_selected(x.current)}
         spread = inputs | self._spread_on_grid() | flags
         return [
             inputs,

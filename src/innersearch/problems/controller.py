@@ -15,6 +15,7 @@ from innersearch.model import storage
 from innersearch.model.engine import Engine
 from innersearch.model.trace import Overwrite, Trace, Tracer
 from innersearch.model.transformer import Transformer
+from innersearch.plumbing.tensor_files import read_tensors, write_tensors
 from innersearch.problems.budget import Budget, measure_budget
 from innersearch.problems.causal import CausalDfs, CausalGreedy, CausalImplicit
 from innersearch.problems.dfs import Dfs
@@ -24,7 +25,6 @@ from innersearch.problems.policy import FLOAT32_REWARD_RANGE, Policy
 from innersearch.problems.rollout import Rollout, rollout
 from innersearch.search.codes import CodeDictionary
 from innersearch.search.dictionaries import Dictionary
-from innersearch.tensor_files import read_tensors, write_tensors
 
 POLICIES: dict[tuple[str, bool], type[Policy]] = {
     (policy.name, policy.causal): policy
@@ -68,8 +68,15 @@ class Controller:
     ) -> Rollout:
         """The closed loop; see `rollout`. `overwrite` applies at every step, and is slow."""
         decode = Tracer(self.weights, overwrite) if overwrite else self.engine.decoder()
-        options: dict[str, Any] = {"project": project, "until": until, "step_limit": step_limit}
-        return rollout(self.policy, self.dictionary, decode, instance, **options)
+        return rollout(
+            self.policy,
+            self.dictionary,
+            decode,
+            instance,
+            project=project,
+            until=until,
+            step_limit=step_limit,
+        )
 
     def inspect(self, instance: Any, step: int, overwrite: Overwrite | None = None) -> Trace:
         """The forward pass whose last token is this step of the model's own walk."""

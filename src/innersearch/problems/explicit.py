@@ -1,26 +1,22 @@
-"""What policies on an explicit tree share: the memory lists the edges."""
+"""What policies on an explicit tree share: they refuse a tree that is out of their bounds."""
 
 import numpy as np
 
 from innersearch.errors import InputError
-from innersearch.problems.policy import ROUNDING, Policy, StepT
+from innersearch.problems.formats.edges import TreeFormat
+from innersearch.problems.formats.format import StepT
+from innersearch.problems.policy import ROUNDING, Policy
 from innersearch.search.dictionaries import Dictionary
 from innersearch.search.trees import Tree
 
 
-class TreePolicy(Policy[Tree, StepT]):
+class TreePolicy(TreeFormat[StepT], Policy[Tree, StepT]):
     """Its layout has the registers `parent`, `child`, `reward` and `is_memory`."""
 
     def memory(self, instance: Tree, dictionary: Dictionary) -> np.ndarray:
         self._check(instance)
         self.check_dictionary(dictionary, instance.nodes.max())
-        return self.layout.tokens(
-            len(instance),
-            parent=dictionary[instance.parents],
-            child=dictionary[instance.nodes],
-            reward=instance.rewards,
-            is_memory=1,
-        )
+        return super().memory(instance, dictionary)
 
     def _check(self, tree: Tree) -> None:
         if not isinstance(tree, Tree):

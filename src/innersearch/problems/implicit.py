@@ -7,7 +7,7 @@ import numpy as np
 from innersearch.model import gates
 from innersearch.model.gates import Hidden
 from innersearch.model.heads import Head, match
-from innersearch.model.registers import Linear
+from innersearch.model.registers import Layout, Linear
 from innersearch.problems.generated import GeneratingPolicy
 from innersearch.problems.policy import Writes
 
@@ -15,33 +15,15 @@ from innersearch.problems.policy import Writes
 class Implicit(GeneratingPolicy):
     """Two layers, of one head and three, with p = 12d + C + 9."""
 
-    name = "implicit"
-
-    def registers(self) -> dict[str, int]:
-        d = self.dimension
-        return {
-            "thought": d,  # z
-            "source_thought": d,  # z_src
-            "parent": d,  # P
-            "current": d,  # U
-            "child": d,  # V
-            "reward": 1,  # r
-            "phase": self.branching + 1,  # φ, one-hot; the first marks a selected record
-            "returning": 1,  # b
-            "one": 1,  # ι
-            "proposed_thought": d,  # G_z
-            "proposed_child": d,  # G_v
-            "proposed_reward": 1,  # G_r
-            "exhausted": 1,  # χ_eos, widened to any reason not to generate
-            "soft_visited": 1,  # η; later the forward head's shifted reward
-            "unvisited": 1,  # χ_unv
-            "forward_thought": d,  # F_z; before that, the visited head's key
-            "forward_child": d,  # F_v; before that, the route head's key
-            "forward_key": d,  # T_f
-            "back_thought": d,  # B_z
-            "back_parent": d,  # B_p; before that, the backtrack head's key
-            "route": 1,  # ρ
-        }
+    @property
+    def _names(self) -> Layout:
+        """The registers, with a second name for each stage at which one changes its meaning."""
+        return self.layout.also_named(
+            visited_key="forward_thought",  # after the first FFN
+            shifted_reward="soft_visited",  # this and the next two: after the overwrite
+            route_key="forward_child",
+            backtrack_key="back_parent",
+        )
 
     @property
     def tail(self) -> float:
@@ -53,25 +35,25 @@ class Implicit(GeneratingPolicy):
         return self.layout.phase[0]
 
     def attention(self) -> list[dict[str, Head]]:
-        x, eps = self.layout, self.coherence
+        x, eps = self._names, self.coherence
         threshold = (1 + eps) / 2
         # Lemma B.13. For a candidate, a selected record of its child scores (1 - eps) / 2, any
         # other selected record at most the negative of that, and every candidate 0.
         visited = Head(
-            score=match(x.forward_thought, x.child) - match(threshold * self.is_selected, x.one),
+            score=match(x.visited_key, x.child) - match(threshold * self.is_selected, x.one),
             writes={x.soft_visited: self.is_selected},
             margin=(1 - eps) / 2,
         )
         # Lemma B.15. An unvisited candidate below the current node scores (r + tau)(1 - 2 eps),
         # and everything else at most 0.
         forward = Head(
-            score=match(x.forward_key, x.current) - match(2 * eps * x.soft_visited, x.one),
+            score=match(x.forward_key, x.current) - match(2 * eps * x.shifted_reward, x.one),
             writes={x.forward_thought: x.thought, x.forward_child: x.child},
             margin=(1 - 2 * eps) * self.reward_gap,
         )
         # As the visited head, among the unvisited candidates and for the current node.
         route = Head(
-            score=match(x.forward_child, x.current) - match(threshold * x.unvisited, x.one),
+            score=match(x.route_key, x.current) - match(threshold * x.unvisited, x.one),
             writes={x.route: x.unvisited},
             margin=(1 - eps) / 2,
         )
@@ -80,42 +62,41 @@ class Implicit(GeneratingPolicy):
 
     def _backtrack(self) -> Head:
         """As the visited head, for the parent. All its selected records hold the same values."""
-        x, eps = self.layout, self.coherence
+        x, eps = self._names, self.coherence
         return Head(
-            score=match(x.back_parent, x.parent) - match((1 + eps) / 2 * self.is_selected, x.one),
+            score=match(x.backtrack_key, x.parent) - match((1 + eps) / 2 * self.is_selected, x.one),
             writes={x.back_thought: x.thought, x.back_parent: x.parent},
             margin=(1 - eps) / 2,
         )
 
     def ffns(self) -> list[Writes]:
-        x = self.layout
-        prepare = self._keep_inputs() | {x.forward_thought: self._if_selected(x.current)}
+        x = self._names
+        prepare = self._keep_inputs() | {x.visited_key: self._if_selected(x.current)}
         return [prepare, self._overwrite(), self._format(forward_holds_key=x.unvisited)]
 
     def _overwrite(self) -> Writes:
         """Lemma B.14."""
-        x = self.layout
+        x = self._names
         unvisited = gates.unless(gates.switch_on(x.one - x.soft_visited, x.one), self.is_selected)
         shifted = x.reward + self.reward_shift * x.one
         largest = self.reward_bound + self.reward_shift
         return self._keep_inputs() | {
             x.exhausted: self._exhausted(),
             # The paper puts this in ρ. Taking it out again would cost the last FFN a factor of R.
-            x.soft_visited: gates.gate(shifted, unvisited, largest),
+            x.shifted_reward: gates.gate(shifted, unvisited, largest),
             x.unvisited: gates.gate(x.one, unvisited, 1),
-            x.forward_child: gates.gate_symbol(x.current, unvisited),
+            x.route_key: gates.gate_symbol(x.current, unvisited),
             x.forward_key: gates.scale_symbol(x.current, shifted, unvisited, largest, x.one),
-            x.back_parent: self._if_selected(x.current),
+            x.backtrack_key: self._if_selected(x.current),
         }
 
     def _format(self, forward_holds_key: Linear) -> Writes:
         """Lemma B.16: emit the proposal as a candidate, or else select or backtrack."""
         x, z = self.layout, self.thought_bound
         generate = gates.switch_on(x.one - x.exhausted, x.one)
-        forward, back = (
-            gates.unless(sign * gates.switch_on(x.route, x.one), x.one - x.exhausted)
-            for sign in (1, -1)
-        )
+        has_unvisited = gates.switch_on(x.route, x.one)
+        forward = gates.unless(has_unvisited, x.one - x.exhausted)
+        back = gates.unless(-has_unvisited, x.one - x.exhausted)
         moved = gates.gate(x.forward_thought, forward, z) + gates.gate(x.back_thought, back, z)
         next_phase = x.phase.mapped(np.eye(self.branching + 1, k=-1))
         first_phase = x.exhausted.mapped(np.eye(self.branching + 1, 1))
@@ -156,6 +137,5 @@ class Implicit(GeneratingPolicy):
     def _keep_inputs(self) -> Writes:
         """The visible blocks and the proposal, which come before all other scratch."""
         x = self.layout
-        return gates.keep(
-            *(r for r in x.registers.values() if r.place.stop <= x.exhausted.place.start)
-        )
+        scratch_start = x.exhausted.place.start
+        return gates.keep(*(r for r in x.registers.values() if r.place.start < scratch_start))

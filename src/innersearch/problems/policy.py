@@ -1,20 +1,17 @@
-"""What a search policy is: its tokens, its stop rule and its weights."""
+"""What a search policy is: a token format, with bounds and the weights for them."""
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from numbers import Integral
-from typing import ClassVar, Generic, Protocol, TypeVar
-
-import numpy as np
+from typing import ClassVar
 
 from innersearch.errors import InputError
 from innersearch.model.gates import Hidden, feed_forward
 from innersearch.model.heads import Head
-from innersearch.model.registers import Layout, Register
+from innersearch.model.registers import Register
 from innersearch.model.transformer import Transformer
+from innersearch.problems.formats.format import Instance, StepT, TokenFormat
 from innersearch.search.dictionaries import Dictionary
 
 ROUNDING = 1e-9  # 0.3 - 0.2 is a little under 0.1, and should still count as that gap
@@ -22,31 +19,18 @@ MAX_REWARD_RANGE = 1e12  # of R / Δ
 FLOAT32_REWARD_RANGE = 1e4
 
 
-class Step(Protocol):
-    """The meaning of one search token. Two steps are equal if their discrete blocks are."""
-
-    @property
-    def visit(self) -> int | None:
-        """The node that the walk moves to, if it moves."""
-
-
-Instance = TypeVar("Instance")
-StepT = TypeVar("StepT", bound=Step)
 Writes = dict[Register, Hidden]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Policy(ABC, Generic[Instance, StepT]):
+class Policy(TokenFormat[Instance, StepT]):
     """A construction for given sizes and bounds. Its weights depend on nothing else."""
 
-    nodes: int  # S: the most nodes that an instance may have
-    dimension: int  # d
     reward_bound: float  # R
     reward_gap: float  # Δ
     coherence: float = 0.25  # ε
     score_radius: float | None = None  # Λ_B for every head; None derives exact temperatures
 
-    name: ClassVar[str]
     causal: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
@@ -71,53 +55,6 @@ class Policy(ABC, Generic[Instance, StepT]):
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"{name} must be positive and finite, not {value}")
 
-    # Tokens
-
-    @cached_property
-    def layout(self) -> Layout:
-        return Layout(**self.registers())
-
-    @abstractmethod
-    def registers(self) -> dict[str, int]:
-        """The name and width of each block of a token, in order."""
-
-    @abstractmethod
-    def memory(self, instance: Instance, dictionary: Dictionary) -> np.ndarray:
-        """The tokens that precede the search, [m, p]. Refuses an instance out of bounds."""
-
-    @abstractmethod
-    def teacher(self, instance: Instance) -> Iterator[StepT]:
-        """The right steps. The first is given to the model, and the rest only judge it."""
-
-    @abstractmethod
-    def encode(self, step: StepT, dictionary: Dictionary) -> np.ndarray:
-        """The legal token for a step."""
-
-    @abstractmethod
-    def decode(self, token: np.ndarray, dictionary: Dictionary) -> StepT:
-        """The nearest legal step. Encoding it again is section 5's projector."""
-
-    @abstractmethod
-    def stops(self, instance: Instance, step: StepT) -> bool:
-        """Whether the search ends at this step."""
-
-    def lift(
-        self, token: np.ndarray, step: StepT, instance: Instance, dictionary: Dictionary
-    ) -> np.ndarray:
-        """What is added to a token from outside the weights, before the model reads it."""
-        return token
-
-    def teacher_forced(self, instance: Instance, dictionary: Dictionary) -> tuple[np.ndarray, int]:
-        """The memory and the teacher's tokens, and the length of the first prefix."""
-        memory = self.memory(instance, dictionary)
-        steps = [
-            self.lift(self.encode(step, dictionary), step, instance, dictionary)
-            for step in self.teacher(instance)
-        ]
-        return np.vstack([memory, *steps]), len(memory) + 1
-
-    # Weights
-
     @abstractmethod
     def attention(self) -> list[dict[str, Head]]:
         """The heads of each layer, by name."""
@@ -125,11 +62,6 @@ class Policy(ABC, Generic[Instance, StepT]):
     @abstractmethod
     def ffns(self) -> list[Writes]:
         """What each FFN writes: one before the first layer, and one after each."""
-
-    @property
-    def max_tokens(self) -> int:
-        """The longest sequence, memory included."""
-        return 3 * self.nodes
 
     @property
     def tail(self) -> float:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from innersearch.problems.policy import Policy, Step
-from innersearch.progress import progress
+from innersearch.plumbing.progress import progress
+from innersearch.problems.formats.format import Step, TokenFormat
 from innersearch.search.dictionaries import Dictionary
 
 # Appends tokens [m, p] to its sequence and predicts the next one.
@@ -43,7 +43,7 @@ class Rollout:
 
 
 def rollout(
-    policy: Policy,
+    problem: TokenFormat,
     dictionary: Dictionary,
     decode: Decode,
     instance: Any,
@@ -56,17 +56,17 @@ def rollout(
 
     With `project`, each output is replaced by the nearest legal token, as in section 5.
     """
-    memory, teacher = policy.memory(instance, dictionary), policy.teacher(instance)
+    memory, teacher = problem.memory(instance, dictionary), problem.teacher(instance)
     step = next(teacher)
-    token, run = policy.encode(step, dictionary), Rollout([step])
-    step_limit = policy.max_tokens - len(memory) if step_limit is None else step_limit
+    token, run = problem.encode(step, dictionary), Rollout([step])
+    step_limit = problem.max_tokens - len(memory) if step_limit is None else step_limit
     for number in progress(count(1), "steps"):
         if until and until(step):
             run.finished = True
             break
         # The teacher goes first, so that it is the one to report a faulty front end.
         expected = None if run.first_wrong else next(teacher, None)
-        if policy.stops(instance, step):
+        if problem.stops(instance, step):
             run.finished = True
             if expected is not None:
                 run.first_wrong = WrongStep(number, None, expected)
@@ -74,20 +74,20 @@ def rollout(
         if number > step_limit:
             break
         try:
-            tokens = policy.lift(token, step, instance, dictionary)[None]
+            tokens = problem.lift(token, step, instance, dictionary)[None]
         except Exception:
             if not run.first_wrong:
                 raise
             break  # A front end owes no answer about a node that it never proposed.
         token = decode(np.vstack([memory, tokens]) if number == 1 else tokens)
-        step = policy.decode(token, dictionary)
+        step = problem.decode(token, dictionary)
         run.steps.append(step)
         if not run.first_wrong:
             if step == expected:
-                error = np.abs(token - policy.encode(expected, dictionary)).max()
+                error = np.abs(token - problem.encode(expected, dictionary)).max()
                 run.token_error = max(run.token_error, float(error))
-            elif not (expected is None and step.visit is None and policy.stops(instance, step)):
+            elif expected is not None or not problem.is_stop(instance, step):
                 run.first_wrong = WrongStep(number, step, expected)
         if project:
-            token = policy.encode(step, dictionary)
+            token = problem.encode(step, dictionary)
     return run

@@ -58,7 +58,7 @@ def _code_signs(nodes: int, dimension: int) -> np.ndarray:
 def _quadratic_forms(dimension: int) -> np.ndarray:
     """[form, point], in bits, with the forms that lie furthest apart first."""
     bits = dimension.bit_length() - 1
-    degree = bits - 1 + bits % 2
+    degree = bits if bits % 2 else bits - 1
     times, x = _multiplication_table(degree), np.arange(2**degree)
     conjugates = [x]  # x, x², x⁴, …
     for _ in range(degree - 1):
@@ -79,6 +79,7 @@ def _multiplication_table(degree: int) -> np.ndarray:
     elements = np.arange(2**degree)
     table, shifted = np.zeros((len(elements),) * 2, int), elements
     for bit in range(degree):
-        table ^= np.outer(elements >> bit & 1, shifted)
-        shifted = shifted << 1 ^ (shifted >> degree - 1) * _MODULUS[degree]
+        table ^= np.outer((elements >> bit) & 1, shifted)
+        overflows = shifted >> (degree - 1)
+        shifted = (shifted << 1) ^ (overflows * _MODULUS[degree])
     return table

@@ -55,10 +55,8 @@ def moves(numbers: Numbers) -> list[Move]:
     for i, j in combinations(range(len(numbers)), 2):
         small, large = sorted((numbers[i], numbers[j]))
         rest = [number for place, number in enumerate(numbers) if place not in (i, j)]
-        for left, sign, right in [
-            *((large, sign, small) for sign in OPERATIONS),
-            (small, "/", large),
-        ]:
+        operations = [(large, sign, small) for sign in OPERATIONS] + [(small, "/", large)]
+        for left, sign, right in operations:
             if right or sign != "/":
                 remaining = tuple(sorted([*rest, OPERATIONS[sign](left, right)]))
                 found.setdefault(remaining, Move(left, sign, right, remaining))

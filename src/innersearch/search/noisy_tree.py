@@ -27,8 +27,9 @@ class NoisyTree:
         if level == self.depth:
             return ()
         leads_to_goal = node == self.goal >> (self.depth - level)
-        first = 2 * node + (self._turns[level] ^ self._misranked[level] if leads_to_goal else 0)
-        return first, first ^ 1
+        left, right = 2 * node, 2 * node + 1
+        right_ranks_first = leads_to_goal and self._turns[level] != self._misranked[level]
+        return (right, left) if right_ranks_first else (left, right)
 
 
 def exact_greedy_success(depth: int, zeta: float) -> float:

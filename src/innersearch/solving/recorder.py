@@ -21,13 +21,13 @@ class Recorder:
         self._frames: list[dict[str, Any]] = []
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
-        policy, dictionary = self._setup.policy, self._setup.dictionary
+        problem, dictionary = self._setup.problem, self._setup.dictionary
         if not self._frames:
-            self._edges = [dictionary.nearest(policy.layout.child.read(t)) for t in tokens[:-1]]
+            self._edges = [dictionary.nearest(problem.layout.child.read(t)) for t in tokens[:-1]]
             self._places = {node: place for place, node in enumerate(self._edges)}
             self._frames.append({"token": self._registers(tokens[-1]), "heads": {}})
         output = self._decoder(tokens)
-        edge = self._places.get(policy.decode(tokens[-1], dictionary).visit, 0)
+        edge = self._places.get(problem.decode(tokens[-1], dictionary).visit, 0)
         heads = {name: _strongest(w) for name, w in self._decoder.attention(edge).items()}
         self._frames.append({"token": self._registers(output), "heads": heads})
         return output
@@ -51,7 +51,9 @@ class Recorder:
             "nodes": [None, *nodes],
             "memory": self._edges,
             "steps": [
-                f | {"node": s.visit} for f, s in zip(frames, run.steps, strict=True) if s.visit
+                frame | {"node": step.visit}
+                for frame, step in zip(frames, run.steps, strict=True)
+                if step.visit
             ],
             "firstWrong": run.first_wrong and run.first_wrong.number,
         }
@@ -59,11 +61,13 @@ class Recorder:
     def _registers(self, token: np.ndarray) -> dict[str, Any]:
         """Those that are not zero: a scalar's value, or the nearest symbol and the signs."""
         shown: dict[str, Any] = {}
-        for name, register in self._setup.policy.layout.registers.items():
+        for name, register in self._setup.problem.layout.registers.items():
             values = token[register.place]
-            if np.abs(values).max() > 1e-4 and register.width == 1:
+            if np.abs(values).max() <= 1e-4:
+                continue
+            if register.width == 1:
                 shown[name] = round(float(values[0]), 3)
-            elif np.abs(values).max() > 1e-4 and register.width == self._setup.dictionary.dimension:
+            elif register.width == self._setup.dictionary.dimension:
                 shown[name] = [
                     self._setup.dictionary.nearest(values),
                     np.packbits(values > 0).tobytes().hex(),

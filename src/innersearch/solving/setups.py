@@ -11,6 +11,7 @@ from innersearch.errors import InputError
 from innersearch.problems.causal import MAX_REWARD_RANGE
 from innersearch.problems.controller import POLICIES, Controller
 from innersearch.problems.explicit import TreePolicy
+from innersearch.problems.formats.format import TokenFormat
 from innersearch.problems.policy import Policy
 from innersearch.search.codes import CodeDictionary
 from innersearch.search.dictionaries import Dictionary
@@ -29,11 +30,12 @@ class WatchedDecoder(Protocol):
 
 
 class Setup(NamedTuple):
-    policy: Policy
+    problem: TokenFormat
     dictionary: Dictionary
     decoder: Callable[[], WatchedDecoder]
     tree: Tree
     description: str
+    causal: bool = False
     project: bool = False
     warnings: tuple[str, ...] = ()
 
@@ -48,12 +50,14 @@ def constructed(named: NamedTree, problem: str, causal: bool, raw_rewards: bool)
         raise InputError(
             f"{widest!r} has {siblings:,} children; the causal limit is {MAX_CAUSAL_SIBLINGS:,}"
         )
+    # A tree without siblings has no gap, so any will do.
+    gap = tree.reward_gap if math.isfinite(tree.reward_gap) else tree.reward_bound or 1
     dictionary = CodeDictionary(len(tree))
     policy = POLICIES[problem, causal](
         nodes=len(tree),
         dimension=dictionary.dimension,
         reward_bound=tree.reward_bound,
-        reward_gap=tree.reward_gap if tree.reward_gap < math.inf else tree.reward_bound or 1,
+        reward_gap=gap,
     )
     _check_size(policy, tree)
     dtype = np.float32 if policy.suits_float32 else np.float64
@@ -76,9 +80,11 @@ def exported(named: NamedTree, controller: Controller, path: Path, raw_rewards: 
 
 def _setup(controller: Controller, tree: Tree) -> Setup:
     policy = controller.policy
-    mask = "causal " * policy.causal
+    mask = "causal " if policy.causal else ""
     description = f"{mask}{policy.name} construction, d = {policy.dimension}, {controller.dtype}"
-    return Setup(policy, controller.dictionary, controller.engine.decoder, tree, description)
+    return Setup(
+        policy, controller.dictionary, controller.engine.decoder, tree, description, policy.causal
+    )
 
 
 def _centred_ranks(named: NamedTree, gap: float) -> Tree:

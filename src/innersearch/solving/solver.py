@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from innersearch.errors import InputError
+from innersearch.plumbing.tensor_files import read_metadata
 from innersearch.problems.controller import Controller
+from innersearch.problems.formats.format import Step
 from innersearch.problems.rollout import Rollout, rollout
-from innersearch.reports.walk_page import write_page
 from innersearch.search.tree_files.named import NamedTree
 from innersearch.search.tree_files.reader import blaming, read_tree
 from innersearch.solving import setups
 from innersearch.solving.recorder import MAX_PAGE_NODES, Recorder
-from innersearch.tensor_files import read_metadata
+from innersearch.solving.walk_page import write_page
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,12 @@ def solve(
             from innersearch.solving.trained import trained  # only this needs torch
 
             setup = trained(named, Path(weights), raw_rewards)
-    if policy not in (None, setup.policy.name) or (causal and not setup.policy.causal):
+    if policy not in (None, setup.problem.name) or (causal and not setup.causal):
         raise InputError(f"{weights} holds a {setup.description}; its policy and mask are fixed")
 
     recorder = Recorder(setup) if html else None
     run = rollout(
-        setup.policy,
+        setup.problem,
         setup.dictionary,
         recorder or setup.decoder(),
         setup.tree,
@@ -74,7 +75,8 @@ def solve(
         write_page(Path(html), recorder.page(named, run, title))
     reached = None if target is None else run.walk[-1] == target
     notes = [*named.notes, *_rank_note(named, raw_rewards), *setup.warnings, *_outcome(named, run)]
-    notes += [f"The walk did not reach {goal!r}."] * (reached is False)
+    if reached is False:
+        notes.append(f"The walk did not reach {goal!r}.")
     labels = {edge.child: edge.label for edge in named.edges if edge.label}
     return Solution([named.name(node) for node in run.walk], run.exact, reached, notes, labels)
 
@@ -86,7 +88,7 @@ def _goal_node(named: NamedTree, goal: Hashable | None) -> int | None:
         return named.number[composed]
     names = {str(name): name for name in islice(named.number, 5000)}
     near = difflib.get_close_matches(str(goal), names, n=1)
-    hint = "".join(f"; did you mean {names[text]!r}?" for text in near)
+    hint = f"; did you mean {names[near[0]]!r}?" if near else ""
     raise InputError(f"the goal {goal!r} is not a node{hint}")
 
 
@@ -99,7 +101,7 @@ def _check_page(named: NamedTree, page: Path) -> None:
 
 def _rank_note(named: NamedTree, raw_rewards: bool) -> list[str]:
     missing = sum(edge.reward is None for edge in named.edges[1:])
-    if 0 < missing == len(named.edges) - 1:
+    if missing and missing == len(named.edges) - 1:
         return [
             "No rewards were found (under reward, score, value or weight, or as branch lengths), "
             "so the sibling ranks are the file order."
@@ -114,10 +116,12 @@ def _rank_note(named: NamedTree, raw_rewards: bool) -> list[str]:
 def _outcome(named: NamedTree, run: Rollout) -> list[str]:
     if not run.first_wrong:
         return []
-    went, wanted = (
-        f"goes to {named.name(step.visit)!r}" if step and step.visit else "stops"
-        for step in (run.first_wrong.predicted, run.first_wrong.expected)
-    )
+    went = _move(named, run.first_wrong.predicted)
+    wanted = _move(named, run.first_wrong.expected)
     if went == wanted:
         went += " but names the wrong parent"
     return [f"At step {run.first_wrong.number} the model {went}, where the teacher {wanted}."]
+
+
+def _move(named: NamedTree, step: Step | None) -> str:
+    return f"goes to {named.name(step.visit)!r}" if step and step.visit else "stops"

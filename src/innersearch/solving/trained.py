@@ -1,13 +1,12 @@
 """A trained controller on a user's tree, set up as for generalisation.csv."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
 from innersearch.errors import InputError
-from innersearch.learning.episodes import token_format
-from innersearch.learning.weights import load_trained, trained_for
-from innersearch.randomness import stream
+from innersearch.learning.weights import TrainedFor, load_trained, trained_for
+from innersearch.plumbing.randomness import stream
+from innersearch.problems.formats.dfs import DfsFormat
 from innersearch.search.codes import CAPACITY, scrambled_code
 from innersearch.search.tree_files.named import NamedTree
 from innersearch.search.trees import Tree
@@ -21,25 +20,29 @@ def trained(named: NamedTree, path: Path, raw_rewards: bool) -> Setup:
     if limits is None:
         raise InputError(f"{path} knows one tree and one dictionary; use general.safetensors")
     tree = named.raw() if raw_rewards else Tree(named.parents, -named.ranks())
-    if len(tree) > (most := min(MAX_NODES, CAPACITY.get(model.dimension, 2) - 2)):
-        raise InputError(f"{path} takes at most {most:,} nodes, not {len(tree):,}")
-
-    children = int(np.bincount(tree.parents).max())
-    outside = {
-        f"{limits.nodes} nodes at most, and this tree has {len(tree):,}": len(tree) > limits.nodes,
-        f"{limits.children} children at most; with {children:,} the walk may well go wrong": (
-            children > limits.children
-        ),
-        "sibling ranks; with other rewards the walk will probably go wrong": raw_rewards,
-    }
+    most_nodes = min(MAX_NODES, CAPACITY.get(model.dimension, 2) - 2)
+    if len(tree) > most_nodes:
+        raise InputError(f"{path} takes at most {most_nodes:,} nodes, not {len(tree):,}")
     return Setup(
-        token_format(len(tree), model.dimension),
+        DfsFormat(nodes=len(tree), dimension=model.dimension),
         scrambled_code(len(tree), model.dimension, stream(0, "solve")),
         model.decoder,
         tree,
         f"trained dfs controller, d = {model.dimension}",
         project=True,
-        warnings=tuple(
-            f"Warning: the weights were trained on {what}." for what, so in outside.items() if so
-        ),
+        warnings=tuple(_warnings(tree, limits, raw_rewards)),
     )
+
+
+def _warnings(tree: Tree, limits: TrainedFor, raw_rewards: bool) -> Iterator[str]:
+    trained_on = "Warning: the weights were trained on"
+    if len(tree) > limits.nodes:
+        yield f"{trained_on} {limits.nodes} nodes at most, and this tree has {len(tree):,}."
+    children = max(len(tree.children(node)) for node in tree.nodes.tolist())
+    if children > limits.children:
+        yield (
+            f"{trained_on} {limits.children} children at most; "
+            f"with {children:,} the walk may well go wrong."
+        )
+    if raw_rewards:
+        yield f"{trained_on} sibling ranks; with other rewards the walk will probably go wrong."

@@ -24,7 +24,8 @@ def find(role: str, headings: Sequence[object]) -> int | None:
     for group in NAMES[role]:
         found = [place for place, each in enumerate(headings) if plain(each) in group.split()]
         exact = [place for place in found if str(headings[place]).strip().lower() in group.split()]
-        if len(found := exact or found) > 1:
+        found = exact or found
+        if len(found) > 1:
             first, second = (str(headings[place]) for place in found[:2])
             raise InputError(
                 f"both {first!r} and {second!r} could be the {role}; name just one {role!r}"

@@ -23,8 +23,7 @@ def read_edge_list(text: str) -> NamedTree:
     if len(rows) > MAX_NODES + 1:
         raise InputError(TOO_MANY_NODES)
     rows = [(where, cells) for where, cells in rows if cells != header and not _is_comment(cells)]
-    # R leaves the column of row numbers out of the header.
-    if all(len(c) == len(header) + 1 and c[0] == str(n) for n, (_, c) in enumerate(rows, 1)):
+    if _numbered_by_r(header, rows):
         header = ["", *header]
     for where, cells in rows:
         if len(cells) > len(header):
@@ -46,28 +45,41 @@ def read_edge_list(text: str) -> NamedTree:
     rewards = read_rewards(list(zip(written, wheres, strict=True)), semicolons=delimiter == ";")
 
     edges, named_children = [], set(children)
-    # A blank among the parents makes pandas write the others as 1.0, 2.0, …
-    if "" in parents and all(
-        p[-2:] == ".0" and p[:-2] in named_children and p not in named_children
-        for p in parents
-        if p
-    ):
-        parents = [parent[:-2] for parent in parents]
+    if _written_as_floats(parents, named_children):
+        parents = [parent.removesuffix(".0") for parent in parents]
     for parent, child, reward, where, label in zip(
         parents, children, rewards, wheres, labels, strict=True
     ):
         if not child and (not parent or parent in named_children):
-            raise InputError(f"{where}: the child is blank" + f" below {parent!r}" * bool(parent))
+            below = f" below {parent!r}" if parent else ""
+            raise InputError(f"{where}: the child is blank{below}")
         # A row for the root names it in either column.
         edges.append(
             Edge(parent if parent and child else None, child or parent, reward, where, label)
         )
     tree = assemble(edges)
-    if str(root := tree.name(1)).lower() in MISSING | {"-1"} or (
-        root == "0" and "0" not in named_children and parents.count("0") == 1
-    ):
+    root = str(tree.name(1))
+    is_lone_zero = root == "0" and "0" not in named_children and parents.count("0") == 1
+    if root.lower() in MISSING or root == "-1" or is_lone_zero:
         tree.notes.append(f"{root!r} is read as a node, the root; a blank cell means no parent.")
     return tree
+
+
+def _numbered_by_r(header: list[str], rows: list[Row]) -> bool:
+    """R leaves the column of row numbers out of the header."""
+    return all(
+        len(cells) == len(header) + 1 and cells[0] == str(number)
+        for number, (_, cells) in enumerate(rows, 1)
+    )
+
+
+def _written_as_floats(parents: list[str], children: set[str]) -> bool:
+    """A blank among the parents makes pandas write the others as 1.0, 2.0 and so on."""
+    return "" in parents and all(
+        parent not in children and parent.removesuffix(".0") in children
+        for parent in parents
+        if parent
+    )
 
 
 def _find_header(lines: list[str]) -> tuple[int, str]:

@@ -57,17 +57,14 @@ def read_json(text: str) -> NamedTree:
     if isinstance(root, list):
         if len(root) != 1:
             shown = " and ".join(repr(_json_node(each).name) for each in root[:2])
-            raise InputError(
-                f"expected one root, but the list holds {len(root)}"
-                + f", starting with {shown}" * bool(root)
-            )
+            starting = f", starting with {shown}" if root else ""
+            raise InputError(f"expected one root, but the list holds {len(root)}{starting}")
         (root,) = root
     if isinstance(root, dict) and not root.keys() & {"children", "_children"}:
         inner = [key for key, value in root.items() if isinstance(value, list | dict)]
         if inner or not _KNOWN_KEYS & root.keys():
-            raise InputError(
-                "the root has no 'children'" + "".join(f", only {key!r}" for key in inner[:1])
-            )
+            only = f", only {inner[0]!r}" if inner else ""
+            raise InputError(f"the root has no 'children'{only}")
     return _unfold(root, _json_node)
 
 

@@ -16,16 +16,13 @@ def from_edges(edges: Iterable[Any], unit: str = "edge", notes: Iterable[str] = 
     """Each is (parent, child), (parent, child, reward) or that with a label."""
     rows: list[tuple[Any, ...]] = []
     for number, edge in enumerate(islice(edges, MAX_NODES + 1), 1):
-        cells = (
-            list(edge) if isinstance(edge, Iterable) and not isinstance(edge, str | Mapping) else []
-        )
-        if (
-            not 2 <= len(cells) <= 4
-            or cells[1] is None
-            or not all(isinstance(c, Hashable) for c in cells)
-        ):
+        is_row = isinstance(edge, Iterable) and not isinstance(edge, str | Mapping)
+        cells = list(edge) if is_row else []
+        hashable = all(isinstance(cell, Hashable) for cell in cells)
+        if not 2 <= len(cells) <= 4 or cells[1] is None or not hashable:
             raise InputError(f"{unit} {number}: expected (parent, child, reward), not {edge!r}")
-        rows.append((f"{unit} {number}", *cells, *[None] * (4 - len(cells))))
+        absent = [None] * (4 - len(cells))
+        rows.append((f"{unit} {number}", *cells, *absent))
     rewards = read_rewards([(_text(reward), where) for where, _, _, reward, _ in rows])
     listed = (
         Edge(parent, child, reward, where, "" if label is None else str(label))

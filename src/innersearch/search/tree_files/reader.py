@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from innersearch.errors import InputError
-from innersearch.files import read_text
+from innersearch.plumbing.files import read_text
 from innersearch.search.tree_files import objects
 from innersearch.search.tree_files.edge_list import read_edge_list
 from innersearch.search.tree_files.named import NamedTree
@@ -20,6 +20,7 @@ READERS = {
     **dict.fromkeys([".nwk", ".newick", ".tre"], read_newick),
     ".json": read_json,
 }
+READERS_BY_FIRST_CHARACTER = {"{": read_json, "(": read_newick, "[": read_newick}
 
 
 @contextmanager
@@ -51,9 +52,7 @@ def _read_file(path: Path) -> NamedTree:
     # An accent may be a character of its own or part of its letter. Both spell the same name.
     text = unicodedata.normalize("NFC", read_text(path, MAX_BYTES))
     with blaming(path):
-        if not (start := text.lstrip()[:2]):
+        if not text.strip():
             raise InputError("the file is empty")
-        by_content = (
-            read_json if start[0] == "{" else read_newick if start[0] in "([" else read_edge_list
-        )
+        by_content = READERS_BY_FIRST_CHARACTER.get(text.lstrip()[0], read_edge_list)
         return READERS.get(path.suffix.lower(), by_content)(text)

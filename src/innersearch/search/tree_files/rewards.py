@@ -15,24 +15,26 @@ def read_rewards(
 ) -> list[Decimal | None]:
     """One column of (text, where). All of it has decimal points, or all of it decimal commas."""
     given = [(text, where) for text, where in cells if text.strip().lower() not in MISSING]
-    point, comma = ([_number(text, mark) for text, _ in given] for mark in ".,")
-    if None in point and None in comma:
-        unread = [cell for cell, p, c in zip(given, point, comma, strict=True) if p is c is None]
-        if unread:
-            raise InputError(f"{unread[0][1]}: the reward {unread[0][0]!r} is not a number")
+    point = [_number(text, ".") for text, _ in given]
+    comma = [_number(text, ",") for text, _ in given]
+    fits_point, fits_comma = None not in point, None not in comma
+    if not fits_point and not fits_comma:
+        for (text, where), with_point, with_comma in zip(given, point, comma, strict=True):
+            if with_point is None and with_comma is None:
+                raise InputError(f"{where}: the reward {text!r} is not a number")
         (first, where), (second, _) = given[point.index(None)], given[comma.index(None)]
         raise InputError(f"{where}: the rewards {first!r} and {second!r} mix decimal marks")
 
     has_commas = any("," in text for text, _ in given)
-    if None in point or (None not in comma and semicolons and has_commas):
-        point = comma
-    elif None not in comma and (semicolons or has_commas) and _order(point) != _order(comma):
+    takes_comma = fits_comma and (not fits_point or (semicolons and has_commas))
+    could_be_either = fits_comma and not takes_comma and (semicolons or has_commas)
+    if could_be_either and _order(point) != _order(comma):
         text, where = next(cell for cell, p, c in zip(given, point, comma, strict=True) if p != c)
         raise InputError(
             f"{where}: the reward {text!r} may hold a decimal mark or a thousands separator; "
             "save the numbers without separators, or with more or fewer than three decimals"
         )
-    values = iter(point)
+    values = iter(comma if takes_comma else point)
     return [None if text.strip().lower() in MISSING else next(values) for text, _ in cells]
 
 

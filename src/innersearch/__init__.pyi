@@ -1,0 +1,17 @@
+from .errors import InputError as InputError
+from .model import gates as gates
+from .model.heads import Head as Head
+from .model.heads import match as match
+from .problems.causal import CausalDfs as CausalDfs
+from .problems.causal import CausalGreedy as CausalGreedy
+from .problems.causal import CausalImplicit as CausalImplicit
+from .problems.controller import Controller as Controller
+from .problems.dfs import Dfs as Dfs
+from .problems.explicit import TreePolicy as TreePolicy
+from .problems.greedy import Greedy as Greedy
+from .problems.implicit import Implicit as Implicit
+from .problems.policy import Policy as Policy
+from .search.front_ends import ImplicitTree as ImplicitTree
+from .search.front_ends import Proposal as Proposal
+from .search.trees import Tree as Tree
+from .solving.solver import solve as solve

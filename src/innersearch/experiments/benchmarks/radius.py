@@ -1,0 +1,50 @@
+"""The smallest Λ_B at which the paper's DFS controller is exact, as S grows."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from innersearch.experiments.benchmarks.timed_walk import DIMENSION, benchmark_tree
+from innersearch.experiments.jobs import TableFile
+from innersearch.experiments.schema import Settings
+from innersearch.plumbing.progress import progress
+from innersearch.problems.controller import Controller
+from innersearch.problems.dfs import Dfs
+from innersearch.results.tables import write_table
+from innersearch.search.codes import CodeDictionary
+from innersearch.search.trees import Tree
+
+RESOLUTION = 0.25
+
+
+def is_exact(controller: Controller, tree: Tree) -> bool:
+    """Every unrounded token is right. It stops at the first that is not: soft steps are slow."""
+    tokens, first = controller.policy.teacher_forced(tree, controller.dictionary)
+    decode = controller.engine.decoder()
+    unread = tokens[:first]
+    for wanted in tokens[first:]:
+        if not np.abs(decode(unread) - wanted).max() < 1e-9:
+            return False
+        unread = wanted[None]
+    return True
+
+
+def smallest_radius(nodes: int) -> dict[str, float]:
+    tree = benchmark_tree(nodes)
+    dictionary = CodeDictionary(nodes, DIMENSION)
+    policy = Dfs(nodes=nodes, dimension=DIMENSION, reward_bound=tree.reward_bound, reward_gap=1)
+    derived = Controller(policy, dictionary).budget().score_norm
+    low, high = 0.0, derived
+    while high - low > RESOLUTION:
+        middle = (low + high) / 2
+        exact = is_exact(Controller(replace(policy, score_radius=middle), dictionary), tree)
+        low, high = (low, middle) if exact else (middle, high)
+    theorem = math.log(2 * nodes) / (1 - 2 * policy.coherence)
+    return {"nodes": nodes, "smallest_exact": high, "derived": derived, "theorem": theorem}
+
+
+def radius_table(settings: Settings, outputs: TableFile) -> None:
+    rows = [smallest_radius(nodes) for nodes in progress(settings.benchmarks.radius, "radius")]
+    write_table(outputs.table, pd.DataFrame(rows))

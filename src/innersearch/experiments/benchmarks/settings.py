@@ -1,0 +1,20 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from innersearch.experiments.section import Grid, Section, Whole
+
+
+class Benchmarks(Section):
+    """The sizes of the 4-ary trees that each evaluator is timed on."""
+
+    dense: Grid[Annotated[Whole, Field(ge=2, le=1365)]] = [21, 43, 85, 171]
+    """The literal evaluation of all prefixes. Its time at 85 nodes is the unit."""
+    prefixes: Grid[Annotated[Whole, Field(ge=2, le=21_845)]] = [21, 85, 171, 341]
+    """The engine on all prefixes of the paper's DFS controller."""
+    closed_loop: Grid[Annotated[Whole, Field(ge=2, le=21_845)]] = [85, 341, 1365, 5461]
+    """The engine on that controller in closed loop."""
+    causal: Grid[Annotated[Whole, Field(ge=2, le=65_534)]] = [85, 341, 1365, 5461, 21_845]
+    """The causal DFS controller in closed loop."""
+    radius: Grid[Annotated[Whole, Field(ge=2, le=5461)]] = [5, 21, 85, 341, 1365]
+    """The search for the smallest exact Λ_B."""

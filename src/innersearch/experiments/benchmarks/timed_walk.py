@@ -1,0 +1,99 @@
+"""One timed walk, in a process of its own: `python -m … EVALUATOR NODES` prints a row as JSON."""
+
+import json
+import re
+import resource
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from innersearch.model.engine import Decoder
+from innersearch.plumbing.randomness import stream
+from innersearch.problems.causal import CausalDfs
+from innersearch.problems.controller import Controller
+from innersearch.problems.dfs import Dfs
+from innersearch.problems.rollout import rollout
+from innersearch.search.trees import Tree, complete_parents, sibling_ranks
+
+DIMENSION, BRANCHING = 64, 4
+Result = TypeVar("Result")
+
+
+def benchmark_tree(nodes: int) -> Tree:
+    """The first nodes of the complete 4-ary tree, with centred sibling ranks as rewards."""
+    parents = complete_parents(nodes, BRANCHING)
+    ranks = sibling_ranks(parents, stream(0, "benchmarks", nodes).random(nodes))
+    return Tree(parents, ranks - (BRANCHING - 1) / 2)
+
+
+def fastest(work: Callable[[], Result], seconds: float) -> tuple[float, Result]:
+    """The best time over as many repeats as start within `seconds`."""
+    times: list[float] = []
+    while sum(times) < seconds:
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def measure(evaluator: str, nodes: int) -> dict[str, float]:
+    if evaluator == "dense":
+        from innersearch.model.reference import Reference  # torch would inflate the others' memory
+
+    tree, idle, start = benchmark_tree(nodes), peak_megabytes(), time.perf_counter()
+    kind = CausalDfs if evaluator == "causal" else Dfs
+    policy = kind(nodes=nodes, dimension=DIMENSION, reward_bound=tree.reward_bound, reward_gap=1)
+    controller = Controller(policy, dtype=np.float32)
+    model = Reference(controller.weights) if evaluator == "dense" else controller.engine
+    patience = min(nodes / 16, 5)
+    row = {"set_up_seconds": time.perf_counter() - start}
+
+    if evaluator in ("dense", "prefixes"):
+        tokens, first = policy.teacher_forced(tree, controller.dictionary)
+        row["seconds"], predicted = fastest(lambda: model.predict(tokens[:-1], first), patience)
+        row["exact"] = int(np.abs(predicted - tokens[first:]).max() < 1e-5)
+    elif evaluator == "plain":
+        row["seconds"], steps = fastest(lambda: list(policy.teacher(tree)), 0.05)
+        row["exact"] = int(len(steps) == 2 * nodes - 1)
+    else:
+
+        def walk() -> tuple[Decoder, bool]:
+            decoder = controller.engine.decoder()
+            return decoder, rollout(policy, controller.dictionary, decoder, tree).exact
+
+        row["seconds"], (decoder, exact) = fastest(walk, patience)
+        row["exact"] = int(exact)
+    row |= {"peak_mb": peak_megabytes(), "growth_mb": peak_megabytes() - idle}
+    if evaluator == "causal":
+        row |= _step_and_read(
+            decoder, policy.encode(next(policy.teacher(tree)), controller.dictionary)
+        )
+    return row
+
+
+def _step_and_read(decoder: Decoder, token: np.ndarray) -> dict[str, float]:
+    """With the cache full: one more step, and one matrix-vector product over each stored band."""
+    bands = decoder.cache()
+    ones = [np.ones(len(band), band.dtype) for band in bands]
+    read, _ = fastest(lambda: [one @ band for one, band in zip(ones, bands, strict=True)], 0.05)
+    step, _ = fastest(lambda: decoder(token[None]), 0.02)
+    return {
+        "step_seconds": step,
+        "read_seconds": read,
+        "cache_mb": sum(b.nbytes for b in bands) / 1e6,
+    }
+
+
+def peak_megabytes() -> float:
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    # On Linux, getrusage starts from the parent's size.
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure(sys.argv[1], int(sys.argv[2]))))

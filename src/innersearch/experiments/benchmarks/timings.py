@@ -1,0 +1,40 @@
+"""Time and peak memory against tree size, on one thread, in units of the literal evaluation."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pandas as pd
+
+from innersearch.experiments.benchmarks import timed_walk
+from innersearch.experiments.jobs import TableFile
+from innersearch.experiments.schema import Settings
+from innersearch.results.tables import write_table
+
+UNIT_NODES = 85
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def _measure(evaluator: str, nodes: int) -> dict[str, float]:
+    print(f"benchmarks: {evaluator}, {nodes:,} nodes", file=sys.stderr, flush=True)
+    command = [sys.executable, "-m", timed_walk.__name__, evaluator, str(nodes)]
+    return json.loads(subprocess.check_output(command, env=os.environ | ONE_THREAD))
+
+
+def timings_table(settings: Settings, outputs: TableFile) -> None:
+    causal = settings.benchmarks.causal
+    sizes = {
+        "causal": causal,
+        "closed_loop": settings.benchmarks.closed_loop,
+        "dense": settings.benchmarks.dense,
+        "plain": sorted({causal[0], causal[-1]}),
+        "prefixes": settings.benchmarks.prefixes,
+    }
+    rows = pd.DataFrame(
+        {"evaluator": evaluator, "nodes": nodes, **_measure(evaluator, nodes)}
+        for evaluator in sizes
+        for nodes in sizes[evaluator]
+    )
+    unit = rows.loc[(rows["evaluator"] == "dense") & (rows["nodes"] == UNIT_NODES), "seconds"]
+    write_table(outputs.table, rows.assign(units=rows["seconds"] / unit.min()))

@@ -1,0 +1,1 @@
+"""The experiments on learning, for sections 4 and 5."""

@@ -1,0 +1,28 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from innersearch.experiments.section import Count, Grid, Positive, Section, Whole
+
+
+class Claims(Section):
+    """The experiments behind the verdicts. Training takes its trees and its model from `train`."""
+
+    trees: Annotated[Count, Field(le=100_000)] = 1000
+    """Irregular trees walked by each of Problems I and II."""
+    generated_trees: Annotated[Count, Field(le=100_000)] = 200
+    """Generated trees walked by Problem III."""
+    max_nodes: Annotated[Whole, Field(ge=4, le=150)] = 40
+    """S: the most nodes of such a tree."""
+    decades: Annotated[Whole, Field(ge=1, le=5)] = 4
+    """The audit multiplies each bound by up to 10, and d by up to 4, to this power."""
+    lambda_b: Grid[Annotated[Positive, Field(le=1e6)]] = [10, 15, 20, 25, 30, 40, 50, 60, 70, 80]
+    """Λ_B: the radii at which the error on thoughts is measured."""
+    tuning_steps: Annotated[Count, Field(le=10**7)] = 100_000
+    """Gradient steps on each head's temperature."""
+    dictionary_trials: Annotated[Count, Field(le=100_000)] = 200
+    """Draws at each point of Lemma A.1's table."""
+    sizes: Grid[Count] = [2**power for power in range(11)]
+    """N: the numbers of training trees; one converged model for each."""
+    training_steps: Annotated[Count, Field(le=10**6)] = 2000
+    """Optimiser steps of a converged model."""

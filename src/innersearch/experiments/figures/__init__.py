@@ -1,0 +1,1 @@
+"""Figure 1, which joins the sweep and the training."""

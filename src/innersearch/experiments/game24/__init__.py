@@ -1,0 +1,1 @@
+"""Greedy search against DFS on the Game of 24."""

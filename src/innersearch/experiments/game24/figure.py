@@ -1,0 +1,35 @@
+"""Puzzles solved against the visits allowed, for greedy search and DFS."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from innersearch.experiments.jobs import FigureFiles
+from innersearch.results import style
+from innersearch.results.intervals import share_columns
+from innersearch.results.tables import read_seeds
+
+
+class Inputs(NamedTuple):
+    game24: list[Path]
+
+
+def game24_figure(inputs: Inputs, outputs: FigureFiles) -> None:
+    table = read_seeds(inputs.game24).replace({"policy": {"dfs": "DFS", "greedy": "Greedy"}})
+    budgets = np.unique(np.geomspace(4, max(table["visits"].max(), 10), 200).round())
+    shares = pd.DataFrame(
+        {"policy": policy, "seed": seed, "budget": budget}
+        | share_columns("share", (rows["solved"] == 1) & (rows["visits"] <= budget))
+        for (policy, seed), rows in table.groupby(["policy", "seed"])
+        for budget in budgets
+    )
+    with style.drawing(*outputs, height=2.6) as figure:
+        axes = figure.subplots()
+        style.lines(axes, shares, "budget", "share", hue="policy", palette=[style.BLUE, style.RED])
+        axes.set(xscale="log", xlabel="Visits allowed", ylabel="Share solved", ylim=(0, 1.02))
+        axes.set_title("The Game of 24, searched by the causal controller")
+        axes.legend(loc="upper left")
+        puzzles = table.groupby(["policy", "seed"]).size().iloc[0]
+        style.footnote(figure, f"{puzzles} solvable puzzles. Bands: {style.spread_note(table)}.")

@@ -1,0 +1,5 @@
+from innersearch.results.keys import Table
+
+TABLES = {
+    "game24": Table(keys=["policy"], sample="puzzle", summary="summary-game24"),
+}

@@ -1,0 +1,1 @@
+"""Training on small trees, and testing on others."""

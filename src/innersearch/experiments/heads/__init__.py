@@ -1,0 +1,1 @@
+"""The heads of the paper's DFS controller at work."""

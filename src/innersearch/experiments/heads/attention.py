@@ -1,0 +1,36 @@
+"""The four heads of the paper's DFS controller at every step on a small tree."""
+
+import numpy as np
+import pandas as pd
+
+from innersearch.experiments.jobs import TableFile
+from innersearch.problems.controller import Controller
+from innersearch.problems.dfs import Dfs
+from innersearch.results.tables import write_table
+from innersearch.search.trees import Tree
+
+TREE = Tree(parents=[0, 1, 1, 2, 2, 3], rewards=[0, 1, 2, 0, 3, 1])
+
+
+def attention() -> pd.DataFrame:
+    """The last token's attention, except for `visited`: there, each edge's attention on states."""
+    controller = Controller(Dfs(nodes=len(TREE), dimension=16, reward_bound=3, reward_gap=1))
+    walk, rows = controller.run(TREE).walk, []
+    edges = zip(TREE.parents, TREE.nodes, TREE.rewards, strict=True)
+    labels = [f"{u}→{v} ({r:g})" for u, v, r in edges] + [f"at {node}" for node in walk]
+    for step in range(len(walk) - 1):
+        trace = controller.inspect(TREE, step)
+        weights = {name: trace.attention(name)[-1] for name in controller.weights.heads}
+        weights["visited"] = trace.attention("visited")[: len(TREE), len(TREE) :].sum(axis=1)
+        forward = trace.register("route", "attention1")[-1] > 0.5
+        unused = "backtrack" if forward else "forward"
+        move = f"{walk[step]}→{walk[step + 1]}"
+        for head, row in weights.items():
+            for source, weight in enumerate(np.round(row, 6)):
+                rows.append((head, step, source, labels[source], move, int(head != unused), weight))
+    columns = ["head", "step", "source", "label", "move", "used", "weight"]
+    return pd.DataFrame(rows, columns=columns).sort_values(columns[:3])
+
+
+def attention_table(outputs: TableFile) -> None:
+    write_table(outputs.table, attention())

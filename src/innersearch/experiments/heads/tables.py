@@ -1,0 +1,5 @@
+from innersearch.results.keys import Table
+
+TABLES = {
+    "attention": Table(keys=["head", "step", "source"]),
+}

@@ -1,0 +1,1 @@
+"""Appendix E: greedy search against DFS."""

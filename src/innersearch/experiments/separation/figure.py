@@ -1,0 +1,42 @@
+"""Appendix E's figure."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from innersearch.experiments.jobs import FigureFiles
+from innersearch.results import style
+from innersearch.results.tables import read_seeds
+
+
+class Inputs(NamedTuple):
+    separation: list[Path]
+
+
+def separation_figure(inputs: Inputs, outputs: FigureFiles) -> None:
+    table = read_seeds(inputs.separation)
+    for column in table.filter(like="walk_mean"):
+        table[column] /= table["depth"]
+    table["noise"] = [rf"$\bar\zeta$ = {zeta:.12g}" for zeta in table["zeta"]]
+    by_noise = {"hue": "noise", "palette": "colorblind"}
+    points = {"style": "noise", "markers": True, "dashes": False, "linestyle": ""}
+    bars = {"err_style": "bars", "err_kws": {"elinewidth": 0.9}}
+    with style.drawing(*outputs) as figure:
+        greedy, dfs = figure.subplots(1, 2)
+        for axes, column in ((greedy, "greedy_success"), (dfs, "walk_mean")):
+            style.lines(
+                axes, table, "depth", f"{column}_exact", linewidth=1, legend=False, **by_noise
+            )
+            style.lines(
+                axes, table, "depth", column, legend=axes is greedy, **by_noise, **points, **bars
+            )
+            axes.set_xlabel("Depth $H$")
+            style.doubling_x(axes, table["depth"])
+        greedy.set(yscale="log", ylabel="Chance of reaching the goal")
+        greedy.set_title("(a) Greedy search fails as depth grows")
+        dfs.set(ylabel="Mean visits / $H$", title="(b) DFS always succeeds, in $O(H)$ visits")
+        greedy.legend(loc="lower left")
+        style.footnote(
+            figure,
+            f"Markers: {table['trials'].iloc[0]:,} simulated trees each, "
+            f"{style.spread_note(table)}. Lines: the closed forms of Theorems E.1 and E.2.",
+        )

@@ -1,0 +1,49 @@
+"""Appendix E: walk greedy search and DFS over noisy trees, beside the closed forms."""
+
+import operator
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from innersearch.experiments.jobs import TableFile
+from innersearch.experiments.schema import Settings
+from innersearch.plumbing.progress import progress
+from innersearch.plumbing.randomness import stream
+from innersearch.results.intervals import mean_columns, share_columns
+from innersearch.results.tables import write_table
+from innersearch.search.noisy_tree import ROOT, NoisyTree, exact_greedy_success, exact_walk_mean
+from innersearch.search.teachers import dfs_walk, greedy_walk
+
+
+def separation(seed: int, zetas: list[float], depths: list[int], trials: int) -> pd.DataFrame:
+    rows = []
+    for zeta, depth in progress(list(product(zetas, depths)), "separation"):
+        rng = stream(seed, "separation", zeta, depth)
+        found, visits = np.array([_walk(NoisyTree(depth, zeta, rng)) for _ in range(trials)]).T
+        rows.append(
+            {
+                "zeta": zeta,
+                "depth": depth,
+                "trials": trials,
+                **share_columns("greedy_success", found),
+                "greedy_success_exact": exact_greedy_success(depth, zeta),
+                **mean_columns("walk_mean", visits),
+                "walk_mean_exact": exact_walk_mean(depth, zeta),
+                "long_walks": int((visits > 9 * depth + 1).sum()),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _walk(tree: NoisyTree) -> tuple[bool, int]:
+    """Whether greedy search reaches the goal, and how many visits DFS takes to."""
+    found = tree.goal in greedy_walk(ROOT, tree.children)
+    return found, operator.indexOf(dfs_walk(ROOT, tree.children), tree.goal) + 1
+
+
+def separation_table(seed: int, settings: Settings, outputs: TableFile) -> None:
+    table = separation(
+        seed, settings.separation.zetas, settings.separation.depths, settings.separation.trials
+    )
+    write_table(outputs.table, table)

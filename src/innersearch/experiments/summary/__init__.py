@@ -1,0 +1,1 @@
+"""Means over the seeds."""

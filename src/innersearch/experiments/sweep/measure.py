@@ -1,0 +1,78 @@
+"""Figure 1, left: the constructed DFS controller's error before rounding, as Λ_B varies."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from innersearch.experiments.jobs import TableFile
+from innersearch.experiments.schema import Settings
+from innersearch.experiments.trees.files import read_dictionary, read_trees
+from innersearch.model.engine import Engine
+from innersearch.plumbing.progress import progress
+from innersearch.problems.dfs import Dfs
+from innersearch.results.tables import write_table
+from innersearch.search.dictionaries import Dictionary
+from innersearch.search.trees import Tree
+
+
+def sweep(
+    trees: list[Tree], dictionary: Dictionary, gap: float, epsilon: float, lambda_b: list[float]
+) -> pd.DataFrame:
+    rows = []
+    for radius in progress(lambda_b, "sweep"):
+        policy = Dfs(
+            nodes=len(trees[0]),
+            dimension=dictionary.dimension,
+            coherence=epsilon,
+            reward_bound=max(tree.reward_bound for tree in trees),
+            reward_gap=gap,
+            score_radius=radius,
+        )
+        engine, bound = Engine(policy.weights()), tail_bound(policy)
+        for sample, tree in enumerate(trees):
+            tokens, first = policy.teacher_forced(tree, dictionary)
+            error, recovered = _judge(
+                policy, engine.summaries(tokens[:-1], first), tokens[first - 1 :]
+            )
+            rows.append((radius, sample, error, bound, int(recovered)))
+    return pd.DataFrame(rows, columns=["lambda_b", "sample", "error", "bound", "recovered"])
+
+
+def tail_bound(policy: Dfs) -> float:
+    """The error that the margins guarantee, or the trivial 2 if the visited flag may fail."""
+    tail = policy.tails()
+    if tail["visited"] > 1 / 4:
+        return 2.0
+    return max(2 * tail["forward"], 2 * tail["backtrack"], tail["route"])
+
+
+def _judge(policy: Dfs, summaries: np.ndarray, states: np.ndarray) -> tuple[float, bool]:
+    """The largest error before rounding, and whether rounding gives every teacher token."""
+    x = policy.layout
+    before, after = states[:-1], states[1:]
+    forward = (x.parent.read(after) == x.current.read(before)).all(axis=1)
+    summary = np.where(forward[:, None], x.current.read(summaries), x.back.read(summaries))
+    target = np.where(forward[:, None], x.current.read(after), x.parent.read(after))
+    route = x.route.read(summaries)
+    node_error = math.sqrt(policy.dimension) * np.abs(summary - target).max()
+    recovered = ((route > 0.5) == forward).all() and (summary * target > 0).all()
+    return max(node_error, np.abs(route - forward).max()), bool(recovered)
+
+
+class Inputs(NamedTuple):
+    trees: Path
+    dictionary: Path
+
+
+def sweep_table(settings: Settings, inputs: Inputs, outputs: TableFile) -> None:
+    table = sweep(
+        read_trees(inputs.trees),
+        read_dictionary(inputs.dictionary),
+        settings.sweep.gap,
+        settings.sweep.epsilon,
+        settings.sweep.lambda_b,
+    )
+    write_table(outputs.table, table)

@@ -1,0 +1,34 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from innersearch.experiments.section import Count, Grid, Positive, UnderHalf, Whole
+from innersearch.experiments.trees.settings import CompleteTrees
+
+
+class Sweep(CompleteTrees):
+    """Figure 1, left: the constructed DFS controller as Λ_B varies."""
+
+    branching: Annotated[Count, Field(le=1000)] = 4
+    """Children of each inner node."""
+    levels: Annotated[Whole, Field(ge=2, le=1000)] = 4
+    """Levels of the tree, the root's included."""
+    samples: Annotated[Count, Field(le=10_000)] = 30
+    """Reward assignments."""
+    gap: Annotated[Positive, Field(ge=1e-6, le=1e6)] = 1.0
+    """Δ: siblings' rewards are a permutation of 0, Δ, 2Δ, …"""
+    dimension: Annotated[Count, Field(ge=2, le=2048)] = 64
+    """d: coordinates of an embedding."""
+    epsilon: UnderHalf = 0.25
+    """ε: the most that two embeddings may overlap."""
+    lambda_b: Grid[Annotated[Positive, Field(le=1e6)]] = [
+        4, 8, 12, 16, 20, 22, 24, 24.5, 25, 25.5, 26, 28, 30, 32, 36, 40, 45, 50, 55, 60,
+    ]  # fmt: skip
+    """Λ_B: the operator norms that the score matrices take."""
+
+    def costs(self) -> dict[str, tuple[int, float]]:
+        work = self.nodes**2 * self.dimension * self.samples * len(self.lambda_b)
+        return {
+            "the number of nodes, from branching and levels,": (self.nodes, 1400),
+            "nodes² × dimension × samples × the length of lambda_b": (work, 1e12),
+        }

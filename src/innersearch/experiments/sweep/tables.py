@@ -1,0 +1,7 @@
+from innersearch.results.keys import Table
+
+TABLES = {
+    "sweep": Table(
+        keys=["lambda_b"], sample="sample", plotted=["error", "recovered"], summary="summary"
+    ),
+}

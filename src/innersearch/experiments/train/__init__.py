@@ -1,0 +1,1 @@
+"""Figure 1, right: controllers trained from random weights."""

@@ -1,0 +1,77 @@
+"""Figure 1, right: one unmasked controller, trained for a fixed number of passes over N trees."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from innersearch.experiments.jobs import WeightsAndTable
+from innersearch.experiments.schema import Settings
+from innersearch.experiments.train.scoring import TrainingFiles, accuracy_columns, dfs_trajectories
+from innersearch.experiments.trees.files import read_dictionary, read_trees
+from innersearch.learning.bilinear import BilinearConfig, BilinearController
+from innersearch.learning.training import prepare, seeded, train
+from innersearch.learning.weights import save_trained
+from innersearch.plumbing.files import Checkpoint
+from innersearch.plumbing.randomness import stream
+from innersearch.results.tables import write_table
+from innersearch.search.trees import Tree
+
+SCORED_TRAINING_TREES = 16  # every prefix is a forward pass, so scoring all N would be slow
+
+
+def blind_accuracy(tree: Tree) -> float:
+    """The best step accuracy without the rewards: a guess among the unvisited children."""
+    families = [len(tree.children(node)) for node in tree.nodes.tolist()]
+    lucky_guesses = sum(1 / left for size in families for left in range(1, size + 1))
+    returns = len(tree) - 1
+    return (lucky_guesses + returns) / (2 * returns)
+
+
+def train_model(
+    seed: int,
+    n_train: int,
+    settings: Settings,
+    inputs: TrainingFiles,
+    outputs: WeightsAndTable,
+    checkpoint: Checkpoint,
+) -> None:
+    device = prepare(settings.train.device)
+    dictionary, trees = read_dictionary(inputs.dictionary), read_trees(inputs.trees)
+    walks = dfs_trajectories(trees, dictionary)
+    _, steps_per_tree, width = walks.targets.shape
+    prefixes, batch_size = n_train * steps_per_tree, settings.train.batch_size
+    batches = math.ceil(prefixes / batch_size)
+    config = BilinearConfig(
+        width, settings.train.layers, settings.train.heads, settings.train.ffn_width
+    )
+    with seeded(stream(seed, "train", "initial weights")):
+        model = BilinearController(config).to(device)
+
+    @lru_cache(maxsize=1)
+    def order(pass_number: int) -> np.ndarray:
+        return stream(seed, "train", "order", n_train, pass_number).permutation(prefixes)
+
+    def loss_at(step: int) -> Tensor:
+        pass_number, batch = divmod(step, batches)
+        chosen = order(pass_number)[batch * batch_size : (batch + 1) * batch_size]
+        tree, position = map(torch.tensor, np.divmod(chosen, steps_per_tree))
+        predicted = model(walks.tokens[tree].to(device), (walks.first + position).to(device))
+        return walks.squared_error(predicted, walks.targets[tree, position].to(device)).mean()
+
+    steps = settings.train.passes * batches
+    train(model, loss_at, steps, settings.train.learning_rate, f"train, N = {n_train}", checkpoint)
+    save_trained(outputs.weights, model.cpu())
+
+    seen = dfs_trajectories(trees[:SCORED_TRAINING_TREES], dictionary)
+    unseen = dfs_trajectories(read_trees(inputs.test_trees), dictionary)
+    row = {
+        "n_train": n_train,
+        **accuracy_columns(model, seen, unseen),
+        "blind_accuracy": blind_accuracy(trees[0]),
+        "optimiser_steps": steps,
+    }
+    write_table(outputs.table, pd.DataFrame([row]))

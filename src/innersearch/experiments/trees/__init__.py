@@ -1,0 +1,1 @@
+"""The seeded trees and dictionaries of Figure 1."""

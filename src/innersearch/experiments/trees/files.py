@@ -1,0 +1,31 @@
+"""The files in `trees/`: reward-labelled trees as edge lists, and dictionaries as signs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from innersearch.results.tables import write_table
+from innersearch.search.dictionaries import Dictionary
+from innersearch.search.trees import Tree
+
+
+def write_trees(path: Path, trees: Sequence[Tree]) -> None:
+    edges = (
+        pd.DataFrame({"sample": i, "parent": t.parents, "child": t.nodes, "reward": t.rewards})
+        for i, t in enumerate(trees)
+    )
+    write_table(path, pd.concat(edges))
+
+
+def read_trees(path: Path) -> list[Tree]:
+    samples = pd.read_csv(path).groupby("sample")
+    return [Tree(edges["parent"], edges["reward"], edges["child"]) for _, edges in samples]
+
+
+def write_dictionary(path: Path, dictionary: Dictionary) -> None:
+    write_table(path, pd.DataFrame(dictionary.signs).rename_axis("symbol").reset_index())
+
+
+def read_dictionary(path: Path) -> Dictionary:
+    return Dictionary(pd.read_csv(path, index_col="symbol").to_numpy())

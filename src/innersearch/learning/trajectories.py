@@ -1,0 +1,122 @@
+"""The teacher's walks as tensors, and the losses and the score of predictions on them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from innersearch.learning.learned import Learned
+from innersearch.problems.formats.format import TokenFormat
+from innersearch.search.dictionaries import Dictionary
+
+UNSCORED = -100  # in place of a symbol that a step does not have
+WALKS_AT_ONCE = 64
+
+
+class Trajectories:
+    """Walks of any problem, with memories and dictionaries of one size. Short ones are padded.
+
+    Prediction `i` is made from the first `first + i` tokens, and is for the teacher's step
+    `i + 1`. With `stop`, one more prediction follows the last step, and it should end the search.
+    """
+
+    def __init__(
+        self,
+        problem: TokenFormat,
+        instances: Sequence[Any],
+        dictionaries: Dictionary | Sequence[Dictionary],
+        stop: bool = False,
+    ):
+        if isinstance(dictionaries, Dictionary):
+            dictionaries = [dictionaries] * len(instances)
+        if stop and not problem.stop_symbols():
+            raise ValueError(f"a model for {problem.name} search cannot stop by itself")
+        self.problem, self.instances, self.dictionaries = problem, instances, dictionaries
+        self.stop = stop
+        self.steps = [list(problem.teacher(instance))[1:] for instance in instances]
+
+        sequences, firsts = zip(*map(problem.teacher_forced, instances, dictionaries), strict=True)
+        if len(set(firsts)) > 1:
+            raise ValueError("the memories differ in length")
+        self.first: int = firsts[0]
+        self.tokens = _padded([each if stop else each[:-1] for each in sequences])  # [walk, n, p]
+
+    def __len__(self) -> int:
+        return len(self.instances)
+
+    @cached_property
+    def targets(self) -> Tensor:
+        """[walk, step, p]. The stop has no token."""
+        width = self.problem.layout.width
+        tokens = [
+            np.reshape([self.problem.encode(step, dictionary) for step in steps], (-1, width))
+            for steps, dictionary in zip(self.steps, self.dictionaries, strict=True)
+        ]
+        return _padded(tokens)
+
+    @torch.no_grad()
+    def predict(self, model: Learned) -> Tensor:
+        """Teacher-forced: [walk, step, p]."""
+        parts = self.tokens.split(WALKS_AT_ONCE)
+        return torch.cat([model.every_step(tokens, self.first) for tokens in parts])
+
+    def squared_error(self, predicted: Tensor, targets: Tensor) -> Tensor:
+        """For each token, the mean over its coordinates, with the embeddings scaled to ±1."""
+        scale = self._scale_to_signs.to(targets.device)
+        return ((predicted - targets) * scale).square().mean(dim=-1)
+
+    def cross_entropy(self, predicted: Tensor) -> Tensor:
+        """The mean over every symbol of every step. A symbol's logit is its inner product."""
+        wanted = [[self.problem.symbols(step) for step in steps] for steps in self.steps]
+        if self.stop:
+            wanted = [[*steps, self.problem.stop_symbols()] for steps in wanted]
+        used = {name for steps in wanted for symbols in steps for name in symbols}
+        registers = [name for name in self.problem.layout.registers if name in used]
+        labels = np.full((*predicted.shape[:2], len(registers)), UNSCORED)
+        for walk, steps in enumerate(wanted):
+            for step, symbols in enumerate(steps):
+                labels[walk, step] = [symbols.get(name, UNSCORED) for name in registers]
+
+        stacked = np.stack([dictionary.vectors for dictionary in self.dictionaries])
+        vectors = torch.tensor(stacked, dtype=torch.float32, device=predicted.device)
+        blocks = [predicted[..., self.problem.layout[name].place].mT for name in registers]
+        logits = torch.stack([vectors @ block for block in blocks], dim=-1)
+        return functional.cross_entropy(
+            logits, torch.tensor(labels, device=logits.device), ignore_index=UNSCORED
+        )
+
+    def decode(self, predicted: Tensor) -> list[list[Any]]:
+        """For each walk, the legal steps that are nearest to the predictions."""
+        return [
+            [self.problem.decode(token, dictionary) for token in tokens]
+            for tokens, dictionary in zip(predicted.numpy(), self.dictionaries, strict=True)
+        ]
+
+    def correct(self, predicted: Tensor) -> np.ndarray:
+        """[walk, step], and true past a walk's end.
+
+        A row is all true just if the closed loop through section 5's projector is exact.
+        """
+        right = np.ones(predicted.shape[:2], dtype=bool)
+        for walk, decoded in enumerate(self.decode(predicted)):
+            steps = self.steps[walk]
+            right[walk, : len(steps)] = [decoded[i] == step for i, step in enumerate(steps)]
+            if self.stop:
+                last = decoded[len(steps)]
+                right[walk, len(steps)] = self.problem.is_stop(self.instances[walk], last)
+        return right
+
+    @cached_property
+    def _scale_to_signs(self) -> Tensor:
+        widths = list(self.problem.layout.widths.values())
+        return torch.tensor(np.repeat(widths, widths)).sqrt()
+
+
+def _padded(arrays: Sequence[np.ndarray]) -> Tensor:
+    tensors = [torch.tensor(array, dtype=torch.float32) for array in arrays]
+    return pad_sequence(tensors, batch_first=True)

@@ -1,0 +1,63 @@
+"""Reading users' text, and writing files that appear whole or not at all."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import chardet
+
+from innersearch.errors import InputError
+
+ENCODINGS = [
+    "ascii",
+    "cp1252",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "utf-32-le",
+    "utf-32-be",
+]
+
+
+class Checkpoint(NamedTuple):
+    path: Path
+    job: str  # a digest of everything that the work depends on
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """Decode a file in whichever of the `ENCODINGS` it has."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if len(data) > max_bytes:
+        raise InputError(f"{path}: the file is larger than the limit of {max_bytes:,} bytes")
+    found = chardet.detect(data, max_bytes=max_bytes + 1, include_encodings=ENCODINGS)
+    try:
+        # chardet names no encoding for a short text with a control character, such as Ctrl-Z.
+        return data.decode(found["encoding"] or "utf-8").removeprefix("\ufeff")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not text in a known encoding; save it as UTF-8") from None
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Write beside `path` and rename, so that a crash leaves the old file or the new one."""
+    partial = path.parent / f".{path.name}.partial"
+    try:
+        if path.is_dir():
+            raise InputError(f"cannot write {path}: it is a folder")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error

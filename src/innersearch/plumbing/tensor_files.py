@@ -1,0 +1,64 @@
+"""Safetensors files with a format version, written whole and with the same bytes every time."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from innersearch.errors import InputError
+from innersearch.plumbing.files import write_whole
+
+FORMAT_VERSION = 1
+
+
+def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], metadata: dict[str, str]) -> None:
+    contiguous = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
+    data = save(contiguous, {"format_version": str(FORMAT_VERSION), **metadata})
+    # The library writes its metadata in a random order.
+    size = int.from_bytes(data[:8], "little")
+    header = json.loads(data[8 : 8 + size])
+    header["__metadata__"] = dict(sorted(header["__metadata__"].items()))
+    ordered = json.dumps(header, separators=(",", ":"), ensure_ascii=False).encode()
+    write_whole(path, data[:8] + ordered.ljust(size) + data[8 + size :])
+
+
+def read_tensors(path: Path) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    with _opened(path) as file:
+        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if damaged := [name for name, tensor in tensors.items() if not np.isfinite(tensor).all()]:
+            raise InputError(f"{path}: {damaged[0]} holds numbers that are not finite")
+        return tensors, file.metadata()
+
+
+def read_metadata(path: Path) -> dict[str, str]:
+    with _opened(path) as file:
+        return file.metadata()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    try:
+        with safe_open(path, "numpy") as file:
+            _check_version(path, (file.metadata() or {}).get("format_version", ""))
+            yield file
+    except (SafetensorError, OSError, TypeError) as error:
+        raise InputError(
+            f"{path}: not a whole safetensors file; it may be cut short ({error})"
+        ) from error
+
+
+def _check_version(path: Path, version: str) -> None:
+    if not version.isdecimal():
+        raise InputError(f"{path}: no format_version, so innersearch did not write it")
+    if int(version) > FORMAT_VERSION:
+        raise InputError(
+            f"{path}: format version {version} is later than {FORMAT_VERSION}, "
+            "the latest that this release reads; upgrade innersearch"
+        )

@@ -1,0 +1,202 @@
+"""The tokens of Problem III: selected and candidate records, fed by a front end."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
+from typing import NamedTuple, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from innersearch.errors import InputError
+from innersearch.problems.formats.format import TokenFormat
+from innersearch.search.dictionaries import Dictionary
+from innersearch.search.front_ends import ImplicitTree, Proposal
+from innersearch.search.trees import DUMMY
+
+
+@dataclass(frozen=True)
+class Record:
+    """The search is at `node`. In a phase after the first, `child` is a candidate below it."""
+
+    parent: int
+    node: int
+    thought: np.ndarray = field(compare=False, repr=False)  # the candidate's, if there is one
+    source_thought: np.ndarray = field(compare=False, repr=False)  # the node's
+    returning: bool = False
+    phase: int = 1
+    child: int | None = None
+    reward: float = field(default=0.0, compare=False)
+
+    @property
+    def visit(self) -> int | None:
+        return self.node if self.phase == 1 and self.node != DUMMY else None
+
+
+class Expanded(NamedTuple):
+    """A node on the teacher's path."""
+
+    selected: Record
+    unvisited: list[Record]  # its candidates, the best last
+
+
+@dataclass(frozen=True, kw_only=True)
+class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
+    branching: int  # C: the most children of a node
+
+    name = "implicit"
+
+    def registers(self) -> dict[str, int]:
+        d = self.dimension
+        return {
+            "thought": d,  # z
+            "source_thought": d,  # z_src
+            "parent": d,  # P
+            "current": d,  # U
+            "child": d,  # V
+            "reward": 1,  # r
+            "phase": self.branching + 1,  # φ, one-hot; the first marks a selected record
+            "returning": 1,  # b
+            "one": 1,  # ι
+            "proposed_thought": d,  # G_z
+            "proposed_child": d,  # G_v
+            "proposed_reward": 1,  # G_r
+            "exhausted": 1,  # χ_eos, widened to any reason not to generate
+            "soft_visited": 1,  # η
+            "unvisited": 1,  # χ_unv
+            "forward_thought": d,  # F_z
+            "forward_child": d,  # F_v
+            "forward_key": d,  # T_f
+            "back_thought": d,  # B_z
+            "back_parent": d,  # B_p
+            "route": 1,  # ρ
+        }
+
+    def memory(self, instance: ImplicitTree, dictionary: Dictionary) -> np.ndarray:
+        if not isinstance(instance, ImplicitTree):
+            raise InputError(f"expected an ImplicitTree, not a {type(instance).__name__}")
+        return self.layout.tokens(0)
+
+    def teacher(self, instance: ImplicitTree) -> Iterator[Record]:
+        root = self._checked(Proposal(instance.root_thought, instance.root, 0), "the root")
+        thought, seen = np.asarray(root.thought), {root.node}
+        path: list[Expanded] = []
+        selected = Record(DUMMY, root.node, thought, thought)
+        while True:
+            yield selected
+            candidates = yield from self._candidates(instance, selected, seen)
+            path.append(Expanded(selected, sorted(candidates, key=lambda each: each.reward)))
+            while not path[-1].unvisited:
+                path.pop()
+                if not path:
+                    return
+                yield replace(path[-1].selected, returning=True)
+            best = path[-1].unvisited.pop()
+            selected = Record(best.node, cast(int, best.child), best.thought, best.thought)
+
+    def encode(self, step: Record, dictionary: Dictionary) -> np.ndarray:
+        return self.layout.tokens(
+            thought=step.thought,
+            source_thought=step.source_thought,
+            parent=dictionary[step.parent],
+            current=dictionary[step.node],
+            child=0 if step.child is None else dictionary[step.child],
+            reward=step.reward,
+            phase=np.arange(self.branching + 1) == step.phase - 1,
+            returning=step.returning,
+            one=1,
+        )
+
+    def decode(self, token: np.ndarray, dictionary: Dictionary) -> Record:
+        x = self.layout
+        phase = int(x.phase.read(token).argmax()) + 1
+        return Record(
+            parent=dictionary.nearest(x.parent.read(token)),
+            node=dictionary.nearest(x.current.read(token)),
+            thought=x.thought.read(token).astype(float),
+            source_thought=x.source_thought.read(token).astype(float),
+            returning=bool(x.returning.read(token) > 0.5),
+            phase=phase,
+            child=dictionary.nearest(x.child.read(token)) if phase > 1 else None,
+            reward=float(x.reward.read(token)) if phase > 1 else 0.0,
+        )
+
+    def lift(
+        self, token: np.ndarray, step: Record, instance: ImplicitTree, dictionary: Dictionary
+    ) -> np.ndarray:
+        """G_pre: write the front end's proposal. Whether it is used is up to the weights."""
+        proposal = self._propose(instance, step) or Proposal(0, dictionary.eos, 0)
+        return token + self.layout.tokens(
+            proposed_thought=proposal.thought,
+            proposed_child=dictionary[proposal.node],
+            proposed_reward=proposal.reward,
+        )
+
+    def stops(self, instance: ImplicitTree, step: Record) -> bool:
+        return step.node == DUMMY
+
+    def symbols(self, step: Record) -> dict[str, int]:
+        symbols = {"parent": step.parent, "current": step.node}
+        return symbols if step.child is None else symbols | {"child": step.child}
+
+    def stop_symbols(self) -> dict[str, int]:
+        return {"current": DUMMY}
+
+    def _check_bounds(self, proposal: Proposal, where: str) -> None:
+        """A format takes any reward and any thought. A construction has bounds on both."""
+
+    def _check_gaps(self, proposal: Proposal, siblings: list[Record]) -> None:
+        """A format takes rewards at any distance from each other."""
+
+    def _candidates(
+        self, instance: ImplicitTree, record: Record, seen: set[int]
+    ) -> Generator[Record, None, list[Record]]:
+        siblings: list[Record] = []
+        while proposal := self._propose(instance, record):
+            thought, child, reward = np.asarray(proposal.thought), proposal.node, proposal.reward
+            if child in seen:
+                raise InputError(
+                    f"the front end proposed node {child} again, below node {record.node}; "
+                    "in a tree each node has one parent and appears once"
+                )
+            self._check_gaps(proposal, siblings)
+            seen.add(child)
+            record = replace(
+                record, thought=thought, child=child, reward=reward, phase=record.phase + 1
+            )
+            siblings.append(record)
+            yield record
+        return siblings
+
+    def _propose(self, instance: ImplicitTree, record: Record) -> Proposal | None:
+        if record.phase > self.branching:
+            return None
+        proposal = instance.front_end(record.source_thought.copy(), record.node, record.phase)
+        if proposal is None:
+            return None
+        where = f"proposal {record.phase} below node {record.node}"
+        if not isinstance(proposal, tuple) or len(proposal) != len(Proposal._fields):
+            raise InputError(f"{where} should be a Proposal(thought, node, reward) or None")
+        return self._checked(Proposal(*proposal), where)
+
+    def _checked(self, proposal: Proposal, where: str) -> Proposal:
+        thought, node, reward = proposal
+        if not isinstance(node, Integral) or not 1 <= node <= self.nodes:
+            raise InputError(f"{where} is node {node!r}, not an integer from 1 to S = {self.nodes}")
+        where = f"node {node} ({where})"
+        if not isinstance(reward, Real):
+            raise InputError(f"{where} has reward {reward}, not a number")
+        proposal = Proposal(self._padded(thought, where), int(node), float(reward))
+        self._check_bounds(proposal, where)
+        return proposal
+
+    def _padded(self, thought: ArrayLike, where: str) -> np.ndarray:
+        try:
+            values = np.asarray(thought, dtype=float).ravel()
+        except (TypeError, ValueError):
+            raise InputError(f"{where} has a thought that is not a vector of numbers") from None
+        if len(values) > self.dimension:
+            raise InputError(
+                f"{where} has a thought of {len(values)} numbers, longer than d = {self.dimension}"
+            )
+        return np.concatenate([values, np.zeros(self.dimension - len(values))])

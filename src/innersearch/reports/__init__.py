@@ -1,1 +1,0 @@
-"""Tables in, something to look at out."""

@@ -1,0 +1,1 @@
+"""Tables, their intervals and provenance, their comparison, and the look of figures."""

@@ -1,0 +1,33 @@
+"""What a stage says about each of its tables. It imports no pandas, since the rules read it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+
+@dataclass(frozen=True)
+class Table:
+    keys: list[str]
+    """The columns that identify a row. A plot runs along the last."""
+    sample: str | None = None
+    """A further key, over which summaries and plots average."""
+    plotted: list[str] = field(default_factory=list)
+    """The columns that `diff --plot` draws."""
+    summary: str | None = None
+    """The name of the summary that averages it over the seeds."""
+
+    @property
+    def row_keys(self) -> list[str]:
+        return [*self.keys, self.sample] if self.sample else self.keys
+
+
+Catalogue = Mapping[str, Table]  # by the file's name, without `.csv`
+
+
+def look_up(catalogue: Catalogue, file: PurePath) -> Table:
+    """`summary-claims.csv` is a `summary`. A table that no stage writes has no keys."""
+    return catalogue.get(file.stem.partition("-")[0], Table(keys=[]))
+
+
+def is_interval(column: str) -> bool:
+    return column.endswith(("_low", "_high"))

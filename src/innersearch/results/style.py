@@ -1,0 +1,126 @@
+"""One look for every figure, and files whose bytes hold no date."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+from matplotlib.ticker import FuncFormatter, NullLocator
+
+from innersearch.plumbing.files import write_whole
+
+PALETTE = sns.color_palette("colorblind")
+BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY = PALETTE[:8]
+MARKERS = "osD^vP"
+TEXT_WIDTH = 6.75  # inches: the paper's two columns, so that a panel is one column wide
+
+_STYLE = {
+    "font.size": 8.5,
+    "axes.titlesize": 9,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": cycler(color=PALETTE),
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 3.5,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 220,
+}
+
+
+@contextmanager
+def drawing(*paths: Path, height: float = 2.9) -> Iterator[Figure]:
+    """A figure to draw on, saved to each path. It needs no display and ignores matplotlibrc."""
+    with matplotlib.style.context(["default", _STYLE]):
+        figure = Figure(figsize=(TEXT_WIDTH, height), layout="constrained")
+        yield figure
+        for path in paths:
+            kind, content = path.suffix[1:].lower(), BytesIO()
+            undated = {"CreationDate": None} if kind == "pdf" else None
+            figure.savefig(content, format=kind, metadata=undated)
+            write_whole(path, content.getvalue())
+
+
+def lines(axes: Axes, table: pd.DataFrame, x: str, y: str, **looks: Any) -> None:
+    """Seaborn's `lineplot`, with the mean and the range of the seeds.
+
+    For a single seed the band is the table's own interval, where it has one. Call this before
+    making an axis logarithmic, or seaborn averages the logarithms.
+    """
+    estimator = "mean"
+    if table["seed"].nunique() == 1 and f"{y}_low" in table:
+        # A value is the median of itself and its interval's ends, and their range is the interval.
+        ends = [table.assign(**{y: table[f"{y}_{end}"]}) for end in ("low", "high")]
+        table, estimator = pd.concat([table, *ends], ignore_index=True), "median"
+    defaults = {"err_kws": {"linewidth": 0}, "markeredgecolor": "auto", "markeredgewidth": 1}
+    whole_range = ("pi", 100)
+    sns.lineplot(
+        table, x=x, y=y, estimator=estimator, errorbar=whole_range, ax=axes, **(defaults | looks)
+    )
+
+
+def spread_note(table: pd.DataFrame) -> str:
+    seeds = table["seed"].nunique()
+    return "95% intervals" if seeds == 1 else f"mean and range of {seeds} seeds"
+
+
+def doubling_x(axes: Axes, values: pd.Series) -> None:
+    """A logarithmic x axis with plain numbers at the values, thinned to at most seven."""
+    ticks = sorted(values.unique())
+    axes.set_xscale("log", base=2)
+    stride = math.ceil(len(ticks) / 7)
+    axes.set_xticks(ticks[::-stride])
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.xaxis.set_minor_locator(NullLocator())
+
+
+def right_axis(axes: Axes, label: str, color: Any) -> Axes:
+    twin = axes.twinx()
+    twin.spines["right"].set_visible(True)
+    twin.set_ylabel(label, color=color)
+    return twin
+
+
+def legend_below(axes: Axes, *twins: Axes, columns: int = 2) -> None:
+    handles, labels = axes.get_legend_handles_labels()
+    for twin in twins:
+        more_handles, more_labels = twin.get_legend_handles_labels()
+        handles, labels = handles + more_handles, labels + more_labels
+        twin.legend().remove()
+    axes.legend(
+        handles,
+        labels,
+        ncols=columns,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        borderaxespad=4,
+        columnspacing=1,
+        handlelength=1.8,
+        handletextpad=0.5,
+    )
+
+
+def legend_above(figure: Figure, axes: Axes, columns: int) -> None:
+    """Seaborn's legend of one panel, for all of them."""
+    figure.legend(
+        *axes.get_legend_handles_labels(),
+        loc="outside upper center",
+        ncols=columns,
+        columnspacing=1,
+        handletextpad=0.4,
+    )
+    axes.legend().remove()
+
+
+def footnote(figure: Figure, text: str) -> None:
+    figure.supxlabel(text, x=0.01, ha="left", fontsize=7.5, color="0.3")

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+import torch
+from support import chain, dictionary_for
+
+from innersearch.errors import InputError
+from innersearch.experiments.train.scoring import dfs_trajectories
+from innersearch.learning.bilinear import BilinearConfig, BilinearController
+from innersearch.learning.muon import orthogonalise
+from innersearch.learning.training import prepare, seeded, train
+from innersearch.learning.weights import load_trained, save_trained
+from innersearch.plumbing.files import Checkpoint
+from innersearch.search.trees import complete_tree
+
+
+def small_examples(count=4):
+    rng = np.random.default_rng(0)
+    return dfs_trajectories([complete_tree(2, 2, rng) for _ in range(count)], dictionary_for(3, 8))
+
+
+def random_controller():
+    with seeded(np.random.default_rng(0)):
+        model = BilinearController(BilinearConfig(width=38, layers=2, heads=2, ffn_width=32))
+        torch.nn.init.normal_(model.output.weight, std=0.1)
+    return model
+
+
+def test_a_prediction_cannot_see_past_its_prefix():
+    model, tokens = random_controller(), small_examples(2).tokens
+    together = model(tokens, torch.tensor([5, 7]))
+    torch.testing.assert_close(together[0], model(tokens[:1, :5], torch.tensor([5]))[0])
+
+
+def test_training_learns_to_follow_the_rewards():
+    model, examples = random_controller(), small_examples(8)
+    assert examples.correct(examples.predict(model)).mean() < 0.5
+    tree, step = torch.arange(32) // 4, torch.arange(32) % 4
+
+    def loss_at(_):
+        predicted = model(examples.tokens[tree], examples.first + step)
+        return examples.squared_error(predicted, examples.targets[tree, step]).mean()
+
+    train(model, loss_at, steps=200, rate=0.01, label="test")
+    assert examples.correct(examples.predict(model)).all()
+
+
+def test_a_step_is_right_only_if_parent_and_current_node_both_are():
+    examples = small_examples(1)
+    x, predicted = examples.problem.layout, examples.targets.clone()
+    predicted[0, 0, x.parent.place] *= -1
+    predicted[0, 1, x.current.place] *= -1
+    assert examples.correct(predicted).tolist() == [[False, False, True, True]]
+
+
+def test_orthogonalise_evens_out_the_singular_values():
+    with seeded(np.random.default_rng(0)):
+        values = torch.linalg.svdvals(orthogonalise(torch.randn(2, 40, 10) * torch.arange(1, 11)))
+    assert 0.6 < values.min() <= values.max() < 1.3
+
+
+def test_trained_weights_come_back(tmp_path):
+    model, examples = random_controller(), small_examples()
+    save_trained(tmp_path / "model.safetensors", model)
+    loaded = load_trained(tmp_path / "model.safetensors")
+    assert torch.equal(examples.predict(loaded), examples.predict(model))
+
+
+def test_under_the_mask_the_decoder_equals_teacher_forcing():
+    tree = chain(5)
+    examples = dfs_trajectories([tree], dictionary_for(5))
+    with seeded(np.random.default_rng(0)):
+        model = BilinearController(BilinearConfig(examples.tokens.shape[2], 2, 2, 16, masked=True))
+        torch.nn.init.normal_(model.output.weight)
+    tokens, decode = examples.tokens[0].numpy(), model.decoder()
+    stepped = [decode(tokens[:6]), *(decode(token[None]) for token in tokens[6:])]
+    np.testing.assert_allclose(stepped, examples.predict(model)[0], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("job", "cut", "steps_run"), [("same", None, 20), ("other", None, 120), ("same", 99, 120)]
+)
+def test_only_a_whole_checkpoint_of_the_same_job_is_resumed(tmp_path, job, cut, steps_run):
+    def fit(checkpoint):
+        seen = []
+        with seeded(np.random.default_rng(0)):
+            model = torch.nn.ModuleDict({"blocks": torch.nn.Linear(3, 3)})
+
+            def loss_at(step):
+                seen.append(step)
+                return model["blocks"](torch.randn(3)).square().sum()
+
+            train(model, loss_at, 120, 0.01, "test", checkpoint)
+        return model["blocks"].weight, len(seen)
+
+    path = tmp_path / "checkpoint"
+    unbroken, _ = fit(Checkpoint(path, "same"))
+    path.write_bytes(path.read_bytes()[:cut])
+    weight, count = fit(Checkpoint(path, job))
+    assert count == steps_run
+    assert torch.equal(weight, unbroken)
+
+
+def test_an_absent_device_is_named():
+    with pytest.raises(InputError, match=r"train\.device: there is no cuda:99"):
+        prepare("cuda:99")

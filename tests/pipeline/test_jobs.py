@@ -1,0 +1,74 @@
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from pydantic import ValidationError
+from support import snakemake
+
+from innersearch.experiments.jobs import TableFile
+from innersearch.pipeline.job import call
+from innersearch.pipeline.sources import settings_read
+
+
+class Inputs(NamedTuple):
+    table: Path
+
+
+def test_equal_names_stay_apart():
+    seen = []
+
+    def job(seed: int, settings, inputs: Inputs, outputs: TableFile):
+        seen.extend([seed, settings.a.seed, settings.b.seed, inputs.table, outputs.table])
+
+    offered = {"seed": "1", "inputs": {"table": "in"}, "outputs": {"table": "out"}}
+    call(job, {"a.seed": 2, "b.seed": 3}, offered)
+    assert seen == [1, 2, 3, Path("in"), Path("out")]
+
+
+def test_a_job_cannot_read_a_setting_that_is_not_watched():
+    with pytest.raises(AttributeError, match="samples"):
+        call(lambda settings: settings.sweep.samples, {"sweep.gap": 1}, {})
+
+
+def test_a_rule_and_its_job_must_name_the_same_files():
+    def job(outputs: TableFile):
+        raise AssertionError
+
+    with pytest.raises(ValidationError, match="weights"):
+        call(job, {}, {"outputs": {"table": "a", "weights": "b"}})
+
+
+@pytest.mark.parametrize(
+    ("job", "settings"),
+    [
+        ("trees.rewards.test_trees", "train.branching train.levels train.test_trees"),
+        (
+            "generalisation.evaluate.paper_shifts",
+            "generalisation.large_trees generalisation.sizes generalisation.trees",
+        ),
+        ("gather.stack", ""),
+    ],
+)
+def test_the_settings_of_a_job_are_those_that_its_code_reads(job, settings):
+    assert settings_read(f"innersearch.experiments.{job}") == settings.split()
+
+
+def test_a_job_takes_more_inputs_than_one_argument_holds(tmp_path):
+    parts = [tmp_path / f"{'long' * 40}-{number}.csv" for number in range(1000)]
+    for number, part in enumerate(parts):
+        part.write_text(f"number\n{number}\n")
+    assert sum(len(str(part)) for part in parts) > 2**17  # the limit on Linux
+    (tmp_path / "Snakefile").write_text(
+        "from innersearch.pipeline.config import load_plan\n"
+        "from innersearch.pipeline.rules import RUN_JOB, Run\n"
+        "rule stack:\n"
+        f"    input: parts={list(map(str, parts))}\n"
+        "    output: table='results/{variant}/all.csv'\n"
+        "    log: 'logs/{variant}.log'\n"
+        "    params: **Run(load_plan()).job('gather.stack')\n"
+        "    shell: RUN_JOB\n"
+    )
+    snakemake(tmp_path, "results/paper/all.csv", "--cores=1", root=tmp_path)
+    assert (tmp_path / "results/paper/all.csv").read_text().split()[1:] == list(
+        map(str, range(1000))
+    )

@@ -1,0 +1,101 @@
+import re
+import subprocess
+
+import pandas as pd
+import pytest
+from support import ROOT, snakemake
+
+from innersearch.pipeline.config import read_config
+
+pytestmark = pytest.mark.xdist_group("workflow")
+
+
+def test_the_default_target_makes_just_the_two_figures(smoke):
+    figures = {path.name: path.read_bytes() for path in (smoke / "figures/smoke").iterdir()}
+    assert set(figures) == {"figure1.png", "figure1.pdf", "separation.png", "separation.pdf"}
+    for name, content in figures.items():
+        assert content.startswith(b"%PDF" if name.endswith("pdf") else b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("table", "rows", "columns"),
+    [
+        ("sweep", 12, "lambda_b sample error bound recovered"),
+        ("learning", 2, "n_train test_mse test_accuracy train_accuracy"),
+        ("separation", 6, "zeta depth trials greedy_success greedy_success_exact walk_mean"),
+    ],
+)
+def test_the_tables_are_whole(smoke, table, rows, columns):
+    frame = pd.read_csv(smoke / f"results/smoke/seed-0/{table}.csv")
+    assert frame[columns.split()].dropna().shape == (rows, len(columns.split()))
+
+
+def test_the_claims_and_the_report(everything):
+    claims = pd.read_csv(everything / "results/smoke/claims.csv")
+    assert ", ".join(claims["claim"]) == (
+        "Lemma A.1, Theorem 3.1, Theorem 3.2, Theorem 3.3, Theorem 4.1, Theorem 5.1, "
+        "Corollary 5.2, Proposition B.18, Theorem E.1, Theorem E.2, Figure 1 left, Figure 1 right"
+    )
+    assert claims.set_index("claim").loc["Theorem 3.2", "verdict"] == "reproduced"
+    snakemake(everything, "claims", "--report", everything / "report.html")
+    page = (everything / "report.html").read_text()
+    assert all(text in page for text in ("Proposition B.18", "softmax-tail bound", "theorems.png"))
+
+
+def test_the_other_stages_at_toy_size(everything):
+    results = everything / "results/smoke"
+    table = pd.read_csv(results / "seed-0/generalisation.csv")
+    assert set(table["model"]) == {"construction", "general", "ordinary", "paper"}
+    assert (table.query("model == 'construction'")["walk_success"] == 1).all()
+    unable = table[table["walk_success"].isna()]
+    assert set(zip(unable["model"], unable["nodes"], strict=True)) == {
+        ("ordinary", 130),
+        ("paper", 130),
+    }
+    assert unable["note"].str.startswith("cannot take this input").all()
+    assert (results / "seed-0/general.safetensors").is_file()
+    assert pd.read_csv(results / "seed-0/game24.csv").query("policy == 'dfs'")["solved"].all()
+    assert pd.read_csv(results / "benchmarks/timings.csv")["exact"].all()
+
+
+def test_the_slurm_profile_names_only_rules_that_need_more_than_its_defaults():
+    profile = read_config(ROOT / "profiles/slurm/config.yaml")
+    rules = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
+    for rule, resources in profile["set-resources"].items():
+        assert f"rule {rule}:" in rules
+        assert all(
+            amount > profile["default-resources"][name] for name, amount in resources.items()
+        )
+
+
+def test_snakemakes_linter_wishes_only_for_conda_environments(tmp_path):
+    output = snakemake(tmp_path, "--lint", check=False).stdout
+    findings = set(re.findall(r"^ +\* (.*):$", output, re.MULTILINE))
+    assert findings == {"Specify a conda environment or container for each rule."}
+
+
+def test_a_second_run_has_nothing_to_do(smoke):
+    assert "Nothing to be done" in snakemake(smoke).stdout
+
+
+def test_an_impossible_setting_stops_the_run_with_one_message(tmp_path):
+    finished = snakemake(tmp_path, config=["sweep={gap: 0}"], check=False)
+    assert finished.returncode == 2
+    assert "sweep.gap" in finished.stdout
+    assert "Traceback" not in finished.stdout
+    assert not (tmp_path / "results").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        (["--config", "use=smoke", "sweep"], "targets come first"),
+        (["--configfile", "config.yaml", "sweep"], "targets come first"),
+        (["--config", "use=smoke", "--config", "seeds=1"], "only the last --config"),
+        (["--config", "sweep.samples=5"], "sweep={samples: 5}"),
+    ],
+)
+def test_run_explains_slips_in_its_arguments(arguments, advice):
+    finished = subprocess.run(["./run", *arguments], cwd=ROOT, capture_output=True, text=True)
+    assert finished.returncode == 2
+    assert advice in finished.stderr
