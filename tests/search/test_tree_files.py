@@ -31,8 +31,8 @@ def saved(tmp_path):
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(("text", "suffix"), [(CLEAN, ".csv"), (NESTED, ".JSON"), (NEWICK, ".txt")])
 def test_encodings_and_line_ends(saved, text, suffix, encoding, newline):
-    # Without a byte order mark, it takes a line end to tell UTF-16's byte order.
-    content = f"{text}\n".replace("\n", newline)
+    mark = "\ufeff" if encoding == "utf-16-be" and "\n" not in text else ""  # one line needs it
+    content = mark + text.replace("\n", newline)
     assert solve(saved(content, suffix, encoding)).walk == WALK
 
 
