@@ -1,29 +1,31 @@
-import sys
 from pathlib import Path
 
-from innersearch.errors import InputError
-from innersearch.pipeline import locks
+from innersearch.errors import exit_on_bad_input
 from innersearch.pipeline.config import VARIANT_NAME, load_plan
-from innersearch.pipeline.rules import RUN_JOB, Run, claims_tables, reported
+from innersearch.pipeline.ownership import RUN_VARIABLE
+from innersearch.pipeline.report import report_values, reported
+from innersearch.pipeline.rules import RUN_JOB, Run
+from innersearch.pipeline.supervisor import Supervisor
 
-try:
+with exit_on_bad_input():
     # In rising precedence: config.yaml, --configfile, --config.
     given = workflow.config_settings
     plan = load_plan(Path(workflow.basedir, "config.yaml"), *given.configfiles, given.config)
-except InputError as error:
-    print(f"innersearch: {error}", file=sys.stderr)
-    sys.exit(2)
 
-helpers = Run(plan)
+supervisor, helpers = Supervisor(workflow, plan), Run(plan)
 job, each_seed, each_size = helpers.job, helpers.each_seed, helpers.each_size
 every_run, every_size = helpers.every_run, helpers.every_size
-config["claims_tables"] = claims_tables(plan)
+config.update(report_values(plan))
 
 # A stage is a rule file that ends in a target of its own name.
 STAGES = sorted(path.stem for path in Path(workflow.basedir, "workflow/rules").glob("[!.]*.smk"))
 
 
 report: "workflow/report/overview.rst"
+
+
+envvars:
+    RUN_VARIABLE,
 
 
 wildcard_constraints:
@@ -40,7 +42,6 @@ for stage in STAGES:
 rule all:
     default_target: True
     input:
-        # The tables are listed too, so that deleted ones return even if the figures remain.
         rules.trees.input,
         rules.sweep.input,
         rules.train.input,
@@ -54,5 +55,16 @@ rule everything:
         [getattr(rules, stage).input for stage in STAGES],
 
 
+supervisor.watch_rules()
+
+
 onstart:
-    locks.hold(plan.variants)
+    supervisor.start()
+
+
+onsuccess:
+    supervisor.succeed()
+
+
+onerror:
+    supervisor.end()

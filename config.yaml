@@ -4,6 +4,10 @@
 use: paper # the variant to run, or a list of them
 seeds: [0]
 
+# A run whose estimate is above one of these is refused before it starts.
+max_days: 14
+max_memory_gb: null # of one job; null means this machine's memory
+
 # Figure 1, left: the constructed DFS controller
 sweep:
   branching: 4 # [paper]
@@ -19,7 +23,7 @@ sweep:
 train:
   branching: 3 # [paper]
   levels: 4 # [paper] 40 nodes
-  sizes: [16, 32, 64, 128, 256, 512, 1024] # [paper] gives the ends; one model for each
+  sizes: [16, 32, 64, 128, 256, 512, 1024] # the paper gives the ends; one model for each
   dimension: 16
   epsilon: 0.375
   test_trees: 64 # held out, and scored on every step

@@ -5,8 +5,9 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
-  - pytorch-cpu>=2.9
+  - pytorch-cpu=2.13.0 # as in constraints.txt
   - pip
   # pyproject.toml lists the rest, and Snakemake is not on conda-forge.
   - pip:
+      - --constraint constraints.txt
       - --editable .[test]

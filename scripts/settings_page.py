@@ -18,7 +18,7 @@ def settings_table(section: type[BaseModel]) -> pd.DataFrame:
     rows = [
         (
             f"`{name}`",
-            f"`{field['default']}`".replace("'", ""),
+            f"`{field['default']}`".replace("'", "").replace("None", "null"),
             _accepts(field),
             field["description"],
         )
@@ -28,6 +28,8 @@ def settings_table(section: type[BaseModel]) -> pd.DataFrame:
 
 
 def _accepts(field: dict[str, Any]) -> str:
+    if "anyOf" in field:
+        return f"{_accepts(field['anyOf'][0])}, or null"
     if "items" in field:
         return f"list: {_accepts(field['items'])}"
     limits = [

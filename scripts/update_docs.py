@@ -127,12 +127,8 @@ def settings() -> str:
     sections = {"Top level": Selection(), **dict(Settings())}
     parts = []
     for name, section in sections.items():
-        costs = section.costs() | (Settings().costs() if name == "claims" else {})
-        limits = "".join(f"- {formula} is at most {top:g}\n" for formula, (_, top) in costs.items())
         table = markdown(settings_table(type(section)))
         parts.append(f"## {name}\n\n{section.__doc__}\n\n{table}")
-        if limits:
-            parts.append(limits)
     return "\n".join(parts)
 
 
@@ -164,10 +160,11 @@ GENERATORS: dict[str, Callable[[], str]] = {
 
 
 def copy_reference() -> None:
-    patterns = ["*.csv", "*/*.csv", "seed-0/general.safetensors"]
+    patterns = ["*.csv", "seed-*/*.csv", "benchmarks/*.csv", "seed-0/general.safetensors"]
     results = [path for each in patterns for path in (ROOT / "results/paper").glob(each)]
+    results += ROOT.glob("figures/paper/*.png")
     origins = [path.with_suffix(provenance.SUFFIX) for path in results]
-    for path in (*results, *origins, *ROOT.glob("figures/paper/*.png")):
+    for path in (*results, *origins):
         kind, _, *inner = path.relative_to(ROOT).parts
         write_whole(ROOT.joinpath(kind, "reference", *inner), path.read_bytes())
 

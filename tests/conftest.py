@@ -8,6 +8,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 import pytest  # noqa: E402
 from hypothesis import HealthCheck, settings  # noqa: E402
 from support import snakemake  # noqa: E402
+from toy_workflow import Toy  # noqa: E402
 
 settings.register_profile(
     "seeded",
@@ -38,3 +39,14 @@ def everything(smoke, tmp_path_factory):
     folder = shutil.copytree(smoke, tmp_path_factory.mktemp("workflow") / "everything")
     snakemake(folder, "everything")
     return folder
+
+
+@pytest.fixture
+def toy(tmp_path):
+    workflow = Toy(tmp_path)
+    yield workflow
+    workflow.close()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--histories", type=int, default=3, help="how many random histories to try")

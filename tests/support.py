@@ -5,6 +5,8 @@ import re
 import shutil
 import subprocess
 import sys
+import time
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
@@ -92,6 +94,28 @@ def snakemake(folder, *arguments, config=(), root=ROOT, env=(), check=True):
     )
     assert not check or finished.returncode == 0, finished.stdout
     return finished
+
+
+def contents(folder):
+    """Every result and figure, with its provenance."""
+    files = [path for kind in ("results", "figures") for path in (folder / kind).rglob("*")]
+    return {path.relative_to(folder): path.read_bytes() for path in files if path.is_file()}
+
+
+def planned(output):
+    """How many jobs of each rule Snakemake lists, without the targets that only gather files."""
+    return Counter(
+        re.findall(r"^(?:local)?rule (\w+):\n(?:    input: .*\n)?    output", output, re.MULTILINE)
+    )
+
+
+def wait_for_exit(pid):
+    def is_running():
+        state = subprocess.run(["ps", "-o", "stat=", str(pid)], capture_output=True).stdout
+        return state and not state.startswith(b"Z")
+
+    while is_running():
+        time.sleep(0.05)
 
 
 def copy_checkout(folder):

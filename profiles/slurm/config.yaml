@@ -2,7 +2,6 @@
 executor: slurm
 jobs: 100
 latency-wait: 30
-rerun-incomplete: true
 # These two suit a cluster without accounting. With it, remove them and set slurm_account below.
 slurm-status-command: squeue
 slurm-no-account: true

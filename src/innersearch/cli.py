@@ -4,11 +4,12 @@ import argparse
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from innersearch.errors import InputError
+from innersearch.errors import InputError, explain
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -20,15 +21,27 @@ def main(arguments: list[str] | None = None) -> int:
     options = vars(_parser().parse_args(arguments))
     command = import_module(f"innersearch.commands.{options.pop('command')}")
     try:
-        return command.run(**options)
-    except InputError as error:
-        print(f"innersearch: {error}", file=sys.stderr)
-        return 2
+        status = command.run(**options)
+        sys.stdout.flush()
+        return status
     except BrokenPipeError:  # as after `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_pending_output()
         return 141
+    except InputError as error:
+        explain(error)
+        return 2
+    except OSError as error:
+        explain(error)
+        _drop_pending_output()
+        return 2
     except KeyboardInterrupt:
         return 130
+
+
+def _drop_pending_output() -> None:
+    """Python would otherwise try to write it once more on exit, and fail with a traceback."""
+    with suppress(OSError):
+        sys.stdout.close()
 
 
 def _parser() -> argparse.ArgumentParser:

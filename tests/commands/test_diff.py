@@ -50,7 +50,7 @@ def test_the_json_names_each_kind_of_difference(folder, capsys):
 
 
 @pytest.mark.parametrize(
-    ("value", "tolerance", "status"), [("0.51", "0.02", 0), ("0.51", "0.001", 1), ("", "9", 1)]
+    ("value", "tolerance", "status"), [("0.51", "0.02", 0), ("0.51", "0.009", 1), ("", "9", 1)]
 )
 def test_the_tolerance_covers_numbers_and_not_blanks(folder, value, tolerance, status):
     a, b = folder("a", sweep=SWEEP), folder("b", sweep=SWEEP.replace("0.5", value))

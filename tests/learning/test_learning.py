@@ -6,7 +6,7 @@ from support import chain, dictionary_for
 from innersearch.errors import InputError
 from innersearch.experiments.train.scoring import dfs_trajectories
 from innersearch.learning.bilinear import BilinearConfig, BilinearController
-from innersearch.learning.muon import orthogonalise
+from innersearch.learning.muon import Muon, orthogonalise
 from innersearch.learning.training import prepare, seeded, train
 from innersearch.learning.weights import load_trained, save_trained
 from innersearch.plumbing.files import Checkpoint
@@ -93,9 +93,9 @@ def test_only_a_whole_checkpoint_of_the_same_job_is_resumed(tmp_path, job, cut, 
         return model["blocks"].weight, len(seen)
 
     path = tmp_path / "checkpoint"
-    unbroken, _ = fit(Checkpoint(path, "same"))
+    unbroken, _ = fit(Checkpoint(path, "same", tmp_path / "draft"))
     path.write_bytes(path.read_bytes()[:cut])
-    weight, count = fit(Checkpoint(path, job))
+    weight, count = fit(Checkpoint(path, job, tmp_path / "draft"))
     assert count == steps_run
     assert torch.equal(weight, unbroken)
 
@@ -103,3 +103,35 @@ def test_only_a_whole_checkpoint_of_the_same_job_is_resumed(tmp_path, job, cut, 
 def test_an_absent_device_is_named():
     with pytest.raises(InputError, match=r"train\.device: there is no cuda:99"):
         prepare("cuda:99")
+
+
+def test_muon_takes_the_steps_of_torchs_own():
+    with seeded(np.random.default_rng(0)):
+        gradients = torch.randn(4, 12, 8)
+    ours, torchs = (torch.zeros(12, 8, requires_grad=True) for _ in range(2))
+    optimisers = [Muon([ours], lr=1), torch.optim.Muon([torchs], lr=1, weight_decay=0)]
+    for gradient in gradients:
+        ours.grad, torchs.grad = gradient.clone(), gradient.clone()
+        for optimiser in optimisers:
+            optimiser.step()
+    assert (ours - torchs).norm() < 0.05 * torchs.norm()  # torch's iterates in bfloat16
+
+
+def test_the_rate_warms_up_holds_and_decays():
+    """Under a constant gradient, each of Adam's steps is as long as its rate."""
+    model = torch.nn.ModuleDict({"blocks": torch.nn.Linear(1, 1)}).double()
+    biases = []
+
+    def loss_at(_):
+        biases.append(model["blocks"].bias.item())
+        return model["blocks"](torch.zeros(1).double()).sum()
+
+    train(model, loss_at, steps=100, rate=1, label="test")
+    rates = -np.diff(biases)
+    assert rates[[0, 14, 29, 50, 75, 98]] == pytest.approx([1 / 30, 0.5, 1, 1, 0.5, 0.04], rel=1e-4)
+
+
+def test_the_squared_error_counts_a_sign_as_one():
+    walks = small_examples(1)
+    errors = walks.squared_error(0 * walks.targets, walks.targets)
+    assert errors.numpy() == pytest.approx((2 * 8 + 1) / 38)  # two embeddings and one flag

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from innersearch.model import gates
@@ -42,6 +42,7 @@ def test_scale_symbol_is_a_product(symbol, factor, signal):
 
 
 @given(symbols, symbols, st.floats(0, 0.25), signals)
+@example(np.full(4, 0.5), np.full(4, -0.5), 0.25, 0.75)  # at the edge of both ranges
 def test_round_symbol_removes_a_quarter_of_another(symbol, other, share, signal):
     blurred = (1 - share) * symbol + share * other
     hidden = gates.round_symbol(x.vector, SWITCH, x.one)

@@ -1,9 +1,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
 import pytest
 from pydantic import ValidationError
-from support import snakemake
 
 from innersearch.experiments.jobs import TableFile
 from innersearch.pipeline.job import call
@@ -53,22 +53,20 @@ def test_the_settings_of_a_job_are_those_that_its_code_reads(job, settings):
     assert settings_read(f"innersearch.experiments.{job}") == settings.split()
 
 
-def test_a_job_takes_more_inputs_than_one_argument_holds(tmp_path):
+def test_a_job_takes_more_inputs_than_one_argument_holds(toy, tmp_path):
     parts = [tmp_path / f"{'long' * 40}-{number}.csv" for number in range(1000)]
     for number, part in enumerate(parts):
         part.write_text(f"number\n{number}\n")
     assert sum(len(str(part)) for part in parts) > 2**17  # the limit on Linux
-    (tmp_path / "Snakefile").write_text(
-        "from innersearch.pipeline.config import load_plan\n"
-        "from innersearch.pipeline.rules import RUN_JOB, Run\n"
+    (toy.home / "source/workflow/rules/many.smk").write_text(
         "rule stack:\n"
         f"    input: parts={list(map(str, parts))}\n"
         "    output: table='results/{variant}/all.csv'\n"
         "    log: 'logs/{variant}.log'\n"
-        "    params: **Run(load_plan()).job('gather.stack')\n"
+        "    params: **job('gather.stack')\n"
         "    shell: RUN_JOB\n"
+        "rule many:\n"
+        "    input: every_run(*rules.stack.output)\n"
     )
-    snakemake(tmp_path, "results/paper/all.csv", "--cores=1", root=tmp_path)
-    assert (tmp_path / "results/paper/all.csv").read_text().split()[1:] == list(
-        map(str, range(1000))
-    )
+    toy.run("many")
+    assert pd.read_csv(toy.folder / "results/smoke/all.csv")["number"].tolist() == list(range(1000))

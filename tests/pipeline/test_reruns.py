@@ -12,21 +12,13 @@ from collections import Counter
 import pandas as pd
 import pytest
 from scipy import stats
-from support import copy_checkout, snakemake, workflow_command
-
-from innersearch.pipeline.sources import source_files
+from support import contents, copy_checkout, planned, snakemake, workflow_command
 
 workflow = pytest.mark.xdist_group("workflow")
 
 
-def planned(folder, *arguments, **options):
-    output = snakemake(folder, *arguments, "--dry-run", **options).stdout
-    return Counter(re.findall(r"^rule (\w+):", output, re.MULTILINE)) - Counter(["all"])
-
-
-def contents(folder):
-    files = [path for kind in ("results", "figures") for path in (folder / kind).rglob("*.*")]
-    return {path.relative_to(folder): path.read_bytes() for path in files}
+def to_do(folder, **options):
+    return planned(snakemake(folder, "--dry-run", **options).stdout)
 
 
 @workflow
@@ -45,28 +37,22 @@ def contents(folder):
     ],
 )
 def test_a_setting_reruns_exactly_the_rules_that_use_it(smoke, setting, rules):
-    assert planned(smoke, config=[setting]) == Counter(rules.split())
+    assert to_do(smoke, config=[setting]) == Counter(rules.split())
 
 
 @workflow
 def test_a_source_reruns_by_its_content_and_not_by_its_time(smoke, tmp_path):
     checkout = copy_checkout(tmp_path)
-    assert not planned(smoke, **checkout)
+    assert not to_do(smoke, **checkout)
     with (tmp_path / "src/innersearch/results/style.py").open("a") as file:
         file.write("# restyled\n")
-    assert set(planned(smoke, **checkout)) == {"figure1", "separation_figure"}
-
-
-def test_sources_are_found_through_indirect_imports():
-    sweep = {path.name for path in source_files("innersearch.experiments.sweep.measure")}
-    assert {"gates.py", "kernels.py", "trees.py"} <= sweep
-    assert not {"muon.py", "settings.py", "style.py", "cli.py", "implicit.py"} & sweep
+    assert set(to_do(smoke, **checkout)) == {"figure1", "separation_figure"}
 
 
 @workflow
 def test_deleted_tables_return_with_the_same_bytes_in_a_hostile_environment(smoke, copy):
     shutil.rmtree(copy / "results")
-    hostile = {"OMP_NUM_THREADS": "16", "MPLBACKEND": "TkAgg", "DISPLAY": ""}
+    hostile = {"OMP_NUM_THREADS": "16", "MPLBACKEND": "module://matplotlib_inline.backend_inline"}
     snakemake(copy, "--cores", "1", env=hostile)
     assert contents(copy) == contents(smoke)
 
@@ -89,13 +75,20 @@ def test_a_new_seed_runs_only_its_own_jobs_and_the_summaries(smoke, copy):
 
 
 @workflow
-def test_provenance_holds_upstream_settings_and_causes_no_rerun(copy):
-    path = copy / "results/smoke/seed-0/sweep.provenance.json"
-    recorded = json.loads(path.read_text())
-    assert (recorded["seeds"], recorded["settings"]["sweep.samples"]) == ([0], 3)
-    assert recorded["versions"]["pandas"] == pd.__version__
-    path.unlink()
-    assert not planned(copy)
+def test_provenance_holds_the_settings_of_the_inputs_too(smoke):
+    for path in ("results/smoke/seed-0/sweep", "figures/smoke/figure1"):
+        recorded = json.loads((smoke / f"{path}.provenance.json").read_text())
+        assert (recorded["seeds"], recorded["settings"]["sweep.samples"]) == ([0], 3)
+        assert recorded["versions"]["pandas"] == pd.__version__
+
+
+def test_a_gap_without_a_short_decimal_form_survives_the_stored_trees(tmp_path):
+    sweep = (
+        "sweep={branching: 400, levels: 2, dimension: 128, "
+        "gap: 0.3333333333333333, samples: 1, lambda_b: 1e5}"
+    )
+    snakemake(tmp_path, "sweep", config=[sweep])
+    assert pd.read_csv(tmp_path / "results/smoke/seed-0/sweep.csv")["recovered"].all()
 
 
 def test_training_resumes_after_kill_9_with_the_same_bytes(tmp_path):

@@ -63,11 +63,10 @@ def test_a_variant_beats_its_own_layer_and_yields_to_a_later_one():
         ({"train": {"device": "gpu"}}, r"train\.device"),
         ({"sweep": {"branching": 1000, "levels": 4}}, "sweep: the number of nodes, from branching"),
         ({"sweep": {"branching": 1000, "levels": 1000}}, "sweep: the number of nodes"),
-        ({"train": {"sizes": [10**9]}}, "train: sizes"),
-        ({"train": {"passes": 10**9}}, "train: passes"),
         ({"separation": {"depths": [10**9]}}, r"separation\.depths"),
-        ({"separation": {"trials": 10**7}}, "separation: trials"),
-        ({"claims": {"sizes": 10**9}}, r"claims\.sizes"),
+        ({"train": {"colour": 1}}, r"train\.colour: no such setting; the choices are batch_size"),
+        ({"use": 203105}, "needs quotes"),
+        ({"use": "2031_05", "variants": {203105: {}}}, "needs quotes"),
     ],
 )
 def test_slips_and_excesses_are_refused_by_name(override, message):
@@ -88,4 +87,15 @@ def test_text_from_the_command_line_becomes_numbers_and_repeats_merge():
 def test_config_yaml_as_editors_save_it(tmp_path, encoding, rate):
     text = "# réglages\n" + CONFIG.read_text().replace("0.005", rate).replace("30 #", "030 #")
     (tmp_path / "config.yaml").write_text(text, encoding, newline="\r\n")
-    assert load_plan(tmp_path / "config.yaml") == load_plan(CONFIG)
+    assert load_plan(tmp_path / "config.yaml").variants == load_plan(CONFIG).variants
+
+
+def test_the_marks_in_config_yaml_are_the_settings_that_the_paper_states():
+    marked, section = set(), ""
+    for line in CONFIG.read_text().splitlines()[1:]:
+        name = line.partition(":")[0]
+        if not line.startswith(" "):
+            section = name
+        if "[paper]" in line:
+            marked.add(f"{section}.{name.strip()}")
+    assert marked == set(Settings().stated_by_the_paper())

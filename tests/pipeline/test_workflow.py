@@ -6,12 +6,13 @@ import pytest
 from support import ROOT, snakemake
 
 from innersearch.pipeline.config import read_config
+from innersearch.pipeline.report import settings_behind
 
 pytestmark = pytest.mark.xdist_group("workflow")
 
 
 def test_the_default_target_makes_just_the_two_figures(smoke):
-    figures = {path.name: path.read_bytes() for path in (smoke / "figures/smoke").iterdir()}
+    figures = {path.name: path.read_bytes() for path in smoke.glob("figures/smoke/*.p??")}
     assert set(figures) == {"figure1.png", "figure1.pdf", "separation.png", "separation.pdf"}
     for name, content in figures.items():
         assert content.startswith(b"%PDF" if name.endswith("pdf") else b"\x89PNG")
@@ -40,6 +41,11 @@ def test_the_claims_and_the_report(everything):
     snakemake(everything, "claims", "--report", everything / "report.html")
     page = (everything / "report.html").read_text()
     assert all(text in page for text in ("Proposition B.18", "softmax-tail bound", "theorems.png"))
+    assert "Settings that the paper states" in page
+    papers, ours = settings_behind(everything / "figures/smoke/figure1.png").split("\n\n")
+    assert papers.endswith("``sweep.gap = 1.0``, ``train.branching = 3``.")
+    assert "``sweep.samples = 3`` (the paper has 30)" in ours
+    assert "``train.passes = 1``," in ours
 
 
 def test_the_other_stages_at_toy_size(everything):

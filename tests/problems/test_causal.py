@@ -14,6 +14,7 @@ from innersearch import (
     InputError,
     Tree,
 )
+from innersearch.model.kernels import SparseFfn
 from innersearch.model.reference import Reference
 from innersearch.search.front_ends import synthetic
 
@@ -91,3 +92,14 @@ def test_ranges_past_the_limits_are_refused():
         Controller(Dfs(**bounds, reward_bound=1e5), dtype="float32")
     with pytest.raises(InputError, match="sibling ranks"):
         CausalDfs(**bounds, reward_bound=1e9)
+
+
+@given(st.floats(-3, 2), st.sampled_from([-1 / 16, 1 / 16]))
+def test_the_comparison_is_exact_though_the_threshold_is_off_by_its_bound(reward, error):
+    policy = CausalDfs(nodes=2, dimension=16, reward_bound=3, reward_gap=1)
+    x, ffn = policy.layout, SparseFfn(policy.weights().ffns[2], float)
+    worst = reward + 1  # of the visited children
+    state = x.tokens(is_state=1, worst_visited=policy.reward_shift - worst + error)
+    edges = x.tokens(2, is_memory=1, reward=[worst, reward])
+    products = x.key.read(ffn(edges.T).T) @ x.query.read(ffn(state[:, None]).T)[0]
+    assert products == pytest.approx([1, 0], abs=1e-9)

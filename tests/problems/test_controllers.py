@@ -79,3 +79,15 @@ def test_irregular_trees_keep_their_bounds_and_vary():
     widest = {max(len(tree.children(n)) for n in tree.nodes) for tree in drawn if len(tree) > 8}
     assert min(widest) == 1
     assert max(widest) >= 8
+
+
+def test_a_walk_that_is_cut_short_is_not_exact():
+    run = controller_for(Dfs, chain(5)).run(chain(5), step_limit=3)
+    assert (run.first_wrong, run.finished, run.exact) == (None, False, False)
+
+
+def test_the_budget_holds_the_dense_matrices_norms():
+    controller = controller_for(Dfs, star(6))
+    norms = [[np.linalg.norm(a.toarray(), 2) for a, _ in ffn] for ffn in controller.weights.ffns]
+    assert controller.budget().ffn_norm == pytest.approx(np.max(norms))
+    assert controller.budget().ffn_gain == pytest.approx(np.prod(norms, axis=1).max())

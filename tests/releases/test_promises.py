@@ -17,7 +17,7 @@ import pytest
 import torch
 from safetensors import safe_open
 from safetensors.numpy import load_file
-from support import ROOT, python_blocks, recursive_search, snakemake
+from support import ROOT, contents, python_blocks, recursive_search, snakemake
 
 import innersearch
 from innersearch import Controller, Tree, solve
@@ -156,9 +156,10 @@ def test_its_checkpoint_restores_every_tensor(release, tmp_path):
         job, step = file.metadata()["job"], int(file.metadata()["step"])
     model = load_trained(release / "results/smoke/seed-0/models/n-4.safetensors")
     optimisers = optimisers_for(model, 0.005)
+    draft = tmp_path / "draft"
     with torch.random.fork_rng():
-        assert checkpoints.resume(Checkpoint(path, job), model, optimisers) == step > 0
-        checkpoints.save(Checkpoint(tmp_path / "again", job), step, model, optimisers)
+        assert checkpoints.resume(Checkpoint(path, job, draft), model, optimisers) == step > 0
+        checkpoints.save(Checkpoint(tmp_path / "again", job, draft), step, model, optimisers)
     np.testing.assert_equal(load_file(tmp_path / "again"), load_file(path))
 
 
@@ -174,3 +175,18 @@ def test_diff_reads_its_tables_and_their_provenance(release, tmp_path, capsys):
     change = comparison["tables"]["seed-0/sweep.csv"]["columns"]["error"]
     assert (change["changed_rows"], change["largest_change"]) == (len(table), pytest.approx(0.25))
     assert provenance.read(stored / "seed-0/learning.csv")["settings"]["train.passes"] == 200
+
+
+def test_a_run_in_its_folder_works_and_loses_nothing(release, interface, tmp_path):
+    shutil.copytree(release / "results", tmp_path / "results")
+    stored = contents(tmp_path)
+    config = interface["run"][1:]
+    snakemake(tmp_path, "sweep", "--dry-run", config=config)
+    assert contents(tmp_path) == stored
+
+    snakemake(tmp_path, "sweep", config=config)
+    after = contents(tmp_path)
+    for path, content in stored.items():
+        set_aside = Path(*path.parts[:2], "set-aside-1", *path.parts[2:])
+        assert after.get(set_aside, after[path]) == content
+    assert provenance.read_checkable(tmp_path / "results/smoke/seed-0/sweep.csv")

@@ -39,4 +39,4 @@ rule benchmarks_figure:
 
 rule benchmarks:
     input:
-        every_run(*rules.benchmarks_figure.input, *rules.benchmarks_figure.output),
+        every_run(*rules.benchmarks_figure.output),

@@ -158,9 +158,7 @@ rule theorems_figure:
 rule claims:
     input:
         every_run(
-            *rules.claims_table.input,
             *rules.claims_table.output,
-            *rules.convergence_figure.input,
             *rules.convergence_figure.output,
             *rules.theorems_figure.output,
             "results/{variant}/summary-claims.csv",

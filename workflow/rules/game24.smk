@@ -26,7 +26,6 @@ rule game24_figure:
 rule game24:
     input:
         every_run(
-            *rules.game24_figure.input,
             *rules.game24_figure.output,
             "results/{variant}/summary-game24.csv",
         ),

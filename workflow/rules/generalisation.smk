@@ -45,7 +45,7 @@ rule shifts_table:
         unpack(
             lambda wildcards: {
                 name: path.format(
-                    largest=max(plan.variants[wildcards.variant].train.sizes), **wildcards
+                    largest=max(helpers.settings(wildcards).train.sizes), **wildcards
                 )
                 for name, path in SHIFTS_INPUTS[wildcards.model].items()
             }
@@ -120,9 +120,7 @@ rule generalisation:
     input:
         every_run(rules.general_model.output.weights),
         every_run(
-            *rules.generalisation_figure.input,
             *rules.generalisation_figure.output,
-            *rules.roles_figure.input,
             *rules.roles_figure.output,
             "results/{variant}/summary-generalisation.csv",
         ),

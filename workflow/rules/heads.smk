@@ -25,4 +25,4 @@ rule heads_figure:
 
 rule heads:
     input:
-        every_run(*rules.heads_figure.input, *rules.heads_figure.output),
+        every_run(*rules.heads_figure.output),

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ def run(first: Path, others: list[Path], tolerance: float, as_json: bool, plot: 
     folders = read_folders([first, *others], TABLES)
     comparisons = [compare(folders[0], other, tolerance) for other in folders[1:]]
     if plot:
+        os.environ["MPLBACKEND"] = "agg"  # a notebook's own backend cannot be loaded from here
         from innersearch.results.overlay import overlay  # matplotlib is slow to import
 
         overlay(folders, TABLES, plot)

@@ -2,13 +2,9 @@
 
 from pathlib import Path
 
-from innersearch.errors import InputError
-from innersearch.pipeline.launch import launch
+from innersearch.pipeline.launch import launch, require_writable
 
 
 def run(folder: Path, arguments: list[str]) -> int:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot use {folder} as a folder: {error.strerror}") from error
+    require_writable(folder)
     return launch(arguments, f"--directory={folder.resolve()}")

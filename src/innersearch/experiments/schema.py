@@ -1,10 +1,12 @@
 """The sections of config.yaml. None imports torch, so that a dry run stays quick."""
 
+from typing import Any
+
 from innersearch.experiments.benchmarks.settings import Benchmarks
 from innersearch.experiments.claims.settings import Claims
 from innersearch.experiments.game24.settings import Game24
 from innersearch.experiments.generalisation.settings import Generalisation
-from innersearch.experiments.section import Section
+from innersearch.experiments.section import Cost, Section
 from innersearch.experiments.separation.settings import Separation
 from innersearch.experiments.sweep.settings import Sweep
 from innersearch.experiments.train.settings import Train
@@ -21,6 +23,21 @@ class Settings(Section):
     game24: Game24 = Game24()
     generalisation: Generalisation = Generalisation()
 
-    def costs(self) -> dict[str, tuple[int, float]]:
-        size = max(self.claims.sizes) * self.train.nodes * self.train.dimension
-        return {"claims.sizes × train's nodes × train.dimension": (size, 2e7)}
+    def costs(self, n_train: int) -> dict[str, Cost]:
+        """By rule, for the jobs that can be expensive. `n_train` is that of a training job."""
+        return {
+            **self.sweep.costs(),
+            **self.train.costs(n_train),
+            **self.separation.costs(),
+            **self.claims.costs(self.train, n_train),
+            **self.benchmarks.costs(),
+            **self.generalisation.costs(),
+        }
+
+    def stated_by_the_paper(self) -> dict[str, Any]:
+        """By `section.name`, the values that the paper states."""
+        return {
+            f"{title}.{name}": type(section).model_fields[name].default
+            for title, section in self
+            for name in section.from_the_paper
+        }

@@ -1,8 +1,8 @@
 """What every section of config.yaml is made from."""
 
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 
 def _number(value: Any) -> Any:
@@ -44,13 +44,12 @@ class Section(BaseModel):
         extra="forbid", frozen=True, use_attribute_docstrings=True, validate_default=True
     )
 
-    def costs(self) -> dict[str, tuple[int, float]]:
-        """What grows with several settings at once: by its formula, the amount and the limit."""
-        return {}
+    from_the_paper: ClassVar[tuple[str, ...]] = ()  # the settings whose defaults the paper states
 
-    @model_validator(mode="after")
-    def _affordable(self) -> Self:
-        for formula, (amount, limit) in self.costs().items():
-            if amount > limit:
-                raise ValueError(f"{formula} is above the limit of {limit:g}")
-        return self
+
+class Cost(NamedTuple):
+    """An estimate for one job on one core. scripts/measure_costs.py compares it with real runs."""
+
+    seconds: float
+    bytes: float
+    grows_with: str  # the settings to lower

@@ -24,7 +24,8 @@ def save(
             tensors |= {f"{index}/{parameter}/{name}": value for name, value in state.items()}
     tensors["random"] = torch.get_rng_state()
     arrays = {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
-    write_tensors(checkpoint.path, arrays, {"job": checkpoint.job, "step": str(step)})
+    write_tensors(checkpoint.draft, arrays, {"job": checkpoint.job, "step": str(step)})
+    checkpoint.draft.replace(checkpoint.path)
 
 
 def resume(checkpoint: Checkpoint, model: nn.Module, optimisers: Sequence[Optimizer]) -> int:

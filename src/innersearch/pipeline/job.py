@@ -1,35 +1,104 @@
-"""Runs one job of the workflow, which a rule describes in two lines of JSON on standard input."""
+"""Runs one job of the workflow, which a rule describes in JSON on standard input."""
 
 import hashlib
 import inspect
 import json
+import os
 import sys
+import threading
+import time
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+from uuid import uuid4
 
 from pydantic import TypeAdapter
 
-from innersearch.errors import InputError
-from innersearch.plumbing.files import Checkpoint
+from innersearch.errors import InputError, exit_on_bad_input
+from innersearch.pipeline import ownership
+from innersearch.pipeline.sources import source_hash
+from innersearch.plumbing.files import Checkpoint, write_whole
 from innersearch.results import provenance
 
+ORPHAN_CHECK_SECONDS = 1
 
-def run_job(job: dict[str, Any], files: dict[str, Any]) -> None:
-    module, _, name = job["function"].rpartition(".")
-    function = getattr(import_module(module), name)
-    inputs, outputs = _paths(files["inputs"]), _paths(files["outputs"])
-    identity = [json.dumps(job).encode(), *(path.read_bytes() for path in inputs)]
+
+def main() -> None:
+    request = json.load(sys.stdin)
+    os.environ["MPLBACKEND"] = "agg"  # a notebook's own backend cannot be loaded from here
+    outputs = {name: Path(path) for name, path in request["outputs"].items()}
+    result = next(iter(outputs.values()))
+    threading.Thread(target=_watch, args=[result], daemon=True).start()
+    with exit_on_bad_input():
+        try:
+            run_job(provenance.Recipe(*request["recipe"]), request["inputs"], outputs)
+        finally:
+            _leave_if_orphaned(result)
+
+
+def _watch(result: Path) -> None:
+    while True:
+        _leave_if_orphaned(result)
+        time.sleep(ORPHAN_CHECK_SECONDS)
+
+
+def _leave_if_orphaned(result: Path) -> None:
+    """With status 0, since after a failure Snakemake would delete the newer run's outputs."""
+    if not ownership.is_ours(result):
+        try:
+            print("innersearch: the run of this job has ended, so it stops.", file=sys.stderr)
+        finally:
+            os._exit(0)
+
+
+def run_job(recipe: provenance.Recipe, inputs: dict[str, Any], outputs: dict[str, Path]) -> None:
+    function = _load(recipe)
+    input_paths = {name: as_paths(files) for name, files in inputs.items()}
+    origin = provenance.origin(recipe, input_paths)
+
+    result = next(iter(outputs.values()))
+    draft_folder = ownership.run_folder(result) / uuid4().hex
+    drafts = {name: draft_folder / path.name for name, path in outputs.items()}
     checkpoint = Checkpoint(
-        outputs[0].with_name(f".{outputs[0].stem}.checkpoint"),
-        hashlib.sha256(b"".join(identity)).hexdigest(),
+        path=result.with_name(f".{result.stem}.checkpoint"),
+        job=hashlib.sha256(json.dumps(origin, sort_keys=True).encode()).hexdigest(),
+        draft=draft_folder / "checkpoint",
     )
-    # First, so that no crash leaves a result without it.
-    provenance.record(job, inputs, [path for path in outputs if path.parts[0] == "results"])
-    call(function, job["settings"], files | job["wildcards"] | {"checkpoint": checkpoint})
+    offered = {"inputs": inputs, "outputs": drafts, "checkpoint": checkpoint}
+    call(function, recipe.settings, recipe.wildcards | offered)
+
+    record = draft_folder / "provenance"
+    write_whole(record, provenance.as_text(origin, list(drafts.values())))
+    _leave_if_orphaned(result)
+    if any(path.exists() for path in outputs.values()):
+        # Snakemake deleted the old ones before the job began, so these are someone else's.
+        print(f"innersearch: {result} has appeared meanwhile, and is kept.", file=sys.stderr)
+        return
+    # The provenance goes first, so that no crash leaves a result without it.
+    record.replace(result.with_suffix(provenance.SUFFIX))
+    for name, path in outputs.items():
+        drafts[name].replace(path)
     checkpoint.path.unlink(missing_ok=True)
+    _bring_back_from_the_future(input_paths, result)
+
+
+def _load(recipe: provenance.Recipe) -> Callable[..., None]:
+    module, _, name = recipe.job.rpartition(".")
+    function = getattr(import_module(module), name)
+    if source_hash(module) != recipe.source_hash:
+        raise InputError(f"the code of {name} has changed since the run began; run it again")
+    return function
+
+
+def _bring_back_from_the_future(inputs: provenance.Inputs, result: Path) -> None:
+    """Snakemake would delete a result that is dated before one of its inputs."""
+    now = result.stat().st_mtime
+    for paths in inputs.values():
+        for path in paths:
+            if path.stat().st_mtime > now:
+                os.utime(path, (now, now))
 
 
 def call(function: Callable[..., None], settings: dict[str, Any], offered: dict[str, Any]) -> None:
@@ -52,14 +121,9 @@ def _sections(settings: dict[str, Any]) -> SimpleNamespace:
     return SimpleNamespace(**{name: SimpleNamespace(**each) for name, each in sections.items()})
 
 
-def _paths(named: dict[str, Any]) -> list[Path]:
-    groups = ([value] if isinstance(value, str) else value for value in named.values())
-    return [Path(path) for group in groups for path in group]
+def as_paths(files: str | list[str]) -> list[Path]:
+    return [Path(files)] if isinstance(files, str) else [Path(file) for file in files]
 
 
 if __name__ == "__main__":
-    try:
-        run_job(*map(json.loads, sys.stdin))
-    except InputError as error:
-        print(f"innersearch: {error}", file=sys.stderr)
-        sys.exit(2)
+    main()

@@ -3,18 +3,19 @@
 import json
 import sys
 from collections.abc import Callable, Mapping
-from operator import attrgetter
-from pathlib import Path, PurePath
 from typing import Any
 
-from snakemake.io import expand, report
+from snakemake.io import expand
 
+from innersearch.errors import InputError, exit_on_bad_input
+from innersearch.experiments.schema import Settings
 from innersearch.pipeline.config import Plan
 from innersearch.pipeline.sources import settings_read, source_hash
+from innersearch.results.provenance import Recipe
 
 # `printf` is part of the shell, so the system's limit on an argument's length does not apply.
 RUN_JOB = (
-    "printf '%s\\n' {params.job:q} {params.files:q} "
+    "printf '%s\\n' {params.request:q} "
     "| {params.python:q} -m innersearch.pipeline.job 2>&1 | tee {log:q} >&2"
 )
 
@@ -24,6 +25,10 @@ class Run:
 
     def __init__(self, plan: Plan):
         self.plan = plan
+
+    def settings(self, wildcards: Any) -> Settings:
+        with exit_on_bad_input():
+            return self.plan.settings(wildcards.variant)
 
     def every_run(self, *patterns: str) -> list[str]:
         """For a target: the paths of every variant and seed."""
@@ -51,48 +56,29 @@ class Run:
         """For a job that gathers: a path for each size that a section of its settings lists."""
 
         def paths(wildcards: Any) -> list[str]:
-            settings = getattr(self.plan.variants[wildcards.variant], section)
+            settings = getattr(self.settings(wildcards), section)
             return expand(pattern, n_train=settings.sizes, **wildcards)
 
         return paths
 
     def job(self, function: str | Callable[[Any], str]) -> dict[str, Any]:
-        """The parameters of a rule that runs a function, which is named from `experiments` on.
+        """The parameters of a rule that runs a function, which is named from `experiments` on."""
 
-        Snakemake reruns the rule when `job` changes, and so with the function's sources and the
-        settings that it reads.
-        """
-
-        def describe(wildcards: Any) -> str:
+        def recipe(wildcards: Any) -> Recipe:
             chosen = function if isinstance(function, str) else function(wildcards)
-            name = f"innersearch.experiments.{chosen}"
-            settings = self.plan.variants[wildcards.variant]
-            return json.dumps(
-                {
-                    "function": name,
-                    "source_hash": source_hash(name.rpartition(".")[0]),
-                    "wildcards": dict(wildcards.items()),
-                    "settings": {each: attrgetter(each)(settings) for each in settings_read(name)},
-                }
+            job = f"innersearch.experiments.{chosen}"
+            values = self.plan.values(wildcards.variant)
+            if unknown := set(settings_read(job)) - values.keys():
+                raise InputError(f"{chosen} reads {min(unknown)}, which is not a setting")
+            return Recipe(
+                job,
+                source_hash(job.rpartition(".")[0]),
+                {name: value for name, value in wildcards.items() if name != "variant"},
+                {name: values[name] for name in settings_read(job)},
             )
 
-        def files(wildcards: Any, input: Mapping[str, Any], output: Mapping[str, Any]) -> str:
-            return json.dumps({"inputs": dict(input.items()), "outputs": dict(output.items())})
+        def request(wildcards: Any, input: Mapping[str, Any], output: Mapping[str, Any]) -> str:
+            files = {"inputs": dict(input.items()), "outputs": dict(output.items())}
+            return json.dumps({"recipe": recipe(wildcards), **files})
 
-        return {"python": sys.executable, "job": describe, "files": files}
-
-
-def reported(path: str) -> Any:
-    """A figure that the report shows, with the caption of its name from workflow/report/."""
-    name = PurePath(path).stem
-    return report(
-        path, caption=f"../report/{name}.rst", category="{variant}", labels={"figure": name}
-    )
-
-
-def claims_tables(plan: Plan) -> dict[str, str]:
-    """For the report, which shows the verdicts wherever they exist, whatever its target."""
-    paths = {variant: Path("results", variant, "claims.csv") for variant in plan.variants}
-    return {
-        variant: str(path.resolve()) if path.exists() else "" for variant, path in paths.items()
-    }
+        return {"python": sys.executable, "recipe": recipe, "request": request}

@@ -6,6 +6,7 @@ import ast
 import hashlib
 from collections.abc import Iterator
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 
 _SOURCE_ROOT = Path(__file__).parents[2]
@@ -34,13 +35,25 @@ def settings_read(function: str) -> list[str]:
 
 
 def source_files(module: str) -> list[Path]:
-    found, waiting = set(), [module]
+    seen, waiting = set(), [module]
     while waiting:
         name = waiting.pop()
-        if (path := _file_of(name)) and path not in found:
-            found.add(path)
-            waiting += [name.rpartition(".")[0], *_imported_by(path)]
-    return sorted(found)
+        if name not in seen:
+            seen.add(name)
+            waiting += _needed_by(name)
+    return sorted(path for name in seen if (path := _file_of(name)))
+
+
+def _needed_by(name: str) -> list[str]:
+    if path := _file_of(name):
+        return [name.rpartition(".")[0], *_imported_by(path)]
+    # A public name leads to the module that the package's stub takes it from.
+    package, _, public = name.rpartition(".")
+    if package != "innersearch":
+        return []
+    exported = _imported_by(_SOURCE_ROOT / "innersearch/__init__.pyi")
+    chosen = [each for each in exported if public == "*" or each.endswith(f".{public}")]
+    return [*chosen, *(each.rpartition(".")[0] for each in chosen)]
 
 
 @cache
@@ -68,17 +81,27 @@ def _parsed(path: Path) -> ast.Module:
 
 @cache
 def _imported_by(path: Path) -> list[str]:
-    return list(_imports(_parsed(path)))
+    package = ".".join(path.relative_to(_SOURCE_ROOT).parent.parts)
+    return list(_imports(_parsed(path), package))
 
 
-def _imports(node: ast.AST) -> Iterator[str]:
+def _imports(node: ast.AST, package: str) -> Iterator[str]:
+    """Modules, and `module.name` for each name that is taken from one."""
     match node:
         case ast.Import(names=names):
-            yield from (alias.name for alias in names)
-        case ast.ImportFrom(module=str(module), names=names):
+            for alias in names:
+                yield alias.name
+                # This binds the package itself, and any of its names may be used through it.
+                if (alias.name if alias.asname else alias.name.split(".")[0]) == "innersearch":
+                    yield "innersearch.*"
+        case ast.ImportFrom(module=written, names=names, level=level):
+            module = resolve_name("." * level + (written or ""), package)
             yield from (module, *(f"{module}.{alias.name}" for alias in names))
-        case ast.If(test=ast.Name(id="TYPE_CHECKING")) | ast.expr():
+        case ast.If(test=ast.Name(id="TYPE_CHECKING"), orelse=otherwise):
+            for statement in otherwise:
+                yield from _imports(statement, package)
+        case ast.expr():
             pass
         case _:
             for child in ast.iter_child_nodes(node):
-                yield from _imports(child)
+                yield from _imports(child, package)

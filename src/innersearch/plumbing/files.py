@@ -25,6 +25,7 @@ ENCODINGS = [
 class Checkpoint(NamedTuple):
     path: Path
     job: str  # a digest of everything that the work depends on
+    draft: Path  # where it is written first; no other job uses this path
 
 
 def read_text(path: Path, max_bytes: int) -> str:

@@ -1,33 +1,84 @@
-"""What made a result, in a JSON file beside it. No rule declares it, so it causes no rerun."""
+"""What made a result, in a JSON file beside it. It holds no times and no paths."""
 
+import hashlib
 import json
 import platform
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from innersearch.errors import InputError
-from innersearch.plumbing.files import read_text, write_whole
 
 SUFFIX = ".provenance.json"
-PACKAGES = ("innersearch", "numpy", "pandas", "scipy", "snakemake", "torch")
+FORMAT_VERSION = 2  # version 1 had no digests, so its results cannot be checked
+PACKAGES = (
+    "innersearch",
+    "matplotlib",
+    "numpy",
+    "pandas",
+    "scipy",
+    "seaborn",
+    "snakemake",
+    "torch",
+)
+
+Inputs = Mapping[str, Sequence[Path]]  # by their names in the rule
 
 
-def record(job: dict[str, Any], inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
-    """The settings and seeds include those of the inputs. There are no times and no paths."""
-    upstream = [read(path) for path in inputs]
-    seeds = {seed for each in upstream for seed in each.get("seeds", [])}
-    seeds |= {int(value) for name, value in job["wildcards"].items() if name == "seed"}
-    settings = {k: v for each in (*upstream, job) for k, v in each.get("settings", {}).items()}
-    content = {
+class Recipe(NamedTuple):
+    """All that a job's results depend on, but for its inputs."""
+
+    job: str  # the function
+    source_hash: str
+    wildcards: dict[str, str]  # without the variant, whose name changes nothing
+    settings: dict[str, Any]
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def origin(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
+    """The provenance of what a job is about to make. Inputs that do not belong together fail."""
+    digests = {name: [digest(path) for path in paths] for name, paths in inputs.items()}
+    settings = dict(recipe.settings)
+    seeds = {int(recipe.wildcards["seed"])} if "seed" in recipe.wildcards else set()
+    hashes: dict[str, str] = {}
+    for name, paths in inputs.items():
+        for path, found in zip(paths, digests[name], strict=True):
+            record = read(path)
+            if not record:
+                continue  # no job made it
+            if record.get("outputs", {}).get(path.name) != found:
+                raise InputError(f"{path} is not the file that its provenance describes")
+            if hashes.setdefault(record["job"], record["source_hash"]) != record["source_hash"]:
+                raise InputError(f"{path} was made by other code than the results beside it")
+            _join(settings, record["settings"], path)
+            seeds.update(record["seeds"])
+    return {
+        **recipe._asdict(),
+        "format_version": FORMAT_VERSION,
+        "inputs": digests,
         "seeds": sorted(seeds),
         "settings": settings,
-        "source_hash": job["source_hash"],
         "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
     }
-    for path in outputs:
-        write_whole(path.with_suffix(SUFFIX), json.dumps(content, indent=1, sort_keys=True) + "\n")
+
+
+def _join(settings: dict[str, Any], more: dict[str, Any], path: Path) -> None:
+    for name, value in more.items():
+        if settings.setdefault(name, value) != value:
+            raise InputError(
+                f"{path} was made with {name} = {value}, "
+                f"and cannot be mixed with results for {settings[name]}"
+            )
+
+
+def as_text(origin: dict[str, Any], outputs: Sequence[Path]) -> str:
+    record = origin | {"outputs": {path.name: digest(path) for path in outputs}}
+    return json.dumps(record, indent=1, sort_keys=True) + "\n"
 
 
 def read(result: Path) -> dict[str, Any]:
@@ -36,7 +87,25 @@ def read(result: Path) -> dict[str, Any]:
     if not path.is_file():
         return {}
     try:
-        content = json.loads(read_text(path, max_bytes=10**7))
+        content = json.loads(path.read_bytes())
         return {**content, "settings": dict(content["settings"]), "seeds": list(content["seeds"])}
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
     except (ValueError, TypeError, KeyError) as error:
         raise InputError(f"{path}: not a provenance file; delete it to go on without") from error
+
+
+def read_checkable(result: Path) -> dict[str, Any]:
+    """Empty unless the provenance is whole, and holds a digest of this result."""
+    try:
+        record = read(result)
+    except InputError:
+        return {}
+    is_whole = record.keys() >= {*Recipe._fields, "inputs", "outputs"}
+    if (
+        is_whole
+        and record.get("format_version") == FORMAT_VERSION
+        and isinstance(record["outputs"], dict)
+    ):
+        return record if result.name in record["outputs"] else {}
+    return {}

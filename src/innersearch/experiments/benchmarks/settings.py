@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from innersearch.experiments.section import Grid, Section, Whole
+from innersearch.experiments.section import Cost, Grid, Section, Whole
 
 
 class Benchmarks(Section):
@@ -18,3 +18,11 @@ class Benchmarks(Section):
     """The causal DFS controller in closed loop."""
     radius: Grid[Annotated[Whole, Field(ge=2, le=5461)]] = [5, 21, 85, 341, 1365]
     """The search for the smallest exact Λ_B."""
+
+    def costs(self) -> dict[str, Cost]:
+        dense = sum(5e-4 * nodes**2 + 1.3e-6 * nodes**3 for nodes in self.dense)
+        engine = sum(
+            5 + 3e-7 * nodes**2 for nodes in (*self.prefixes, *self.closed_loop, *self.causal)
+        )
+        memory = 3e8 + 3e4 * max(self.dense) ** 2
+        return {"timings_table": Cost(dense + engine, memory, "the sizes in benchmarks.dense")}

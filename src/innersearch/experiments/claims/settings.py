@@ -2,7 +2,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from innersearch.experiments.section import Count, Grid, Positive, Section, Whole
+from innersearch.experiments.section import Cost, Count, Grid, Positive, Section, Whole
+from innersearch.experiments.train.settings import Train
 
 
 class Claims(Section):
@@ -26,3 +27,21 @@ class Claims(Section):
     """N: the numbers of training trees; one converged model for each."""
     training_steps: Annotated[Count, Field(le=10**6)] = 2000
     """Optimiser steps of a converged model."""
+
+    def costs(self, train: Train, n_train: int) -> dict[str, Cost]:
+        """The limits on single settings keep the other jobs of this stage within a day."""
+        step = train.cost_of_a_step(min(n_train, 8), train.layers)
+        walks = train.bytes_of_walks(n_train + train.test_trees)
+        forward_pass = train.cost_of_a_step(1, train.layers).seconds / 5
+        passes = (len(self.sizes) + len(train.sizes)) * train.test_trees * 2 * train.nodes
+        scoring = train.cost_of_a_step(min(train.test_trees, 64), 0)
+        return {
+            "converge_model": Cost(
+                self.training_steps * step.seconds,
+                step.bytes + walks,
+                "claims.training_steps or sizes, or train.levels",
+            ),
+            "rollouts_table": Cost(
+                passes * forward_pass, scoring.bytes + walks, "train.test_trees or levels"
+            ),
+        }

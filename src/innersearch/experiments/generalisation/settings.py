@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from innersearch.experiments.section import Count, Grid, Positive, Real, Section, Whole
+from innersearch.experiments.section import Cost, Count, Grid, Positive, Real, Section, Whole
 
 
 class Generalisation(Section):
@@ -28,3 +28,19 @@ class Generalisation(Section):
     """Test trees for each shift and size."""
     large_trees: Annotated[Whole, Field(ge=2, le=2000)] = 32
     """The same, from 1,024 nodes on."""
+
+    def costs(self) -> dict[str, Cost]:
+        heads = self.layers * self.heads
+        trees = {nodes: self.trees if nodes < 1024 else self.large_trees for nodes in self.sizes}
+        testing = sum(2 * trees[n] * (3e-4 * n + 1.5e-7 * heads * n**2) for n in self.sizes)
+        return {
+            "general_model": Cost(self.steps * (0.02 + 3e-3 * heads), 6e8, "generalisation.steps"),
+            "ordinary_model": Cost(
+                self.ordinary_steps * 0.05, 6e8, "generalisation.ordinary_steps"
+            ),
+            "shifts_table": Cost(
+                testing,
+                1e9 + 2e3 * sum(n * trees[n] for n in self.sizes),
+                "generalisation.sizes or trees",
+            ),
+        }

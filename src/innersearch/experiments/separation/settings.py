@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from innersearch.experiments.section import Grid, Section, UnderHalf, Whole
+from innersearch.experiments.section import Cost, Grid, Section, UnderHalf, Whole
 
 
 class Separation(Section):
@@ -15,6 +15,8 @@ class Separation(Section):
     trials: Annotated[Whole, Field(ge=2, le=10**7)] = 1000
     """Trees walked at each ζ̄ and depth."""
 
-    def costs(self) -> dict[str, tuple[int, float]]:
-        work = self.trials * len(self.zetas) * sum(self.depths)
-        return {"trials × the length of zetas × the sum of depths": (work, 1e10)}
+    def costs(self) -> dict[str, Cost]:
+        one_of_each_depth = sum(4e-5 + 3e-6 * depth + 1e-9 * depth**2 for depth in self.depths)
+        seconds = self.trials * len(self.zetas) * one_of_each_depth
+        grows_with = "separation.trials or depths"
+        return {"separation_table": Cost(seconds, 2e8 + 150 * self.trials, grows_with)}

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from innersearch.experiments.section import Count, Grid, Positive, UnderHalf, Whole
+from innersearch.experiments.section import Cost, Count, Grid, Positive, UnderHalf, Whole
 from innersearch.experiments.trees.settings import CompleteTrees
 
 
@@ -26,9 +26,15 @@ class Sweep(CompleteTrees):
     ]  # fmt: skip
     """Λ_B: the operator norms that the score matrices take."""
 
-    def costs(self) -> dict[str, tuple[int, float]]:
-        work = self.nodes**2 * self.dimension * self.samples * len(self.lambda_b)
+    from_the_paper = ("branching", "levels", "samples", "gap")
+
+    def costs(self) -> dict[str, Cost]:
+        walks, width = self.samples * len(self.lambda_b), 4 * self.dimension + 6
+        seconds = walks * (1e-3 + 2e-7 * self.nodes * width + 6e-9 * self.nodes**2 * width)
+        memory = 2e8 + 800 * self.nodes * width + 200 * walks
         return {
-            "the number of nodes, from branching and levels,": (self.nodes, 1400),
-            "nodes² × dimension × samples × the length of lambda_b": (work, 1e12),
+            "sweep_trees": self.cost_of_drawing(self.samples, "sweep.samples"),
+            "sweep_table": Cost(
+                seconds, memory, "sweep.levels, dimension, samples or the length of lambda_b"
+            ),
         }

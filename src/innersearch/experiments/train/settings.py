@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from innersearch.experiments.section import Count, Grid, Positive, UnderHalf, Whole
+from innersearch.experiments.section import Cost, Count, Grid, Positive, UnderHalf, Whole
 from innersearch.experiments.trees.settings import CompleteTrees
 
 
@@ -44,16 +44,39 @@ class Train(CompleteTrees):
     device: Annotated[str, AfterValidator(_device)] = "cpu"
     """Where every model is trained: cpu, cuda, cuda:N, mps or xpu."""
 
-    def costs(self) -> dict[str, tuple[int, float]]:
-        trees, heads = max(*self.sizes, self.test_trees), self.layers * self.heads
-        step = self.nodes**2 * heads * max(self.batch_size, 64)
-        work = self.passes * trees * self.nodes**3 * heads * self.dimension
+    from_the_paper = ("branching", "levels")
+
+    def costs(self, n_train: int) -> dict[str, Cost]:
+        steps_per_tree = 2 * self.nodes - 2
+        prefixes = n_train * steps_per_tree
+        batch = min(self.batch_size, prefixes)
+        # The last layer has one query, so it costs little.
+        step = self.cost_of_a_step(batch, self.layers - 0.9)
+        scored = (self.test_trees + 16) * steps_per_tree
+        scoring = scored / 64 * self.cost_of_a_step(64, self.layers - 0.9).seconds / 5
+        seconds = self.passes * math.ceil(prefixes / self.batch_size) * step.seconds + scoring
+        memory = step.bytes + self.bytes_of_walks(n_train + self.test_trees)
         return {
-            "the number of nodes, from branching and levels,": (self.nodes, 400),
-            "sizes × nodes × dimension": (trees * self.nodes * self.dimension, 2e7),
-            "nodes² × layers × heads × batch_size (64 at least)": (step, 5e7),
-            "passes × sizes × nodes³ × layers × heads × dimension": (work, 2e12),
+            "test_trees": self.cost_of_drawing(self.test_trees, "train.test_trees"),
+            "training_trees": self.cost_of_drawing(n_train, "train.sizes or claims.sizes"),
+            "train_model": Cost(
+                seconds, memory, "train.passes, sizes, levels, batch_size, layers or ffn_width"
+            ),
         }
+
+    def cost_of_a_step(self, sequences: int, layers: float) -> Cost:
+        """One optimiser step, in which every token of so many whole walks passes so many layers."""
+        tokens, width = 3 * self.nodes, 4 * self.dimension + 6
+        weights = 2 * width * (self.heads * width + self.ffn_width)  # of one layer
+        products = sequences * tokens * layers * (weights + 2 * self.heads * tokens * width)
+        numbers = self.ffn_width + 2 * self.heads * (tokens + width) + 6 * width  # for each token
+        activations = sequences * tokens * numbers
+        optimiser = self.layers * (1.5e-3 + 3e-10 * weights * width)
+        seconds = optimiser + 1e-10 * products + 8e-9 * activations * layers
+        return Cost(seconds, 4e8 + 4 * activations * (layers + 2) + 24 * weights * self.layers, "")
+
+    def bytes_of_walks(self, trees: int) -> float:
+        return trees * self.nodes * (1000 + 50 * (4 * self.dimension + 6))
 
     @model_validator(mode="after")
     def _can_hold_out(self) -> Self:

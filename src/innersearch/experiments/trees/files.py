@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from innersearch.results.tables import write_table
@@ -15,11 +16,14 @@ def write_trees(path: Path, trees: Sequence[Tree]) -> None:
         pd.DataFrame({"sample": i, "parent": t.parents, "child": t.nodes, "reward": t.rewards})
         for i, t in enumerate(trees)
     )
-    write_table(path, pd.concat(edges))
+    table = pd.concat(edges)
+    # In full: rounded to a table's 12 digits, two rewards could come closer than their gap.
+    rewards = [np.format_float_positional(reward, trim="-") for reward in table["reward"]]
+    write_table(path, table.assign(reward=rewards))
 
 
 def read_trees(path: Path) -> list[Tree]:
-    samples = pd.read_csv(path).groupby("sample")
+    samples = pd.read_csv(path, converters={"reward": float}).groupby("sample")
     return [Tree(edges["parent"], edges["reward"], edges["child"]) for _, edges in samples]
 
 

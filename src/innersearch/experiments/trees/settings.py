@@ -4,9 +4,11 @@ from typing import Self
 
 from pydantic import model_validator
 
-from innersearch.experiments.section import Count, Section, UnderHalf, Whole
+from innersearch.experiments.section import Cost, Count, Section, UnderHalf, Whole
 from innersearch.search.dictionaries import check_drawable
 from innersearch.search.trees import complete_size
+
+MAX_NODES = 21_845
 
 
 class CompleteTrees(Section):
@@ -21,5 +23,14 @@ class CompleteTrees(Section):
 
     @model_validator(mode="after")
     def _dictionary_fits(self) -> Self:
+        if self.nodes > MAX_NODES:
+            raise ValueError(
+                f"the number of nodes, from branching and levels, may be up to {MAX_NODES:,}"
+            )
         check_drawable(self.nodes, self.dimension, self.epsilon)
         return self
+
+    def cost_of_drawing(self, trees: int, grows_with: str) -> Cost:
+        return Cost(
+            trees * (3e-4 + 4e-6 * self.nodes), trees * (8e3 + 500 * self.nodes), grows_with
+        )

@@ -1,0 +1,143 @@
+"""Puts the provenance in charge of a Snakemake run, from its plan to its end."""
+
+import os
+import sys
+import time
+from collections import defaultdict
+from itertools import count
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from snakemake.io import Mtime
+
+from innersearch.errors import InputError, exit_on_bad_input
+from innersearch.pipeline import limits, ownership
+from innersearch.pipeline.config import Plan
+from innersearch.pipeline.freshness import Inspector, Task
+from innersearch.pipeline.survey import Survey
+from innersearch.results import provenance
+
+REASONS_SHOWN = 10
+
+
+class Supervisor:
+    def __init__(self, workflow: Any, plan: Plan):
+        self._workflow, self._plan = workflow, plan
+        self._survey: Survey | None = None
+        self._running: list[Task] = []
+        self._folders: set[Path] = set()
+        if workflow.is_main_process:
+            os.environ[ownership.RUN_VARIABLE] = uuid4().hex
+
+    def watch_rules(self) -> None:
+        """An input function is the first of our code to run once the targets are known."""
+        for rule in self._workflow.rules:
+            rule.set_input(self._before_the_first_job_is_planned)
+
+    def _before_the_first_job_is_planned(self, wildcards: Any) -> list[str]:
+        with exit_on_bad_input():
+            if not self._workflow.is_main_process:
+                self._leave_if_orphaned(wildcards.variant)
+            elif self._survey is None:
+                self._choose_jobs()
+        return []
+
+    def _leave_if_orphaned(self, variant: str) -> None:
+        """On a cluster, Snakemake would go on to delete the outputs, which may be a newer run's."""
+        if not any(ownership.is_ours(Path(kind, variant)) for kind in ("results", "figures")):
+            print("innersearch: the run of this job has ended, so it stops.", file=sys.stderr)
+            sys.exit(0)
+
+    def _choose_jobs(self) -> None:
+        workflow, dag = self._workflow, self._workflow.dag
+        # Whatever a profile or `.snakemake` says, only the survey causes a rerun.
+        workflow.dag_settings.rerun_triggers = frozenset()
+        workflow.dag_settings.force_incomplete = dag.ignore_incomplete = True
+        if workflow.execution_settings:
+            workflow.execution_settings.no_hooks = False
+
+        forced_rules = {rule.name for rule in dag.forcerules}
+        forced_files = set(map(Path, dag.forcefiles))
+
+        def is_forced(task: Task) -> bool:
+            return task.rule in forced_rules or not forced_files.isdisjoint(task.outputs)
+
+        survey = self._survey = Survey(list(workflow.rules), self._plan, is_forced)
+        for rule in dag.targetrules:
+            survey.visit_rule(rule)
+        for path in dag.targetfiles:
+            if Path(path).is_absolute() and survey.visit(Path(path)):
+                raise InputError(f"name the target {path} as {os.path.relpath(path)}")
+            survey.visit(Path(path))
+        limits.check(survey.stale, self._plan, workers=self._workers())
+        dag.forcefiles.update(str(path) for task in survey.stale for path in task.outputs)
+        # File times are a trigger that has no switch, so Snakemake is told that all are equal.
+        now = Mtime(local=time.time())
+        workflow.iocache.mtime.update({str(path): now for path in survey.tasks})
+        self._explain(survey)
+
+    def _workers(self) -> int:
+        resources = self._workflow.resource_settings
+        return resources.nodes or resources.cores or 1
+
+    def _explain(self, survey: Survey) -> None:
+        """Snakemake only says that a job is forced."""
+        lines = [
+            f"{task.outputs[0]} is to be remade, because {reason}."
+            for task, reason in survey.stale.items()
+            if task.outputs[0].exists()
+        ]
+        if len(lines) > REASONS_SHOWN:
+            lines[REASONS_SHOWN:] = [f"{len(lines) - REASONS_SHOWN:,} more are to be remade."]
+        for line in lines:
+            print(f"innersearch: {line}", file=sys.stderr)
+
+    def start(self) -> None:
+        """Not called for a dry run, or when there is nothing to do."""
+        assert self._survey
+        # Options such as --until leave some of the stale jobs out.
+        planned = {Path(path) for job in self._workflow.dag.jobs for path in job.output}
+        self._running = [task for task in self._survey.stale if task.outputs[0] in planned]
+        outputs = {path for task in self._running for path in task.outputs}
+        with exit_on_bad_input():
+            if self._workflow.touch:
+                raise InputError("--touch cannot make a result fresh; only its provenance can")
+            for variant in sorted({task.variant for task in self._running}):
+                ownership.lock(variant)
+            self._folders = set(map(ownership.run_folder, outputs))
+            for folder in self._folders:
+                ownership.take_over(folder)
+            _set_aside([path for path in self._survey.foreign if path in outputs])
+
+    def succeed(self) -> None:
+        """Another run, or a change to config.yaml on a cluster, may have got in between."""
+        self.end()
+        inspector = Inspector()
+        with exit_on_bad_input():
+            for task in self._running:
+                if reason := inspector.why_stale(task, self._plan.values(task.variant)):
+                    raise InputError(f"{task.outputs[0]} is not what this run asked for: {reason}")
+
+    def end(self) -> None:
+        for folder in self._folders:
+            ownership.give_up(folder)
+
+
+def _set_aside(results: list[Path]) -> None:
+    """Move results and their provenance into a new folder within their variant's."""
+    by_variant = defaultdict(list)
+    for path in results:
+        by_variant[Path(*path.parts[:2])].append(path)
+    for variant, paths in by_variant.items():
+        names = (variant / f"set-aside-{number}" for number in count(1))
+        folder = next(name for name in names if not name.exists())
+        for path in (*paths, *(path.with_suffix(provenance.SUFFIX) for path in paths)):
+            if path.exists():
+                target = folder / path.relative_to(variant)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                path.rename(target)
+        print(
+            f"innersearch: the results in {variant} that cannot be checked are now in {folder}.",
+            file=sys.stderr,
+        )

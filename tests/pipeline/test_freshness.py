@@ -1,0 +1,107 @@
+"""A result's own provenance decides whether it is remade. The toy stage keeps these quick."""
+
+import json
+import os
+import shutil
+
+import pytest
+from support import contents, planned
+
+WHOLE = "results/smoke/seed-0/whole.csv"
+
+
+def test_a_failure_is_not_forgotten(toy):
+    toy.run()
+    toy.settings["samples"] = 4
+    for _ in range(2):
+        assert toy.run(TOY_FAILS="part", check=False).returncode == 1
+    toy.run()
+    assert "(0, 1, 2)" in (toy.folder / "figures/smoke/picture.png").read_text()
+
+
+def test_a_copy_is_kept_where_it_is_right_and_remade_where_it_is_not(toy):
+    toy.run()
+    other = toy.home / "elsewhere"
+    for kind in ("results", "figures"):  # under another variant's name, even
+        shutil.copytree(toy.folder / kind / "smoke", other / kind / "paper")
+    assert "Nothing to be done" in toy.run(folder=other, config=["use=paper"]).stdout
+
+    toy.settings |= {"trials": 7, "seeds": [0, 1]}
+    before = contents(other)
+    dry = toy.run("toy", "--dry-run", folder=other, config=["use=paper"]).stdout
+    assert contents(other) == before
+    assert "because separation.trials has changed from 10 to 7" in dry
+    real = toy.run(folder=other, config=["use=paper"]).stdout
+    assert planned(dry) == planned(real) == {"toy_part": 1, "toy_whole": 2, "toy_picture": 1}
+    record = json.loads((other / "figures/paper/picture.provenance.json").read_text())
+    assert (record["seeds"], record["settings"]["separation.trials"]) == ([0, 1], 7)
+
+
+def test_neither_a_profile_nor_file_times_decide(toy):
+    profile = toy.home / "profile"
+    profile.mkdir()
+    (profile / "config.yaml").write_text(
+        "rerun-triggers: [mtime]\nno-hooks: true\nmax-checksum-file-size: 0\n"
+    )
+    toy.run()
+    os.utime(toy.folder / WHOLE, (4e9, 4e9))
+    assert "Nothing to be done" in toy.run(SNAKEMAKE_PROFILE=str(profile)).stdout
+
+    # The picture now rests on an input that is dated ahead of the clock.
+    toy.settings["seeds"] = [0, 1]
+    toy.run(SNAKEMAKE_PROFILE=str(profile))
+    toy.settings["trials"] = 7
+    assert "--touch cannot" in toy.run("toy", "--touch", check=False).stdout
+    toy.run(SNAKEMAKE_PROFILE=str(profile))
+    assert (toy.folder / WHOLE).read_text().endswith(" 7)\n")
+
+
+def test_an_edited_result_stops_the_run_and_is_never_lost(toy):
+    toy.run()
+    fresh = contents(toy.folder)
+    (toy.folder / WHOLE).write_text("mine")
+    toy.settings["trials"] = 7
+    stopped = toy.run(check=False)
+    assert stopped.returncode == 2
+    assert f"{WHOLE} was changed" in stopped.stdout
+    assert "--forcerun toy_whole" in stopped.stdout
+
+    toy.settings["trials"] = 10
+    forced = toy.run("toy", "--forcerun", "toy_whole").stdout
+    assert planned(forced) == {"toy_whole": 1, "toy_picture": 1}
+    assert (toy.folder / "results/smoke/set-aside-1/seed-0/whole.csv").read_text() == "mine"
+    assert contents(toy.folder).items() >= fresh.items()
+
+
+def test_a_result_copied_from_another_seed_is_remade(toy):
+    toy.run()
+    shutil.copytree(toy.folder / "results/smoke/seed-0", toy.folder / "results/smoke/seed-1")
+    toy.settings["seeds"] = [1]
+    toy.run()
+    assert "(1, 1, 1)" in (toy.folder / "figures/smoke/picture.png").read_text()
+
+
+def test_results_of_different_settings_are_not_mixed(toy):
+    toy.run()
+    toy.settings |= {"trials": 7, "seeds": [0, 1]}
+    toy.run("results/smoke/seed-1/whole.csv")
+    mixed = toy.run("toy", "--allowed-rules", "toy", "toy_picture", check=False)
+    assert mixed.returncode != 0
+    assert "separation.trials = 7, and cannot be mixed with results for 10" in mixed.stdout
+    assert not (toy.folder / "figures/smoke/picture.png").exists()
+
+
+def test_code_that_changes_during_a_run_fails_it(toy):
+    run, _ = toy.start("part")
+    toy.edit_code()
+    toy.release()
+    assert run.wait() == 1
+    assert "the code of whole has changed since the run began" in (toy.home / "output").read_text()
+
+
+@pytest.mark.parametrize(("variant", "status"), [("paper", 0), ("papier", 2)])
+def test_a_path_may_name_a_variant_that_is_not_in_use(toy, variant, status):
+    target = f"results/{variant}/seed-5/whole.csv"
+    finished = toy.run(target, check=False)
+    assert (finished.returncode, (toy.folder / target).exists()) == (status, not status)
+    assert status == 0 or "did you mean 'paper'?" in finished.stdout
