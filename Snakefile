@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 from innersearch.errors import exit_on_bad_input
@@ -6,6 +7,9 @@ from innersearch.pipeline.ownership import RUN_VARIABLE
 from innersearch.pipeline.report import report_values, reported
 from innersearch.pipeline.rules import RUN_JOB, Run
 from innersearch.pipeline.supervisor import Supervisor
+
+# The collector would otherwise scan all that Snakemake has imported, again and again.
+gc.freeze()
 
 with exit_on_bad_input():
     # In rising precedence: config.yaml, --configfile, --config.
