@@ -17,7 +17,7 @@ sweep:
   dimension: 64 # d, of an embedding
   epsilon: 0.25 # the most that two embeddings may overlap
   # Operator norms of the score matrices, closest together where recovery steps up
-  lambda_b: [4, 8, 12, 16, 20, 22, 24, 24.5, 25, 25.5, 26, 28, 30, 32, 36, 40, 45, 50, 55, 60]
+  lambda_b: [4, 8, 12, 16, 18, 20, 22, 24, 24.5, 25, 26, 28, 30, 31, 32, 36, 40, 45, 50, 55, 60]
 
 # Figure 1, right: the trained controller
 train:
@@ -52,6 +52,8 @@ claims:
   dictionary_trials: 200
   sizes: [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024] # one converged model for each
   training_steps: 2000
+  noisy_depths: [2, 4, 8, 16, 32, 64] # at which Transformers walk Appendix E's trees
+  noisy_trees: 100 # for each depth and zeta
 
 # Tree sizes for the timings
 benchmarks:
@@ -94,6 +96,8 @@ variants:
       dictionary_trials: 4
       sizes: [1, 16]
       training_steps: 40
+      noisy_depths: [2, 12]
+      noisy_trees: 4
     benchmarks: {dense: [5], prefixes: [5], closed_loop: [5], causal: [5, 21], radius: [5, 21]}
     game24: {puzzles: 2}
     generalisation: {steps: 20, ordinary_steps: 30, sizes: [20, 130], trees: 3}

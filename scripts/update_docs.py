@@ -61,6 +61,31 @@ def learning() -> str:
     return markdown(pd.DataFrame(rows).fillna("").T.rename_axis("N").reset_index())
 
 
+def sweep() -> str:
+    by_radius = pd.read_csv(REFERENCE / "seed-0/sweep.csv").groupby("lambda_b")
+    rows = {
+        "Mean error": by_radius["error"].mean().map("{:.3g}".format),
+        "Bound": by_radius["bound"].mean().map("{:.3g}".format),
+        "Recovered, of 30": by_radius["recovered"].sum(),
+        "Exact, of 30": by_radius["exact"].sum(),
+    }
+    table = pd.DataFrame(rows).loc[[16, 20, 24.5, 25, 30, 31, 40, 60]].rename("{:g}".format)
+    return markdown(table.T.rename_axis("Λ_B").reset_index())
+
+
+def budget() -> str:
+    audit = pd.read_csv(REFERENCE / "seed-0/audit.csv", index_col="dimension").query("varied == 'd'")
+    shallow, deep = (audit[audit["problem"] == name] for name in ("implicit", "implicit, deep"))
+    rows = {
+        "c_ffn, from below": shallow["ffn_gain_reached"],
+        "c_ffn, from above": shallow["ffn_gain"],
+        "Λ_ffn with one hidden layer": shallow["ffn_norm"],
+        "Λ_ffn with deep FFNs": deep["ffn_norm"],
+        "Their depth L_ffn": deep["ffn_depth"],
+    }
+    return markdown(pd.DataFrame(rows).map("{:.3g}".format).T.rename_axis("d").reset_index())
+
+
 def timings() -> str:
     table = pd.read_csv(REFERENCE / "benchmarks/timings.csv")
     columns = {
@@ -150,6 +175,8 @@ GENERATORS: dict[str, Callable[[], str]] = {
     "criteria": lambda: claims("claim", "criterion"),
     "convergence": convergence,
     "learning": learning,
+    "sweep": sweep,
+    "budget": budget,
     "timings": timings,
     "game24": game24,
     "larger_trees": larger_trees,

@@ -16,6 +16,7 @@ set-resources:
   converge_model: {mem_mb: 3000, runtime: 30}
   game24_table: {mem_mb: 3000, runtime: 30}
   general_model: {mem_mb: 2000, runtime: 60}
+  noisy_walks_table: {mem_mb: 2000, runtime: 30}
   ordinary_model: {mem_mb: 2000, runtime: 60}
   radius_table: {mem_mb: 3000, runtime: 30}
   roles_table: {mem_mb: 3000, runtime: 30}

@@ -1,14 +1,19 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 from support import REFERENCE
 
 from innersearch import Dfs, Greedy, Implicit
-from innersearch.claims.verdicts import verdicts
+from innersearch.claims import separation
+from innersearch.claims.verdicts import CLAIMS, verdicts
+from innersearch.claims.visit_counts import chance_of_straying
 from innersearch.experiments.claims.constructions.samples import controller_for
 from innersearch.experiments.claims.constructions.walks import walks
 from innersearch.learning.temperatures import SourceSelection
 from innersearch.results.tables import read_seeds
+from innersearch.search.noisy_tree import exact_greedy_success, exact_walk_mean
 
 
 @pytest.fixture
@@ -17,7 +22,7 @@ def tables():
 
 
 def verdict(tables, claim):
-    return verdicts(tables).set_index("claim").loc[claim, "verdict"]
+    return next(each for each in CLAIMS if each.name == claim).judge(tables)[0]
 
 
 def test_the_reference_verdicts_follow_from_the_reference_tables(tables):
@@ -28,36 +33,151 @@ def test_the_reference_verdicts_follow_from_the_reference_tables(tables):
     ("claim", "table", "spoiled", "expected"),
     [
         ("Lemma A.1", "lemma", "success = 0.3", "differs"),
+        ("Lemma A.1", "lemma", "success = 0\ntrials = 2", "inconclusive"),
         ("Theorem 3.1", "walks", "token_error = 1e-3", "differs"),
         ("Theorem 3.1", "audit", "layers = 2", "differs"),
         ("Theorem 3.1", "audit", "score_norm = score_norm * factor ** 0.25", "partly"),
         ("Theorem 3.2", "walks", "exact_projected = 0", "differs"),
         ("Theorem 3.2", "audit", "token_width = token_width + 1", "differs"),
         ("Theorem 3.2", "audit", "ffn_norm = ffn_norm * factor ** 0.25", "partly"),
+        ("Theorem 3.2", "audit", "ffn_gain_reached = 2 * ffn_gain", "differs"),
         ("Theorem 3.3", "thoughts", "thought_error = 2 * bound", "differs"),
+        ("Theorem 3.3", "thoughts", "risk = 2 * risk_bound", "differs"),
         ("Theorem 3.3", "thoughts", "discrete_exact = 0", "differs"),
-        ("Theorem 4.1", "rollouts", "risk = n_train", "differs"),
+        ("Theorem 3.3", "thoughts", "tail = 1", "inconclusive"),
+        ("Theorem 3.3", "audit", "ffn_norm = ffn_norm_allowed", "reproduced"),
+        (
+            "Theorem 4.1",
+            "rollouts",
+            "risk = zero_risk - n_train / 1e6\nwalk_success = 0\nsuccess_bound = -935",
+            "inconclusive",
+        ),
+        ("Theorem 4.1", "rollouts", "risk = n_train ** -0.25", "inconclusive"),
+        ("Theorem 4.1", "rollouts", "risk = 1e5 / n_train", "inconclusive"),
         ("Theorem 4.1", "rollouts", "risk = 2 * risk_rate", "differs"),
-        ("Theorem 5.1", "rollouts", "success_bound = walk_success + 0.01", "differs"),
-        ("Theorem 5.1", "rollouts", "success_bound = -1", "consistent"),
-        ("Corollary 5.2", "rollouts", "walk_success = 1 / n_train", "differs"),
+        ("Theorem 5.1", "rollouts", "walk_success = walk_success / 2", "differs"),
+        ("Theorem 5.1", "rollouts", "success_bound = walk_success + 0.01", "inconclusive"),
+        (
+            "Theorem 5.1",
+            "rollouts",
+            "risk = zero_risk - n_train / 1e6\nwalk_success = 0\nsuccess_bound = -935",
+            "inconclusive",
+        ),
+        ("Theorem 5.1", "rollouts", "trees = 4", "inconclusive"),
+        (
+            "Corollary 5.2",
+            "rollouts",
+            "risk = zero_risk - n_train / 1e6\nwalk_success = 0\nsuccess_bound = -935",
+            "inconclusive",
+        ),
+        ("Corollary 5.2", "rollouts", "walk_success = walk_success / 2", "inconclusive"),
+        ("Corollary 5.2", "rollouts", "risk_rate = 0.01", "differs"),
         ("Proposition B.18", "tuning", "loss = 2 * loss_bound", "differs"),
         ("Proposition B.18", "tuning", "tail = 2 * tail_bound", "differs"),
+        ("Proposition B.18", "tuning", "payload_error = 2 * payload_bound", "differs"),
         ("Proposition B.18", "tuning", "temperature = -step", "differs"),
         ("Proposition B.18", "tuning", "margin = 0.4", "partly"),
-        ("Theorem E.1", "separation", "greedy_success = 0.8 * greedy_success", "differs"),
+        ("Lemma C.1", "envelope", "output_bound = 0.9 * output_bound", "differs"),
+        ("Lemma C.1", "envelope", "loss = 2 * loss_bound", "differs"),
+        ("Lemma C.1", "envelope", "output_norm = 0", "inconclusive"),
+        ("Theorem E.1", "separation", "greedy_success = 0.9 * greedy_success", "differs"),
         ("Theorem E.1", "separation", "zeta = 0.49", "differs"),
-        ("Theorem E.2", "separation", "walk_mean_exact = 0.9 * walk_mean_exact", "differs"),
+        ("Theorem E.1", "separation", "trials = 2", "inconclusive"),
+        ("Theorem E.1", "noisy_walks", "greedy_as_simulated = trials - 1", "differs"),
+        ("Theorem E.2", "separation", "walk_mean = 1.1 * walk_mean", "differs"),
+        ("Theorem E.2", "separation", "walk_mean = 0.9 * walk_mean", "differs"),
+        (
+            "Theorem E.2",
+            "separation",
+            "walk_mean_exact = 9 * depth\nwalk_mean = 9 * depth",
+            "differs",
+        ),
         ("Theorem E.2", "separation", "long_walks = 5", "differs"),
+        ("Theorem E.2", "noisy_walks", "dfs_as_simulated = trials - 1", "differs"),
         ("Figure 1 left", "sweep", "recovered = 0", "differs"),
+        ("Figure 1 left", "sweep", "recovered = 0\nbound = 2", "inconclusive"),
         ("Figure 1 left", "sweep", "bound = error / 2", "partly"),
         ("Figure 1 right", "learning", "test_accuracy = 0.5", "differs"),
         ("Figure 1 right", "learning", "test_accuracy = 0.6 + 0.4 * (n_train > 16)", "reproduced"),
+        (
+            "Figure 1 right",
+            "learning",
+            "test_accuracy = 0.6 + 0.4 * (n_train > 16)\ntest_mse = 1e6 - n_train",
+            "differs",
+        ),
+        (
+            "Figure 1 right",
+            "learning",
+            "test_accuracy = 0.6 + 0.4 * (n_train > 16)\ntest_mse = 1e9 / n_train",
+            "differs",
+        ),
+        ("Figure 1 right", "learning", "n_train = n_train + 1", "inconclusive"),
     ],
 )
 def test_a_changed_table_changes_the_verdict(tables, claim, table, spoiled, expected):
     assert verdict(tables, claim) != expected
     assert verdict(tables | {table: tables[table].eval(spoiled)}, claim) == expected
+
+
+@pytest.mark.parametrize(("claim", "problem"), [("Theorem 3.1", "greedy"), ("Theorem 3.2", "dfs")])
+@pytest.mark.parametrize("varied", ["S", "1/(1 − 2ε)"])
+def test_the_audit_notices_an_extra_logarithm(tables, claim, problem, varied):
+    audit = tables["audit"].copy()
+    along = (audit["varied"] == varied) & (audit["problem"] == problem)
+    audit.loc[along, "score_norm"] *= np.log(200 * audit["factor"])
+    assert verdict(tables | {"audit": audit}, claim) == "partly"
+    assert (
+        verdict(tables | {"audit": tables["audit"].query("factor <= 10")}, claim) == "inconclusive"
+    )
+
+
+def test_two_sizes_cannot_show_a_rate(tables):
+    two_sizes = tables["rollouts"].query("n_train in (1, 1024)")
+    assert verdict(tables | {"rollouts": two_sizes}, "Theorem 4.1") == "inconclusive"
+
+
+def test_an_error_of_arithmetic_alone_does_not_break_a_bound(tables):
+    far = tables["sweep"].query("lambda_b == 60").assign(lambda_b=400, error=2e-26, bound=2e-30)
+    sweep = pd.concat([tables["sweep"].query("lambda_b == 25"), far])
+    assert verdict(tables | {"sweep": sweep}, "Figure 1 left") == "reproduced"
+
+
+def drawn_from_the_law(rng, zetas, depths, trials=1000):
+    """A right simulation, from equation (2). Errors over 40 levels up have no chance to occur."""
+    rows = []
+    for zeta, depth in product(zetas, depths):
+        remaining = np.arange(1, min(depth, 40) + 1)
+        rates = np.where(2.0 ** (remaining - 1) < depth, zeta, 0.5**remaining / depth**2)
+        wrong = rng.random((trials, len(rates))) < rates
+        visits = depth + 1 + wrong @ (2 * (2.0**remaining - 1))
+        rows.append(
+            {"zeta": zeta, "depth": depth, "trials": trials}
+            | {"greedy_success": np.mean(~wrong.any(axis=1)), "walk_mean": visits.mean()}
+            | {"greedy_success_exact": exact_greedy_success(depth, zeta)}
+            | {"walk_mean_exact": exact_walk_mean(depth, zeta)}
+            | {"long_walks": np.sum(visits > 9 * depth + 1)}
+        )
+    return pd.DataFrame(rows)
+
+
+@pytest.mark.parametrize("zetas", [[0.1, 0.25, 0.4], [0.01]])
+def test_right_simulations_are_rarely_rejected(tables, zetas):
+    alarms = 0
+    for seed in range(200):
+        table = drawn_from_the_law(np.random.default_rng(seed), zetas, 2 ** np.arange(1, 11))
+        found = {claim.judge(tables | {"separation": table})[0] for claim in separation.THEOREMS}
+        alarms += found != {"reproduced"}
+    assert alarms <= 1
+
+
+@pytest.mark.parametrize("excess", [-0.5, -0.2, 0.2, 0.5, 1.5])
+def test_the_bound_on_straying_lies_above_the_true_chance(excess):
+    depth, zeta, trials = 4, 0.05, 40
+    rates, costs = [zeta, zeta, 1 / 128, 1 / 256], [2, 6, 14, 30]
+    errors = np.random.default_rng(0).binomial(trials, rates, size=(200_000, 4))
+    strayed = errors @ costs / trials - np.dot(rates, costs)
+    chance = np.mean(strayed >= excess if excess > 0 else strayed <= excess)
+    assert 0 < chance <= chance_of_straying(excess, depth, zeta, trials) < 1
 
 
 @pytest.mark.parametrize(

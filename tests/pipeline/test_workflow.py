@@ -21,7 +21,7 @@ def test_the_default_target_makes_just_the_two_figures(smoke):
 @pytest.mark.parametrize(
     ("table", "rows", "columns"),
     [
-        ("sweep", 12, "lambda_b sample error bound recovered"),
+        ("sweep", 12, "lambda_b sample error bound recovered exact"),
         ("learning", 2, "n_train test_mse test_accuracy train_accuracy"),
         ("separation", 6, "zeta depth trials greedy_success greedy_success_exact walk_mean"),
     ],
@@ -35,9 +35,12 @@ def test_the_claims_and_the_report(everything):
     claims = pd.read_csv(everything / "results/smoke/claims.csv")
     assert ", ".join(claims["claim"]) == (
         "Lemma A.1, Theorem 3.1, Theorem 3.2, Theorem 3.3, Theorem 4.1, Theorem 5.1, "
-        "Corollary 5.2, Proposition B.18, Theorem E.1, Theorem E.2, Figure 1 left, Figure 1 right"
+        "Corollary 5.2, Proposition B.18, Lemma C.1, Theorem E.1, "
+        "Theorem E.2, Figure 1 left, Figure 1 right"
     )
-    assert claims.set_index("claim").loc["Theorem 3.2", "verdict"] == "reproduced"
+    verdicts = claims.set_index("claim")["verdict"]
+    assert list(verdicts[["Theorem 3.2", "Theorem 4.1"]]) == ["reproduced", "inconclusive"]
+    assert "differs" not in set(verdicts)
     snakemake(everything, "claims", "--report", everything / "report.html")
     page = (everything / "report.html").read_text()
     assert all(text in page for text in ("Proposition B.18", "softmax-tail bound", "theorems.png"))

@@ -90,4 +90,5 @@ def test_the_budget_holds_the_dense_matrices_norms():
     controller = controller_for(Dfs, star(6))
     norms = [[np.linalg.norm(a.toarray(), 2) for a, _ in ffn] for ffn in controller.weights.ffns]
     assert controller.budget().ffn_norm == pytest.approx(np.max(norms))
-    assert controller.budget().ffn_gain == pytest.approx(np.prod(norms, axis=1).max())
+    shifted_reward = controller.policy.reward_shift  # what an edge's flag of 1 becomes
+    assert shifted_reward <= controller.budget().ffn_gain <= 4 * shifted_reward

@@ -79,3 +79,14 @@ def test_a_front_end_that_breaks_an_assumption_is_named(second, message):
 def test_the_root_is_checked_too():
     with pytest.raises(InputError, match=r"node 1 \(the root\) has a thought of norm 4"):
         run_front_end(root_thought=[4])
+
+
+def test_deep_ffns_walk_exactly_and_survive_the_round_trip(tmp_path):
+    tree = Tree([0, 1, 1, 2, 2], [0, 1, 2, 4, 3])
+    controller, instance = generating(Implicit, tree, ffn_depth=4)
+    controller.export(tmp_path / "w")
+    loaded = Controller.load(tmp_path / "w")
+    assert loaded.budget().ffn_depth == loaded.policy.ffn_depth == 4
+    assert loaded.run(instance).walk == recursive_search(tree)
+    with pytest.raises(InputError, match="ffn_depth"):
+        generating(Implicit, tree, ffn_depth=1)

@@ -53,6 +53,28 @@ rule lemma_table:
         RUN_JOB
 
 
+rule envelope_table:
+    output:
+        table="results/{variant}/seed-{seed}/envelope.csv",
+    log:
+        "logs/{variant}/seed-{seed}/envelope.log",
+    params:
+        **job("claims.constructions.envelope.envelope_table"),
+    shell:
+        RUN_JOB
+
+
+rule noisy_walks_table:
+    output:
+        table="results/{variant}/seed-{seed}/noisy_walks.csv",
+    log:
+        "logs/{variant}/seed-{seed}/noisy_walks.log",
+    params:
+        **job("claims.separation.walks.noisy_walks_table"),
+    shell:
+        RUN_JOB
+
+
 rule converge_model:
     input:
         trees="results/{variant}/seed-{seed}/trees/train-{n_train}.csv",
@@ -105,7 +127,9 @@ rule claims_table:
         tables=each_seed(
             "audit",
             "learning",
+            "envelope",
             "lemma",
+            "noisy_walks",
             "rollouts",
             "separation",
             "sweep",
@@ -155,12 +179,28 @@ rule theorems_figure:
         RUN_JOB
 
 
+rule noisy_walks_figure:
+    input:
+        noisy_walks=each_seed("noisy_walks"),
+        separation=each_seed("separation"),
+    output:
+        png=reported("figures/{variant}/noisy_walks.png"),
+        pdf="figures/{variant}/noisy_walks.pdf",
+    log:
+        "logs/{variant}/noisy_walks_figure.log",
+    params:
+        **job("claims.separation.figure.noisy_walks_figure"),
+    shell:
+        RUN_JOB
+
+
 rule claims:
     input:
         every_run(
             *rules.claims_table.output,
             *rules.convergence_figure.output,
             *rules.theorems_figure.output,
+            *rules.noisy_walks_figure.output,
             "results/{variant}/summary-claims.csv",
             "figures/{variant}/figure1.png",
             "figures/{variant}/separation.png",

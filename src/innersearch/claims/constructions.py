@@ -1,87 +1,106 @@
-"""Lemma A.1, Theorems 3.1 to 3.3 and Proposition B.18."""
+"""Lemma A.1, Theorems 3.1 to 3.3, Proposition B.18 and Lemma C.1."""
 
 from functools import partial
 
-import numpy as np
 import pandas as pd
 from scipy import stats
 
-from innersearch.claims.claim import SIGNIFICANCE, Claim, Finding, Tables
+from innersearch.claims import budgets
+from innersearch.claims.claim import (
+    ABSOLUTE_ROUNDING,
+    SIGNIFICANCE,
+    Claim,
+    Finding,
+    Tables,
+    at_most,
+)
 
-ROUNDING_ERROR = 1e-9
-GROWTH_TOLERANCE = 0.12  # weights are balanced by powers of two, which tilts a fitted exponent
-SYMBOLS = {
-    "ffn_width": "W_ffn",
-    "value_norm": "Λ_V",
-    "score_norm": "Λ_B",
-    "ffn_norm": "Λ_ffn",
-    "ffn_gain": "c_ffn",
-}
-# K, J, and p as a multiple of d plus a constant, beside C.
-SHAPES = {"greedy": (1, 1, 4, 2), "dfs": (2, 3, 4, 6), "implicit": (2, 3, 12, 9)}
+TOKEN_ROUNDING = 1e-9
+SQUARED_ROUNDING = ABSOLUTE_ROUNDING**2
+NEARLY_MET = 0.9  # of an envelope: a smaller one would then have been exceeded
 
 
 def dictionaries(tables: Tables) -> Finding:
     rows = tables["lemma"].query("dimension == lemma_dimension")
     chance = stats.binom.cdf((rows["success"] * rows["trials"]).round(), rows["trials"], 0.5)
-    holds = (chance > SIGNIFICANCE / len(rows)).all() and (rows["success"] > 0).all()
-    return (
-        "reproduced" if holds else "differs",
-        f"At that d, {rows['success'].min():.0%} to {rows['success'].max():.0%} of draws fit.",
+    measured = (
+        f"At that d, {rows['success'].min():.0%} to {rows['success'].max():.0%} of draws fit."
     )
+    if not (chance > SIGNIFICANCE / len(rows)).all():
+        return "differs", measured
+    if not (rows["success"] > 0).all():
+        return "inconclusive", f"{measured} There were too few draws to find one for every case."
+    return "reproduced", measured
 
 
-def excess_growth(audit: pd.DataFrame) -> list[str]:
-    """Each quantity that grows faster than the theorem allows, with the excess exponent."""
-    excesses = []
-    for varied, rows in audit.groupby("varied"):
-        for name, symbol in SYMBOLS.items():
-            ratio = np.log(rows[name] / rows[f"{name}_allowed"])
-            exponent = np.polyfit(np.log(rows["factor"]), ratio, 1)[0]
-            if not exponent <= GROWTH_TOLERANCE:
-                excesses.append(f"{symbol} by {varied}^{exponent:.2f}")
-    return excesses
+def _of(problem: str, table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["problem"] == problem]
 
 
-def construction(problem: str, tables: Tables) -> Finding:
-    walks, audit = (tables[t][tables[t]["problem"] == problem] for t in ("walks", "audit"))
+def _walks(walks: pd.DataFrame, whole_tokens: bool) -> tuple[bool, str]:
     exact = (walks["exact"] == 1) & (walks["exact_projected"] == 1)
-    if problem != "implicit":
-        exact &= walks["token_error"] < ROUNDING_ERROR
-    measured, holds = f"{exact.sum():,} of {len(walks):,} closed-loop walks are exact.", exact.all()
+    if whole_tokens:
+        exact &= walks["token_error"] < TOKEN_ROUNDING
+    return exact.all(), f"{exact.sum():,} of {len(walks):,} closed-loop walks are exact."
 
-    if problem == "implicit":
-        rows = tables["thoughts"].query("tail <= 0.25")
-        within = (rows["thought_error"] <= rows["bound"] + 1e-12) & (rows["discrete_exact"] == 1)
-        measured += f" Thoughts keep their bound at {within.sum()} of {len(rows)} radii."
-        holds = holds and within.all()
 
-    layers, heads, blocks, scalars = SHAPES[problem]
-    width = blocks * audit["dimension"] + audit["branching"] + scalars
-    shaped = (
-        (audit["layers"] == layers) & (audit["heads"] <= heads) & (audit["token_width"] == width)
+def _budget(problem: str, audit: pd.DataFrame) -> Finding:
+    if not budgets.has_the_papers_shape(problem, audit):
+        return "differs", "K, J or p is not the paper's."
+    if not budgets.gain_is_bracketed(audit):
+        return "differs", "An input exceeds our own bound on c_ffn."
+    if excesses := budgets.excess_growth(audit):
+        return "partly", f"{'; '.join(excesses)}."
+    if not budgets.is_wide_enough(audit):
+        return "inconclusive", "The audit's range is too short to tell log S from log² S."
+    return "reproduced", "No norm or width outgrows the budget."
+
+
+def explicit(problem: str, tables: Tables) -> Finding:
+    holds, walked = _walks(_of(problem, tables["walks"]), whole_tokens=True)
+    verdict, audited = _budget(problem, _of(problem, tables["audit"]))
+    return verdict if holds else "differs", f"{walked} {audited}"
+
+
+def generated(tables: Tables) -> Finding:
+    walks = tables["walks"]
+    holds, measured = _walks(walks[walks["problem"].str.startswith("implicit")], whole_tokens=False)
+    rows = tables["thoughts"].query("tail <= 0.25")
+    within = (
+        at_most(rows["thought_error"], rows["bound"])
+        & at_most(rows["risk"], rows["risk_bound"], floor=SQUARED_ROUNDING)
+        & (rows["discrete_exact"] == 1)
     )
-    if not shaped.all():
-        return "differs", f"{measured} K, J or p is not the paper's."
-    if excesses := excess_growth(audit):
-        measured += f" Our weights outgrow the budget: {', '.join(excesses)}."
-    else:
-        measured += " No norm or width outgrows the budget."
-    return "differs" if not holds else "partly" if excesses else "reproduced", measured
+    measured += f" Thoughts and the risk keep their bounds at {within.sum()} of {len(rows)} radii."
+    if not (holds and within.all()):
+        return "differs", measured
+    if rows["lambda_b"].nunique() < 2:
+        return "inconclusive", f"{measured} It takes two such radii to see the error fall."
+
+    verdict, audited = _budget("implicit", _of("implicit", tables["audit"]))
+    if verdict != "partly":
+        return verdict, f"{measured} {audited}"
+    measured += f" With one hidden layer, {audited}"
+    deep_verdict, _ = _budget("implicit", _of("implicit, deep", tables["audit"]))
+    if deep_verdict == "reproduced":
+        return "partly", f"{measured} FFNs of depth ½ log₂(d + C) meet it."
+    return "partly", f"{measured} The audit does not show that deeper FFNs meet it."
 
 
 def tuning(tables: Tables) -> Finding:
-    rows, slack = tables["tuning"], 1 + ROUNDING_ERROR
+    rows = tables["tuning"]
     rising = rows.groupby(["seed", "problem", "head"])["temperature"].diff().fillna(0) >= 0
     holds = (
-        (rows["margin"] * slack >= rows["paper_margin"])
-        & (rows["tail"] <= rows["tail_bound"] * slack)
-        & (rows["loss"] <= rows["loss_bound"] * slack)
+        at_most(rows["paper_margin"], rows["margin"])
+        & at_most(rows["tail"], rows["tail_bound"])
+        & at_most(rows["loss"], rows["loss_bound"])
+        & at_most(rows["payload_error"], rows["payload_bound"], floor=SQUARED_ROUNDING)
         & rising
     )
     heads = holds.groupby([rows["problem"], rows["head"]]).all()
     measured = (
-        f"The margin, the tail bound and the rate hold for {heads.sum()} of {len(heads)} heads"
+        "The margin and the bounds on the tail, the loss and the payload hold for "
+        f"{heads.sum()} of {len(heads)} heads"
     )
     if heads.all():
         return "reproduced", f"{measured}, over {rows['step'].max():,} steps."
@@ -89,11 +108,29 @@ def tuning(tables: Tables) -> Finding:
     return "partly" if heads.any() else "differs", f"{measured}, and not for {failing}."
 
 
+def envelope(tables: Tables) -> Finding:
+    rows = tables["envelope"]
+    holds = at_most(rows["output_norm"], rows["output_bound"]) & at_most(
+        rows["loss"], rows["loss_bound"]
+    )
+    nearest = (rows["output_norm"] / rows["output_bound"]).max()
+    measured = (
+        f"The output and the loss stay inside it on {holds.sum()} of {len(rows)} walks. "
+        f"The largest output comes to {nearest:.0%} of it."
+    )
+    if not holds.all():
+        return "differs", measured
+    if nearest < NEARLY_MET:
+        return "inconclusive", f"{measured} So a much smaller envelope would have passed too."
+    return "reproduced", measured
+
+
+_EXACT = "Every walk is the teacher's, projected or not, and every unrounded token is within 1e-9. "
 _BUDGET = (
-    "K, J and p are the paper's. Along no varied bound does measured / allowed have a fitted "
-    f"exponent above {GROWTH_TOLERANCE}; if only that fails, the verdict is partly."
+    "K, J and p are the paper's. Along each varied bound, measured / allowed rises by a factor of "
+    f"at most {budgets.SCORE_TOLERANCE} for attention and {budgets.FFN_TOLERANCE} for FFNs. "
+    "If only that fails, the verdict is partly."
 )
-_EXACT = "Every walk is the teacher's, projected or not, with every unrounded token within 1e-9. "
 
 THEOREMS = [
     Claim(
@@ -106,27 +143,38 @@ THEOREMS = [
         "Theorem 3.1",
         "One layer of one head runs greedy search exactly, within a norm budget.",
         _EXACT + _BUDGET,
-        partial(construction, "greedy"),
+        partial(explicit, "greedy"),
     ),
     Claim(
         "Theorem 3.2",
         "Two layers of three heads run DFS exactly, within a norm budget.",
         _EXACT + _BUDGET,
-        partial(construction, "dfs"),
+        partial(explicit, "dfs"),
     ),
     Claim(
         "Theorem 3.3",
         "Two layers run DFS on a generated tree, within a norm budget. Discrete blocks are exact, "
-        "and a thought's error falls exponentially in Λ_B.",
+        "and the risk falls exponentially in Λ_B.",
         "Every walk's discrete blocks are the teacher's. Wherever each head's tail δ is at most "
-        "1/4, they are exact and a thought is within 2Zδ. " + _BUDGET,
-        partial(construction, "implicit"),
+        "1/4, they are exact, a thought is within 2Zδ, and the risk is at most 4Z²δ² for each "
+        "token that the weights allow. " + _BUDGET,
+        generated,
     ),
 ]
-TUNING = Claim(
-    "Proposition B.18",
-    "Gradient descent on a head's temperature lowers its source-selection loss as O(1/t).",
-    "For every head and logged step, the margin is at least the paper's, the tail and the loss "
-    "are under their bounds, and the temperature has not fallen.",
-    tuning,
-)
+APPENDICES = [
+    Claim(
+        "Proposition B.18",
+        "Gradient descent on a head's temperature lowers its source-selection loss, and the error "
+        "of its payload, as O(1/t).",
+        "For every head and logged step, the margin is at least the paper's and the temperature "
+        "has not fallen. The tail, the loss and the payload's error are under their bounds.",
+        tuning,
+    ),
+    Claim(
+        "Lemma C.1",
+        "The output and the loss of every model in the class stay inside an envelope that its "
+        "norms give.",
+        f"No model exceeds either envelope, and some output reaches {NEARLY_MET:.0%} of its own.",
+        envelope,
+    ),
+]

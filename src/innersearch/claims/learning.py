@@ -1,11 +1,16 @@
-"""Theorems 4.1 and 5.1, Corollary 5.2 and Figure 1."""
+"""Theorems 4.1 and 5.1, and Corollary 5.2."""
 
+import numpy as np
 import pandas as pd
+from scipy import stats
 
-from innersearch.claims import paper
-from innersearch.claims.claim import Claim, Finding, Tables
+from innersearch.claims.claim import SIGNIFICANCE, Claim, Finding, Tables, at_most
 
-NEAR = 0.05  # in accuracy, to a value that the paper quotes
+LEAST_SIZES, LEAST_RANGE = 4, 16  # of N, for a slope with an interval
+SLOW_RATE = -1 / 2
+LEARNT = 0.1  # of the risk of always answering zero
+USEFUL_BOUND = 1 / 2  # on the chance of success
+NEARLY_ALWAYS = 0.9
 
 
 def _converged(tables: Tables) -> pd.DataFrame:
@@ -13,105 +18,112 @@ def _converged(tables: Tables) -> pd.DataFrame:
     return rows.groupby("n_train").mean(numeric_only=True)
 
 
-def _ends(curve: pd.Series, form: str) -> str:
-    first, last = (f"{curve.iloc[i]:{form}} at N = {curve.index[i]}" for i in (0, -1))
+def ends(curve: pd.Series, form: str) -> str:
+    first, last = (f"{curve.iloc[i]:{form}} at N = {curve.index[i]:,}" for i in (0, -1))
     return f"from {first} to {last}"
+
+
+def _slope(curve: pd.Series) -> tuple[float, float, float]:
+    """On logarithmic axes, with its 95% interval."""
+    fit = stats.linregress(np.log(curve.index), np.log(curve))
+    half = stats.t.ppf(0.975, len(curve) - 2) * fit.stderr
+    return fit.slope, fit.slope - half, fit.slope + half
+
+
+def _chance_of_so_few(failures: pd.Series, others: pd.Series, trees: pd.Series) -> np.ndarray:
+    """Fisher's test: that a sample has so few failures, if it is like one with `others`."""
+    return stats.hypergeom.cdf(failures, 2 * trees, failures + others, trees)
+
+
+def _failures(rows: pd.DataFrame) -> pd.Series:
+    return ((1 - rows["walk_success"]) * rows["trees"]).round()
 
 
 def excess_risk(tables: Tables) -> Finding:
     rows = _converged(tables)
-    risk, slack = rows["risk"], (rows["risk_rate"] / rows["risk"]).min()
-    return (
-        "consistent" if slack >= 1 and risk.iloc[-1] < risk.iloc[0] else "differs",
-        f"Test risk goes {_ends(risk, '.2g')}. The rate, with constant 1, is at least "
-        f"{slack:.0e} times that.",
+    risk = rows["risk"]
+    measured = f"Test risk goes {ends(risk, '.2g')}"
+    if not at_most(risk, rows["risk_rate"]).all():
+        return "differs", f"{measured}, and exceeds the rate with constant 1."
+    if len(risk) < LEAST_SIZES or risk.index[-1] < LEAST_RANGE * risk.index[0]:
+        return "inconclusive", (
+            f"{measured}. A rate takes at least {LEAST_SIZES} sizes that span a factor of "
+            f"{LEAST_RANGE}."
+        )
+    slope, low, high = _slope(risk)
+    measured += f", with a slope of {slope:.1f} (95% interval {low:.1f} to {high:.1f})."
+    if not risk.iloc[-1] <= LEARNT * rows["zero_risk"].iloc[-1]:
+        return "inconclusive", f"{measured} The models learnt too little to stand for minimisers."
+    if not high <= SLOW_RATE:
+        return "inconclusive", f"{measured} That does not show a slope of −1/2 or steeper."
+    slack = int(np.log10((rows["risk_rate"] / risk).min()))
+    return "consistent", (
+        f"{measured} The bound itself is over {10**slack:,} times the risk, so only the slope "
+        "is tested."
     )
 
 
 def rounded_rollout(tables: Tables) -> Finding:
     rows = tables["rollouts"]
-    holds, informative = rows["walk_success"] >= rows["success_bound"], rows["success_bound"] > 0
-    return (
-        "differs" if not holds.all() else "reproduced" if informative.any() else "consistent",
-        f"It holds for {holds.sum()} of {len(rows)} trained models. The bound is above 0 for "
-        f"{informative.sum()}, and at best {rows['success_bound'].max():.3g}.",
+    bound, trees = rows["success_bound"], rows["trees"]
+    # By the theorem's proof, at most so many of the trees behind the risk can have failed.
+    allowed = np.floor((1 - bound.clip(0, 1)) * trees + 1e-9)
+    level = SIGNIFICANCE / len(rows)
+    holds = at_most(bound, rows["walk_success"])
+    useful = (bound >= USEFUL_BOUND) & (_chance_of_so_few(allowed, trees, trees) < level)
+    measured = (
+        f"On other trees than those behind the risk, it holds for {holds.sum()} of {len(rows)} "
+        f"trained models. The bound is at least 1/2 for {(bound >= USEFUL_BOUND).sum()} of them."
     )
+    if (_chance_of_so_few(allowed, _failures(rows), trees) < level).any():
+        return "differs", measured
+    if not holds.all():
+        return "inconclusive", f"{measured} The shortfall is within the noise of sampling."
+    if not useful.any():
+        return (
+            "inconclusive",
+            f"{measured} With these bounds and trees, no model could have failed.",
+        )
+    return "reproduced", measured
 
 
 def erm_rollout(tables: Tables) -> Finding:
     rows = _converged(tables)
-    success, bound = rows["walk_success"], 1 - rows["risk_rate"]
-    holds = (success >= bound).all() and success.iloc[-1] >= success.iloc[0]
-    return (
-        "consistent" if holds else "differs",
-        f"The share of exact walks goes {_ends(success, '.2f')}. The bound, with constant 1, is "
-        f"at best {bound.max():.0e}.",
-    )
-
-
-def figure_left(tables: Tables) -> Finding:
-    sweep = tables["sweep"]
-    means = sweep.groupby("lambda_b")[["error", "recovered"]].mean()
-    settled = ((means["error"] < 0.5) & (means["recovered"] == 1))[::-1].cummin()[::-1]
-    if not settled.any():
-        return "differs", "Not every trajectory is recovered at the largest Λ_B."
-    measured = f"From Λ_B = {settled.idxmax():g} on, the error is under 1/2 and all are recovered."
-    if (sweep["error"] > sweep["bound"]).any():
-        return "partly", f"{measured} The error exceeds the bound somewhere."
-    return "reproduced", f"{measured} The bound lies above the error."
-
-
-def figure_right(tables: Tables) -> Finding:
-    means = tables["learning"].groupby("n_train")[["test_accuracy", "test_mse"]].mean()
-    accuracy, change = means["test_accuracy"], means.iloc[-1] - means.iloc[0]
-    measured = (
-        f"Accuracy goes {_ends(accuracy, '.2f')}, and the MSE {_ends(means['test_mse'], '.2g')}."
-    )
-    if not (change["test_accuracy"] > 0 and change["test_mse"] < 0):
-        return "differs", measured
-    missed = [n for n, v in paper.TEST_ACCURACY.items() if not abs(accuracy.get(n, -1) - v) <= NEAR]
-    if missed:
-        sizes = " and ".join(map(str, missed))
-        return "partly", f"{measured} The trend holds, but not the quoted accuracy at N = {sizes}."
-    return "reproduced", measured
+    success, failures = rows["walk_success"], _failures(rows)
+    measured = f"The share of exact walks goes {ends(success, '.2f')}."
+    if not at_most(1 - rows["risk_rate"], success).all():
+        return "differs", f"{measured} That is under 1 − τ with constant 1."
+    chance = _chance_of_so_few(failures.iloc[-1], failures.iloc[0], rows["trees"].iloc[0])
+    if not (chance < SIGNIFICANCE and success.iloc[-1] >= NEARLY_ALWAYS):
+        return "inconclusive", f"{measured} That does not show a rise towards 1."
+    if (rows["risk_rate"] >= 1).all():
+        measured += " The bound itself is negative at these sizes, so only the rise is tested."
+    return "consistent", measured
 
 
 THEOREMS = [
     Claim(
         "Theorem 4.1",
         "The risk of an empirical minimiser falls as Õ(min(N^-1/2, 1/N)), times hidden factors.",
-        "Converged models' test risk is lower at the largest N than at the smallest, and under "
-        "section 4.2's rate with constant 1. Hidden factors allow no more than consistent.",
+        "The converged models' test risk is under section 4.2's rate with constant 1, and ends "
+        f"under {LEARNT:.0%} of the risk of always answering zero. The whole 95% interval of its "
+        "slope in N lies at or below −1/2. Hidden factors allow no more than consistent.",
         excess_risk,
     ),
     Claim(
         "Theorem 5.1",
         "A rounded rollout succeeds with probability at least 1 − 8 × the control risk.",
-        "The share of exact walks is at least the bound for every trained model. If no bound is "
-        "above 0, the verdict is consistent.",
+        "For every trained model, the share of exact walks on one set of trees is at least the "
+        "bound from its risk on another. Some bound is at least 1/2, with enough trees to refute "
+        "it. A significant shortfall, by Fisher's test, means differs.",
         rounded_rollout,
     ),
     Claim(
         "Corollary 5.2",
         "An empirical minimiser's rollout succeeds with probability 1 − Õ(τ); τ falls with N.",
-        "Converged models' share of exact walks is no lower at the largest N than at the smallest, "
-        "and at least 1 − τ. Hidden factors allow no more than consistent.",
+        "The converged models' share of exact walks is at least 1 − τ. It rises significantly from "
+        f"the smallest N to the largest, where it is at least {NEARLY_ALWAYS}. Hidden factors "
+        "allow no more than consistent.",
         erm_rollout,
-    ),
-]
-FIGURE_1 = [
-    Claim(
-        "Figure 1 left",
-        "As Λ_B grows the error falls below 1/2, and every trajectory is recovered.",
-        "From some Λ_B to the largest, the mean error is under 1/2 and every sample is recovered. "
-        "If the error ever exceeds the bound, the verdict is partly.",
-        figure_left,
-    ),
-    Claim(
-        "Figure 1 right",
-        "From N = 16 to 1024, accuracy rises from 0.60 to 1.00 and the MSE falls.",
-        f"Accuracy rises and the MSE falls. Unless both quoted accuracies are met within {NEAR}, "
-        "the verdict is partly.",
-        figure_right,
     ),
 ]

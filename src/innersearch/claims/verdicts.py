@@ -2,15 +2,15 @@
 
 import pandas as pd
 
-from innersearch.claims import constructions, learning, separation
+from innersearch.claims import constructions, figure1, learning, separation
 from innersearch.claims.claim import Tables
 
 CLAIMS = [  # in the paper's order, with its figure last
     *constructions.THEOREMS,
     *learning.THEOREMS,
-    constructions.TUNING,
+    *constructions.APPENDICES,
     *separation.THEOREMS,
-    *learning.FIGURE_1,
+    *figure1.PANELS,
 ]
 
 

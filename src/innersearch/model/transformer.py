@@ -49,6 +49,22 @@ class Transformer:
         return replace(self, layers=layers)
 
 
+def deepened(ffn: FeedForward, depth: int) -> FeedForward:
+    """The same function as two maps without a bias, in `depth` maps of equal norm.
+
+    The new maps are multiples of the identity, which pass a ReLU's output unchanged.
+    """
+    first, last = ffn
+    first_norm, last_norm = operator_norm(first.weight), operator_norm(last.weight)
+    norm = (first_norm * last_norm) ** (1 / depth)
+    inner = Affine(norm * sparse.eye_array(len(first.bias), format="csr"), first.bias)
+    return (
+        Affine(first.weight * (norm / first_norm), first.bias),
+        *[inner] * (depth - 2),
+        Affine(last.weight * (norm / last_norm), last.bias),
+    )
+
+
 def operator_norm(matrix: sparse.csr_array) -> float:
     """The largest singular value."""
     rows, columns = map(np.unique, matrix.nonzero())

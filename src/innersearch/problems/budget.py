@@ -1,8 +1,8 @@
 """Section 2.3's architecture budget, measured on real weights."""
 
-import math
 from typing import NamedTuple
 
+from innersearch.model.gain import gain_from_above
 from innersearch.model.transformer import Transformer, operator_norm
 
 
@@ -15,7 +15,7 @@ class Budget(NamedTuple):
     value_norm: float  # Λ_V
     score_norm: float  # Λ_B
     ffn_norm: float  # Λ_ffn
-    ffn_gain: float  # c_ffn, from above: the product of an FFN's norms, or infinity given a bias
+    ffn_gain: float  # c_ffn, from above; infinite given a bias
 
 
 def measure_budget(model: Transformer) -> Budget:
@@ -30,5 +30,5 @@ def measure_budget(model: Transformer) -> Budget:
         value_norm=max(operator_norm(head.value) for head in model.heads.values()),
         score_norm=max(operator_norm(head.score) for head in model.heads.values()),
         ffn_norm=max(bias, *map(max, norms)),
-        ffn_gain=math.inf if bias else max(map(math.prod, norms)),
+        ffn_gain=max(map(gain_from_above, model.ffns)),
     )

@@ -1,11 +1,18 @@
 """Problem II (Appendix B.2): reward-ordered depth-first search on an explicit tree."""
 
+import math
+
 from innersearch.model import gates
 from innersearch.model.heads import Head, match
 from innersearch.model.registers import Layout
 from innersearch.problems.explicit import TreePolicy
 from innersearch.problems.formats.dfs import DfsFormat, State
 from innersearch.problems.policy import Writes
+
+# Lemma B.6 leaves the width of its ramp open. A gate that is this many times as high as its value
+# opens within 1/64 of the threshold 1/2. A wide ramp lets visited edges leak into the route.
+RAMP_STEEPNESS = 16
+RAMP_HALF_WIDTH = 1 / (4 * RAMP_STEEPNESS)
 
 
 class Dfs(DfsFormat, TreePolicy[State]):
@@ -67,14 +74,15 @@ class Dfs(DfsFormat, TreePolicy[State]):
         # States leave the first layer with a soft signal too, which must not count.
         unvisited = gates.unless(gates.switch_on(x.soft_unvisited, one), x.is_state)
         shifted = x.reward + self.reward_shift * x.is_memory
-        largest = self.reward_bound + self.reward_shift
+        reward_height = RAMP_STEEPNESS * (self.reward_bound + self.reward_shift)
+        symbol_height = RAMP_STEEPNESS / math.sqrt(self.dimension)
         return gates.keep(x.is_memory, x.is_state) | {
-            x.parent: gates.gate_symbol(x.parent, unvisited)
+            x.parent: gates.gate(x.parent, unvisited, symbol_height)
             + gates.gate_symbol(x.parent, gates.switch_on(x.is_state, one)),
-            x.node: gates.gate_symbol(x.child, unvisited) + gates.copy(x.current),
-            x.weighted_parent: gates.scale_symbol(x.parent, shifted, unvisited, largest, one),
-            x.reward: gates.gate(shifted, unvisited, largest),
-            x.unvisited: gates.gate(one, unvisited, 1),
+            x.node: gates.gate(x.child, unvisited, symbol_height) + gates.copy(x.current),
+            x.weighted_parent: gates.scale_symbol(x.parent, shifted, unvisited, reward_height, one),
+            x.reward: gates.gate(shifted, unvisited, reward_height),
+            x.unvisited: gates.gate(one, unvisited, RAMP_STEEPNESS),
         }
 
     def _move(self) -> Writes:

@@ -19,7 +19,6 @@ from innersearch.plumbing.files import write_whole
 
 PALETTE = sns.color_palette("colorblind")
 BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY = PALETTE[:8]
-MARKERS = "osD^vP"
 TEXT_WIDTH = 6.75  # inches: the paper's two columns, so that a panel is one column wide
 
 _STYLE = {
@@ -84,22 +83,8 @@ def doubling_x(axes: Axes, values: pd.Series) -> None:
     axes.xaxis.set_minor_locator(NullLocator())
 
 
-def right_axis(axes: Axes, label: str, color: Any) -> Axes:
-    twin = axes.twinx()
-    twin.spines["right"].set_visible(True)
-    twin.set_ylabel(label, color=color)
-    return twin
-
-
-def legend_below(axes: Axes, *twins: Axes, columns: int = 2) -> None:
-    handles, labels = axes.get_legend_handles_labels()
-    for twin in twins:
-        more_handles, more_labels = twin.get_legend_handles_labels()
-        handles, labels = handles + more_handles, labels + more_labels
-        twin.legend().remove()
+def legend_below(axes: Axes, columns: int = 2) -> None:
     axes.legend(
-        handles,
-        labels,
         ncols=columns,
         loc="upper center",
         bbox_to_anchor=(0.5, 0),

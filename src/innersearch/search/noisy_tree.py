@@ -1,8 +1,11 @@
 """Appendix E's binary tree with one accepting leaf, generated only where a search looks."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
+
+from innersearch.plumbing.randomness import stream
 
 # A node is its path from the root: the bits after the leading 1 of a Python integer.
 ROOT = 1
@@ -30,6 +33,13 @@ class NoisyTree:
         left, right = 2 * node, 2 * node + 1
         right_ranks_first = leads_to_goal and self._turns[level] != self._misranked[level]
         return (right, left) if right_ranks_first else (left, right)
+
+
+def noisy_trees(seed: int, zeta: float, depth: int) -> Iterator[NoisyTree]:
+    """The simulation and the Transformers walk the same ones."""
+    rng = stream(seed, "separation", zeta, depth)
+    while True:
+        yield NoisyTree(depth, zeta, rng)
 
 
 def exact_greedy_success(depth: int, zeta: float) -> float:

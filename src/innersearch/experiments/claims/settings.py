@@ -27,6 +27,10 @@ class Claims(Section):
     """N: the numbers of training trees; one converged model for each."""
     training_steps: Annotated[Count, Field(le=10**6)] = 2000
     """Optimiser steps of a converged model."""
+    noisy_depths: Grid[Annotated[Whole, Field(ge=2, le=256)]] = [2, 4, 8, 16, 32, 64]
+    """H: the depths at which Transformers walk Appendix E's trees."""
+    noisy_trees: Annotated[Whole, Field(ge=2, le=1000)] = 100
+    """How many of the simulation's trees they walk for each depth and ζ̄."""
 
     def costs(self, train: Train, n_train: int) -> dict[str, Cost]:
         """The limits on single settings keep the other jobs of this stage within a day."""
@@ -37,7 +41,7 @@ class Claims(Section):
         scoring = train.cost_of_a_step(min(train.test_trees, 64), 0)
         return {
             "converge_model": Cost(
-                self.training_steps * step.seconds,
+                self.training_steps * step.seconds + 1e-4 * n_train * train.nodes,
                 step.bytes + walks,
                 "claims.training_steps or sizes, or train.levels",
             ),

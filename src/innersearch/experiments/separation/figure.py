@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+
 from innersearch.experiments.jobs import FigureFiles
 from innersearch.results import style
 from innersearch.results.tables import read_seeds
@@ -12,11 +14,16 @@ class Inputs(NamedTuple):
     separation: list[Path]
 
 
-def separation_figure(inputs: Inputs, outputs: FigureFiles) -> None:
-    table = read_seeds(inputs.separation)
+def read_per_level(paths: list[Path]) -> pd.DataFrame:
+    """With visits divided by the depth, and a label for each ζ̄."""
+    table = read_seeds(paths)
     for column in table.filter(like="walk_mean"):
         table[column] /= table["depth"]
-    table["noise"] = [rf"$\bar\zeta$ = {zeta:.12g}" for zeta in table["zeta"]]
+    return table.assign(noise=[rf"$\bar\zeta$ = {zeta:.12g}" for zeta in table["zeta"]])
+
+
+def separation_figure(inputs: Inputs, outputs: FigureFiles) -> None:
+    table = read_per_level(inputs.separation)
     by_noise = {"hue": "noise", "palette": "colorblind"}
     points = {"style": "noise", "markers": True, "dashes": False, "linestyle": ""}
     bars = {"err_style": "bars", "err_kws": {"elinewidth": 0.9}}

@@ -1,7 +1,7 @@
 """Appendix E: walk greedy search and DFS over noisy trees, beside the closed forms."""
 
 import operator
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 import pandas as pd
@@ -9,18 +9,23 @@ import pandas as pd
 from innersearch.experiments.jobs import TableFile
 from innersearch.experiments.schema import Settings
 from innersearch.plumbing.progress import progress
-from innersearch.plumbing.randomness import stream
 from innersearch.results.intervals import mean_columns, share_columns
 from innersearch.results.tables import write_table
-from innersearch.search.noisy_tree import ROOT, NoisyTree, exact_greedy_success, exact_walk_mean
+from innersearch.search.noisy_tree import (
+    ROOT,
+    NoisyTree,
+    exact_greedy_success,
+    exact_walk_mean,
+    noisy_trees,
+)
 from innersearch.search.teachers import dfs_walk, greedy_walk
 
 
 def separation(seed: int, zetas: list[float], depths: list[int], trials: int) -> pd.DataFrame:
     rows = []
     for zeta, depth in progress(list(product(zetas, depths)), "separation"):
-        rng = stream(seed, "separation", zeta, depth)
-        found, visits = np.array([_walk(NoisyTree(depth, zeta, rng)) for _ in range(trials)]).T
+        trees = islice(noisy_trees(seed, zeta, depth), trials)
+        found, visits = np.array([_walk(tree) for tree in trees]).T
         rows.append(
             {
                 "zeta": zeta,

@@ -12,7 +12,8 @@ from innersearch.experiments.schema import Settings
 from innersearch.experiments.trees.files import read_dictionary, read_trees
 from innersearch.model.engine import Engine
 from innersearch.plumbing.progress import progress
-from innersearch.problems.dfs import Dfs
+from innersearch.problems.dfs import RAMP_HALF_WIDTH, Dfs
+from innersearch.problems.policy import ROUNDING
 from innersearch.results.tables import write_table
 from innersearch.search.dictionaries import Dictionary
 from innersearch.search.trees import Tree
@@ -34,17 +35,20 @@ def sweep(
         engine, bound = Engine(policy.weights()), tail_bound(policy)
         for sample, tree in enumerate(trees):
             tokens, first = policy.teacher_forced(tree, dictionary)
-            error, recovered = _judge(
-                policy, engine.summaries(tokens[:-1], first), tokens[first - 1 :]
-            )
-            rows.append((radius, sample, error, bound, int(recovered)))
-    return pd.DataFrame(rows, columns=["lambda_b", "sample", "error", "bound", "recovered"])
+            summaries = engine.summaries(tokens[:-1], first)
+            error, recovered = _judge(policy, summaries, tokens[first - 1 :])
+            outputs = engine.last_ffn(np.ascontiguousarray(summaries.T)).T
+            exact = np.abs(outputs - tokens[first:]).max() < ROUNDING
+            rows.append((radius, sample, error, bound, int(recovered), int(exact)))
+    return pd.DataFrame(
+        rows, columns=["lambda_b", "sample", "error", "bound", "recovered", "exact"]
+    )
 
 
 def tail_bound(policy: Dfs) -> float:
     """The error that the margins guarantee, or the trivial 2 if the visited flag may fail."""
     tail = policy.tails()
-    if tail["visited"] > 1 / 4:
+    if tail["visited"] > 1 / 2 - RAMP_HALF_WIDTH:
         return 2.0
     return max(2 * tail["forward"], 2 * tail["backtrack"], tail["route"])
 

@@ -22,7 +22,7 @@ class Sweep(CompleteTrees):
     epsilon: UnderHalf = 0.25
     """ε: the most that two embeddings may overlap."""
     lambda_b: Grid[Annotated[Positive, Field(le=1e6)]] = [
-        4, 8, 12, 16, 20, 22, 24, 24.5, 25, 25.5, 26, 28, 30, 32, 36, 40, 45, 50, 55, 60,
+        4, 8, 12, 16, 18, 20, 22, 24, 24.5, 25, 26, 28, 30, 31, 32, 36, 40, 45, 50, 55, 60,
     ]  # fmt: skip
     """Λ_B: the operator norms that the score matrices take."""
 
@@ -31,7 +31,7 @@ class Sweep(CompleteTrees):
     def costs(self) -> dict[str, Cost]:
         walks, width = self.samples * len(self.lambda_b), 4 * self.dimension + 6
         seconds = walks * (1e-3 + 2e-7 * self.nodes * width + 6e-9 * self.nodes**2 * width)
-        memory = 2e8 + 800 * self.nodes * width + 200 * walks
+        memory = 2e8 + 250 * self.nodes * width + 200 * walks
         return {
             "sweep_trees": self.cost_of_drawing(self.samples, "sweep.samples"),
             "sweep_table": Cost(

@@ -2,6 +2,9 @@ from innersearch.results.keys import Table
 
 TABLES = {
     "sweep": Table(
-        keys=["lambda_b"], sample="sample", plotted=["error", "recovered"], summary="summary"
+        keys=["lambda_b"],
+        sample="sample",
+        plotted=["error", "recovered", "exact"],
+        summary="summary",
     ),
 }

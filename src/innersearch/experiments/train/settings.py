@@ -71,7 +71,7 @@ class Train(CompleteTrees):
         products = sequences * tokens * layers * (weights + 2 * self.heads * tokens * width)
         numbers = self.ffn_width + 2 * self.heads * (tokens + width) + 6 * width  # for each token
         activations = sequences * tokens * numbers
-        optimiser = self.layers * (1.5e-3 + 3e-10 * weights * width)
+        optimiser = 4e-3 + self.layers * (1.5e-3 + 3e-10 * weights * width)
         seconds = optimiser + 1e-10 * products + 8e-9 * activations * layers
         return Cost(seconds, 4e8 + 4 * activations * (layers + 2) + 24 * weights * self.layers, "")
 

@@ -3,15 +3,26 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
-from innersearch.experiments.claims.constructions.samples import COHERENCE, PAPER_POLICIES, build
+from innersearch.experiments.claims.constructions.samples import (
+    COHERENCE,
+    PAPER_POLICIES,
+    build,
+    label,
+    with_deep_ffns,
+)
 from innersearch.experiments.jobs import TableFile
 from innersearch.experiments.schema import Settings
+from innersearch.model.gain import gain_from_below
+from innersearch.model.transformer import Transformer
 from innersearch.plumbing.progress import progress
+from innersearch.plumbing.randomness import stream
 from innersearch.problems.budget import measure_budget
 from innersearch.problems.generated import GeneratingPolicy
 from innersearch.problems.greedy import Greedy
+from innersearch.problems.implicit import Implicit
 from innersearch.problems.policy import Policy
 from innersearch.results.tables import write_table
 from innersearch.search.dictionaries import lemma_dimension
@@ -45,6 +56,7 @@ def scaled(kind: type[Policy], decades: int) -> Iterator[tuple[str, float, Polic
             "S": {"nodes": 100 * factor, "dimension": lemma_dimension(100 * factor, COHERENCE)},
             "R": {"reward_bound": 3 * factor},
             "1/Δ": {"reward_gap": 1 / factor},
+            "1/(1 − 2ε)": {"coherence": 1 / 2 - 1 / (4 * factor)},
         }
         if issubclass(kind, GeneratingPolicy):
             changes["Z"] = {"thought_bound": 3 * factor}
@@ -53,17 +65,32 @@ def scaled(kind: type[Policy], decades: int) -> Iterator[tuple[str, float, Polic
             yield varied, factor, build(kind, **(base | change))
     for factor in (4**power for power in range(decades + 1)):
         yield "d", factor, build(kind, **(base | {"dimension": 16 * factor}))
+        if issubclass(kind, GeneratingPolicy):
+            yield "C", factor, build(kind, **(base | {"branching": 4 * factor}))
+
+
+def gain_reached(model: Transformer, rng: np.random.Generator) -> float:
+    """c_ffn from below. The scalar registers drive the gates, so the ascent starts from each."""
+    scalars = [name for name, width in model.layout.widths.items() if width == 1]
+    starts = np.array([model.layout.tokens(**{name: 1}) for name in scalars])
+    return max(gain_from_below(ffn, starts, rng) for ffn in model.ffns)
 
 
 def audit(decades: int) -> pd.DataFrame:
     cases = [case for kind in PAPER_POLICIES for case in scaled(kind, decades)]
-    rows = [
-        {"problem": policy.name, "varied": varied, "factor": factor}
-        | {"dimension": policy.dimension, "branching": getattr(policy, "branching", 0)}
-        | measure_budget(policy.weights())._asdict()
-        | {f"{name}_allowed": value for name, value in allowed(policy).items()}
-        for varied, factor, policy in progress(cases, "audit")
+    cases += [
+        (varied, factor, with_deep_ffns(p)) for varied, factor, p in scaled(Implicit, decades)
     ]
+    rows = []
+    for varied, factor, policy in progress(cases, "audit"):
+        model = policy.weights()
+        rows.append(
+            {"problem": label(policy), "varied": varied, "factor": factor}
+            | {"dimension": policy.dimension, "branching": getattr(policy, "branching", 0)}
+            | measure_budget(model)._asdict()
+            | {"ffn_gain_reached": gain_reached(model, stream(0, "audit", "ascent"))}
+            | {f"{name}_allowed": value for name, value in allowed(policy).items()}
+        )
     return pd.DataFrame(rows).sort_values(["problem", "varied", "factor"])
 
 

@@ -10,11 +10,11 @@ from innersearch.experiments.jobs import FigureFiles
 from innersearch.results import style
 from innersearch.results.tables import read_seeds
 
-NUMERALS = {"greedy": "I", "dfs": "II", "implicit": "III"}
+NUMERALS = {"greedy": "I", "dfs": "II", "implicit": "III", "implicit, deep": "III, deep"}
 BY_PROBLEM = {
     "hue": "Problem",
-    "hue_order": ["I", "II", "III"],
-    "palette": [style.GREEN, style.BLUE, style.RED],
+    "hue_order": list(NUMERALS.values()),
+    "palette": [style.GREEN, style.BLUE, style.RED, style.PURPLE],
 }
 
 
@@ -39,6 +39,12 @@ def draw_thoughts(axes: Axes, thoughts: pd.DataFrame) -> None:
     axes.set(yscale="log", xlabel=r"Score radius $\Lambda_B$", ylabel="Largest error on a thought")
 
 
+def draw_risk(axes: Axes, thoughts: pd.DataFrame) -> None:
+    style.lines(axes, thoughts, "lambda_b", "risk", color=style.RED, marker="o", label="Risk")
+    style.lines(axes, thoughts, "lambda_b", "risk_bound", color="black", ls="--", label="Bound")
+    axes.set(yscale="log", xlabel=r"Score radius $\Lambda_B$", ylabel="Teacher-forced risk")
+
+
 def draw_tuning(axes: Axes, tuning: pd.DataFrame) -> None:
     tuning = tuning.assign(Problem=tuning["problem"].map(NUMERALS)).query("step > 0")
     for _, rows in tuning.groupby("head"):
@@ -61,16 +67,20 @@ class Inputs(NamedTuple):
 def theorems_figure(inputs: Inputs, outputs: FigureFiles) -> None:
     audit = read_seeds(inputs.audit)
     with style.drawing(*outputs, height=5.4) as figure:
-        (scores, ffns), (errors, losses) = figure.subplots(2, 2)
+        (scores, ffns, gains), (errors, risks, losses) = figure.subplots(2, 3)
         draw_growth(scores, audit, "score_norm", legend=True)
         draw_growth(ffns, audit, "ffn_norm", legend=False)
+        draw_growth(gains, audit, "ffn_gain", legend=False)
         draw_thoughts(errors, read_seeds(inputs.thoughts))
+        draw_risk(risks, read_seeds(inputs.thoughts))
         draw_tuning(losses, read_seeds(inputs.tuning))
         scores.set_title(r"(a) Score norm $\Lambda_B$")
         ffns.set_title(r"(b) FFN norm $\Lambda_\mathrm{ffn}$")
-        errors.set_title("(c) Theorem 3.3: transported thoughts")
-        losses.set_title("(d) Proposition B.18: tuning")
-        style.legend_above(figure, scores, columns=6)
+        gains.set_title(r"(c) FFN gain $c_\mathrm{ffn}$, from above")
+        errors.set_title("(d) Theorem 3.3: thoughts")
+        risks.set_title("(e) Theorem 3.3: risk")
+        losses.set_title("(f) Proposition B.18")
+        style.legend_above(figure, scores, columns=5)
         style.footnote(
-            figure, "In (a) and (b), a line that does not rise is within the theorem's budget."
+            figure, "In (a) to (c), a line that does not rise is within the theorem's budget."
         )

@@ -1,7 +1,7 @@
 """Appendix B.4's oracle sets: the sources that each head should read, by the teacher's steps."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,19 @@ from innersearch.search.trees import Tree
 NONE = -1
 
 
-def selections(
-    controller: Controller, tree: Tree, instance: Any
-) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    """For each use of a head: its name, its scores at temperature 1, and the oracle sources."""
+class Selection(NamedTuple):
+    """One use of a head."""
+
+    head: str
+    scores: np.ndarray  # [source], at temperature 1
+    oracle: np.ndarray  # [source]: whether the head should read it
+    values: np.ndarray  # [source, width]: its payload, which is the first thing that it writes
+
+
+def selections(controller: Controller, tree: Tree, instance: Any) -> Iterator[Selection]:
     policy, dictionary = controller.policy, controller.dictionary
     heads = policy.named_heads()
+    layer_of = {name: index for index, layer in enumerate(policy.attention()) for name in layer}
     tokens, first = policy.teacher_forced(instance, dictionary)
     steps = list(policy.teacher(instance))
 
@@ -42,4 +49,7 @@ def selections(
             if name in heads:
                 scores = trace.scores(name)[query] / policy.temperature(heads[name])
                 # With no match, a binary head rests on the sources that score zero.
-                yield name, scores, matching if matching.any() else np.abs(scores) < 1e-9
+                oracle = matching if matching.any() else np.abs(scores) < 1e-9
+                payload = next(iter(heads[name].writes.values()))
+                sources = trace.stages[f"ffn{layer_of[name]}"]
+                yield Selection(name, scores, oracle, (payload.matrix @ sources.T).T)

@@ -1,6 +1,8 @@
 """Seeded irregular instances of the three problems, with one controller that fits them all."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -43,4 +45,16 @@ def instances(
         tree = irregular_tree(policy.nodes, rng, BRANCHING if generating or ranks else None)
         if ranks:
             tree = Tree(tree.parents, sibling_ranks(tree.parents, tree.rewards), tree.nodes)
-        yield tree, synthetic(tree, DIMENSION, THOUGHT_BOUND, rng) if generating else tree
+        yield tree, synthetic(tree, policy.dimension, THOUGHT_BOUND, rng) if generating else tree
+
+
+def with_deep_ffns(policy: Policy) -> Policy:
+    """Problem III's policy at L_ffn = ⌈½ log₂(d + C)⌉."""
+    assert isinstance(policy, GeneratingPolicy)
+    depth = math.ceil(math.log2(policy.dimension + policy.branching) / 2)
+    return replace(policy, ffn_depth=max(depth, 2))
+
+
+def label(policy: Policy) -> str:
+    """Its name in a table."""
+    return "implicit, deep" if getattr(policy, "ffn_depth", 2) > 2 else policy.name

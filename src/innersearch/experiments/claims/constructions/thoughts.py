@@ -28,11 +28,13 @@ def thoughts(seed: int, max_nodes: int, lambda_b: list[float]) -> pd.DataFrame:
     base = controller_for(Implicit, max_nodes, rng)
     drawn = [instance for _, instance in islice(instances(base.policy, rng, ranks=True), TREES)]
     sequences = [base.policy.teacher_forced(instance, base.dictionary)[0] for instance in drawn]
+    steps = [step for instance in drawn for step in list(base.policy.teacher(instance))[1:]]
+    targets = np.array([base.policy.encode(step, base.dictionary) for step in steps])
     rows = []
     for radius in progress(lambda_b, "thoughts"):
         policy = replace(base.policy, score_radius=radius, reward_bound=BRANCHING - 1)
         controller, x = Controller(policy, base.dictionary), policy.layout
-        errors = np.vstack([controller.engine.predict(t[:-1], 1) - t[1:] for t in sequences])
+        errors = np.vstack([controller.engine.predict(t[:-1], 1) for t in sequences]) - targets
         discrete = (x.parent, x.current, x.child, x.phase, x.returning, x.one)
         tail = max(policy.tails().values())
         rows.append(
@@ -42,6 +44,9 @@ def thoughts(seed: int, max_nodes: int, lambda_b: list[float]) -> pd.DataFrame:
                 "thought_error": np.linalg.norm(x.thought.read(errors), axis=1).max(),
                 "bound": 2 * THOUGHT_BOUND * tail,
                 "discrete_exact": int(all(np.abs(r.read(errors)).max() < 1e-9 for r in discrete)),
+                "risk": np.square(errors).sum() / 2 / len(drawn),
+                # The proof's own constants: a step errs by at most 2Zδ, in two blocks.
+                "risk_bound": policy.max_tokens * (2 * THOUGHT_BOUND * tail) ** 2,
                 "closed_loop_exact": np.mean([controller.run(each).exact for each in drawn]),
             }
         )

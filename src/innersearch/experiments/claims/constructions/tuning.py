@@ -7,8 +7,9 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
-from innersearch.experiments.claims.constructions.oracles import selections
+from innersearch.experiments.claims.constructions.oracles import Selection, selections
 from innersearch.experiments.claims.constructions.samples import (
     BRANCHING,
     PAPER_POLICIES,
@@ -28,21 +29,30 @@ TREES, NODES = 12, 12
 WARM_START_TAIL = 0.5  # ζ
 
 
-def head_losses(kind: type[Policy], seed: int) -> tuple[Policy, dict[str, SourceSelection]]:
+def head_uses(kind: type[Policy], seed: int) -> tuple[Policy, dict[str, list[Selection]]]:
     rng = stream(seed, "tuning", kind.name)
     base = controller_for(kind, NODES, rng)
     controller = Controller(replace(base.policy, reward_bound=BRANCHING - 1), base.dictionary)
-    scores, oracles = defaultdict(list), defaultdict(list)
+    uses = defaultdict(list)
     for tree, instance in islice(instances(controller.policy, rng, ranks=True), TREES):
-        for head, scored, wanted in selections(controller, tree, instance):
-            scores[head].append(scored)
-            oracles[head].append(wanted)
-    losses = {head: SourceSelection(scores[head], oracles[head]) for head in scores}
-    return controller.policy, losses
+        for use in selections(controller, tree, instance):
+            uses[use.head].append(use)
+    return controller.policy, uses
 
 
-def tune(loss: SourceSelection, margin: float, sources: int, steps: int) -> pd.DataFrame:
+def payload_columns(uses: list[Selection], temperature: float, loss: float) -> dict[str, float]:
+    """The mean squared error of what the head transports, beside B.4's bound D² × the loss."""
+    errors, diameter = [], 0.0
+    for use in uses:
+        deviations = use.values - use.values[use.oracle][0]
+        errors.append(np.square(special.softmax(temperature * use.scores) @ deviations).sum())
+        diameter = max(diameter, np.linalg.norm(deviations, axis=1).max())
+    return {"payload_error": float(np.mean(errors)), "payload_bound": diameter**2 * loss}
+
+
+def tune(uses: list[Selection], margin: float, sources: int, steps: int) -> pd.DataFrame:
     """The bounds use the paper's `margin`, and not the measured one."""
+    loss = SourceSelection([use.scores for use in uses], [use.oracle for use in uses])
     start = math.log(sources / WARM_START_TAIL) / margin
     rate = loss.step_size * (margin * (1 - WARM_START_TAIL)) ** 2 / 2
     logged = {0, *np.geomspace(1, steps, 21).round().astype(int).tolist()}
@@ -56,6 +66,7 @@ def tune(loss: SourceSelection, margin: float, sources: int, steps: int) -> pd.D
             "tail_bound": sources * math.exp(-margin * temperature),
             "margin": loss.margin,
             "paper_margin": margin,
+            **payload_columns(uses, temperature, loss.loss(temperature)),
         }
         for step, temperature in enumerate(islice(loss.descend(start), steps + 1))
         if step in logged
@@ -65,9 +76,9 @@ def tune(loss: SourceSelection, margin: float, sources: int, steps: int) -> pd.D
 def tuning(seed: int, steps: int) -> pd.DataFrame:
     parts = {}
     for kind in progress(PAPER_POLICIES, "tuning"):
-        policy, losses = head_losses(kind, seed)
+        policy, uses = head_uses(kind, seed)
         for name, head in policy.named_heads().items():
-            parts[kind.name, name] = tune(losses[name], head.margin, policy.max_tokens, steps)
+            parts[kind.name, name] = tune(uses[name], head.margin, policy.max_tokens, steps)
     table = pd.concat(parts, names=["problem", "head"]).reset_index(["problem", "head"])
     return table.sort_values(["problem", "head", "step"])
 

@@ -1,5 +1,6 @@
 """Theorems 3.1 to 3.3 in closed loop: one set of weights on many irregular trees."""
 
+import math
 from itertools import islice
 
 import pandas as pd
@@ -8,6 +9,8 @@ from innersearch.experiments.claims.constructions.samples import (
     PAPER_POLICIES,
     controller_for,
     instances,
+    label,
+    with_deep_ffns,
 )
 from innersearch.experiments.jobs import TableFile
 from innersearch.experiments.schema import Settings
@@ -17,9 +20,11 @@ from innersearch.problems.controller import Controller
 from innersearch.problems.generated import GeneratingPolicy
 from innersearch.results.tables import write_table
 
+DEEP_SHARE = 0.2  # of the generated trees: the engine has no fast path for deep FFNs
+
 
 def walks(controller: Controller, seed: int, trees: int) -> pd.DataFrame:
-    problem, rows = controller.policy.name, []
+    problem, rows = label(controller.policy), []
     drawn = islice(instances(controller.policy, stream(seed, "walks", problem)), trees)
     for sample, (tree, instance) in enumerate(progress(drawn, problem, trees)):
         run = controller.run(instance)
@@ -45,4 +50,7 @@ def walks_table(seed: int, settings: Settings, outputs: TableFile) -> None:
         generating = issubclass(kind, GeneratingPolicy)
         trees = settings.claims.generated_trees if generating else settings.claims.trees
         parts.append(walks(controller, seed, trees))
+        if generating:
+            deep = Controller(with_deep_ffns(controller.policy), controller.dictionary)
+            parts.append(walks(deep, seed, math.ceil(trees * DEEP_SHARE)))
     write_table(outputs.table, pd.concat(parts).sort_values(["problem", "sample"]))

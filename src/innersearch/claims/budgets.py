@@ -1,0 +1,51 @@
+"""Whether the audited weights have a theorem's shape and keep within its budget."""
+
+import pandas as pd
+
+from innersearch.claims.claim import at_most
+
+SYMBOLS = {
+    "ffn_width": "W_ffn",
+    "value_norm": "Λ_V",
+    "score_norm": "Λ_B",
+    "ffn_norm": "Λ_ffn",
+    "ffn_gain": "c_ffn",
+}
+# How far measured / allowed may rise along a bound. An FFN's weights are balanced by powers of
+# two, and 1 + R + Δ only approaches R, so its ratios move a little without any trend.
+SCORE_TOLERANCE, FFN_TOLERANCE = 1.25, 1.7
+# Over this range of S, an extra factor of log S comes to 1.87, which exceeds both tolerances.
+LEAST_RANGE = 100
+# K, J, and p as a multiple of d plus a constant, beside C.
+SHAPES = {"greedy": (1, 1, 4, 2), "dfs": (2, 3, 4, 6), "implicit": (2, 3, 12, 9)}
+
+
+def has_the_papers_shape(problem: str, audit: pd.DataFrame) -> bool:
+    layers, heads, blocks, scalars = SHAPES[problem]
+    width = blocks * audit["dimension"] + audit["branching"] + scalars
+    fits = (audit["layers"] == layers) & (audit["heads"] <= heads) & (audit["token_width"] == width)
+    return bool(fits.all())
+
+
+def gain_is_bracketed(audit: pd.DataFrame) -> bool:
+    return bool(at_most(audit["ffn_gain_reached"], audit["ffn_gain"]).all())
+
+
+def is_wide_enough(audit: pd.DataFrame) -> bool:
+    return audit.query("varied == 'S'")["factor"].max() >= LEAST_RANGE
+
+
+def excess_growth(audit: pd.DataFrame) -> list[str]:
+    """A phrase for each quantity that grows faster than the theorem allows."""
+    excesses = []
+    for varied, rows in audit.groupby("varied"):
+        for name, symbol in SYMBOLS.items():
+            ratios = (rows[name] / rows[f"{name}_allowed"]).groupby(rows["factor"]).mean()
+            growth = ratios.max() / ratios.iloc[0]
+            tolerance = FFN_TOLERANCE if name.startswith("ffn") else SCORE_TOLERANCE
+            if not growth <= tolerance:
+                excesses.append(
+                    f"{symbol} outgrows the budget {growth:.1f}-fold "
+                    f"as {varied} grows {ratios.index[-1]:,}-fold"
+                )
+    return excesses

@@ -1,0 +1,1 @@
+"""Appendix E, walked by the constructed Transformers."""
