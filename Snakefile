@@ -51,7 +51,7 @@ rule all:
         rules.train.input,
         rules.separation.input,
         rules.figures.input,
-        rules.summary.input,
+        every_run("results/{variant}/summary.csv"),
 
 
 rule everything:

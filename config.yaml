@@ -5,6 +5,7 @@ use: paper # the variant to run, or a list of them
 seeds: [0]
 
 # A run whose estimate is above one of these is refused before it starts.
+max_grid_jobs: 2000
 max_days: 14
 max_memory_gb: null # of one job; null means this machine's memory
 
@@ -30,6 +31,8 @@ train:
   passes: 1 # over all prefixes of the training trees
   batch_size: 32 # prefixes
   learning_rate: 0.005
+  optimiser: muon # or adamw
+  weight_decay: 0
   layers: 2
   heads: 2 # in a layer
   ffn_width: 128
@@ -79,6 +82,17 @@ generalisation:
   trees: 100
   large_trees: 32 # from 1,024 nodes on
 
+# What Figure 1, right, depends on: a model for each combination of these
+sensitivity:
+  optimisers: [adamw, muon]
+  passes: [1, 4]
+  layers: [1, 2]
+  dimensions: [16, 32]
+  sizes: [16, 32, 64, 128, 256]
+
+# A grid makes a variant for each combination of some settings. docs/workflow.md has an example.
+grids: {}
+
 # A variant overrides some of the settings above, and has its own results/ and figures/ folders.
 variants:
   paper: {}
@@ -101,3 +115,4 @@ variants:
     benchmarks: {dense: [5], prefixes: [5], closed_loop: [5], causal: [5, 21], radius: [5, 21]}
     game24: {puzzles: 2}
     generalisation: {steps: 20, ordinary_steps: 30, sizes: [20, 130], trees: 3}
+    sensitivity: {optimisers: [muon], passes: [1, 4], layers: [1], dimensions: [16], sizes: [4]}

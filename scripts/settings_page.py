@@ -28,6 +28,8 @@ def settings_table(section: type[BaseModel]) -> pd.DataFrame:
 
 
 def _accepts(field: dict[str, Any]) -> str:
+    if "enum" in field:
+        return " or ".join(f"`{choice}`" for choice in field["enum"])
     if "anyOf" in field:
         return f"{_accepts(field['anyOf'][0])}, or null"
     if "items" in field:

@@ -17,7 +17,7 @@ from settings_page import settings_table
 from innersearch.claims import paper
 from innersearch.experiments.benchmarks.figure import EVALUATORS
 from innersearch.experiments.schema import Settings
-from innersearch.pipeline.config import Selection
+from innersearch.pipeline.selection import Selection
 from innersearch.plumbing.files import write_whole
 from innersearch.results import provenance
 from innersearch.results.tables import read_seeds
@@ -74,7 +74,9 @@ def sweep() -> str:
 
 
 def budget() -> str:
-    audit = pd.read_csv(REFERENCE / "seed-0/audit.csv", index_col="dimension").query("varied == 'd'")
+    audit = pd.read_csv(REFERENCE / "seed-0/audit.csv", index_col="dimension").query(
+        "varied == 'd'"
+    )
     shallow, deep = (audit[audit["problem"] == name] for name in ("implicit", "implicit, deep"))
     rows = {
         "c_ffn, from below": shallow["ffn_gain_reached"],

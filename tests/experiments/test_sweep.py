@@ -21,7 +21,7 @@ def test_the_sweep_agrees_with_an_independent_dense_implementation():
 def test_recovery_steps_up_once_and_exact_is_the_closed_loop_without_rounding():
     tree, dictionary = complete_tree(4, 4, np.random.default_rng(0)), dictionary_for(85, 64, 0.25)
     table = sweep([tree], dictionary, 1, 0.25, list(np.arange(16, 32.1, 0.25)))
-    assert table["recovered"].diff().dropna().value_counts().to_dict() == {0: 64, 1: 1}
+    assert table["recovered"].diff().dropna().value_counts().to_dict() == {0: 63, 1: 1}
     for radius in (26, 30.75, 31):
         policy = Dfs(nodes=85, dimension=64, reward_bound=3, reward_gap=1, score_radius=radius)
         run = Controller(policy, dictionary).run(tree)

@@ -6,11 +6,12 @@ from support import chain, dictionary_for
 from innersearch.errors import InputError
 from innersearch.experiments.train.scoring import dfs_trajectories
 from innersearch.learning.bilinear import BilinearConfig, BilinearController
-from innersearch.learning.muon import Muon, orthogonalise
-from innersearch.learning.training import prepare, seeded, train
+from innersearch.learning.optimisers import AdamW, Muon, orthogonalise
+from innersearch.learning.prefixes import NumberedTokens
+from innersearch.learning.training import Optimisation, prepare, seeded, train
 from innersearch.learning.weights import load_trained, save_trained
 from innersearch.plumbing.files import Checkpoint
-from innersearch.search.trees import complete_tree
+from innersearch.search.trees import complete_tree, random_tree
 
 
 def small_examples(count=4):
@@ -40,7 +41,7 @@ def test_training_learns_to_follow_the_rewards():
         predicted = model(examples.tokens[tree], examples.first + step)
         return examples.squared_error(predicted, examples.targets[tree, step]).mean()
 
-    train(model, loss_at, steps=200, rate=0.01, label="test")
+    train(model, loss_at, steps=200, how=Optimisation(0.01), label="test")
     assert examples.correct(examples.predict(model)).all()
 
 
@@ -89,14 +90,14 @@ def test_only_a_whole_checkpoint_of_the_same_job_is_resumed(tmp_path, job, cut, 
                 seen.append(step)
                 return model["blocks"](torch.randn(3)).square().sum()
 
-            train(model, loss_at, 120, 0.01, "test", checkpoint)
-        return model["blocks"].weight, len(seen)
+            losses = train(model, loss_at, 120, Optimisation(0.01), "test", checkpoint)
+        return model["blocks"].weight, losses, len(seen)
 
     path = tmp_path / "checkpoint"
-    unbroken, _ = fit(Checkpoint(path, "same", tmp_path / "draft"))
+    unbroken, all_losses, _ = fit(Checkpoint(path, "same", tmp_path / "draft"))
     path.write_bytes(path.read_bytes()[:cut])
-    weight, count = fit(Checkpoint(path, job, tmp_path / "draft"))
-    assert count == steps_run
+    weight, losses, count = fit(Checkpoint(path, job, tmp_path / "draft"))
+    assert (count, losses, len(losses)) == (steps_run, all_losses, 120)
     assert torch.equal(weight, unbroken)
 
 
@@ -105,16 +106,21 @@ def test_an_absent_device_is_named():
         prepare("cuda:99")
 
 
-def test_muon_takes_the_steps_of_torchs_own():
+@pytest.mark.parametrize(
+    ("kind", "reference", "tolerance"),
+    [(Muon, torch.optim.Muon, 0.05), (AdamW, torch.optim.AdamW, 1e-6)],  # its Muon uses bfloat16
+)
+def test_our_optimisers_take_the_steps_of_torchs(kind, reference, tolerance):
     with seeded(np.random.default_rng(0)):
-        gradients = torch.randn(4, 12, 8)
-    ours, torchs = (torch.zeros(12, 8, requires_grad=True) for _ in range(2))
-    optimisers = [Muon([ours], lr=1), torch.optim.Muon([torchs], lr=1, weight_decay=0)]
-    for gradient in gradients:
-        ours.grad, torchs.grad = gradient.clone(), gradient.clone()
-        for optimiser in optimisers:
-            optimiser.step()
-    assert (ours - torchs).norm() < 0.05 * torchs.norm()  # torch's iterates in bfloat16
+        gradients = torch.randn(4, 2, 12, 8)
+    ours, torchs = ([torch.zeros(12, 8, requires_grad=True) for _ in range(2)] for _ in range(2))
+    optimiser, other = kind(ours, weight_decay=0.3), reference(torchs, lr=1, weight_decay=0.3)
+    for pair in gradients:
+        for matrix, gradient in zip([*ours, *torchs], [*pair, *pair], strict=True):
+            matrix.grad = gradient.clone()
+        optimiser.step(rate=1)
+        other.step()
+    assert (torch.stack(ours) - torch.stack(torchs)).norm() < tolerance * torch.stack(torchs).norm()
 
 
 def test_the_rate_warms_up_holds_and_decays():
@@ -126,7 +132,7 @@ def test_the_rate_warms_up_holds_and_decays():
         biases.append(model["blocks"].bias.item())
         return model["blocks"](torch.zeros(1).double()).sum()
 
-    train(model, loss_at, steps=100, rate=1, label="test")
+    train(model, loss_at, steps=100, how=Optimisation(1), label="test")
     rates = -np.diff(biases)
     assert rates[[0, 14, 29, 50, 75, 98]] == pytest.approx([1 / 30, 0.5, 1, 1, 0.5, 0.04], rel=1e-4)
 
@@ -135,3 +141,46 @@ def test_the_squared_error_counts_a_sign_as_one():
     walks = small_examples(1)
     errors = walks.squared_error(0 * walks.targets, walks.targets)
     assert errors.numpy() == pytest.approx((2 * 8 + 1) / 38)  # two embeddings and one flag
+
+
+@pytest.mark.parametrize("layers", [1, 2, 3])
+@pytest.mark.parametrize("one_shape", [True, False])
+def test_distinct_tokens_give_the_plain_loss_and_gradients(layers, one_shape):
+    rng = np.random.default_rng(0)
+    trees = [complete_tree(3, 3, rng) if one_shape else random_tree(13, rng) for _ in range(12)]
+    walks = dfs_trajectories(trees, dictionary_for(13, 16))
+    tree, step = torch.arange(24) % 12, torch.tensor(rng.permutation(24))
+    prefixes = NumberedTokens(walks.tokens).prefixes(tree, walks.first + step)
+    assert prefixes.share_most_tokens == one_shape
+    with seeded(rng):
+        model = BilinearController(BilinearConfig(70, layers, heads=2, ffn_width=32))
+        for weight in model.parameters():
+            torch.nn.init.normal_(weight, std=0.25)
+
+    def loss_and_gradients(predicted):
+        loss = walks.squared_error(predicted, walks.targets[tree, step]).mean()
+        return [loss, *torch.autograd.grad(loss, model.parameters())]
+
+    plain = loss_and_gradients(model(walks.tokens[tree], walks.first + step))
+    assert all(each.abs().max() > 1e-4 for each in plain)
+    torch.testing.assert_close(loss_and_gradients(model.after(prefixes)), plain, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("optimiser", ["muon", "adamw"])
+def test_the_optimiser_and_its_decay_act_on_the_hidden_matrices(optimiser):
+    def first_step(decay):
+        with seeded(np.random.default_rng(0)):
+            layer = torch.nn.Linear(4, 4).double()
+            inputs, before = torch.randn(3, 4).double(), [p.clone() for p in layer.parameters()]
+        model = torch.nn.ModuleDict({"blocks": layer})
+        train(
+            model, lambda _: layer(inputs).square().sum(), 1, Optimisation(30, optimiser, decay), ""
+        )
+        return before[0], [now - old for now, old in zip(layer.parameters(), before, strict=True)]
+
+    start, (weight, bias) = first_step(0)
+    _, (decayed_weight, decayed_bias) = first_step(0.25)
+    torch.testing.assert_close(decayed_weight - weight, -0.25 * start)
+    assert torch.equal(bias, decayed_bias)
+    moves_each_weight_by_the_rate = torch.allclose(weight.abs(), torch.ones(4).double(), atol=1e-3)
+    assert moves_each_weight_by_the_rate == (optimiser == "adamw")

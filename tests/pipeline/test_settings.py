@@ -3,14 +3,15 @@ from support import ROOT
 
 from innersearch.errors import InputError
 from innersearch.experiments.schema import Settings
-from innersearch.pipeline.config import Selection, load_plan, read_config
+from innersearch.pipeline.config import load_plan, read_config
+from innersearch.pipeline.selection import Selection
 
 CONFIG = ROOT / "config.yaml"
 
 
 def test_config_yaml_lists_every_setting_with_its_default():
     written = read_config(CONFIG)
-    del written["variants"]
+    del written["variants"], written["grids"]
     assert written == Settings().model_dump() | Selection().model_dump() | {"use": "paper"}
 
 

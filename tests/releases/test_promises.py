@@ -25,9 +25,10 @@ from innersearch.cli import main
 from innersearch.experiments.train.scoring import accuracy_columns, dfs_trajectories
 from innersearch.experiments.trees.files import read_dictionary, read_trees
 from innersearch.learning import checkpoints
-from innersearch.learning.training import optimisers_for
+from innersearch.learning.training import Optimisation, optimisers_for
 from innersearch.learning.weights import load_trained
 from innersearch.pipeline.config import load_plan, read_config
+from innersearch.pipeline.selection import Selection
 from innersearch.plumbing.files import Checkpoint
 from innersearch.results import provenance
 from innersearch.search.front_ends import synthetic
@@ -119,7 +120,7 @@ def test_every_setting_in_its_config_keeps_its_value(release, variant):
     written = read_config(release / "config.yaml")
     plan = load_plan(ROOT / "config.yaml", release / "config.yaml", {"use": variant})
     loaded = plan.variants[variant].model_dump()
-    for section in written.keys() - {"use", "seeds", "variants"}:
+    for section in written.keys() - {"variants", "grids", *Selection.model_fields}:
         expected = written[section] | written["variants"][variant].get(section, {})
         assert {name: loaded[section][name] for name in expected} == expected
 
@@ -155,12 +156,14 @@ def test_its_checkpoint_restores_every_tensor(release, tmp_path):
     with safe_open(path, "numpy") as file:
         job, step = file.metadata()["job"], int(file.metadata()["step"])
     model = load_trained(release / "results/smoke/seed-0/models/n-4.safetensors")
-    optimisers = optimisers_for(model, 0.005)
+    optimisers = optimisers_for(model, Optimisation(0.005))
     draft = tmp_path / "draft"
     with torch.random.fork_rng():
-        assert checkpoints.resume(Checkpoint(path, job, draft), model, optimisers) == step > 0
-        checkpoints.save(Checkpoint(tmp_path / "again", job, draft), step, model, optimisers)
-    np.testing.assert_equal(load_file(tmp_path / "again"), load_file(path))
+        losses = checkpoints.resume(Checkpoint(path, job, draft), model, optimisers)
+        checkpoints.save(Checkpoint(tmp_path / "again", job, draft), losses, model, optimisers)
+    stored, again = load_file(path), load_file(tmp_path / "again")
+    assert len(losses) == step > 0
+    np.testing.assert_equal({name: again[name] for name in stored}, stored)
 
 
 def test_diff_reads_its_tables_and_their_provenance(release, tmp_path, capsys):

@@ -19,6 +19,32 @@ rule summary_table:
         RUN_JOB
 
 
+rule summary_latex:
+    input:
+        table="results/{variant}/summary.csv",
+    output:
+        latex="results/{variant}/latex/summary.tex",
+    log:
+        "logs/{variant}/summary_latex.log",
+    params:
+        **job("summary.latex.summary_latex"),
+    shell:
+        RUN_JOB
+
+
+rule verdicts_latex:
+    input:
+        table="results/{variant}/claims.csv",
+    output:
+        latex="results/{variant}/latex/claims.tex",
+    log:
+        "logs/{variant}/verdicts_latex.log",
+    params:
+        **job("summary.latex.verdicts_latex"),
+    shell:
+        RUN_JOB
+
+
 rule summary:
     input:
-        every_run("results/{variant}/summary.csv"),
+        every_run(*rules.summary_latex.output, *rules.verdicts_latex.output),

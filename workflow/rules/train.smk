@@ -6,6 +6,7 @@ rule train_model:
     output:
         weights="results/{variant}/seed-{seed}/models/n-{n_train}.safetensors",
         table="results/{variant}/seed-{seed}/models/n-{n_train}.csv",
+        losses="results/{variant}/seed-{seed}/models/losses-{n_train}.csv",
     log:
         "logs/{variant}/seed-{seed}/train-{n_train}.log",
     # The longest job starts first, so that the other cores have work until it ends.
@@ -29,7 +30,34 @@ rule learning_table:
         RUN_JOB
 
 
+rule losses_table:
+    input:
+        parts=each_size(rules.train_model.output.losses, "train"),
+    output:
+        table="results/{variant}/seed-{seed}/losses.csv",
+    log:
+        "logs/{variant}/seed-{seed}/losses.log",
+    params:
+        **job("gather.stack"),
+    shell:
+        RUN_JOB
+
+
+rule losses_figure:
+    input:
+        losses=each_seed("losses"),
+    output:
+        png=reported("figures/{variant}/losses.png"),
+        pdf="figures/{variant}/losses.pdf",
+    log:
+        "logs/{variant}/losses_figure.log",
+    params:
+        **job("train.figure.losses_figure"),
+    shell:
+        RUN_JOB
+
+
 rule train:
     input:
-        every_run(rules.learning_table.output.table),
+        every_run(rules.learning_table.output.table, *rules.losses_figure.output),
         every_size(rules.train_model.output.weights),

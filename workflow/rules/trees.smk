@@ -1,3 +1,7 @@
+# The longest training should start at once, so what it waits for goes before all else.
+FIRST = 10**9
+
+
 rule sweep_trees:
     output:
         trees="results/{variant}/seed-{seed}/trees/sweep.csv",
@@ -25,6 +29,7 @@ rule test_trees:
         trees="results/{variant}/seed-{seed}/trees/test.csv",
     log:
         "logs/{variant}/seed-{seed}/test_trees.log",
+    priority: FIRST
     params:
         **job("trees.rewards.test_trees"),
     shell:
@@ -38,6 +43,7 @@ rule training_trees:
         trees="results/{variant}/seed-{seed}/trees/train-{n_train}.csv",
     log:
         "logs/{variant}/seed-{seed}/training_trees-{n_train}.log",
+    priority: lambda wildcards: int(wildcards.n_train)
     params:
         **job("trees.rewards.training_trees"),
     shell:
@@ -49,6 +55,7 @@ rule training_dictionary:
         dictionary="results/{variant}/seed-{seed}/trees/train-dictionary.csv",
     log:
         "logs/{variant}/seed-{seed}/training_dictionary.log",
+    priority: FIRST
     params:
         **job("trees.dictionaries.training_dictionary"),
     shell:

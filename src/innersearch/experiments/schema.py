@@ -7,6 +7,7 @@ from innersearch.experiments.claims.settings import Claims
 from innersearch.experiments.game24.settings import Game24
 from innersearch.experiments.generalisation.settings import Generalisation
 from innersearch.experiments.section import Cost, Section
+from innersearch.experiments.sensitivity.settings import Sensitivity
 from innersearch.experiments.separation.settings import Separation
 from innersearch.experiments.sweep.settings import Sweep
 from innersearch.experiments.train.settings import Train
@@ -22,6 +23,7 @@ class Settings(Section):
     benchmarks: Benchmarks = Benchmarks()
     game24: Game24 = Game24()
     generalisation: Generalisation = Generalisation()
+    sensitivity: Sensitivity = Sensitivity()
 
     def costs(self, n_train: int) -> dict[str, Cost]:
         """By rule, for the jobs that can be expensive. `n_train` is that of a training job."""

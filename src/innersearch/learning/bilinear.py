@@ -1,11 +1,13 @@
 """Section 6's trainable controller: bilinear attention, layer norms and an output map."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from innersearch.learning.learned import Learned, visible_sources
+from innersearch.learning.prefixes import NumberedTokens, Prefixes
 
 
 @dataclass(frozen=True)
@@ -23,15 +25,24 @@ class BilinearAttention(nn.Module):
         self.score = nn.Parameter(torch.randn(heads, width, width) / width)
         self.value = nn.Parameter(torch.randn(heads, width, width) / (heads * width) ** 0.5 / 2)
 
-    def forward(self, sources: Tensor, queries: Tensor, visible: Tensor) -> Tensor:
-        """Sources [b, n, p] and queries [b, m, p]; `visible` broadcasts to [b, m, n]."""
+    def forward(self, sources: Tensor, queries: Tensor, bias: Tensor) -> Tensor:
+        """Sources [b, n, p] and queries [b, m, p]. `bias`, [b, m, n], is added to the scores."""
         batch, count, width = queries.shape
         heads = len(self.score)
         projected = (queries @ self.score.flatten(0, 1).T).view(batch, count * heads, width)
         scores = (projected @ sources.mT).view(batch, count, heads, -1) * width**-0.5
-        weights = (scores + torch.where(visible, 0, -torch.inf)[:, :, None]).softmax(dim=-1)
+        weights = (scores + bias[:, :, None]).softmax(dim=-1)
         mixed = (weights.flatten(1, 2) @ sources).view(batch, count, heads * width)
         return mixed @ self.value.mT.flatten(0, 1)
+
+    def over_vocabulary(self, vocabulary: Tensor, prefixes: Prefixes) -> Tensor:
+        """The same for prefixes that share one vocabulary [v, p], and so its scores: [m, p]."""
+        prefix, token = prefixes.present.T
+        scores = vocabulary @ self.score.mT @ vocabulary.T * vocabulary.shape[1] ** -0.5
+        chosen = scores.transpose(0, 1).contiguous().index_select(0, token)  # [m, head, v]
+        bias = prefixes.counts.log().index_select(0, prefix)
+        weights = (chosen + bias[:, None]).softmax(dim=-1)
+        return weights.flatten(1) @ (vocabulary @ self.value.mT).flatten(0, 1)
 
 
 class Block(nn.Module):
@@ -43,14 +54,26 @@ class Block(nn.Module):
             nn.LayerNorm(width), nn.Linear(width, ffn_width), nn.ReLU(), nn.Linear(ffn_width, width)
         )
 
-    def forward(self, x: Tensor, visible: Tensor, only: Tensor | None = None) -> Tensor:
+    def forward(self, x: Tensor, bias: Tensor, only: Tensor | None = None) -> Tensor:
         """With `only`, [b], just that position of each sequence is a query."""
         sources = queries = self.attention_norm(x)
         if only is not None:
             chosen = torch.arange(len(x)), only, None
             x, queries = x[chosen], sources[chosen]
-        x = x + self.attention(sources, queries, visible)
+        x = x + self.attention(sources, queries, bias)
         return x + self.ffn(x)
+
+    def on_prefixes(self, prefixes: Prefixes) -> Tensor:
+        """As the first block: [b, n, p]. Where it can, it computes the filled places alone."""
+        if not prefixes.share_most_tokens:
+            return self(prefixes.padded(prefixes.tokens), prefixes.bias[:, None])
+        normed = self.attention_norm(prefixes.vocabulary)
+        x = prefixes.tokens + self.attention.over_vocabulary(normed, prefixes)
+        return prefixes.padded(x + self.ffn(x))
+
+
+def _hiding(visible: Tensor) -> Tensor:
+    return torch.where(visible, 0, -torch.inf)
 
 
 class BilinearController(Learned):
@@ -76,19 +99,34 @@ class BilinearController(Learned):
         """
         x = tokens[:, : int(lengths.max())]
         visible = (torch.arange(x.shape[1], device=x.device) < lengths[:, None])[:, None]
-        *early, last = self.blocks
-        for block in early:
-            x = block(x, visible)
-        return self.output(self.norm(last(x, visible, only=lengths - 1)))[:, 0]
+        return self._finish(list(self.blocks), x, _hiding(visible), lengths - 1)
+
+    def after(self, prefixes: Prefixes) -> Tensor:
+        """The same as `forward`, but faster, from each prefix's distinct tokens."""
+        blocks: list[Any] = list(self.blocks)
+        if len(blocks) > 1:
+            x = blocks.pop(0).on_prefixes(prefixes)
+        else:
+            x = prefixes.padded(prefixes.tokens)
+        return self._finish(blocks, x, prefixes.bias[:, None], prefixes.last)
+
+    def _finish(self, blocks: list[Any], x: Tensor, bias: Tensor, last: Tensor) -> Tensor:
+        for block in blocks[:-1]:
+            x = block(x, bias)
+        return self.output(self.norm(blocks[-1](x, bias, only=last)))[:, 0]
 
     def every_step(self, tokens: Tensor, first: int) -> Tensor:
         if not self.config.masked:
-            ends = torch.arange(first, tokens.shape[1] + 1, device=tokens.device)
-            return torch.stack([self(tokens, end.expand(len(tokens))) for end in ends], dim=1)
-        x, visible = tokens, visible_sources(tokens, first)[None]
+            numbered, walks = NumberedTokens(tokens), torch.arange(len(tokens))
+            ends = range(first, tokens.shape[1] + 1)
+            batches = (numbered.prefixes(walks, torch.full_like(walks, end)) for end in ends)
+            return torch.stack([self.after(prefixes) for prefixes in batches], dim=1)
+        x, bias = tokens, _hiding(visible_sources(tokens, first))[None]
         for block in self.blocks:
-            x = block(x, visible)
+            x = block(x, bias)
         return self.output(self.norm(x[:, first - 1 :]))
 
     def last_step(self, tokens: Tensor, first: int) -> Tensor:
-        return super().last_step(tokens, first if self.config.masked else tokens.shape[1])
+        if self.config.masked:
+            return super().last_step(tokens, first)
+        return self(tokens, torch.full((len(tokens),), tokens.shape[1], device=tokens.device))

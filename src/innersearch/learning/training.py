@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -9,12 +10,13 @@ from torch import Tensor, nn
 
 from innersearch.errors import InputError
 from innersearch.learning import checkpoints
-from innersearch.learning.muon import Muon
+from innersearch.learning.optimisers import AdamW, Muon, Optimiser
 from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.progress import progress
 
 WARM_UP_STEPS = 30
 CHECKPOINT_STEPS = 100
+MOST_CHECKPOINTS = 1000  # each holds every loss so far, so a long run saves less often
 
 
 @contextmanager
@@ -28,6 +30,7 @@ def seeded(rng: np.random.Generator) -> Iterator[None]:
 def prepare(device: str) -> torch.device:
     """The device, if it is there. One thread, since sums differ between thread counts."""
     torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # sharp attention makes subnormal numbers, which are slow
     try:
         return torch.zeros(1, device=device).device
     except (RuntimeError, AssertionError, ImportError) as error:
@@ -35,37 +38,47 @@ def prepare(device: str) -> torch.device:
         raise InputError(f"train.device: there is no {device} here ({reason}); use cpu") from error
 
 
-def optimisers_for(model: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
-    """Muon for the hidden matrices, and AdamW for the rest."""
+@dataclass(frozen=True)
+class Optimisation:
+    rate: float  # at its peak
+    optimiser: str = "muon"  # of the hidden matrices; AdamW trains the rest
+    weight_decay: float = 0  # decoupled, and on the hidden matrices alone
+
+
+def optimisers_for(model: nn.Module, how: Optimisation) -> list[Optimiser]:
     hidden = {
         name: parameter
         for name, parameter in model.named_parameters()
         if parameter.ndim > 1 and name.startswith("blocks.")
     }
     others = [parameter for name, parameter in model.named_parameters() if name not in hidden]
-    return [Muon(hidden.values(), rate), torch.optim.AdamW(others, rate, weight_decay=0)]
+    kind = Muon if how.optimiser == "muon" else AdamW
+    return [kind(hidden.values(), how.weight_decay), AdamW(others)]
 
 
 def train(
     model: nn.Module,
     loss_at: Callable[[int], Tensor],
     steps: int,
-    rate: float,
+    how: Optimisation,
     label: str,
     checkpoint: Checkpoint | None = None,
-) -> None:
-    """Minimise `loss_at(step)`, from the checkpoint if there is one."""
-    optimisers = optimisers_for(model, rate)
-    start = checkpoints.resume(checkpoint, model, optimisers) if checkpoint else 0
-    for step in progress(range(start, steps), label):
+) -> list[float]:
+    """Minimise `loss_at(step)`, from the checkpoint if there is one. Returns each step's loss."""
+    optimisers = optimisers_for(model, how)
+    parameters = list(model.parameters())
+    losses = checkpoints.resume(checkpoint, model, optimisers) if checkpoint else []
+    for step in progress(range(len(losses), steps), label):
         model.zero_grad()
-        loss_at(step).backward()
-        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        loss = loss_at(step)
+        loss.backward()
+        losses.append(loss.item())
+        nn.utils.clip_grad_norm_(parameters, 1.0)
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate * _schedule(step, steps)
-            optimiser.step()
-        if checkpoint and (step + 1) % CHECKPOINT_STEPS == 0:
-            checkpoints.save(checkpoint, step + 1, model, optimisers)
+            optimiser.step(how.rate * _schedule(step, steps))
+        if checkpoint and len(losses) % max(CHECKPOINT_STEPS, steps // MOST_CHECKPOINTS) == 0:
+            checkpoints.save(checkpoint, losses, model, optimisers)
+    return losses
 
 
 def _schedule(step: int, steps: int) -> float:

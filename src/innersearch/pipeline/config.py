@@ -5,44 +5,22 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from innersearch.errors import InputError
 from innersearch.experiments.schema import Settings
-from innersearch.experiments.section import Grid, Positive, Section, Whole
+from innersearch.pipeline.grids import MAX_GRID_NAME, VariantGrid, overrides, read_grid
+from innersearch.pipeline.selection import QUOTES, Selection
 from innersearch.plumbing.files import read_text
-
-QUOTES = (
-    "a name that looks like a number needs quotes, as in '2031_05', "
-    "both where the variant is defined and in --config \"use='2031_05'\""
-)
-
-
-def _name(value: Any) -> Any:
-    if isinstance(value, int | float):
-        raise ValueError(QUOTES)
-    return value
-
-
-class Selection(Section):
-    """What to run. A variant cannot override these."""
-
-    use: Grid[Annotated[str, BeforeValidator(_name)]] = ["paper"]
-    """The variant, or a list of them."""
-    seeds: Grid[Annotated[Whole, Field(ge=0, le=10**18)]] = [0]
-    """The seed, or a list of them."""
-    max_days: Positive = 14
-    """A run that is estimated to take longer is refused."""
-    max_memory_gb: Positive | None = None
-    """A job that is estimated to need more is refused. The default is this machine's memory."""
-
+from innersearch.results.provenance import GRID_CELLS
 
 VARIANT_NAME = r"[\w][\w.+-]{0,63}"
-_TOP_LEVEL = [*Selection.model_fields, "variants"]
+SENSITIVITY = "sensitivity"
+_TOP_LEVEL = [*Selection.model_fields, "variants", "grids"]
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -53,30 +31,93 @@ class Plan:
         chosen = {k: v for layer in layers for k, v in layer.items() if k in Selection.model_fields}
         self.selection = _validate(Selection, chosen, "")
         self.seeds = self.selection.seeds
-        self._layers, self._defined = layers, [_variants(layer) for layer in layers]
+        self._layers = layers
+        self._defined = [_named(layer, "variants") for layer in layers]
+        self._names = {"paper"}.union(*self._defined)
+        entries = {name: each for layer in layers for name, each in _named(layer, "grids").items()}
+        if taken := entries.keys() & self._names:
+            raise InputError(f"grids.{min(taken)}: a variant has that name too")
+        self._grids = {name: read_grid(name, entry) for name, entry in entries.items()}
         self.settings, self.values = cache(self._settings), cache(self._values)
-        self.variants = {name: self.settings(name) for name in self.selection.use}
+        self.grid = cache(self._grid)
 
-    def _settings(self, variant: str) -> Settings:
+        self.grids = [name for name in self.selection.use if name in self._grids]
+        self.variants: dict[str, Settings] = {}
+        for name in self.selection.use:
+            grid = self.grid(name)
+            self.variants |= {
+                each: self.settings(each) for each in (grid.cells if grid else [name])
+            }
+
+    def sensitivity_grid(self, variant: str) -> str:
+        """The name of the grid behind that stage."""
+        return SENSITIVITY if variant == "paper" else f"{SENSITIVITY}.{variant}"
+
+    def grid_of(self, variant: str) -> VariantGrid | None:
+        """The grid of which a variant is a cell."""
+        name, plus, _ = variant.partition("+")
+        grid = self.grid(name) if plus and variant not in self._names else None
+        return grid if grid and variant in grid.cells else None
+
+    def _grid(self, name: str) -> VariantGrid | None:
+        grid = self._grids.get(name)
+        bases = {self.sensitivity_grid(variant): variant for variant in self._names}
+        if not grid and name in bases and name not in self._names:
+            axes = self.settings(bases[name]).sensitivity.axes()
+            grid = VariantGrid(name, bases[name], axes, tables=["learning"])
+        if not grid:
+            return None
+        if grid.base not in self._names:
+            advice = _suggest(grid.base, self._names, self._names)
+            raise InputError(f"grids.{name}.base: there is no variant {grid.base!r}; {advice}")
+        return self._checked(grid)
+
+    def _checked(self, grid: VariantGrid) -> VariantGrid:
+        """Its size comes first, so that a huge grid is never listed."""
+        sizes = grid.axes.get("train.sizes", [self.settings(grid.base).train.sizes])
+        models = sum(len(each) if isinstance(each, list) else 1 for each in sizes)
+        jobs = grid.size // len(sizes) * models * len(self.seeds)
+        if jobs > self.selection.max_grid_jobs:
+            raise InputError(
+                f"grids.{grid.name}: its {grid.size:,} cells may need {jobs:,} training jobs, and "
+                f"the limit is {self.selection.max_grid_jobs:,}. Use fewer values or seeds, or "
+                "raise the limit with --config max_grid_jobs=N."
+            )
+        return grid
+
+    def _merged(self, variant: str) -> dict[str, Any]:
         """Apply each layer in turn: first its settings, then what its variant changes."""
-        names = {"paper"}.union(*self._defined)
-        if variant not in names:
-            advice = QUOTES if variant[:1].isdigit() else _suggest(variant, names, names)
+        if variant not in self._names:
+            choices = self._names | self._grids.keys()
+            advice = QUOTES if variant[:1].isdigit() else _suggest(variant, choices, choices)
             raise InputError(f"use: there is no variant {variant!r}; {advice}")
         merged: dict[str, Any] = {}
         for layer, variants in zip(self._layers, self._defined, strict=True):
             merged = _merge(merged, {k: v for k, v in layer.items() if k not in _TOP_LEVEL})
             merged = _merge(merged, variants.get(variant, {}))
-        return _validate(Settings, merged, "" if variant == "paper" else f" (in variant {variant})")
+        return merged
+
+    def _settings(self, variant: str) -> Settings:
+        if grid := self.grid_of(variant):
+            merged = _merge(self._merged(grid.base), overrides(grid.cells[variant]))
+            return _validate(Settings, merged, f" (in grid {grid.name})")
+        if variant not in self._names and (grid := self.grid(variant)):
+            return self.settings(grid.base)
+        where = "" if variant == "paper" else f" (in variant {variant})"
+        return _validate(Settings, self._merged(variant), where)
 
     def _values(self, variant: str) -> dict[str, Any]:
-        """By `section.name`, as the provenance holds them."""
+        """By `section.name`, as the provenance holds them. A grid has `grid.cells` too."""
         sections = self.settings(variant).model_dump(mode="json")
-        return {
+        values = {
             f"{section}.{name}": value
-            for section, values in sections.items()
-            for name, value in values.items()
+            for section, settings in sections.items()
+            for name, value in settings.items()
         }
+        if variant not in self._names and (grid := self.grid(variant)):
+            cells = [{axis: self.values(cell)[axis] for axis in grid.axes} for cell in grid.cells]
+            values[GRID_CELLS] = cells
+        return values
 
 
 def load_plan(*sources: Path | Mapping[str, Any]) -> Plan:
@@ -100,22 +141,25 @@ def read_config(path: Path) -> dict[str, Any]:
     return content
 
 
-def _variants(layer: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
-    given = layer.get("variants") or {}
+def _named(layer: Mapping[str, Any], kind: str) -> dict[str, Mapping[str, Any]]:
+    """The layer's `variants` or `grids`."""
+    given = layer.get(kind) or {}
     if not isinstance(given, Mapping):
-        raise InputError("variants: expected `name: overrides` entries")
-    variants = {str(name): overrides or {} for name, overrides in given.items()}
-    for name, overrides in variants.items():
+        raise InputError(f"{kind}: expected `name: overrides` entries")
+    entries = {str(name): changes or {} for name, changes in given.items()}
+    for name, changes in entries.items():
         if not re.fullmatch(VARIANT_NAME, name) or name.lower() == "reference":
             raise InputError(
-                f"variants: {name!r} cannot name a folder; use up to 64 letters, digits and "
+                f"{kind}: {name!r} cannot name a folder; use up to 64 letters, digits and "
                 "_ . + -, and not `reference`"
             )
-        if not isinstance(overrides, Mapping):
-            raise InputError(f"variants.{name}: expected settings to override")
-        if fixed := [key for key in _TOP_LEVEL if key in overrides]:
-            raise InputError(f"variants.{name}.{fixed[0]}: a variant cannot override {fixed[0]}")
-    return variants
+        if kind == "grids" and ("+" in name or len(name) > MAX_GRID_NAME):
+            raise InputError(f"grids: {name!r} may have up to {MAX_GRID_NAME} characters, and no +")
+        if not isinstance(changes, Mapping):
+            raise InputError(f"{kind}.{name}: expected settings to override")
+        if fixed := [key for key in _TOP_LEVEL if key in changes]:
+            raise InputError(f"{kind}.{name}.{fixed[0]}: a variant cannot override {fixed[0]}")
+    return entries
 
 
 def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

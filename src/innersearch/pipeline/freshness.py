@@ -51,6 +51,8 @@ class Inspector:
             if self.state(result) is not State.INTACT:
                 return "its provenance cannot vouch for it"
         record, recipe = self._record(task.outputs[0]), task.recipe
+        if any(self._record(result) != record for result in task.outputs):
+            return "its files come from different runs"
         for name, value in record["settings"].items():
             if settings.get(name) != value:
                 return f"{name} has changed from {value} to {settings.get(name)}"

@@ -1,5 +1,6 @@
 """Runs one job of the workflow, which a rule describes in JSON on standard input."""
 
+import gc
 import hashlib
 import inspect
 import json
@@ -69,15 +70,17 @@ def run_job(recipe: provenance.Recipe, inputs: dict[str, Any], outputs: dict[str
     offered = {"inputs": inputs, "outputs": drafts, "checkpoint": checkpoint}
     call(function, recipe.settings, recipe.wildcards | offered)
 
-    record = draft_folder / "provenance"
-    write_whole(record, provenance.as_text(origin, list(drafts.values())))
+    records = {path.with_suffix(provenance.SUFFIX) for path in outputs.values()}
+    for record in records:
+        write_whole(draft_folder / record.name, provenance.as_text(origin, list(drafts.values())))
     _leave_if_orphaned(result)
     if any(path.exists() for path in outputs.values()):
         # Snakemake deleted the old ones before the job began, so these are someone else's.
         print(f"innersearch: {result} has appeared meanwhile, and is kept.", file=sys.stderr)
         return
     # The provenance goes first, so that no crash leaves a result without it.
-    record.replace(result.with_suffix(provenance.SUFFIX))
+    for record in records:
+        (draft_folder / record.name).replace(record)
     for name, path in outputs.items():
         drafts[name].replace(path)
     checkpoint.path.unlink(missing_ok=True)
@@ -86,7 +89,11 @@ def run_job(recipe: provenance.Recipe, inputs: dict[str, Any], outputs: dict[str
 
 def _load(recipe: provenance.Recipe) -> Callable[..., None]:
     module, _, name = recipe.job.rpartition(".")
+    # Importing makes many objects and no garbage, so the collector would scan them in vain.
+    gc.disable()
     function = getattr(import_module(module), name)
+    gc.freeze()
+    gc.enable()
     if source_hash(module) != recipe.source_hash:
         raise InputError(f"the code of {name} has changed since the run began; run it again")
     return function

@@ -21,7 +21,7 @@ def reported(path: str) -> Any:
 def report_values(plan: Plan) -> dict[str, Any]:
     """For the templates. The verdicts are shown wherever they exist, whatever the target."""
     tables = {variant: Path("results", variant, "claims.csv") for variant in plan.variants}
-    figures = [path for variant in plan.variants for path in Path("figures", variant).glob("*.png")]
+    figures = [path for path in Path("figures").glob("*/*.png") if path.parent.name != "reference"]
     return {
         "claims_tables": {
             variant: str(path.resolve()) if path.exists() else ""
@@ -38,7 +38,12 @@ def settings_behind(figure: Path) -> str:
         return "This figure has no provenance, so its settings are not known."
     stated = Settings().stated_by_the_paper()
     papers, ours = [], []
-    for name, value in record["settings"].items():
+    settings = dict(record["settings"])
+    cells = settings.pop(provenance.GRID_CELLS, [])
+    for axis in cells[0] if cells else []:
+        values = dict.fromkeys(str(cell[axis]) for cell in cells)
+        ours.append(f"``{axis} = {' or '.join(values)}``")
+    for name, value in settings.items():
         if name not in stated:
             ours.append(f"``{name} = {value}``")
         elif value == stated[name]:

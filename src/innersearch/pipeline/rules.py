@@ -13,10 +13,12 @@ from innersearch.pipeline.config import Plan
 from innersearch.pipeline.sources import settings_read, source_hash
 from innersearch.results.provenance import Recipe
 
+# By default glibc hands each large tensor's pages back to the system, and faults them in again.
+KEEP_FREED_MEMORY = f"MALLOC_MMAP_THRESHOLD_={2**25} MALLOC_TRIM_THRESHOLD_={2**28}"
 # `printf` is part of the shell, so the system's limit on an argument's length does not apply.
 RUN_JOB = (
     "printf '%s\\n' {params.request:q} "
-    "| {params.python:q} -m innersearch.pipeline.job 2>&1 | tee {log:q} >&2"
+    "| {params.environment} {params.python:q} -m innersearch.pipeline.job 2>&1 | tee {log:q} >&2"
 )
 
 
@@ -81,4 +83,9 @@ class Run:
             files = {"inputs": dict(input.items()), "outputs": dict(output.items())}
             return json.dumps({"recipe": recipe(wildcards), **files})
 
-        return {"python": sys.executable, "recipe": recipe, "request": request}
+        return {
+            "environment": KEEP_FREED_MEMORY,
+            "python": sys.executable,
+            "recipe": recipe,
+            "request": request,
+        }

@@ -12,9 +12,11 @@ from uuid import uuid4
 from snakemake.io import Mtime
 
 from innersearch.errors import InputError, exit_on_bad_input
+from innersearch.experiments.catalogue import TABLES
 from innersearch.pipeline import limits, ownership
 from innersearch.pipeline.config import Plan
 from innersearch.pipeline.freshness import Inspector, Task
+from innersearch.pipeline.graph import Graph
 from innersearch.pipeline.survey import Survey
 from innersearch.results import provenance
 
@@ -24,7 +26,9 @@ REASONS_SHOWN = 10
 class Supervisor:
     def __init__(self, workflow: Any, plan: Plan):
         self._workflow, self._plan = workflow, plan
+        self._graph = Graph([], plan)
         self._survey: Survey | None = None
+        self._gathered: list[str] = []  # the tables that the run's grids gather
         self._running: list[Task] = []
         self._folders: set[Path] = set()
         if workflow.is_main_process:
@@ -32,8 +36,32 @@ class Supervisor:
 
     def watch_rules(self) -> None:
         """An input function is the first of our code to run once the targets are known."""
+        self._graph = Graph(list(self._workflow.rules), self._plan)
+        self._graph.share_between_cells()
         for rule in self._workflow.rules:
             rule.set_input(self._before_the_first_job_is_planned)
+            if not rule.output:
+                rule.set_input(self._grid_files)
+
+    def _grid_files(self, wildcards: Any) -> list[str]:
+        """Every target ends in the grids that are in use, if it makes something to gather."""
+        files = ["results/{grid}/grid.csv", "figures/{grid}/grid.png"] if self._gathered else []
+        return [path.format(grid=grid) for grid in self._plan.grids for path in files]
+
+    def grid_tables(self, wildcards: Any) -> list[str]:
+        """For a job that gathers a grid: each cell's tables in turn, for every seed."""
+        with exit_on_bad_input():
+            self._before_the_first_job_is_planned(wildcards)
+            grid = self._plan.grid(wildcards.variant)
+            if grid is None:
+                raise InputError(f"{wildcards.variant} is not a grid")
+        default = [name for name, table in TABLES.items() if table.summary == "summary"]
+        return [
+            f"results/{cell}/seed-{seed}/{table}.csv"
+            for cell in grid.cells
+            for table in grid.tables or self._gathered or default
+            for seed in self._plan.seeds
+        ]
 
     def _before_the_first_job_is_planned(self, wildcards: Any) -> list[str]:
         with exit_on_bad_input():
@@ -63,19 +91,28 @@ class Supervisor:
         def is_forced(task: Task) -> bool:
             return task.rule in forced_rules or not forced_files.isdisjoint(task.outputs)
 
-        survey = self._survey = Survey(list(workflow.rules), self._plan, is_forced)
-        for rule in dag.targetrules:
-            survey.visit_rule(rule)
-        for path in dag.targetfiles:
-            if Path(path).is_absolute() and survey.visit(Path(path)):
-                raise InputError(f"name the target {path} as {os.path.relpath(path)}")
-            survey.visit(Path(path))
+        survey = self._survey = Survey(self._graph, self._plan, is_forced)
+        if self._plan.grids:
+            files = self._graph.upstream(self._targets(files=False))
+            made = {path.stem for path in files if path.parent.name.startswith("seed-")}
+            self._gathered = [name for name in TABLES if TABLES[name].summary and name in made]
+        for path in self._targets():
+            survey.visit(path)
         limits.check(survey.stale, self._plan, workers=self._workers())
         dag.forcefiles.update(str(path) for task in survey.stale for path in task.outputs)
         # File times are a trigger that has no switch, so Snakemake is told that all are equal.
         now = Mtime(local=time.time())
         workflow.iocache.mtime.update({str(path): now for path in survey.tasks})
         self._explain(survey)
+
+    def _targets(self, files: bool = True) -> list[Path]:
+        dag = self._workflow.dag
+        paths = [path for rule in dag.targetrules for path in self._graph.inputs_of_target(rule)]
+        for path in map(Path, dag.targetfiles if files else []):
+            if path.is_absolute() and self._graph.producer(Path(os.path.relpath(path))):
+                raise InputError(f"name the target {path} as {os.path.relpath(path)}")
+            paths.append(path)
+        return paths
 
     def _workers(self) -> int:
         resources = self._workflow.resource_settings

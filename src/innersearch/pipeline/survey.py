@@ -1,34 +1,25 @@
 """Which jobs a run needs: a walk from its targets through the rules, asking the provenance."""
 
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
-
-from snakemake.iocontainers import Wildcards
 
 from innersearch.errors import InputError
 from innersearch.pipeline.config import Plan
 from innersearch.pipeline.freshness import Inspector, State, Task
-from innersearch.pipeline.job import as_paths
+from innersearch.pipeline.graph import Graph
 
 
 class Survey:
-    def __init__(self, rules: list[Any], plan: Plan, is_forced: Callable[[Task], bool]):
-        self._rules, self._plan, self._is_forced = rules, plan, is_forced
+    def __init__(self, graph: Graph, plan: Plan, is_forced: Callable[[Task], bool]):
+        self._graph, self._plan, self._is_forced = graph, plan, is_forced
         self._inspector = Inspector()
         self.tasks: dict[Path, Task | None] = {}  # by output; None if no job makes the file
         self.stale: dict[Task, str] = {}  # with the reason, and after all that it depends on
         self.foreign: list[Path] = []  # results that we cannot call ours, and so must not delete
 
-    def visit_rule(self, rule: Any) -> None:
-        """For a target without wildcards."""
-        for path in rule.expand_input(Wildcards())[0]:
-            self.visit(Path(path))
-
     def visit(self, path: Path) -> Task | None:
         if path not in self.tasks:
-            task = self.tasks[path] = self._producer(os.path.relpath(path))
+            task = self.tasks[path] = self._graph.producer(path)
             if task:
                 self.tasks.update(dict.fromkeys(task.outputs, task))
                 self._judge(task)
@@ -54,18 +45,3 @@ class Survey:
                 )
             if state in (State.EDITED, State.UNCHECKABLE):
                 yield path
-
-    def _producer(self, path: str) -> Task | None:
-        rule = next((rule for rule in self._rules if rule.is_producer(path)), None)
-        if rule is None or "recipe" not in rule.params.keys():  # noqa: SIM118
-            return None
-        values = rule.get_wildcards(path)
-        wildcards = Wildcards(fromdict=values)
-        named = rule.expand_input(values)[0].items()
-        return Task(
-            rule=rule.name,
-            variant=values["variant"],
-            recipe=rule.params.recipe(wildcards),
-            inputs={name: as_paths(paths) for name, paths in named},
-            outputs=as_paths(rule.expand_output(values)[0]),
-        )

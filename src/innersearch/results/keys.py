@@ -15,6 +15,13 @@ class Table:
     """The columns that `diff --plot` draws."""
     summary: str | None = None
     """The name of the summary that averages it over the seeds."""
+    fixed: list[str] = field(default_factory=list)
+    """The columns that do not depend on the seed. `diff --across-seeds` compares them exactly."""
+    magnitudes: list[str] = field(default_factory=list)
+    """Positive columns that do. It compares their logarithms."""
+    shares: dict[str, str | int] = field(default_factory=dict)
+    """Columns in [0, 1] that do, each with what it is a share of: a column that holds the count,
+    `sample` for the rows that are averaged, or the count itself."""
 
     @property
     def row_keys(self) -> list[str]:

@@ -12,8 +12,6 @@ from innersearch.results import style
 from innersearch.results.comparison import Folder
 from innersearch.results.keys import Catalogue
 
-WIDE_RANGE = 30  # values that span more than this factor get a logarithmic axis
-
 
 def overlay(folders: list[Folder], catalogue: Catalogue, path: Path) -> None:
     """A colour for each folder, and a line for each of its seeds and curves."""
@@ -77,13 +75,4 @@ def _draw(
         ax=axes,
     )
     axes.set_title(f"{name}, a line for each {' and '.join(curves)}" if curves else name)
-    if _spans_wide_range(means[x]):
-        axes.set_xscale("log")
-    if _spans_wide_range(means[column]):
-        axes.set_yscale("log")
-
-
-def _spans_wide_range(values: pd.Series) -> bool:
-    if not pd.api.types.is_numeric_dtype(values):
-        return False
-    return values.min() > 0 and values.max() > WIDE_RANGE * values.min()
+    style.scale_to_fit(axes, means[x], means[column])

@@ -22,6 +22,7 @@ PACKAGES = (
     "snakemake",
     "torch",
 )
+GRID_CELLS = "grid.cells"  # in a grid's own settings: the values of its axes in each cell
 
 Inputs = Mapping[str, Sequence[Path]]  # by their names in the rule
 
@@ -45,6 +46,7 @@ def origin(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
     digests = {name: [digest(path) for path in paths] for name, paths in inputs.items()}
     settings = dict(recipe.settings)
     seeds = {int(recipe.wildcards["seed"])} if "seed" in recipe.wildcards else set()
+    axes = {axis for cell in settings.get(GRID_CELLS, []) for axis in cell}
     hashes: dict[str, str] = {}
     for name, paths in inputs.items():
         for path, found in zip(paths, digests[name], strict=True):
@@ -55,7 +57,8 @@ def origin(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
                 raise InputError(f"{path} is not the file that its provenance describes")
             if hashes.setdefault(record["job"], record["source_hash"]) != record["source_hash"]:
                 raise InputError(f"{path} was made by other code than the results beside it")
-            _join(settings, record["settings"], path)
+            shared = {name: value for name, value in record["settings"].items() if name not in axes}
+            _join(settings, shared, path)
             seeds.update(record["seeds"])
     return {
         **recipe._asdict(),

@@ -1,7 +1,7 @@
 """One look for every figure, and files whose bytes hold no date."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
@@ -19,6 +19,7 @@ from innersearch.plumbing.files import write_whole
 
 PALETTE = sns.color_palette("colorblind")
 BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY = PALETTE[:8]
+WIDE_RANGE = 30  # values that span more than this factor get a logarithmic axis
 TEXT_WIDTH = 6.75  # inches: the paper's two columns, so that a panel is one column wide
 
 _STYLE = {
@@ -70,7 +71,7 @@ def lines(axes: Axes, table: pd.DataFrame, x: str, y: str, **looks: Any) -> None
 
 def spread_note(table: pd.DataFrame) -> str:
     seeds = table["seed"].nunique()
-    return "95% intervals" if seeds == 1 else f"mean and range of {seeds} seeds"
+    return "95% intervals over trees" if seeds == 1 else f"mean and range of {seeds} seeds"
 
 
 def doubling_x(axes: Axes, values: pd.Series) -> None:
@@ -81,6 +82,19 @@ def doubling_x(axes: Axes, values: pd.Series) -> None:
     axes.set_xticks(ticks[::-stride])
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.xaxis.set_minor_locator(NullLocator())
+
+
+def scale_to_fit(axes: Axes, x: pd.Series, y: pd.Series) -> None:
+    if _spans_wide_range(x):
+        axes.set_xscale("log")
+    if _spans_wide_range(y):
+        axes.set_yscale("log")
+
+
+def _spans_wide_range(values: pd.Series) -> bool:
+    if not pd.api.types.is_numeric_dtype(values):
+        return False
+    return values.min() > 0 and values.max() > WIDE_RANGE * values.min()
 
 
 def legend_below(axes: Axes, columns: int = 2) -> None:
@@ -95,10 +109,13 @@ def legend_below(axes: Axes, columns: int = 2) -> None:
     )
 
 
-def legend_above(figure: Figure, axes: Axes, columns: int) -> None:
-    """Seaborn's legend of one panel, for all of them."""
+def legend_above(figure: Figure, axes: Axes, columns: int, without: Sequence[str] = ()) -> None:
+    """Seaborn's legend of one panel, for all of them, and without some of its labels."""
+    entries = zip(*axes.get_legend_handles_labels(), strict=True)
+    kept = [(handle, label) for handle, label in entries if label not in without]
     figure.legend(
-        *axes.get_legend_handles_labels(),
+        [handle for handle, _ in kept],
+        [label for _, label in kept],
         loc="outside upper center",
         ncols=columns,
         columnspacing=1,

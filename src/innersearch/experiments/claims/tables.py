@@ -1,16 +1,53 @@
+from innersearch.experiments.train.tables import STEPS
 from innersearch.results.keys import Table
 
 TABLES = {
-    "audit": Table(keys=["problem", "varied", "factor"]),
-    "claims": Table(keys=["claim"]),
-    "convergence": Table(keys=["n_train"], plotted=["test_accuracy"], summary="summary-claims"),
-    "envelope": Table(keys=["problem", "model"], sample="sample"),
-    "noisy_walks": Table(keys=["tree", "zeta", "depth"], summary="summary-claims"),
-    "lemma": Table(keys=["nodes", "epsilon", "dimension"], summary="summary-claims"),
-    "rollouts": Table(
-        keys=["training", "n_train"], plotted=["walk_success"], summary="summary-claims"
+    "audit": Table(
+        keys=["problem", "varied", "factor"],
+        fixed=["token_width", "ffn_width", "value_norm", "score_norm", "ffn_norm", "ffn_gain"],
     ),
-    "thoughts": Table(keys=["lambda_b"], plotted=["thought_error"], summary="summary-claims"),
+    "claims": Table(keys=["claim"]),
+    "convergence": Table(
+        keys=["n_train"],
+        plotted=["test_accuracy"],
+        summary="summary-claims",
+        fixed=["optimiser_steps"],
+        magnitudes=["test_mse"],
+        shares={"test_accuracy": STEPS, "train_accuracy": STEPS},
+    ),
+    "envelope": Table(keys=["problem", "model"], sample="sample"),
+    "noisy_walks": Table(
+        keys=["tree", "zeta", "depth"],
+        summary="summary-claims",
+        fixed=["trials", "greedy_as_simulated", "dfs_as_simulated"],
+        magnitudes=["walk_mean"],
+        shares={"greedy_success": "trials"},
+    ),
+    "lemma": Table(
+        keys=["nodes", "epsilon", "dimension"],
+        summary="summary-claims",
+        fixed=["trials"],
+        shares={"success": "trials"},
+    ),
+    "rollouts": Table(
+        keys=["training", "n_train"],
+        plotted=["walk_success"],
+        summary="summary-claims",
+        magnitudes=["risk", "control_risk"],
+        shares={"walk_success": "trees"},
+    ),
+    "thoughts": Table(
+        keys=["lambda_b"],
+        plotted=["thought_error"],
+        summary="summary-claims",
+        fixed=["tail", "bound", "risk_bound"],
+        magnitudes=["thought_error", "risk"],
+    ),
     "tuning": Table(keys=["problem", "head", "step"]),
-    "walks": Table(keys=["problem"], sample="sample", summary="summary-claims"),
+    "walks": Table(
+        keys=["problem"],
+        sample="sample",
+        summary="summary-claims",
+        shares={"exact": "sample", "exact_projected": "sample"},
+    ),
 }

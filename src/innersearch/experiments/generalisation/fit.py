@@ -8,7 +8,7 @@ from innersearch.experiments.jobs import WeightsFile
 from innersearch.experiments.schema import Settings
 from innersearch.learning.bilinear import BilinearConfig, BilinearController
 from innersearch.learning.general import GeneralConfig, GeneralController
-from innersearch.learning.training import prepare, seeded, train
+from innersearch.learning.training import Optimisation, prepare, seeded, train
 from innersearch.learning.trajectories import Trajectories
 from innersearch.learning.weights import TrainedFor, save_trained
 from innersearch.plumbing.files import Checkpoint
@@ -48,7 +48,14 @@ def general_model(
             predicted = model.every_step(walks.tokens.to(device), walks.first, factor, noise)
             return walks.cross_entropy(predicted)
 
-        train(model, loss_at, steps, settings.generalisation.learning_rate, "general", checkpoint)
+        train(
+            model,
+            loss_at,
+            steps,
+            Optimisation(settings.generalisation.learning_rate),
+            "general",
+            checkpoint,
+        )
     save_trained(outputs.weights, model, TrainedFor(MAX_TRAINING_NODES, max_children))
 
 
@@ -69,5 +76,12 @@ def ordinary_model(
         walks = batch(seed, step, steps, max_children)
         return walks.cross_entropy(model.every_step(walks.tokens.to(device), walks.first))
 
-    train(model, loss_at, steps, settings.generalisation.learning_rate, "ordinary", checkpoint)
+    train(
+        model,
+        loss_at,
+        steps,
+        Optimisation(settings.generalisation.learning_rate),
+        "ordinary",
+        checkpoint,
+    )
     save_trained(outputs.weights, model, TrainedFor(MAX_TRAINING_NODES, max_children))

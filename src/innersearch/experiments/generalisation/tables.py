@@ -2,7 +2,11 @@ from innersearch.results.keys import Table
 
 TABLES = {
     "generalisation": Table(
-        keys=["model", "shift", "nodes"], plotted=["walk_success"], summary="summary-generalisation"
+        keys=["model", "shift", "nodes"],
+        plotted=["walk_success"],
+        summary="summary-generalisation",
+        fixed=["trees"],
+        shares={"walk_success": "trees", "step_accuracy": "trees"},
     ),
     "roles": Table(keys=["evidence", "layer", "head", "role"]),
 }

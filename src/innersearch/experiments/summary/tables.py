@@ -1,5 +1,3 @@
 from innersearch.results.keys import Table
 
-TABLES = {
-    "summary": Table(keys=["table", "row", "column"]),
-}
+TABLES = {"summary": Table(keys=["table", "row", "column"])}

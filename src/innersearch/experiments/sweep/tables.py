@@ -6,5 +6,8 @@ TABLES = {
         sample="sample",
         plotted=["error", "recovered", "exact"],
         summary="summary",
-    ),
+        fixed=["bound"],
+        magnitudes=["error"],
+        shares={"recovered": "sample", "exact": "sample"},
+    )
 }

@@ -2,18 +2,20 @@
 
 import math
 from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
-from innersearch.experiments.jobs import WeightsAndTable
 from innersearch.experiments.schema import Settings
 from innersearch.experiments.train.scoring import TrainingFiles, accuracy_columns, dfs_trajectories
 from innersearch.experiments.trees.files import read_dictionary, read_trees
 from innersearch.learning.bilinear import BilinearConfig, BilinearController
-from innersearch.learning.training import prepare, seeded, train
+from innersearch.learning.prefixes import NumberedTokens
+from innersearch.learning.training import Optimisation, prepare, seeded, train
 from innersearch.learning.weights import save_trained
 from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.randomness import stream
@@ -31,12 +33,18 @@ def blind_accuracy(tree: Tree) -> float:
     return (lucky_guesses + returns) / (2 * returns)
 
 
+class Outputs(NamedTuple):
+    weights: Path
+    table: Path
+    losses: Path
+
+
 def train_model(
     seed: int,
     n_train: int,
     settings: Settings,
     inputs: TrainingFiles,
-    outputs: WeightsAndTable,
+    outputs: Outputs,
     checkpoint: Checkpoint,
 ) -> None:
     device = prepare(settings.train.device)
@@ -51,6 +59,8 @@ def train_model(
     with seeded(stream(seed, "train", "initial weights")):
         model = BilinearController(config).to(device)
 
+    tokens = NumberedTokens(walks.tokens.to(device))
+
     @lru_cache(maxsize=1)
     def order(pass_number: int) -> np.ndarray:
         return stream(seed, "train", "order", n_train, pass_number).permutation(prefixes)
@@ -59,11 +69,16 @@ def train_model(
         pass_number, batch = divmod(step, batches)
         chosen = order(pass_number)[batch * batch_size : (batch + 1) * batch_size]
         tree, position = map(torch.tensor, np.divmod(chosen, steps_per_tree))
-        predicted = model(walks.tokens[tree].to(device), (walks.first + position).to(device))
+        predicted = model.after(tokens.prefixes(tree, walks.first + position))
         return walks.squared_error(predicted, walks.targets[tree, position].to(device)).mean()
 
     steps = settings.train.passes * batches
-    train(model, loss_at, steps, settings.train.learning_rate, f"train, N = {n_train}", checkpoint)
+    how = Optimisation(
+        settings.train.learning_rate, settings.train.optimiser, settings.train.weight_decay
+    )
+    losses = train(model, loss_at, steps, how, f"train, N = {n_train}", checkpoint)
+    curve = pd.DataFrame({"n_train": n_train, "step": range(1, steps + 1), "loss": losses})
+    write_table(outputs.losses, curve)
     save_trained(outputs.weights, model.cpu())
 
     seen = dfs_trajectories(trees[:SCORED_TRAINING_TREES], dictionary)

@@ -1,10 +1,10 @@
 import math
 import re
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from innersearch.experiments.section import Cost, Count, Grid, Positive, UnderHalf, Whole
+from innersearch.experiments.section import Cost, Count, Grid, Positive, Real, UnderHalf, Whole
 from innersearch.experiments.trees.settings import CompleteTrees
 
 
@@ -35,6 +35,10 @@ class Train(CompleteTrees):
     """Prefixes in a batch."""
     learning_rate: Annotated[Positive, Field(le=1)] = 0.005
     """The peak rate of both Muon and AdamW."""
+    optimiser: Literal["muon", "adamw"] = "muon"
+    """What trains the hidden matrices. AdamW always trains the other weights."""
+    weight_decay: Annotated[Real, Field(ge=0, le=1)] = 0.0
+    """Decoupled weight decay on the hidden matrices."""
     layers: Annotated[Count, Field(le=12)] = 2
     """Attention layers."""
     heads: Annotated[Count, Field(le=16)] = 2
@@ -50,10 +54,11 @@ class Train(CompleteTrees):
         steps_per_tree = 2 * self.nodes - 2
         prefixes = n_train * steps_per_tree
         batch = min(self.batch_size, prefixes)
-        # The last layer has one query, so it costs little.
-        step = self.cost_of_a_step(batch, self.layers - 0.9)
+        # The last layer has one query, and the others meet each distinct token once.
+        layers = 0.7 * (self.layers - 0.9)
+        step = self.cost_of_a_step(batch, layers)
         scored = (self.test_trees + 16) * steps_per_tree
-        scoring = scored / 64 * self.cost_of_a_step(64, self.layers - 0.9).seconds / 5
+        scoring = scored / 64 * self.cost_of_a_step(64, layers).seconds / 5
         seconds = self.passes * math.ceil(prefixes / self.batch_size) * step.seconds + scoring
         memory = step.bytes + self.bytes_of_walks(n_train + self.test_trees)
         return {

@@ -8,7 +8,7 @@ from innersearch.experiments.schema import Settings
 from innersearch.experiments.train.scoring import TrainingFiles, accuracy_columns, dfs_trajectories
 from innersearch.experiments.trees.files import read_dictionary, read_trees
 from innersearch.learning.bilinear import BilinearConfig, BilinearController
-from innersearch.learning.training import prepare, seeded, train
+from innersearch.learning.training import Optimisation, prepare, seeded, train
 from innersearch.learning.weights import save_trained
 from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.randomness import stream
@@ -44,8 +44,11 @@ def converge_model(
         predicted = model.every_step(seen.tokens[chosen].to(device), seen.first)
         return seen.squared_error(predicted, seen.targets[chosen].to(device)).mean()
 
-    steps, rate = settings.claims.training_steps, settings.train.learning_rate
-    train(model, loss_at, steps, rate, f"converge, N = {n_train}", checkpoint)
+    steps = settings.claims.training_steps
+    how = Optimisation(
+        settings.train.learning_rate, settings.train.optimiser, settings.train.weight_decay
+    )
+    train(model, loss_at, steps, how, f"converge, N = {n_train}", checkpoint)
     save_trained(outputs.weights, model.cpu())
     row = {"n_train": n_train, **accuracy_columns(model, seen, unseen), "optimiser_steps": steps}
     write_table(outputs.table, pd.DataFrame([row]))

@@ -1,0 +1,1 @@
+"""The cells of a grid, gathered in one table and one figure."""

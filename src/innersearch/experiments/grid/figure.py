@@ -1,0 +1,63 @@
+"""A panel for each measure that differs between a grid's cells."""
+
+import math
+from typing import NamedTuple
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from innersearch.experiments.catalogue import TABLES
+from innersearch.experiments.grid.gather import by_cell
+from innersearch.experiments.grid.settings import GridSettings
+from innersearch.experiments.jobs import FigureFiles, TableFiles
+from innersearch.results import style
+
+
+class Panel(NamedTuple):
+    name: str
+    column: str
+    rows: pd.DataFrame  # of every cell and seed
+
+
+def panels_of(settings: GridSettings, inputs: TableFiles) -> list[Panel]:
+    parts: dict[str, list[pd.DataFrame]] = {}
+    for labels, tables in by_cell(settings.grid.cells, inputs.tables):
+        first, *others = (f"{axis.partition('.')[2]} = {value}" for axis, value in labels.items())
+        for name, table in tables.items():
+            keys = [*TABLES[name].keys, "seed"]
+            means = table.groupby(keys, as_index=False).mean(numeric_only=True)
+            parts.setdefault(name, []).append(means.assign(colour=first, dashes=", ".join(others)))
+
+    def differs(name: str) -> bool:
+        first, *others = (part.drop(columns=["colour", "dashes"]) for part in parts[name])
+        return not all(map(first.equals, others))
+
+    names = list(filter(differs, parts)) or list(parts)
+    return [
+        Panel(name, column, pd.concat(parts[name], ignore_index=True))
+        for name in names
+        for column in TABLES[name].plotted or [*TABLES[name].shares]
+    ]
+
+
+def draw(axes: Axes, panel: Panel, legend: bool) -> None:
+    *curves, x = TABLES[panel.name].keys
+    groups = panel.rows.groupby(curves) if curves else [(None, panel.rows)]
+    looks = {"hue": "colour", "style": "dashes", "markers": True}
+    looks |= {f"{key}_order": list(panel.rows[looks[key]].unique()) for key in ("hue", "style")}
+    for place, (_, rows) in enumerate(groups):
+        style.lines(axes, rows, x, panel.column, legend=legend and place == 0, **looks)
+    style.scale_to_fit(axes, panel.rows[x], panel.rows[panel.column])
+    axes.set_title(
+        f"{panel.name}, a line for each {' and '.join(curves)}" if curves else panel.name
+    )
+
+
+def grid_figure(settings: GridSettings, inputs: TableFiles, outputs: FigureFiles) -> None:
+    panels = panels_of(settings, inputs)
+    rows = math.ceil(len(panels) / 2)
+    with style.drawing(*outputs, height=2.3 * rows + 0.7) as figure:
+        for place, panel in enumerate(panels, 1):
+            draw(figure.add_subplot(rows, 2, place), panel, legend=place == 1)
+        style.legend_above(figure, figure.axes[0], columns=4, without=["colour", "dashes", ""])
+        style.footnote(figure, f"Bands: {style.spread_note(panels[0].rows)}.")

@@ -1,0 +1,32 @@
+"""Each model's loss during training."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from innersearch.experiments.jobs import FigureFiles
+from innersearch.results import style
+from innersearch.results.tables import read_seeds
+
+BINS_FOR_EACH_DOUBLING = 4
+
+
+class Inputs(NamedTuple):
+    losses: list[Path]
+
+
+def losses_figure(inputs: Inputs, outputs: FigureFiles) -> None:
+    table = read_seeds(inputs.losses)
+    # One batch's loss is noisy, so steps are averaged in bins of equal width on the axis.
+    bins = (BINS_FOR_EACH_DOUBLING * np.log2(table["step"])).round().rename("bin")
+    means = table.groupby(["seed", "n_train", bins])[["step", "loss"]].mean().reset_index()
+    means["Trees"] = means["n_train"].astype(str)
+    with style.drawing(*outputs) as figure:
+        axes = figure.subplots()
+        style.lines(axes, means, "step", "loss", hue="Trees", palette="viridis")
+        axes.set(xscale="log", yscale="log", xlabel="Optimiser step", ylabel="Training MSE")
+        axes.set_title("The loss of each of Figure 1's models")
+        seeds = table["seed"].nunique()
+        bands = f" Bands: the range of {seeds} seeds." if seeds > 1 else ""
+        style.footnote(figure, f"Lines: the mean over neighbouring steps.{bands}")

@@ -1,0 +1,91 @@
+"""Muon (Jordan et al., 2024) and AdamW, each with a state that a checkpoint can store as it is.
+
+Neither derives from `torch.optim.Optimizer`, whose first use imports torch's compiler and so
+doubles the start-up of a job. `torch.optim.Muon` also iterates in bfloat16, which is slow on a CPU.
+"""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import cast
+
+import torch
+from torch import Tensor
+from torch.optim.adamw import adamw
+
+MOMENTUM = 0.95
+
+
+class Optimiser(ABC):
+    def __init__(self, parameters: Iterable[Tensor], weight_decay: float = 0):
+        self.parameters, self.weight_decay = list(parameters), weight_decay
+        self.states = [self.first_state(parameter) for parameter in self.parameters]
+
+    @abstractmethod
+    def first_state(self, parameter: Tensor) -> dict[str, Tensor]: ...
+
+    @abstractmethod
+    def step(self, rate: float) -> None: ...
+
+    @property
+    def gradients(self) -> list[Tensor]:
+        return [cast(Tensor, parameter.grad) for parameter in self.parameters]
+
+
+class AdamW(Optimiser):
+    def first_state(self, parameter: Tensor) -> dict[str, Tensor]:
+        moments = {name: torch.zeros_like(parameter) for name in ("exp_avg", "exp_avg_sq")}
+        return moments | {"step": torch.tensor(0.0)}
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        adamw(
+            self.parameters,
+            self.gradients,
+            exp_avgs=[state["exp_avg"] for state in self.states],
+            exp_avg_sqs=[state["exp_avg_sq"] for state in self.states],
+            max_exp_avg_sqs=[],
+            state_steps=[state["step"] for state in self.states],
+            lr=rate,
+            weight_decay=self.weight_decay,
+            beta1=0.9,
+            beta2=0.999,
+            eps=1e-8,
+            amsgrad=False,
+            maximize=False,
+        )
+
+
+class Muon(Optimiser):
+    """Momentum, orthogonalised by a Newton-Schulz iteration."""
+
+    def first_state(self, parameter: Tensor) -> dict[str, Tensor]:
+        return {"velocity": torch.zeros_like(parameter)}
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        # Matrices of one shape are orthogonalised together, which saves most of the calls.
+        by_shape = defaultdict(list)
+        for matrix, gradient, state in zip(
+            self.parameters, self.gradients, self.states, strict=True
+        ):
+            velocity = state["velocity"].lerp_(gradient, 1 - MOMENTUM)
+            by_shape[matrix.shape].append((matrix, gradient.lerp(velocity, MOMENTUM)))
+        for (*_, rows, columns), pairs in by_shape.items():
+            directions = orthogonalise(torch.stack([momentum for _, momentum in pairs]))
+            for (matrix, _), direction in zip(pairs, directions, strict=True):
+                matrix.mul_(1 - rate * self.weight_decay)
+                matrix.sub_(direction, alpha=rate * max(1, rows / columns) ** 0.5)
+
+
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Move every singular value close to 1, keeping the singular vectors."""
+    if matrices.shape[-2] > matrices.shape[-1]:
+        return orthogonalise(matrices.mT).mT
+    x = matrices / (matrices.norm(dim=(-2, -1), keepdim=True) + 1e-7)
+    x = x.reshape(-1, *x.shape[-2:])
+    for _ in range(5):
+        gram = x.bmm(x.mT)
+        polynomial = gram.baddbmm(gram, gram, beta=-4.7750, alpha=2.0315)
+        x = x.baddbmm(polynomial, x, beta=3.4445)
+    return x.reshape(matrices.shape)

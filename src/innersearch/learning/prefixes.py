@@ -1,0 +1,54 @@
+"""Prefixes as their distinct tokens and the counts of those.
+
+In a model without positions or a mask, equal tokens have equal states in every layer. So a token
+that occurs k times is computed once, and log k is added to its score.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+MOST_TOKENS_FOR_EACH_PLACE = 4  # past this, sharing the scores costs more than it saves
+
+
+class Prefixes:
+    def __init__(self, vocabulary: Tensor, counts: Tensor, last_tokens: Tensor):
+        """The tokens [v, p], their counts in each prefix [b, v], and each prefix's last one [b]."""
+        self.vocabulary, self.counts = vocabulary, counts
+        occurs = counts > 0
+        self.present = occurs.nonzero()  # [m, 2]: a prefix and one of its tokens
+        self.tokens = vocabulary[self.present[:, 1]]  # [m, p]
+        places = occurs.cumsum(dim=1) - 1
+        self.last = places.gather(1, last_tokens[:, None])[:, 0]
+        self._shape = len(counts), int(places.max()) + 1
+        self._places = self.present[:, 0] * self._shape[1] + places[occurs]
+        self.bias = self.padded(counts[occurs].log(), -torch.inf)  # [b, n]
+
+    @property
+    def share_most_tokens(self) -> bool:
+        return len(self.vocabulary) <= MOST_TOKENS_FOR_EACH_PLACE * self._shape[1]
+
+    def padded(self, rows: Tensor, filling: float = 0) -> Tensor:
+        """From a row for each of `present`, [m, …], to [b, n, …]."""
+        empty = rows.new_full((self._shape[0] * self._shape[1], *rows.shape[1:]), filling)
+        return empty.index_copy(0, self._places, rows).unflatten(0, self._shape)
+
+
+class NumberedTokens:
+    def __init__(self, tokens: Tensor):
+        """Whole walks: [walk, n, p]."""
+        rows = tokens.detach().flatten(0, 1).cpu().numpy()
+        number_of: dict[bytes, int] = {}
+        numbers = np.array([number_of.setdefault(row.tobytes(), len(number_of)) for row in rows])
+        _, first_uses = np.unique(numbers, return_index=True)
+        self._vocabulary = tokens.flatten(0, 1)[first_uses]
+        self._numbers = torch.tensor(numbers, device=tokens.device).view(tokens.shape[:2])
+
+    def prefixes(self, walks: Tensor, lengths: Tensor) -> Prefixes:
+        """The first `lengths[i]` tokens of each walk `walks[i]`."""
+        lengths = lengths.to(self._numbers.device)[:, None]
+        used, numbers = self._numbers[walks, : int(lengths.max())].unique(return_inverse=True)
+        within = torch.arange(numbers.shape[1], device=lengths.device) < lengths
+        counts = self._vocabulary.new_zeros(len(walks), len(used))
+        counts.scatter_add_(1, numbers, within.to(counts.dtype))
+        return Prefixes(self._vocabulary[used], counts, numbers.gather(1, lengths - 1)[:, 0])
