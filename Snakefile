@@ -54,6 +54,17 @@ rule all:
         every_run("results/{variant}/summary.csv"),
 
 
+rule verify:
+    input:
+        rules.all.input,
+    log:
+        "logs/verify.log",
+    localrule: True
+    # A job without outputs always runs, and so `onsuccess` does too.
+    shell:
+        "echo 'Comparing with results/reference.' | tee {log:q} >&2"
+
+
 rule everything:
     input:
         [getattr(rules, stage).input for stage in STAGES],
@@ -68,6 +79,7 @@ onstart:
 
 onsuccess:
     supervisor.succeed()
+    supervisor.verify_if_asked()
 
 
 onerror:

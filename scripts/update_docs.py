@@ -52,10 +52,12 @@ def convergence() -> str:
 
 
 def learning() -> str:
-    table = pd.read_csv(REFERENCE / "seed-0/learning.csv", index_col="n_train")
+    by_size = read_seeds(sorted(REFERENCE.glob("seed-*/learning.csv"))).groupby("n_train")
     rows = {
-        "Test accuracy": table["test_accuracy"].map("{:.3f}".format),
-        "Training accuracy": table["train_accuracy"].map("{:.3f}".format),
+        "Test accuracy, mean of the seeds": by_size["test_accuracy"].mean().map("{:.3f}".format),
+        "Lowest seed": by_size["test_accuracy"].min().map("{:.3f}".format),
+        "Highest seed": by_size["test_accuracy"].max().map("{:.3f}".format),
+        "Training accuracy, mean": by_size["train_accuracy"].mean().map("{:.3f}".format),
         "The paper's test accuracy": pd.Series(paper.TEST_ACCURACY).map("{:.2f}".format),
     }
     return markdown(pd.DataFrame(rows).fillna("").T.rename_axis("N").reset_index())
@@ -192,6 +194,7 @@ def copy_reference() -> None:
     patterns = ["*.csv", "seed-*/*.csv", "benchmarks/*.csv", "seed-0/general.safetensors"]
     results = [path for each in patterns for path in (ROOT / "results/paper").glob(each)]
     results += ROOT.glob("figures/paper/*.png")
+    results += [ROOT / "results/sensitivity/grid.csv", ROOT / "figures/sensitivity/sensitivity.png"]
     origins = [path.with_suffix(provenance.SUFFIX) for path in results]
     for path in (*results, *origins):
         kind, _, *inner = path.relative_to(ROOT).parts

@@ -135,6 +135,11 @@ def documented_code(page):
     return python_blocks(ROOT / "docs" / page)
 
 
+def documented_yaml(page):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(r"```yaml\n(.*?)```", text, re.DOTALL)
+
+
 def recursive_search(tree, node=None, greedy=False):
     """Works from the raw edge list, and shares no code with the teachers."""
     edges = list(zip(tree.parents, tree.nodes, tree.rewards, strict=True))

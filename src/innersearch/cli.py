@@ -75,6 +75,8 @@ def _parser() -> argparse.ArgumentParser:
     add("first", type=Path, metavar="A", help="results/VARIANT or results/VARIANT/seed-N")
     add("others", type=Path, nargs="+", metavar="B", help="each is compared with A")
     add("--tolerance", type=float, default=0, help="the largest absolute change that agrees")
+    add("--across-seeds", action="store_true", help="judge against the noise between seeds")
+    add("--error-rate", type=float, metavar="P", help="its chance of any false alarm; 0.01")
     add("--json", action="store_true", dest="as_json", help="print the comparison as JSON")
     add("--plot", type=Path, metavar="FILE", help="overlay the curves, as PNG or PDF")
 

@@ -29,9 +29,14 @@ def to_do(folder, **options):
         ("separation={trials: 50}", "separation_table separation_figure summary_table"),
         (
             "train={sizes: [4, 8, 16]}",
-            "training_trees train_model learning_table figure1 summary_table",
+            "training_trees train_model learning_table losses_table "
+            "losses_figure figure1 summary_table",
         ),
-        ("train={passes: 2}", "train_model train_model learning_table figure1 summary_table"),
+        (
+            "train={passes: 2}",
+            "train_model train_model learning_table losses_table "
+            "losses_figure figure1 summary_table",
+        ),
         ("claims={trees: 3}", ""),
         ("sweep={samples: 3, gap: 1e0}", ""),
     ],
@@ -46,7 +51,7 @@ def test_a_source_reruns_by_its_content_and_not_by_its_time(smoke, tmp_path):
     assert not to_do(smoke, **checkout)
     with (tmp_path / "src/innersearch/results/style.py").open("a") as file:
         file.write("# restyled\n")
-    assert set(to_do(smoke, **checkout)) == {"figure1", "separation_figure"}
+    assert set(to_do(smoke, **checkout)) == {"figure1", "losses_figure", "separation_figure"}
 
 
 @workflow

@@ -1,19 +1,23 @@
 import re
+import shutil
 import subprocess
 
 import pandas as pd
 import pytest
-from support import ROOT, snakemake
+from support import ROOT, copy_checkout, snakemake
 
+from innersearch.experiments.summary.latex import document
 from innersearch.pipeline.config import read_config
 from innersearch.pipeline.report import settings_behind
 
 pytestmark = pytest.mark.xdist_group("workflow")
 
 
-def test_the_default_target_makes_just_the_two_figures(smoke):
+def test_the_default_target_makes_just_its_three_figures(smoke):
     figures = {path.name: path.read_bytes() for path in smoke.glob("figures/smoke/*.p??")}
-    assert set(figures) == {"figure1.png", "figure1.pdf", "separation.png", "separation.pdf"}
+    assert set(figures) == {
+        f"{name}.{kind}" for name in ("figure1", "losses", "separation") for kind in ("png", "pdf")
+    }
     for name, content in figures.items():
         assert content.startswith(b"%PDF" if name.endswith("pdf") else b"\x89PNG")
 
@@ -23,6 +27,7 @@ def test_the_default_target_makes_just_the_two_figures(smoke):
     [
         ("sweep", 12, "lambda_b sample error bound recovered exact"),
         ("learning", 2, "n_train test_mse test_accuracy train_accuracy"),
+        ("losses", 3 + 12, "n_train step loss"),
         ("separation", 6, "zeta depth trials greedy_success greedy_success_exact walk_mean"),
     ],
 )
@@ -65,6 +70,43 @@ def test_the_other_stages_at_toy_size(everything):
     assert (results / "seed-0/general.safetensors").is_file()
     assert pd.read_csv(results / "seed-0/game24.csv").query("policy == 'dfs'")["solved"].all()
     assert pd.read_csv(results / "benchmarks/timings.csv")["exact"].all()
+
+
+def test_sensitivity_counts_the_steps_of_each_cell(everything):
+    table = pd.read_csv(everything / "results/sensitivity.smoke/grid.csv")
+    steps = table.query("column == 'optimiser_steps'").set_index("train.passes")["mean"]
+    assert steps.to_dict() == {1: 3, 4: 12}
+    assert (everything / "figures/sensitivity.smoke/sensitivity.png").is_file()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_the_latex_tables_compile_whatever_their_text(everything, tmp_path):
+    hostile = pd.DataFrame({"name": [r"[a] 50% & #1 $x_2^3$ \input{nowhere} ~ 木", "*"]})
+    (tmp_path / "hostile.tex").write_text(document(hostile, "l"))
+    made = sorted((everything / "results/smoke/latex").glob("*.tex"))
+    assert [path.name for path in made] == ["claims.tex", "summary.tex"]
+    for path in (*made, tmp_path / "hostile.tex"):
+        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", path]
+        finished = subprocess.run(command, cwd=tmp_path, capture_output=True)
+        assert finished.returncode == 0, finished.stdout
+
+
+def test_verify_ends_with_a_sentence_on_the_runs_own_seeds(copy, tmp_path):
+    checkout = copy_checkout(tmp_path / "source")
+    for seed in range(5):
+        folder = tmp_path / f"source/results/reference/seed-{seed}"
+        shutil.copytree(copy / "results/smoke/seed-0", folder)
+    (copy / "results/smoke/seed-9").mkdir()
+    (copy / "results/smoke/seed-9/learning.csv").write_text("n_train,optimiser_steps\n4,999\n")
+    last = snakemake(copy, "verify", **checkout).stdout.strip().splitlines()[-1]
+    assert last.startswith("This run of 1 seed agrees with the 5 reference seeds")
+
+    table = pd.read_csv(folder / "learning.csv")
+    for path in tmp_path.glob("source/results/reference/*/learning.csv"):
+        table.assign(test_mse=table["test_mse"] / 2).to_csv(path, index=False)
+    failed = snakemake(copy, "verify", check=False, **checkout)
+    assert failed.returncode == 1
+    assert "(test_mse)" in failed.stdout.strip().splitlines()[-1]
 
 
 def test_the_slurm_profile_names_only_rules_that_need_more_than_its_defaults():

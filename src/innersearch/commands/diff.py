@@ -14,13 +14,32 @@ from innersearch.results.comparison import compare, read_folders
 LISTED = 5  # names in a line of text; the JSON has them all
 
 
-def run(first: Path, others: list[Path], tolerance: float, as_json: bool, plot: Path | None) -> int:
+def run(
+    first: Path,
+    others: list[Path],
+    tolerance: float,
+    across_seeds: bool,
+    error_rate: float | None,
+    as_json: bool,
+    plot: Path | None,
+) -> int:
     if not 0 <= tolerance < math.inf:
         raise InputError(f"--tolerance must be finite and 0 or more, not {tolerance:g}")
+    if plot and plot.suffix.lower() not in (".png", ".pdf"):
+        raise InputError(f"--plot {plot}: the name should end in .png or .pdf")
+    if plot:
+        os.environ["MPLBACKEND"] = "agg"  # a notebook's own backend cannot be loaded from here
+    if across_seeds:
+        if tolerance:
+            raise InputError("--across-seeds takes its tolerance from the seeds; drop --tolerance")
+        from innersearch.commands import diff_across_seeds  # SciPy is slow to import
+
+        return diff_across_seeds.run(first, others, error_rate, as_json, plot)
+    if error_rate is not None:
+        raise InputError("--error-rate goes with --across-seeds")
     folders = read_folders([first, *others], TABLES)
     comparisons = [compare(folders[0], other, tolerance) for other in folders[1:]]
     if plot:
-        os.environ["MPLBACKEND"] = "agg"  # a notebook's own backend cannot be loaded from here
         from innersearch.results.overlay import overlay  # matplotlib is slow to import
 
         overlay(folders, TABLES, plot)

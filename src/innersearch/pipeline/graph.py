@@ -55,15 +55,15 @@ class Graph:
         """Make every rule ask for a cell's file from the first cell that makes the same one."""
         for rule in self._rules:
             for name, item in list(rule.input.items()):
-                setattr(rule.input, name, self._redirecting(item))
+                setattr(rule.input, name, self._redirecting(rule, item))
             for place, item in enumerate(rule.input):
-                redirected = self._redirecting(item)
+                redirected = self._redirecting(rule, item)
                 rule.input[place] = unpack(redirected) if is_flagged(item, "unpack") else redirected
 
-    def _redirecting(self, item: Any) -> Callable[[Any], Any]:
+    def _redirecting(self, rule: Any, item: Any) -> Callable[[Any], Any]:
         @exit_on_bad_input()
         def paths(wildcards: Any) -> Any:
-            given = getattr(item, "callable", item)(wildcards) if is_callable(item) else item
+            given = rule.apply_input_function(item, wildcards)[0] if is_callable(item) else item
 
             def shared(files: Any) -> Any:
                 if isinstance(files, dict):

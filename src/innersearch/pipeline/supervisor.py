@@ -156,6 +156,16 @@ class Supervisor:
                 if reason := inspector.why_stale(task, self._plan.values(task.variant)):
                     raise InputError(f"{task.outputs[0]} is not what this run asked for: {reason}")
 
+    def verify_if_asked(self) -> None:
+        """It ends the run itself, so that its sentence comes last."""
+        if any(rule.name == "verify" for rule in self._workflow.dag.targetrules):
+            from innersearch.pipeline.verify import verify  # SciPy is slow to import
+
+            assert self._survey
+            reference = Path(self._workflow.basedir, "results/reference")
+            with exit_on_bad_input():
+                sys.exit(verify(reference, list(self._plan.variants), set(self._survey.tasks)))
+
     def end(self) -> None:
         for folder in self._folders:
             ownership.give_up(folder)

@@ -30,21 +30,25 @@ class Folder:
 def read_folders(paths: list[Path], catalogue: Catalogue) -> list[Folder]:
     """Beside a seed's folder, a variant's stands for its own folder of that seed."""
     for path in paths:
-        if not path.is_dir():
-            raise InputError(f"{path}: no such folder")
-    of_one_seed = [path for path in paths if not _seed_folders(path)]
+        require_folder(path)
+    of_one_seed = [path for path in paths if not seed_folders(path)]
     if of_one_seed:
         paths = [_narrowed(path, of_one_seed[0].resolve().name) for path in paths]
     return [_read_folder(path, catalogue) for path in paths]
 
 
-def _seed_folders(path: Path) -> list[Path]:
+def require_folder(path: Path) -> None:
+    if not path.is_dir():
+        raise InputError(f"{path}: no such folder")
+
+
+def seed_folders(path: Path) -> list[Path]:
     return sorted(folder for folder in path.glob("seed-*") if folder.is_dir())
 
 
 def _narrowed(path: Path, seed_name: str) -> Path:
     """The folder of the named seed, or else of the only one."""
-    seeds = _seed_folders(path)
+    seeds = seed_folders(path)
     if path / seed_name in seeds:
         return path / seed_name
     if len(seeds) > 1:
@@ -61,13 +65,13 @@ def _read_folder(path: Path, catalogue: Catalogue) -> Folder:
     if seeds := sorted({seed for each in origins for seed in each.get("seeds", [])}):
         settings["seeds"] = seeds
     tables = {
-        file.relative_to(path).as_posix(): _read_table(file, look_up(catalogue, file).row_keys)
+        file.relative_to(path).as_posix(): read_table(file, look_up(catalogue, file).row_keys)
         for file in files
     }
     return Folder(path, tables, settings)
 
 
-def _read_table(path: Path, keys: list[str]) -> pd.DataFrame:
+def read_table(path: Path, keys: list[str]) -> pd.DataFrame:
     """Indexed by its keys, or by row number if it is none of ours."""
     text = read_text(path, max_bytes=2**28)
     try:
@@ -80,7 +84,9 @@ def _read_table(path: Path, keys: list[str]) -> pd.DataFrame:
         )
     table = table.set_index(keys) if keys else table.rename_axis("row")
     if table.index.has_duplicates:
-        raise InputError(f"{path}: two rows have {_rows(table[table.index.duplicated()].index)[0]}")
+        raise InputError(
+            f"{path}: two rows have {row_names(table[table.index.duplicated()].index)[0]}"
+        )
     return table
 
 
@@ -114,8 +120,8 @@ def _compare_tables(first: pd.DataFrame, other: pd.DataFrame, tolerance: float) 
         if name in other
     }
     only = {
-        "rows_only_in_first": _rows(first.index[~first.index.isin(rows)]),
-        "rows_only_in_other": _rows(other.index[~other.index.isin(rows)]),
+        "rows_only_in_first": row_names(first.index[~first.index.isin(rows)]),
+        "rows_only_in_other": row_names(other.index[~other.index.isin(rows)]),
         "columns_only_in_first": [name for name in first if name not in columns],
         "columns_only_in_other": [name for name in other if name not in columns],
     }
@@ -137,10 +143,10 @@ def _compare_columns(first: pd.Series, other: pd.Series, tolerance: float) -> di
     return {
         "changed_rows": int((change > tolerance).sum()),
         "largest_change": float(change.max()) if np.isfinite(change.max()) else None,
-        "at": _rows(first.index[[change.argmax()]])[0],
+        "at": row_names(first.index[[change.argmax()]])[0],
     }
 
 
-def _rows(index: pd.Index) -> list[str]:
+def row_names(index: pd.Index) -> list[str]:
     records = index.to_frame(index=False).to_dict("records")
     return [" ".join(f"{key}={value}" for key, value in record.items()) for record in records]

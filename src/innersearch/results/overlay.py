@@ -15,8 +15,6 @@ from innersearch.results.keys import Catalogue
 
 def overlay(folders: list[Folder], catalogue: Catalogue, path: Path) -> None:
     """A colour for each folder, and a line for each of its seeds and curves."""
-    if path.suffix.lower() not in (".png", ".pdf"):
-        raise InputError(f"--plot {path}: the name should end in .png or .pdf")
     plotted = [(name, column) for name, table in catalogue.items() for column in table.plotted]
     panels = {}
     for name, column in plotted:
@@ -27,7 +25,7 @@ def overlay(folders: list[Folder], catalogue: Catalogue, path: Path) -> None:
         names = ", ".join(name for name, table in catalogue.items() if table.plotted)
         raise InputError(f"--plot: the folders share none of the tables {names}")
 
-    labels = list(dict.fromkeys(map(_label, folders)))
+    labels = list(dict.fromkeys(style.as_label(folder.path) for folder in folders))
     rows = math.ceil(len(panels) / 2)
     with style.drawing(path, height=2.2 * rows + 0.4) as figure:
         for place, ((name, column), table) in enumerate(panels.items(), 1):
@@ -36,14 +34,9 @@ def overlay(folders: list[Folder], catalogue: Catalogue, path: Path) -> None:
         style.legend_above(figure, figure.axes[0], columns=2)
 
 
-def _label(folder: Folder) -> str:
-    """As text, which matplotlib neither takes for a formula nor hides for its first `_`."""
-    return " " + str(folder.path).replace("$", r"\$")
-
-
 def _holding(folder: Folder, name: str, column: str) -> list[pd.DataFrame]:
     return [
-        table.reset_index().assign(folder=_label(folder), file=file)
+        table.reset_index().assign(folder=style.as_label(folder.path), file=file)
         for file, table in folder.tables.items()
         if Path(file).stem == name and column in table.select_dtypes("number") and len(table)
     ]

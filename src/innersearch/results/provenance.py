@@ -58,7 +58,7 @@ def origin(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
             if hashes.setdefault(record["job"], record["source_hash"]) != record["source_hash"]:
                 raise InputError(f"{path} was made by other code than the results beside it")
             shared = {name: value for name, value in record["settings"].items() if name not in axes}
-            _join(settings, shared, path)
+            join(settings, shared, path)
             seeds.update(record["seeds"])
     return {
         **recipe._asdict(),
@@ -70,7 +70,7 @@ def origin(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
     }
 
 
-def _join(settings: dict[str, Any], more: dict[str, Any], path: Path) -> None:
+def join(settings: dict[str, Any], more: dict[str, Any], path: Path) -> None:
     for name, value in more.items():
         if settings.setdefault(name, value) != value:
             raise InputError(

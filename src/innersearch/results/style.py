@@ -124,5 +124,10 @@ def legend_above(figure: Figure, axes: Axes, columns: int, without: Sequence[str
     axes.legend().remove()
 
 
+def as_label(text: object) -> str:
+    """Users' text, which matplotlib neither takes for a formula nor hides for its first `_`."""
+    return " " + str(text).replace("$", r"\$")
+
+
 def footnote(figure: Figure, text: str) -> None:
     figure.supxlabel(text, x=0.01, ha="left", fontsize=7.5, color="0.3")
