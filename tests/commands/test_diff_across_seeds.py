@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -87,15 +88,24 @@ def test_too_few_seeds_say_how_many_more_it_takes(folder, capsys):
 def test_agreement_comes_with_what_could_have_been_seen_and_a_plot(folder, capsys, tmp_path):
     arguments = [folder("a", [1, 1.1, 0.9]), folder(r"$\b$", [1, 1.2]), "--across-seeds"]
     assert main(["diff", *arguments, "--plot", str(tmp_path / "noise.png")]) == 0
-    assert "test_mse, 1 rows: it could have seen a factor of" in capsys.readouterr().out
+    assert "test_mse, 1 row: it could have seen a factor of" in capsys.readouterr().out
     assert (tmp_path / "noise.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_seeds_of_different_settings_are_not_pooled(folder, capsys, tmp_path):
-    mixed, other = folder("a", [1, 2]), folder("b", [1, 2], passes=2)
+    mixed, other = folder("a", [1]), folder("b", [1, 2], passes=2)
     (tmp_path / "b/seed-1").rename(tmp_path / "a/seed-2")
     assert main(["diff", mixed, other, "--across-seeds"]) == 2
     assert "train.passes = 2, and cannot be mixed" in capsys.readouterr().err
+
+
+def test_a_copied_seed_does_not_count_twice(folder, capsys, tmp_path):
+    a, b = folder("a", [1, 2]), folder("b", [1, 2])
+    assert main(["diff", a, b, "--across-seeds"]) == 0
+    assert "Both sides hold seeds [0, 1]" in capsys.readouterr().out
+    shutil.copytree(tmp_path / "a/seed-0", tmp_path / "a/seed-2")
+    assert main(["diff", a, b, "--across-seeds"]) == 2
+    assert "is a copy of seed 0" in capsys.readouterr().err
 
 
 def test_real_runs_with_equal_settings_rarely_raise_an_alarm(tmp_path):

@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 from support import ROOT, documented_yaml, planned, snakemake
@@ -13,7 +15,12 @@ def test_the_documented_grid_shares_what_its_axes_do_not_touch(tmp_path):
     assert len(text.splitlines()) <= 5
     (tmp_path / "grid.yaml").write_text(text)
     arguments = ["--dry-run", "--configfile", tmp_path / "grid.yaml"]
-    jobs = planned(snakemake(tmp_path, *arguments, config=["use=optimisers"]).stdout)
+    output = snakemake(tmp_path, *arguments, config=["use=optimisers"]).stdout
+    jobs = planned(output)
+    assert set(re.findall(r"\+(\d+)/seed-0/models/n-(\d+)", output)) == {
+        ("32", "32"),
+        ("128", "128"),
+    }
     assert [jobs[rule] for rule in ("sweep_table", "test_trees", "grid_table")] == [1, 1, 1]
     assert (jobs["training_trees"], jobs["train_model"], jobs["figure1"]) == (2, 4, 4)
 
@@ -40,6 +47,12 @@ def test_a_cell_has_its_bases_settings_and_its_own_values():
         for name, s in plan.variants.items()
     }
     assert cells == {"g+4_8+1e-2": ([4, 8], 3, 3, 0.01), "g+16+1e-2": ([16], 3, 3, 0.01)}
+
+
+def test_an_axis_cannot_be_overridden_in_silence():
+    grids = {"grids": {"g": {"train": {"passes": [1, 2]}}}}
+    with pytest.raises(InputError, match=r"train\.passes is an axis of grid g"):
+        load_plan(CONFIG, grids, {"use": "g", "train": {"passes": 3}})
 
 
 MANY = list(range(1, 101))

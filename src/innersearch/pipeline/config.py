@@ -42,12 +42,24 @@ class Plan:
         self.grid = cache(self._grid)
 
         self.grids = [name for name in self.selection.use if name in self._grids]
+        for name in self.grids:
+            self._refuse_overridden_axes(self._grids[name])
         self.variants: dict[str, Settings] = {}
         for name in self.selection.use:
             grid = self.grid(name)
             self.variants |= {
                 each: self.settings(each) for each in (grid.cells if grid else [name])
             }
+
+    def _refuse_overridden_axes(self, grid: VariantGrid) -> None:
+        """A later layer wins everywhere else, but here the cells would silently undo it."""
+        for layer in reversed(self._layers):
+            if grid.name in _named(layer, "grids"):
+                return
+            for axis in grid.axes:
+                section, _, name = axis.partition(".")
+                if isinstance(layer.get(section), Mapping) and name in layer[section]:
+                    raise InputError(f"{axis} is an axis of grid {grid.name}; change it there")
 
     def sensitivity_grid(self, variant: str) -> str:
         """The name of the grid behind that stage."""
@@ -158,7 +170,10 @@ def _named(layer: Mapping[str, Any], kind: str) -> dict[str, Mapping[str, Any]]:
         if not isinstance(changes, Mapping):
             raise InputError(f"{kind}.{name}: expected settings to override")
         if fixed := [key for key in _TOP_LEVEL if key in changes]:
-            raise InputError(f"{kind}.{name}.{fixed[0]}: a variant cannot override {fixed[0]}")
+            raise InputError(
+                f"{kind}.{name}.{fixed[0]}: {kind} cannot override {fixed[0]}; "
+                "set it at the top level"
+            )
     return entries
 
 

@@ -88,10 +88,17 @@ class Graph:
         """For each cell, the first one whose job for this file has the same recipe and inputs."""
         grid = self._plan.grid(grid_name)
         assert grid
+        tasks = {cell: self.producer(Path(kind, cell, *inner)) for cell in grid.cells}
+
+        def lacks_its_size(cell: str) -> bool:
+            task = tasks[cell]
+            size = task.recipe.wildcards.get("n_train") if task else None
+            return size is not None and int(size) not in self._plan.settings(cell).train.sizes
+
         first: dict[str, str] = {}
         owners = {}
-        for cell in grid.cells:
-            task = self.producer(Path(kind, cell, *inner))
+        for cell in sorted(tasks, key=lacks_its_size):  # a model lies in a cell that uses it
+            task = tasks[cell]
             identity = json.dumps([task.recipe, task.inputs], default=str) if task else cell
             owners[cell] = first.setdefault(identity, cell)
         return owners

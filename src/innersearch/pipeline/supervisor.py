@@ -184,7 +184,5 @@ def _set_aside(results: list[Path]) -> None:
                 target = folder / path.relative_to(variant)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 path.rename(target)
-        print(
-            f"innersearch: the results in {variant} that cannot be checked are now in {folder}.",
-            file=sys.stderr,
-        )
+        more = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
+        print(f"innersearch: moved {paths[0]}{more} to {folder}, to keep it safe.", file=sys.stderr)

@@ -102,6 +102,8 @@ def _compare(first: Samples, other: Samples, columns: list[Column], level: float
             if other.settings.get(name, value) != value
         },
         "not_compared": list(_one_sided(first, other)),
+        "shared_seeds": sorted(first.seeds & other.seeds),
+        "edited": [str(path) for path in (*first.edited, *other.edited)],
         "cells": cells,
     }
 

@@ -12,6 +12,7 @@ from innersearch.results import style
 
 def plot_changes(comparisons: list[dict[str, Any]], path: Path) -> None:
     """A point for each tested cell, in units of the largest change that noise explains."""
+    every = [cell for comparison in comparisons for cell in comparison["cells"]]
     cells = pd.DataFrame(
         cell | {"folder": style.as_label(comparison["other"])}
         for comparison in comparisons
@@ -28,6 +29,11 @@ def plot_changes(comparisons: list[dict[str, Any]], path: Path) -> None:
         sns.stripplot(cells, x="margins", y="measure", hue="folder", ax=axes, **looks)
         axes.set_xscale("symlog", linthresh=2, base=2)
         axes.xaxis.set_major_formatter("{x:g}")
-        first = style.as_label(comparisons[0]["first"])
-        axes.set(xlabel=f"Change from{first} / the largest that noise explains", ylabel="")
+        axes.set(xlabel="Change from the first folder, in units of the noise's limit", ylabel="")
+        if fixed := {
+            cell["column"] for cell in every if cell["kind"] == "fixed" and cell["differs"]
+        }:
+            axes.set_title(
+                f"These differ too, and no seed affects them: {', '.join(sorted(fixed))}"
+            )
         style.legend_above(figure, axes, columns=3)

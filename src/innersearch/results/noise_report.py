@@ -14,7 +14,12 @@ VERDICTS = {
 
 
 def lines(comparison: dict[str, Any], error_rate: float) -> Iterator[str]:
-    yield f"{comparison['first']} and {comparison['other']} {VERDICTS[comparison['verdict']]}."
+    verdict = VERDICTS[comparison["verdict"]]
+    kinds = {cell["kind"] for cell in comparison["cells"] if cell["differs"]}
+    if kinds == {"fixed"}:
+        verdict = "differ only in values that no seed affects"
+    where = ", in the rows that both have" if comparison["not_compared"] else ""
+    yield f"{comparison['first']} and {comparison['other']} {verdict}{where}."
     cells = pd.DataFrame(comparison["cells"])
     columns = list(cells.groupby(["table", "column"], sort=False)) if len(cells) else []
     for (table, column), rows in columns:
@@ -29,7 +34,7 @@ def lines(comparison: dict[str, Any], error_rate: float) -> Iterator[str]:
         yield f"  setting {name}: {before} -> {after}"
     for table, more in comparison["more_seeds_needed"].items():
         first, other = comparison["seeds"][table]
-        yield f"  {table}: it cannot tell from {first} against {other} seeds, and needs {more} more"
+        yield f"  {table}: the two sides have {first + other} seeds, and need {more} more"
 
     quiet = [
         (key, rows[~rows["differs"]]) for key, rows in columns if (rows["kind"] != "fixed").all()
@@ -38,9 +43,17 @@ def lines(comparison: dict[str, Any], error_rate: float) -> Iterator[str]:
         yield f"Within noise, with a {error_rate * 100:g}% chance of any false alarm:"
     for (table, column), rows in quiet:
         if len(rows):
-            yield f"  {table} {column}, {len(rows):,} rows: {_could_have_seen(rows)}"
+            yield f"  {table} {column}, {_count(len(rows), 'row')}: {_could_have_seen(rows)}"
     for what in comparison["not_compared"]:
         yield f"Not compared: {what}."
+    if shared := comparison["shared_seeds"]:
+        yield f"Both sides hold seeds {shared}, so they agree more easily than independent runs."
+    for path in comparison["edited"]:
+        yield f"Warning: {path} was changed after the workflow made it."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def _change(cell: dict[str, Any]) -> str:
@@ -57,14 +70,14 @@ def _change(cell: dict[str, Any]) -> str:
 def _could_have_seen(rows: pd.DataFrame) -> str:
     what = "a change of" if (rows["kind"] == "share").all() else "a factor of"
     usual, worst = rows["detectable"].median(), rows["detectable"].max()
-    return f"it could have seen {what} {usual:.3g} in half of them, and of {worst:.3g} in all"
+    return f"it could have seen {what} {usual:.3g} in a typical row, and of {worst:.3g} in any"
 
 
 def sentence(comparison: dict[str, Any], error_rate: float) -> str:
     """For a reviewer to quote."""
     cells = comparison["cells"]
     reference, own = min(comparison["seeds"].values())
-    run = f"This run of {own} {'seed' if own == 1 else 'seeds'}"
+    run = f"This run of {_count(own, 'seed')}"
     against = f"the {reference} reference seeds"
     if comparison["verdict"] == "cannot tell":
         return f"{run} cannot be judged against {against}, because there are too few."

@@ -112,3 +112,8 @@ def read_checkable(result: Path) -> dict[str, Any]:
     ):
         return record if result.name in record["outputs"] else {}
     return {}
+
+
+def is_edited(result: Path) -> bool:
+    record = read_checkable(result)
+    return bool(record) and record["outputs"][result.name] != digest(result)

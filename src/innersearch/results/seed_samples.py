@@ -23,6 +23,8 @@ class Samples:
     path: Path
     tables: dict[str, list[pd.DataFrame]]  # by name, one for each seed
     settings: dict[str, Any]
+    seeds: frozenset[int] = frozenset()  # by the provenance
+    edited: tuple[Path, ...] = ()
 
 
 def read_samples(path: Path, catalogue: Catalogue, only: Collection[Path] | None = None) -> Samples:
@@ -30,19 +32,34 @@ def read_samples(path: Path, catalogue: Catalogue, only: Collection[Path] | None
     require_folder(path)
     tables: dict[str, list[pd.DataFrame]] = {}
     settings: dict[str, Any] = {}
+    seeds: set[int] = set()
+    edited: list[Path] = []
     for name, table in catalogue.items():
         if not (table.fixed or table.magnitudes or table.shares):
             continue
-        files = (folder / f"{name}.csv" for folder in seed_folders(path) or [path])
-        of_this_table: dict[str, Any] = {}
-        for file in files:
-            if file.is_file() and (only is None or file in only):
-                tables.setdefault(name, []).append(read_table(file, table.row_keys))
-                provenance.join(of_this_table, provenance.read(file).get("settings", {}), file)
-        settings |= of_this_table
+        candidates = (folder / f"{name}.csv" for folder in seed_folders(path) or [path])
+        files = [file for file in candidates if file.is_file() and (only is None or file in only)]
+        if files:
+            tables[name] = [read_table(file, table.row_keys) for file in files]
+            shared, drawn = _common_origin(files)
+            settings, seeds = settings | shared, seeds | drawn
+            edited += filter(provenance.is_edited, files)
     if not tables:
         raise InputError(f"{path}: no tables; expected results/VARIANT or results/VARIANT/seed-N")
-    return Samples(path, tables, settings)
+    return Samples(path, tables, settings, frozenset(seeds), tuple(edited))
+
+
+def _common_origin(files: list[Path]) -> tuple[dict[str, Any], set[int]]:
+    """Samples of one table must have the same settings, and different seeds."""
+    settings: dict[str, Any] = {}
+    seeds: set[int] = set()
+    for file in files:
+        record = provenance.read(file)
+        provenance.join(settings, record.get("settings", {}), file)
+        if repeated := seeds.intersection(record.get("seeds", [])):
+            raise InputError(f"{file} is a copy of seed {min(repeated)}, and would count twice")
+        seeds.update(record.get("seeds", []))
+    return settings, seeds
 
 
 def by_seed(frames: list[pd.DataFrame], table: Table, column: str) -> pd.DataFrame:

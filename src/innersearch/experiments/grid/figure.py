@@ -21,8 +21,10 @@ class Panel(NamedTuple):
 
 def panels_of(settings: GridSettings, inputs: TableFiles) -> list[Panel]:
     parts: dict[str, list[pd.DataFrame]] = {}
+    # A setting that is a list, such as the sizes, chooses a table's rows and not its lines.
+    axes = [axis for axis, value in settings.grid.cells[0].items() if not isinstance(value, list)]
     for labels, tables in by_cell(settings.grid.cells, inputs.tables):
-        first, *others = (f"{axis.partition('.')[2]} = {value}" for axis, value in labels.items())
+        first, *others = [f"{axis.partition('.')[2]} = {labels[axis]}" for axis in axes] or ["all"]
         for name, table in tables.items():
             keys = [*TABLES[name].keys, "seed"]
             means = table.groupby(keys, as_index=False).mean(numeric_only=True)
@@ -42,11 +44,17 @@ def panels_of(settings: GridSettings, inputs: TableFiles) -> list[Panel]:
 
 def draw(axes: Axes, panel: Panel, legend: bool) -> None:
     *curves, x = TABLES[panel.name].keys
-    groups = panel.rows.groupby(curves) if curves else [(None, panel.rows)]
+    groups = panel.rows.groupby(curves) if curves else [((), panel.rows)]
     looks = {"hue": "colour", "style": "dashes", "markers": True}
     looks |= {f"{key}_order": list(panel.rows[looks[key]].unique()) for key in ("hue", "style")}
-    for place, (_, rows) in enumerate(groups):
-        style.lines(axes, rows, x, panel.column, legend=legend and place == 0, **looks)
+    bars = {"err_style": "bars", "err_kws": {"elinewidth": 0.8}}
+    for place, (curve, rows) in enumerate(groups):
+        style.lines(axes, rows, x, panel.column, legend=legend and place == 0, **looks, **bars)
+        end = rows.loc[rows[x].idxmax()]
+        name = " ".join(map(str, curve))
+        axes.annotate(
+            name, (end[x], end[panel.column]), (4, 0), textcoords="offset points", fontsize=7
+        )
     style.scale_to_fit(axes, panel.rows[x], panel.rows[panel.column])
     axes.set_title(
         f"{panel.name}, a line for each {' and '.join(curves)}" if curves else panel.name
@@ -60,4 +68,4 @@ def grid_figure(settings: GridSettings, inputs: TableFiles, outputs: FigureFiles
         for place, panel in enumerate(panels, 1):
             draw(figure.add_subplot(rows, 2, place), panel, legend=place == 1)
         style.legend_above(figure, figure.axes[0], columns=4, without=["colour", "dashes", ""])
-        style.footnote(figure, f"Bands: {style.spread_note(panels[0].rows)}.")
+        style.footnote(figure, f"Bars: {style.spread_note(panels[0].rows)}.")
