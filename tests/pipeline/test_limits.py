@@ -3,7 +3,7 @@ import re
 import pytest
 from support import snakemake
 
-from innersearch.pipeline.limits import available_bytes
+from innersearch.pipeline.planning.limits import available_bytes
 
 YEARS = (
     "train={branching: 3, levels: 2, test_trees: 2, sizes: 16, "

@@ -13,11 +13,12 @@ from snakemake.io import Mtime
 
 from innersearch.errors import InputError, exit_on_bad_input
 from innersearch.experiments.catalogue import TABLES
-from innersearch.pipeline import limits, ownership
+from innersearch.pipeline import ownership
 from innersearch.pipeline.config import Plan
-from innersearch.pipeline.freshness import Inspector, Task
-from innersearch.pipeline.graph import Graph
-from innersearch.pipeline.survey import Survey
+from innersearch.pipeline.planning import limits
+from innersearch.pipeline.planning.freshness import Inspector, Task
+from innersearch.pipeline.planning.graph import Graph
+from innersearch.pipeline.planning.survey import Survey
 from innersearch.results import provenance
 
 REASONS_SHOWN = 10

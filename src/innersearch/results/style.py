@@ -1,6 +1,7 @@
 """One look for every figure, and files whose bytes hold no date."""
 
 import math
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
@@ -20,6 +21,7 @@ from innersearch.plumbing.files import write_whole
 PALETTE = sns.color_palette("colorblind")
 BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY = PALETTE[:8]
 WIDE_RANGE = 30  # values that span more than this factor get a logarithmic axis
+FOOTNOTE_WIDTH = 120  # characters
 TEXT_WIDTH = 6.75  # inches: the paper's two columns, so that a panel is one column wide
 
 _STYLE = {
@@ -130,4 +132,5 @@ def as_label(text: object) -> str:
 
 
 def footnote(figure: Figure, text: str) -> None:
-    figure.supxlabel(text, x=0.01, ha="left", fontsize=7.5, color="0.3")
+    wrapped = "\n".join(textwrap.fill(line, FOOTNOTE_WIDTH) for line in text.splitlines())
+    figure.supxlabel(wrapped, x=0.01, ha="left", fontsize=7.5, color="0.3")

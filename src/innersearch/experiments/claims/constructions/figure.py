@@ -10,7 +10,12 @@ from innersearch.experiments.jobs import FigureFiles
 from innersearch.results import style
 from innersearch.results.tables import read_seeds
 
-NUMERALS = {"greedy": "I", "dfs": "II", "implicit": "III", "implicit, deep": "III, deep"}
+NUMERALS = {
+    "greedy": "Problem I",
+    "dfs": "Problem II",
+    "implicit": "Problem III",
+    "implicit, deep": "III, deep FFNs",
+}
 BY_PROBLEM = {
     "hue": "Problem",
     "hue_order": list(NUMERALS.values()),
@@ -76,11 +81,13 @@ def theorems_figure(inputs: Inputs, outputs: FigureFiles) -> None:
         draw_tuning(losses, read_seeds(inputs.tuning))
         scores.set_title(r"(a) Score norm $\Lambda_B$")
         ffns.set_title(r"(b) FFN norm $\Lambda_\mathrm{ffn}$")
-        gains.set_title(r"(c) FFN gain $c_\mathrm{ffn}$, from above")
+        gains.set_title(r"(c) Bound on $c_\mathrm{ffn}$")
         errors.set_title("(d) Theorem 3.3: thoughts")
         risks.set_title("(e) Theorem 3.3: risk")
         losses.set_title("(f) Proposition B.18")
-        style.legend_above(figure, scores, columns=5)
+        style.legend_above(figure, scores, columns=6, without=["Problem", "Varied"])
         style.footnote(
-            figure, "In (a) to (c), a line that does not rise is within the theorem's budget."
+            figure,
+            "In (a) to (c), a marker says which bound is scaled, and a line that levels off is "
+            "within the budget. In (a) and (c), Problem III's two versions coincide.",
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from innersearch.errors import InputError
 from innersearch.pipeline.config import Plan
-from innersearch.pipeline.freshness import Task
+from innersearch.pipeline.planning.freshness import Task
 
 DAY, GIGABYTE = 86_400, 1e9
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from innersearch.errors import InputError
 from innersearch.pipeline.config import Plan
-from innersearch.pipeline.freshness import Inspector, State, Task
-from innersearch.pipeline.graph import Graph
+from innersearch.pipeline.planning.freshness import Inspector, State, Task
+from innersearch.pipeline.planning.graph import Graph
 
 
 class Survey:

@@ -11,8 +11,8 @@ from snakemake.iocontainers import Wildcards
 
 from innersearch.errors import exit_on_bad_input
 from innersearch.pipeline.config import Plan
-from innersearch.pipeline.freshness import Task
 from innersearch.pipeline.job import as_paths
+from innersearch.pipeline.planning.freshness import Task
 
 
 class Graph:

@@ -1,0 +1,1 @@
+"""Which jobs a run needs, and whether it can afford them."""
