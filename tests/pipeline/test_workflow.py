@@ -104,8 +104,9 @@ def test_verify_ends_with_a_sentence_on_the_runs_own_seeds(copy, tmp_path):
     assert last.startswith("This run of 1 seed agrees with the 5 reference seeds")
 
     table = pd.read_csv(folder / "learning.csv")
+    table[["test_mse", "test_mse_low", "test_mse_high"]] /= 4
     for path in tmp_path.glob("source/results/reference/*/learning.csv"):
-        table.assign(test_mse=table["test_mse"] / 2).to_csv(path, index=False)
+        table.to_csv(path, index=False)
     failed = snakemake(copy, "verify", check=False, **checkout)
     assert failed.returncode == 1
     assert "(test_mse)" in failed.stdout.strip().splitlines()[-1]

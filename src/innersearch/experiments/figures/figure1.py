@@ -49,7 +49,7 @@ def draw_sweep(errors: Axes, shares: Axes, sweep: pd.DataFrame) -> None:
         "exact",
         color=style.PURPLE,
         marker="^",
-        label="By its own last FFN",
+        label="Model alone",
     )
     shares.set(ylim=(-0.03, 1.05), ylabel="Share of walks", title="(c) Walks with every step right")
     shares.set_xlabel(r"Score radius $\Lambda_B$")
