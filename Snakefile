@@ -36,6 +36,7 @@ wildcard_constraints:
     variant=VARIANT_NAME,
     seed=r"\d+",
     n_train=r"\d+",
+    problem=r"[a-z]+",
 
 
 for stage in STAGES:

@@ -55,6 +55,9 @@ claims:
   dictionary_trials: 200
   sizes: [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024] # one converged model for each
   training_steps: 2000
+  minimiser_sizes: [2, 4, 8, 16, 32, 64, 128] # a model of the paper's class for each, and each problem
+  minimiser_steps: 2000
+  minimiser_trees: 200
   noisy_depths: [2, 4, 8, 16, 32, 64] # at which Transformers walk Appendix E's trees
   noisy_trees: 100 # for each depth and zeta
 
@@ -81,6 +84,20 @@ generalisation:
   sizes: [32, 64, 256, 1024]
   trees: 100
   large_trees: 32 # from 1,024 nodes on
+
+# Models of the paper's class, trained on trees of at most 12 nodes and tested on others
+discovery:
+  greedy_steps: 3000
+  dfs_steps: 7000
+  implicit_steps: 10000
+  learning_rate: 0.01
+  weight_decay: 0.02
+  score_noise: 1
+  greedy_sizes: [64, 256] # nodes of the test trees
+  dfs_sizes: [64, 256, 1024]
+  implicit_sizes: [12, 64]
+  children: [30, 64] # of the wide test trees
+  trees: 100 # for each row; DFS gets fewer from 256 nodes on
 
 # What Figure 1, right, depends on: a model for each combination of these
 sensitivity:
@@ -110,9 +127,21 @@ variants:
       dictionary_trials: 4
       sizes: [1, 16]
       training_steps: 40
+      minimiser_sizes: [2]
+      minimiser_steps: 10
+      minimiser_trees: 4
       noisy_depths: [2, 12]
       noisy_trees: 4
     benchmarks: {dense: [5], prefixes: [5], closed_loop: [5], causal: [5, 21], radius: [5, 21]}
     game24: {puzzles: 2}
     generalisation: {steps: 20, ordinary_steps: 30, sizes: [20, 130], trees: 3}
+    discovery:
+      greedy_steps: 20
+      dfs_steps: 10
+      implicit_steps: 10
+      greedy_sizes: [8]
+      dfs_sizes: [8]
+      implicit_sizes: [6]
+      children: [6]
+      trees: 2
     sensitivity: {optimisers: [muon], passes: [1, 4], layers: [1], dimensions: [16], sizes: [4]}

@@ -80,8 +80,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--json", action="store_true", dest="as_json", help="print the comparison as JSON")
     add("--plot", type=Path, metavar="FILE", help="overlay the curves, as PNG or PDF")
 
-    add = command("export", "write a constructed controller's dense weights")
-    add("--problem", choices=["greedy", "dfs"], required=True)
+    add = command("export", "write a controller's dense weights")
+    add("--problem", choices=["greedy", "dfs"], help="the construction to write")
+    add("--weights", type=Path, metavar="FILE", help="or a trained model of the paper's class")
     add("--causal", action="store_true", help="for a model with a causal mask")
     add("--nodes", type=int, required=True, metavar="S", help="the most nodes of a tree")
     add("--reward-bound", type=float, required=True, metavar="R", help="the largest |reward|")

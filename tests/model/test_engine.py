@@ -62,7 +62,9 @@ def test_sequences_longer_than_a_block(causal, monkeypatch):
     assert_equals_reference(model, tokens, first=290)
     decode = Engine(model).decoder()
     decode(tokens[:20])
-    np.testing.assert_allclose(decode(tokens[20:]), Reference(model)(tokens)[-1], atol=1e-9)
+    np.testing.assert_allclose(
+        decode(tokens[20:]), Reference(model).predict(tokens, 300)[0], atol=1e-9
+    )
 
 
 def test_the_reference_follows_the_definition_token_by_token():
@@ -74,7 +76,7 @@ def test_the_reference_follows_the_definition_token_by_token():
         return a2 @ np.maximum(a1 @ x + b1, 0) + b2
 
     inputs = [ffn(model.ffns[0], token) for token in tokens]
-    for x, output in zip(inputs, Reference(model)(tokens), strict=True):
+    for x, output in zip(inputs, Reference(model)(tokens).detach().numpy(), strict=True):
         total = x.copy()
         for score, value in model.heads.values():
             weights = np.exp([y @ score @ x for y in inputs])

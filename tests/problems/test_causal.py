@@ -43,7 +43,7 @@ def test_the_cache_equals_the_dense_masked_reference(policy, tree):
     tokens, first = controller.policy.teacher_forced(instance, controller.dictionary)
     decode = controller.engine.decoder()
     stepped = [decode(tokens[:first]), *(decode(token[None]) for token in tokens[first:])]
-    expected = Reference(controller.weights)(tokens)[first - 1 :]  # one masked pass serves all
+    expected = Reference(controller.weights)(tokens).detach()[first - 1 :]  # one pass serves all
     np.testing.assert_allclose(stepped, expected, atol=1e-9)
 
 

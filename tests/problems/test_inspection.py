@@ -13,7 +13,9 @@ TREE = Tree([0, 1, 1, 1], [0, 1, 3, 2])
 def test_a_trace_is_the_dense_reference(causal):
     rng = np.random.default_rng(0)
     model, tokens = random_model(rng, [2, 1], causal=causal), rng.normal(size=(6, WIDTH))
-    np.testing.assert_allclose(Trace(model, tokens).stages["ffn2"], Reference(model)(tokens))
+    np.testing.assert_allclose(
+        Trace(model, tokens).stages["ffn2"], Reference(model)(tokens).detach()
+    )
 
 
 def test_heads_and_registers_by_name():

@@ -1,3 +1,6 @@
+from innersearch.experiments.section import PROBLEMS
+
+
 rule walks_table:
     output:
         table="results/{variant}/seed-{seed}/walks.csv",
@@ -122,6 +125,35 @@ rule rollouts_table:
         RUN_JOB
 
 
+rule minimiser_row:
+    output:
+        table="results/{variant}/seed-{seed}/models/minimiser-{problem}-{n_train}.csv",
+    log:
+        "logs/{variant}/seed-{seed}/minimiser-{problem}-{n_train}.log",
+    params:
+        **job("claims.learning.minimisers.minimiser_row"),
+    shell:
+        RUN_JOB
+
+
+rule minimisers_table:
+    input:
+        parts=lambda wildcards: expand(
+            rules.minimiser_row.output.table,
+            problem=PROBLEMS,
+            n_train=helpers.settings(wildcards).claims.minimiser_sizes,
+            **wildcards,
+        ),
+    output:
+        table="results/{variant}/seed-{seed}/minimisers.csv",
+    log:
+        "logs/{variant}/seed-{seed}/minimisers.log",
+    params:
+        **job("gather.stack"),
+    shell:
+        RUN_JOB
+
+
 rule claims_table:
     input:
         tables=each_seed(
@@ -130,7 +162,7 @@ rule claims_table:
             "envelope",
             "lemma",
             "noisy_walks",
-            "rollouts",
+            "minimisers",
             "separation",
             "sweep",
             "thoughts",
@@ -159,6 +191,20 @@ rule convergence_figure:
         "logs/{variant}/convergence_figure.log",
     params:
         **job("claims.learning.figure.convergence_figure"),
+    shell:
+        RUN_JOB
+
+
+rule minimisers_figure:
+    input:
+        minimisers=each_seed("minimisers"),
+    output:
+        png=reported("figures/{variant}/minimisers.png"),
+        pdf="figures/{variant}/minimisers.pdf",
+    log:
+        "logs/{variant}/minimisers_figure.log",
+    params:
+        **job("claims.learning.figure.minimisers_figure"),
     shell:
         RUN_JOB
 
@@ -199,6 +245,7 @@ rule claims:
         every_run(
             *rules.claims_table.output,
             *rules.convergence_figure.output,
+            *rules.minimisers_figure.output,
             *rules.theorems_figure.output,
             *rules.noisy_walks_figure.output,
             "results/{variant}/summary-claims.csv",

@@ -1,6 +1,7 @@
 """The tables of every stage, for `diff` and the summaries."""
 
 from innersearch.experiments.claims import tables as claims
+from innersearch.experiments.discovery import tables as discovery
 from innersearch.experiments.game24 import tables as game24
 from innersearch.experiments.generalisation import tables as generalisation
 from innersearch.experiments.heads import tables as heads
@@ -18,4 +19,5 @@ TABLES = {
     **heads.TABLES,
     **game24.TABLES,
     **generalisation.TABLES,
+    **discovery.TABLES,
 }

@@ -4,6 +4,7 @@ from typing import Any
 
 from innersearch.experiments.benchmarks.settings import Benchmarks
 from innersearch.experiments.claims.settings import Claims
+from innersearch.experiments.discovery.settings import Discovery
 from innersearch.experiments.game24.settings import Game24
 from innersearch.experiments.generalisation.settings import Generalisation
 from innersearch.experiments.section import Cost, Section
@@ -23,6 +24,7 @@ class Settings(Section):
     benchmarks: Benchmarks = Benchmarks()
     game24: Game24 = Game24()
     generalisation: Generalisation = Generalisation()
+    discovery: Discovery = Discovery()
     sensitivity: Sensitivity = Sensitivity()
 
     def costs(self, n_train: int) -> dict[str, Cost]:
@@ -34,6 +36,7 @@ class Settings(Section):
             **self.claims.costs(self.train, n_train),
             **self.benchmarks.costs(),
             **self.generalisation.costs(),
+            **self.discovery.costs(),
         }
 
     def stated_by_the_paper(self) -> dict[str, Any]:

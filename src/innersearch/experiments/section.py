@@ -30,6 +30,8 @@ def _sorted_set(values: list[Any]) -> list[Any]:
     return sorted(set(values))
 
 
+PROBLEMS = ["dfs", "greedy", "implicit"]  # the paper's II, I and III
+
 Item = TypeVar("Item")
 Grid = Annotated[list[Item], BeforeValidator(_as_list), AfterValidator(_sorted_set)]
 Whole = Annotated[int, BeforeValidator(_number)]

@@ -17,7 +17,7 @@ class Prefixes:
         self.vocabulary, self.counts = vocabulary, counts
         occurs = counts > 0
         self.present = occurs.nonzero()  # [m, 2]: a prefix and one of its tokens
-        self.tokens = vocabulary[self.present[:, 1]]  # [m, p]
+        self.tokens = vocabulary.index_select(0, self.present[:, 1])  # [m, p]
         places = occurs.cumsum(dim=1) - 1
         self.last = places.gather(1, last_tokens[:, None])[:, 0]
         self._shape = len(counts), int(places.max()) + 1

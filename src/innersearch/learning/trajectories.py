@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,6 +16,14 @@ from innersearch.search.dictionaries import Dictionary
 
 UNSCORED = -100  # in place of a symbol that a step does not have
 WALKS_AT_ONCE = 64
+LENGTH_GROUPS = 3
+
+
+class Chosen(NamedTuple):
+    """Single predictions, for a model that takes a forward pass for each."""
+
+    walks: Tensor
+    steps: Tensor
 
 
 class Trajectories:
@@ -70,25 +78,45 @@ class Trajectories:
         scale = self._scale_to_signs.to(targets.device)
         return ((predicted - targets) * scale).square().mean(dim=-1)
 
-    def cross_entropy(self, predicted: Tensor) -> Tensor:
-        """The mean over every symbol of every step. A symbol's logit is its inner product."""
-        wanted = [[self.problem.symbols(step) for step in steps] for steps in self.steps]
-        if self.stop:
-            wanted = [[*steps, self.problem.stop_symbols()] for steps in wanted]
-        used = {name for steps in wanted for symbols in steps for name in symbols}
-        registers = [name for name in self.problem.layout.registers if name in used]
-        labels = np.full((*predicted.shape[:2], len(registers)), UNSCORED)
-        for walk, steps in enumerate(wanted):
-            for step, symbols in enumerate(steps):
-                labels[walk, step] = [symbols.get(name, UNSCORED) for name in registers]
+    def cross_entropy(self, predicted: Tensor, chosen: Chosen | None = None) -> Tensor:
+        """The mean over every symbol of every step. A symbol's logit is its inner product.
 
-        stacked = np.stack([dictionary.vectors for dictionary in self.dictionaries])
-        vectors = torch.tensor(stacked, dtype=torch.float32, device=predicted.device)
-        blocks = [predicted[..., self.problem.layout[name].place].mT for name in registers]
+        `predicted` is [walk, step, p], or else [prefix, p] for the chosen predictions.
+        """
+        labels, vectors = self._labels, self._vectors
+        if chosen:
+            predicted, labels = predicted[:, None], labels[chosen][:, None]
+            vectors = vectors[chosen.walks]
+        vectors = vectors.to(predicted.device)
+        blocks = [predicted[..., self.problem.layout[name].place].mT for name in self._symbolic]
         logits = torch.stack([vectors @ block for block in blocks], dim=-1)
-        return functional.cross_entropy(
-            logits, torch.tensor(labels, device=logits.device), ignore_index=UNSCORED
-        )
+        return functional.cross_entropy(logits, labels.to(logits.device), ignore_index=UNSCORED)
+
+    def squares(self, predicted: Tensor, chosen: Chosen, registers: Sequence[str] = ()) -> Tensor:
+        """The paper's ‖prediction - target‖² / 2 for each chosen one, and 0 for a stop.
+
+        It covers the named registers, or else the whole token.
+        """
+        x = self.problem.layout
+        counted = torch.tensor(x.tokens(**dict.fromkeys(registers or x.widths, 1))).float()
+        has_token = chosen.steps < self._lengths[chosen.walks]
+        targets = self.targets[chosen.walks, chosen.steps.where(has_token, 0)]
+        errors = (predicted - targets.to(predicted.device)).square()
+        return errors @ counted.to(errors.device) * has_token.to(errors.device) / 2
+
+    def choose(self, count: int, part: int, rng: np.random.Generator) -> Chosen:
+        """Random predictions from one of the `LENGTH_GROUPS`, so that little is padding."""
+        group = self._by_length[part % len(self._by_length)]
+        return Chosen(*group[rng.integers(len(group), size=count)].T)
+
+    @property
+    def all_predictions(self) -> Chosen:
+        return Chosen(*torch.cat(self._by_length).T)
+
+    @property
+    def not_symbolic(self) -> list[str]:
+        """The registers that the cross-entropy does not cover."""
+        return [name for name in self.problem.layout.widths if name not in self._symbolic]
 
     def decode(self, predicted: Tensor) -> list[list[Any]]:
         """For each walk, the legal steps that are nearest to the predictions."""
@@ -110,6 +138,42 @@ class Trajectories:
                 last = decoded[len(steps)]
                 right[walk, len(steps)] = self.problem.is_stop(self.instances[walk], last)
         return right
+
+    @cached_property
+    def _lengths(self) -> Tensor:
+        return torch.tensor([len(steps) for steps in self.steps])
+
+    @cached_property
+    def _by_length(self) -> list[Tensor]:
+        """The walk and the step of every prediction, in groups of equal size."""
+        counts = self._lengths + self.stop
+        pairs = (torch.arange(int(counts.max()))[:, None] < counts).nonzero().flip(1)
+        return list(pairs.tensor_split(min(LENGTH_GROUPS, len(pairs))))
+
+    @cached_property
+    def _symbols(self) -> list[list[dict[str, int]]]:
+        stop = [self.problem.stop_symbols()] if self.stop else []
+        return [[*map(self.problem.symbols, steps), *stop] for steps in self.steps]
+
+    @cached_property
+    def _symbolic(self) -> list[str]:
+        """The registers that hold a symbol."""
+        used = {name for steps in self._symbols for symbols in steps for name in symbols}
+        return [name for name in self.problem.layout.registers if name in used]
+
+    @cached_property
+    def _labels(self) -> Tensor:
+        """[walk, step, symbolic register]."""
+        labels = np.full((len(self), max(map(len, self._symbols)), len(self._symbolic)), UNSCORED)
+        for walk, steps in enumerate(self._symbols):
+            for step, symbols in enumerate(steps):
+                labels[walk, step] = [symbols.get(name, UNSCORED) for name in self._symbolic]
+        return torch.tensor(labels)
+
+    @cached_property
+    def _vectors(self) -> Tensor:
+        stacked = np.stack([dictionary.vectors for dictionary in self.dictionaries])
+        return torch.tensor(stacked, dtype=torch.float32)
 
     @cached_property
     def _scale_to_signs(self) -> Tensor:

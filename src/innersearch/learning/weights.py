@@ -12,12 +12,14 @@ from innersearch.errors import InputError
 from innersearch.learning.bilinear import BilinearConfig, BilinearController
 from innersearch.learning.general import GeneralConfig, GeneralController
 from innersearch.learning.learned import Learned
+from innersearch.learning.tied.model import TiedConfig, TiedController
 from innersearch.plumbing.tensor_files import read_metadata, read_tensors, write_tensors
 
 # By the name in a file's metadata: the class, and that of its config.
 MODELS: dict[str, tuple[Any, Any]] = {
     "bilinear": (BilinearController, BilinearConfig),
     "general": (GeneralController, GeneralConfig),
+    "tied": (TiedController, TiedConfig),
 }
 
 
@@ -26,6 +28,7 @@ class TrainedFor(NamedTuple):
 
     nodes: int
     children: int
+    problem: str = "dfs"
 
 
 def save_trained(path: Path, model: Learned, limits: TrainedFor | None = None) -> None:

@@ -1,4 +1,4 @@
-"""Three ways to get the last column of a growing sequence, up to the final FFN.
+"""Four ways to get the last column of a growing sequence, up to the final FFN.
 
 Each takes new columns that have passed the first FFN, [p, m], and returns [p, 1].
 """
@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from innersearch.model.kernels import Columns, SlimHead, SparseFfn, blocks, exponentiate
+from innersearch.model.kernels import (
+    SCORE_FLOOR,
+    Columns,
+    SlimHead,
+    SparseFfn,
+    blocks,
+    exponentiate,
+)
 from innersearch.model.sources import LayerPlan, Sources
 from innersearch.model.unmasked import PiecewiseFfn, RunningSoftmax
 
@@ -95,8 +102,79 @@ class Revising:
         return last_layer.attend(pieces.base[:, -1:])
 
 
+class TwoLayers(NamedTuple):
+    """Any two unmasked layers."""
+
+    heads: list[SlimHead]  # of the first layer
+    both_ways: LayerPlan  # those heads, and then their transposes
+    ffn: SparseFfn
+    last_layer: LayerPlan
+
+
+class Running:
+    """The first layer's scores do not depend on the prefix, so each head's mean runs on.
+
+    A token passes the FFN again unless the new source's share of every mean is below rounding.
+    """
+
+    def __init__(self, model: TwoLayers):
+        self._model = model
+        self.layers = [Sources(model.both_ways), Sources(model.last_layer)]
+        self._width, self._dtype = model.last_layer.query.shape[1], model.both_ways.dtype
+        self.inputs = Columns(self._width, self._dtype)
+        # The logarithm of each softmax's sum. Sharp scores are large, so it needs float64.
+        self._log_mass = Columns(len(model.heads), np.float64)
+        self._means = [Columns(self._width, self._dtype) for _ in model.heads]
+
+    def advance(self, x: np.ndarray) -> np.ndarray:
+        first_layer, last_layer = self.layers
+        old, heads = first_layer.count, len(self._model.heads)
+        first_layer.append(x)
+        self.inputs.append(x, x.shape[1])
+        stale = np.arange(first_layer.count) >= old
+        for block in blocks(x.shape[1]):
+            scores = first_layer.scores(x[:, block])
+            self._add_queries(scores[:heads])
+            if old:
+                for source, as_source in zip(
+                    x.T[block], scores[heads:].swapaxes(0, 1), strict=True
+                ):
+                    stale[:old] |= self._add_source(source, as_source[:, :old])
+
+        tokens = np.flatnonzero(stale)
+        for block in blocks(len(tokens)):
+            attended = self.inputs.filled[:, tokens[block]]
+            for means in self._means:
+                attended += means.filled[:, tokens[block]]
+            revised = self._model.ffn(attended)
+            last_layer.write(tokens[block], revised)
+        return last_layer.attend(revised[:, -1:])
+
+    def _add_queries(self, scores: np.ndarray) -> None:
+        """From [head, new query, source]."""
+        peaks, count = scores.max(axis=-1), scores.shape[1]
+        weights = exponentiate(scores)
+        masses = weights.sum(axis=-1)
+        self._log_mass.append(peaks + np.log(masses, dtype=np.float64), count)
+        for index, head in enumerate(self._model.heads):
+            mixed = self.inputs.filled @ weights[index].T / masses[index]
+            self._means[index].append(head.whole_value(mixed), count)
+
+    def _add_source(self, source: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """From [head, old query]. Returns which of those queries it has changed."""
+        log_mass = self._log_mass.filled[:, : scores.shape[1]]
+        np.logaddexp(log_mass, scores, out=log_mass)
+        shares = np.exp(np.maximum(scores - log_mass, SCORE_FLOOR)).astype(self._dtype)
+        noticed = shares > np.spacing(self._dtype.type(1))
+        for index, head in enumerate(self._model.heads):
+            queries, means = np.flatnonzero(noticed[index]), self._means[index].filled
+            change = head.whole_value(source[:, None]) - means[:, queries]
+            means[:, queries] += shares[index, queries] * change
+        return noticed.any(axis=0)
+
+
 class Recomputing:
-    """For any other unmasked model: a whole forward pass each time."""
+    """For an unmasked model of three layers or more: a whole forward pass each time."""
 
     def __init__(self, layers: list[list[SlimHead]], ffns: list[SparseFfn]):
         self._layers, self._ffns = layers, ffns
@@ -109,6 +187,9 @@ class Recomputing:
         for heads, ffn in zip(self._layers, self._ffns, strict=False):
             x = ffn(_attend(heads, x, x))
         return _attend(self._layers[-1], x, x[:, -1:])
+
+
+Middle = Cached | Revising | Running | Recomputing
 
 
 def _attend(heads: list[SlimHead], sources: np.ndarray, queries: np.ndarray) -> np.ndarray:

@@ -22,31 +22,32 @@ class Engine:
         self._plans = [LayerPlan(heads, model.layout, dtype) for heads in layers]
         self._heads = [[SlimHead(head, dtype) for head in heads] for heads in layers]
         self._cached = model.causal or len(layers) == 1
-        self._scalar = None
-        if not self._cached and self._first_layer_writes_one_scalar():
-            head, weights = self._heads[0][0], layers[0][0]
-            scores = (weights.score, weights.score.T.tocsr())
-            both_ways = [HeadWeights(score, 0 * weights.value) for score in scores]
-            self._scalar = decoders.ScalarFirstLayer(
-                head,
-                LayerPlan(both_ways, model.layout, dtype),
-                unmasked.PiecewiseFfn(self._inner[0], head.written[0]),
-                self._plans[1],
-            )
+        self._scalar = self._two_layers = None
+        if not self._cached and len(layers) == 2:
+            scores = [head.score for head in layers[0]]
+            scores += [score.T.tocsr() for score in scores]
+            unwritten = [HeadWeights(score, 0 * score) for score in scores]
+            both_ways = LayerPlan(unwritten, model.layout, dtype)
+            heads, ffn, last_layer = self._heads[0], self._inner[0], self._plans[1]
+            if self._first_layer_writes_one_scalar():
+                piecewise = unmasked.PiecewiseFfn(ffn, heads[0].written[0])
+                self._scalar = decoders.ScalarFirstLayer(heads[0], both_ways, piecewise, last_layer)
+            else:
+                self._two_layers = decoders.TwoLayers(heads, both_ways, ffn, last_layer)
 
     def _first_layer_writes_one_scalar(self) -> bool:
-        """Of two layers, with one hidden layer of ReLUs between them: the paper's II and III."""
-        if len(self._heads) != 2 or len(self.model.ffns[1]) != 2:
-            return False
+        """With one hidden layer of ReLUs after it: the paper's II and III."""
         first_layer = self._heads[0]
-        return len(first_layer) == 1 and len(first_layer[0].written) == 1
+        is_shallow = len(self.model.ffns[1]) == 2
+        return is_shallow and len(first_layer) == 1 and len(first_layer[0].written) == 1
 
     def decoder(self) -> "Decoder":
         return Decoder(self, self._middle())
 
     def predict(self, tokens: np.ndarray, first: int) -> np.ndarray:
         """The last column's output for each prefix of `first` tokens or more: [prefix, p]."""
-        return self.last_ffn(np.ascontiguousarray(self.summaries(tokens, first).T)).T
+        summaries = np.ascontiguousarray(self.summaries(tokens, first).T)
+        return self.last_ffn(summaries)[: tokens.shape[1]].T
 
     def summaries(self, tokens: np.ndarray, first: int) -> np.ndarray:
         """As `predict`, but before the final FFN has rounded anything."""
@@ -61,32 +62,33 @@ class Engine:
 
     def columns(self, tokens: np.ndarray) -> np.ndarray:
         """Tokens [n, p] after the first FFN, as columns."""
+        widened = self.model.layout.widened
         parts = [
-            self.first_ffn(np.ascontiguousarray(tokens[block].T, self.dtype))
+            self.first_ffn(np.ascontiguousarray(widened(tokens[block]).T, self.dtype))
             for block in blocks(len(tokens))
         ]
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
-    def _middle(self) -> decoders.Cached | decoders.Revising | decoders.Recomputing:
+    def _middle(self) -> decoders.Middle:
         if self._cached:
             return decoders.Cached(self._plans, self._inner)
         if self._scalar:
             return decoders.Revising(self._scalar)
+        if self._two_layers:
+            return decoders.Running(self._two_layers)
         return decoders.Recomputing(self._heads, self._inner)
 
 
 class Decoder:
     """One growing sequence."""
 
-    def __init__(
-        self, engine: Engine, middle: decoders.Cached | decoders.Revising | decoders.Recomputing
-    ):
+    def __init__(self, engine: Engine, middle: decoders.Middle):
         self._engine, self._middle = engine, middle
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
         """Append tokens [m, p], a whole prompt or a single one, and predict the next: [p]."""
         summary = self._middle.advance(self._engine.columns(tokens))
-        return self._engine.last_ffn(summary)[:, 0]
+        return self._engine.last_ffn(summary)[: tokens.shape[1], 0]
 
     def cache(self) -> list[np.ndarray]:
         """The keys and values that the next step will read."""
@@ -98,8 +100,8 @@ class Decoder:
         The query is the last token. In a layer that revises earlier tokens it is token `edge`.
         """
         weights = [layer.latest for layer in self._middle.layers]
-        if isinstance(self._middle, decoders.Revising):
+        if isinstance(self._middle, decoders.Revising | decoders.Running):
             scores = self._middle.layers[0].scores(self._middle.inputs.filled[:, [edge]])
-            weights[0] = exponentiate(scores[:1, 0])
+            weights[0] = exponentiate(scores[: len(scores) // 2, 0])
         rows = (row / row.sum() for layer in weights for row in layer)
         return dict(zip(self._engine.model.heads, rows, strict=False))

@@ -49,6 +49,12 @@ class SlimHead:
     def value(self, x: np.ndarray) -> np.ndarray:
         return self._value @ x
 
+    def whole_value(self, x: np.ndarray) -> np.ndarray:
+        """With zeros in the rows that it does not write: [p, n]."""
+        value = np.zeros_like(x)
+        value[self.written] = self._value @ x
+        return value
+
 
 def exponentiate(scores: np.ndarray) -> np.ndarray:
     """Turn [query, source] scores, in place, into softmax weights that are not yet normalised."""

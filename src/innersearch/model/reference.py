@@ -1,48 +1,95 @@
-"""Section 2.3, literally: dense matrices, every column, one forward pass for each prefix."""
+"""Section 2.3, literally: dense matrices, every token, one forward pass for each prefix."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from scipy import sparse
+from torch import Tensor, nn
 
-from innersearch.model.transformer import Transformer
+from innersearch.model.transformer import Affine, FeedForward, HeadWeights, Transformer
+
+HEAD_PREFIX = "head_"  # without it, the head `forward` would hide its layer's method
 
 
-class Reference:
-    def __init__(self, model: Transformer):
-        self.causal = model.causal
-        self.ffns = [
-            [(torch.tensor(weight.toarray()), torch.tensor(bias)[:, None]) for weight, bias in ffn]
-            for ffn in model.ffns
-        ]
-        self.layers = [
-            [(torch.tensor(b.toarray()), torch.tensor(v.toarray())) for b, v in layer.values()]
-            for layer in model.layers
-        ]
+class Head(nn.Module):
+    def __init__(self, weights: HeadWeights, causal: bool):
+        super().__init__()
+        self.score, self.value = _parameter(weights.score), _parameter(weights.value)
+        self.causal = causal
+        self.softmax = nn.Softmax(dim=-1)  # a module, so that a hook can read the attention
 
-    def __call__(self, tokens: np.ndarray) -> np.ndarray:
-        """[n, p] to [n, p]. Inside, tokens are columns, as in the paper."""
-        x = self.ffn(0, torch.tensor(tokens).T)
-        for layer in range(len(self.layers)):
-            x = self.ffn(layer + 1, self.attention(layer, x))
-        return x.T.numpy()
-
-    def ffn(self, index: int, x: Tensor) -> Tensor:
-        """ψ(x) = A_L σ(… σ(A_1 x + b_1) …) + b_L, on each column of x: [p, n]."""
-        for depth, (weight, bias) in enumerate(self.ffns[index]):
-            x = weight @ (x.relu() if depth else x) + bias
-        return x
-
-    def attention(self, layer: int, x: Tensor) -> Tensor:
-        """X + Σ_h V_h X softmax(Xᵀ B_h X)."""
-        return x + sum(value @ x @ self.pattern(score, x) for score, value in self.layers[layer])
-
-    def pattern(self, score: Tensor, x: Tensor) -> Tensor:
-        """[source, query]; each column sums to 1."""
-        scores = x.T @ score @ x
+    def forward(self, x: Tensor) -> Tensor:
+        """V X softmax(Xᵀ B X), with tokens as rows: [..., n, p]."""
+        scores = x @ self.score.T @ x.mT  # [..., query, source]
         if self.causal:
-            scores = scores.masked_fill(torch.ones_like(scores).tril(-1).bool(), -torch.inf)
-        return scores.softmax(dim=0)
+            scores = scores.masked_fill(torch.ones_like(scores).triu(1).bool(), -torch.inf)
+        return self.softmax(scores) @ x @ self.value.T
 
+
+class Layer(nn.ModuleDict):
+    def forward(self, x: Tensor) -> Tensor:
+        return x + sum(head(x) for head in self.values())
+
+
+class Reference(nn.Module):
+    def __init__(self, model: Transformer):
+        super().__init__()
+        self._model = model
+        self.ffns: Any = nn.ModuleList(map(_ffn, model.ffns))
+        self.layers: Any = nn.ModuleList(
+            Layer({HEAD_PREFIX + name: Head(head, model.causal) for name, head in layer.items()})
+            for layer in model.layers
+        )
+
+    def forward(self, tokens: Tensor | np.ndarray) -> Tensor:
+        """[..., n, p] to [..., n, p]. The last row is the next token."""
+        x = torch.as_tensor(tokens).to(self.ffns[0][0].weight)
+        width = x.shape[-1]
+        x = self.ffns[0](nn.functional.pad(x, (0, self._model.layout.width - width)))
+        for layer, ffn in zip(self.layers, self.ffns[1:], strict=True):
+            x = ffn(layer(x))
+        return x[..., :width]
+
+    @torch.no_grad()
     def predict(self, tokens: np.ndarray, first: int) -> np.ndarray:
-        """The last column's output for each prefix of `first` tokens or more."""
-        return np.stack([self(tokens[:end])[-1] for end in range(first, len(tokens) + 1)])
+        """The last token's output for each prefix of `first` tokens or more."""
+        return np.stack([self(tokens[:end])[-1].numpy() for end in range(first, len(tokens) + 1)])
+
+    def weights(self) -> Transformer:
+        """The parameters as they are now, for a `Controller`."""
+        ffns = tuple(
+            tuple(Affine(_sparse(each.weight), _array(each.bias)) for each in ffn[::2])
+            for ffn in self.ffns
+        )
+        layers = tuple(
+            {
+                name.removeprefix(HEAD_PREFIX): HeadWeights(_sparse(h.score), _sparse(h.value))
+                for name, h in layer.items()
+            }
+            for layer in self.layers
+        )
+        return replace(self._model, ffns=ffns, layers=layers)
+
+
+def _ffn(maps: FeedForward) -> nn.Sequential:
+    """ψ(x) = A_L σ(… σ(A_1 x + b_1) …) + b_L."""
+    parts: list[nn.Module] = []
+    for weight, bias in maps:
+        linear = nn.Linear(weight.shape[1], weight.shape[0], device="meta")
+        linear.weight, linear.bias = _parameter(weight), nn.Parameter(torch.tensor(bias))
+        parts += [linear, nn.ReLU()]
+    return nn.Sequential(*parts[:-1])
+
+
+def _parameter(matrix: sparse.csr_array) -> nn.Parameter:
+    return nn.Parameter(torch.tensor(matrix.toarray()))
+
+
+def _array(parameter: Tensor) -> np.ndarray:
+    return parameter.detach().cpu().double().numpy().copy()
+
+
+def _sparse(parameter: Tensor) -> sparse.csr_array:
+    return sparse.csr_array(_array(parameter))

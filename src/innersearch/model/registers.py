@@ -88,3 +88,11 @@ class Layout:
         for name, value in values.items():
             self[name].read(tokens)[...] = value
         return tokens
+
+    def widened(self, tokens: np.ndarray) -> np.ndarray:
+        """[n, p], from tokens that may lack the last registers, which are a model's own scratch."""
+        missing = self.width - tokens.shape[1]
+        return np.pad(tokens, ((0, 0), (0, missing))) if missing else tokens
+
+    def starts_with(self, other: Layout) -> bool:
+        return list(self.widths.items())[: len(other.widths)] == list(other.widths.items())

@@ -13,11 +13,15 @@ from innersearch.model.transformer import Affine, FeedForward, HeadWeights, Tran
 MAX_BYTES = 2**30
 
 
-def to_tensors(model: Transformer) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+def check_dense_size(model: Transformer) -> None:
     matrices = [m for head in model.heads.values() for m in head]
     matrices += [weight for ffn in model.ffns for weight, _ in ffn]
     if (size := sum(8 * m.shape[0] * m.shape[1] for m in matrices)) > MAX_BYTES:
         raise InputError(f"the dense weights would take {size / 2**30:.1f} GiB; the limit is 1")
+
+
+def to_tensors(model: Transformer) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    check_dense_size(model)
     tensors: dict[str, np.ndarray] = {}
     for k, ffn in enumerate(model.ffns):
         for depth, (weight, bias) in enumerate(ffn):
@@ -29,6 +33,7 @@ def to_tensors(model: Transformer) -> tuple[dict[str, np.ndarray], dict[str, str
     return tensors, {
         "causal": json.dumps(model.causal),
         "registers": json.dumps(places),
+        **({"projector": "true"} if model.needs_projector else {}),
         "heads": json.dumps([list(layer) for layer in model.layers]),
     }
 
@@ -45,7 +50,8 @@ def from_tensors(tensors: dict[str, np.ndarray], metadata: dict[str, str]) -> Tr
         pairs = zip(map(sparse.csr_array, scores), map(sparse.csr_array, values), strict=True)
         layers.append({name: HeadWeights(*pair) for name, pair in zip(names, pairs, strict=True)})
     ffns = tuple(_ffn(tensors, k, layout.width) for k in range(len(layers) + 1))
-    return Transformer(layout, ffns, tuple(layers), json.loads(metadata["causal"]))
+    causal, needs_projector = json.loads(metadata["causal"]), metadata.get("projector") == "true"
+    return Transformer(layout, ffns, tuple(layers), causal, needs_projector)
 
 
 def _ffn(tensors: dict[str, np.ndarray], k: int, token_width: int) -> FeedForward:

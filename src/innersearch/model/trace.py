@@ -33,7 +33,7 @@ class Trace:
             raise InputError("each key of `overwrite` is a pair of a stage and a register")
         self.stages: dict[str, np.ndarray] = {}
         self._scores: dict[str, np.ndarray] = {}
-        x = self._keep("input", tokens.astype(float))
+        x = self._keep("input", model.layout.widened(tokens.astype(float)))
         x = self._keep("ffn0", SparseFfn(model.ffns[0], float)(x.T).T)
         hidden = np.triu(np.full((len(x), len(x)), -np.inf), 1) if model.causal else 0
         for index, layer in enumerate(model.layers):
@@ -43,7 +43,7 @@ class Trace:
                 output += (value @ (self.attention(name) @ x).T).T
             x = self._keep(f"attention{index}", output)
             x = self._keep(f"ffn{index + 1}", SparseFfn(model.ffns[index + 1], float)(x.T).T)
-        self.prediction = x[-1]
+        self.prediction = x[-1, : tokens.shape[1]]
         for stage, _ in self._overwrite:
             self._stage(stage)
 

@@ -34,6 +34,7 @@ class Transformer:
     ffns: tuple[FeedForward, ...]
     layers: tuple[dict[str, HeadWeights], ...]
     causal: bool = False
+    needs_projector: bool = False  # a trained model does not round its own outputs
 
     @property
     def heads(self) -> dict[str, HeadWeights]:

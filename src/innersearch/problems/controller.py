@@ -4,8 +4,9 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -22,9 +23,12 @@ from innersearch.problems.dfs import Dfs
 from innersearch.problems.greedy import Greedy
 from innersearch.problems.implicit import Implicit
 from innersearch.problems.policy import FLOAT32_REWARD_RANGE, Policy
-from innersearch.problems.rollout import Rollout, rollout
+from innersearch.problems.rollout import Rollout, WatchedDecoder, rollout
 from innersearch.search.codes import CodeDictionary
 from innersearch.search.dictionaries import Dictionary
+
+if TYPE_CHECKING:
+    from torch import nn
 
 POLICIES: dict[tuple[str, bool], type[Policy]] = {
     (policy.name, policy.causal): policy
@@ -57,36 +61,53 @@ class Controller:
     def engine(self) -> Engine:
         return Engine(self.weights, self.dtype)
 
+    @property
+    def needs_projector(self) -> bool:
+        return self.weights.needs_projector
+
+    def decoder(self) -> WatchedDecoder:
+        return self.engine.decoder()
+
     def run(
         self,
         instance: Any,
         *,
-        project: bool = False,
+        project: bool | None = None,
         until: Callable[[Any], bool] | None = None,
         step_limit: int | None = None,
         overwrite: Overwrite | None = None,
     ) -> Rollout:
-        """The closed loop; see `rollout`. `overwrite` applies at every step, and is slow."""
-        decode = Tracer(self.weights, overwrite) if overwrite else self.engine.decoder()
+        """The closed loop; see `rollout`. `overwrite` applies at every step, and is slow.
+
+        By default a trained model's outputs are projected, and a construction's are not.
+        """
+        decode = Tracer(self.weights, overwrite) if overwrite else self.decoder()
         return rollout(
             self.policy,
             self.dictionary,
             decode,
             instance,
-            project=project,
+            project=self.needs_projector if project is None else project,
             until=until,
             step_limit=step_limit,
         )
 
     def inspect(self, instance: Any, step: int, overwrite: Overwrite | None = None) -> Trace:
         """The forward pass whose last token is this step of the model's own walk."""
-        decoder, read = self.engine.decoder(), []
+        decoder, read = self.decoder(), []
 
         def recording(tokens: np.ndarray) -> np.ndarray:
             read.append(tokens)
             return decoder(tokens)
 
-        rollout(self.policy, self.dictionary, recording, instance, step_limit=step + 1)
+        rollout(
+            self.policy,
+            self.dictionary,
+            recording,
+            instance,
+            project=self.needs_projector,
+            step_limit=step + 1,
+        )
         if not 0 <= step < len(read):
             raise InputError(f"the walk makes no prediction from step {step}")
         return Trace(self.weights, np.vstack(read), overwrite)
@@ -94,6 +115,13 @@ class Controller:
     def without(self, head: str) -> Self:
         """The same controller with a head ablated."""
         return type(self)(self.policy, self.dictionary, self.weights.without(head), self.dtype)
+
+    def module(self) -> "nn.Module":
+        """A dense copy of the model, to hook or to fine-tune."""
+        from innersearch.model.reference import Reference  # nothing else here needs torch
+
+        storage.check_dense_size(self.weights)
+        return Reference(self.weights)
 
     def budget(self) -> Budget:
         return measure_budget(self.weights)
@@ -106,17 +134,20 @@ class Controller:
 
     @classmethod
     def load(cls, path: str | Path, policy: type[Policy] | None = None) -> Self:
-        """Exported weights. `policy` is needed for a class that does not ship here."""
+        """Exported or trained weights. `policy` is needed for a class that does not ship here."""
         tensors, metadata = read_tensors(Path(path))
+        if "model" in metadata:
+            # The learned models are built on this layer, and need torch.
+            return import_module("innersearch.solving.learned").load(Path(path))
         if "problem" not in metadata:
-            raise InputError(f"{path}: these are not the weights of a constructed controller")
+            raise InputError(f"{path}: these are not the weights of a controller")
         try:
             weights = storage.from_tensors(tensors, metadata)
             policy = policy or POLICIES.get((metadata["problem"], weights.causal))
             if policy is None:
                 raise ValueError(f"problem {metadata['problem']!r} needs its policy class")
             bounded = policy(**json.loads(metadata["bounds"]))
-            if bounded.layout.widths != weights.layout.widths:
+            if not weights.layout.starts_with(bounded.layout):
                 raise ValueError(f"the registers are not those of {policy.__name__}")
             return cls(bounded, read_signs(tensors["dictionary"]), weights)
         except KeyError as error:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,6 +13,14 @@ from innersearch.search.dictionaries import Dictionary
 
 # Appends tokens [m, p] to its sequence and predicts the next one.
 Decode = Callable[[np.ndarray], np.ndarray]
+
+
+class WatchedDecoder(Protocol):
+    """One that also tells where its heads looked."""
+
+    def __call__(self, tokens: np.ndarray) -> np.ndarray: ...
+
+    def attention(self, edge: int) -> dict[str, np.ndarray]: ...
 
 
 class WrongStep(NamedTuple):

@@ -20,6 +20,12 @@ from innersearch.plumbing.files import write_whole
 
 PALETTE = sns.color_palette("colorblind")
 BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY = PALETTE[:8]
+PROBLEM_NAMES = {"greedy": "Problem I", "dfs": "Problem II", "implicit": "Problem III"}
+BY_PROBLEM: dict[str, Any] = {
+    "hue": "problem",
+    "hue_order": list(PROBLEM_NAMES.values()),
+    "palette": [GREEN, BLUE, ORANGE],
+}
 WIDE_RANGE = 30  # values that span more than this factor get a logarithmic axis
 FOOTNOTE_WIDTH = 120  # characters
 TEXT_WIDTH = 6.75  # inches: the paper's two columns, so that a panel is one column wide

@@ -23,6 +23,28 @@ def mixed_trees(count: int, size: int, max_children: int, rng: np.random.Generat
     return [_ranked(shapes[i % 3](size, max_children, rng), rng) for i in range(count)]
 
 
+def wide_trees(count: int, size: int, children: int, rng: np.random.Generator) -> list[Tree]:
+    """As `mixed_trees`, but each has a family of that many children, and none has a larger one."""
+
+    def parents(index: int) -> np.ndarray:
+        if index % 3 == 2:
+            return complete_parents(size, children)
+        rest = (_deep, _bushy)[index % 3](size - children, children, rng)
+        leaves = np.setdiff1d(np.arange(1, len(rest) + 1), rest)
+        return np.r_[rest, np.full(children, rng.choice(leaves))]
+
+    return [_ranked(parents(index), rng) for index in range(count)]
+
+
+def with_real_rewards(tree: Tree, gap: float, rng: np.random.Generator) -> Tree:
+    """New rewards: uniform among all that lie in [-1, 1] and keep siblings `gap` apart."""
+    draws = rng.random(len(tree))
+    siblings = np.bincount(tree.parents)[tree.parents] - 1
+    slack = 2 - gap * siblings
+    rewards = slack * draws + gap * sibling_ranks(tree.parents, draws) - 1
+    return Tree(tree.parents, rewards, tree.nodes)
+
+
 def _ranked(parents: np.ndarray, rng: np.random.Generator) -> Tree:
     return shuffled(Tree(parents, -sibling_ranks(parents, rng.random(len(parents)))), rng)
 

@@ -1,9 +1,9 @@
 """The choices that `solve` makes: rewards, dictionary, precision and weights."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from innersearch.problems.controller import POLICIES, Controller
 from innersearch.problems.explicit import TreePolicy
 from innersearch.problems.formats.format import TokenFormat
 from innersearch.problems.policy import Policy
+from innersearch.problems.rollout import WatchedDecoder
 from innersearch.search.codes import CodeDictionary
 from innersearch.search.dictionaries import Dictionary
 from innersearch.search.tree_files.named import NamedTree
@@ -20,13 +21,8 @@ from innersearch.search.trees import Tree
 
 MAX_UNMASKED_NODES = 8000
 MAX_CAUSAL_SIBLINGS = 2 * MAX_REWARD_RANGE + 1
+TESTED_GAP = 1 / 64  # the least Δ / R at which trained weights were measured
 MAX_MEMORY_NUMBERS = 10**8  # nodes × token width
-
-
-class WatchedDecoder(Protocol):
-    def __call__(self, tokens: np.ndarray) -> np.ndarray: ...
-
-    def attention(self, edge: int) -> dict[str, np.ndarray]: ...
 
 
 class Setup(NamedTuple):
@@ -43,51 +39,72 @@ class Setup(NamedTuple):
 def constructed(named: NamedTree, problem: str, causal: bool, raw_rewards: bool) -> Setup:
     if (problem, causal) not in POLICIES or problem == "implicit":
         raise InputError(f"the policy is dfs or greedy, not {problem!r}")
-    tree = named.raw() if raw_rewards else _centred_ranks(named, gap=1)
+    tree = named.raw() if raw_rewards else centred_ranks(named, gap=1)
     siblings = int(np.bincount(tree.parents).max())
     if problem == "dfs" and causal and siblings > MAX_CAUSAL_SIBLINGS:
         widest = named.name(int(np.bincount(tree.parents).argmax()))
         raise InputError(
             f"{widest!r} has {siblings:,} children; the causal limit is {MAX_CAUSAL_SIBLINGS:,}"
         )
-    # A tree without siblings has no gap, so any will do.
-    gap = tree.reward_gap if math.isfinite(tree.reward_gap) else tree.reward_bound or 1
     dictionary = CodeDictionary(len(tree))
     policy = POLICIES[problem, causal](
         nodes=len(tree),
         dimension=dictionary.dimension,
         reward_bound=tree.reward_bound,
-        reward_gap=gap,
+        reward_gap=gap_of(tree),
     )
     _check_size(policy, tree)
     dtype = np.float32 if policy.suits_float32 else np.float64
-    return _setup(Controller(policy, dictionary, dtype=dtype), tree)
+    return setup_for(Controller(policy, dictionary, dtype=dtype), tree)
 
 
 def exported(named: NamedTree, controller: Controller, path: Path, raw_rewards: bool) -> Setup:
     policy = controller.policy
     if not isinstance(policy, TreePolicy):
         raise InputError(f"{path} holds problem {policy.name!r}, which takes no explicit tree")
-    tree = named.raw() if raw_rewards else _centred_ranks(named, policy.reward_gap)
+    tree = named.raw() if raw_rewards else centred_ranks(named, policy.reward_gap)
     _check_size(policy, tree)
     try:
         policy.memory(tree, controller.dictionary)
     except InputError as error:
         ranks = "" if raw_rewards else " (rewards are centred sibling ranks, Δ apart)"
         raise InputError(f"{path} does not cover this tree{ranks}: {error}") from None
-    return _setup(controller, tree)
+    return setup_for(controller, tree)
 
 
-def _setup(controller: Controller, tree: Tree) -> Setup:
+def setup_for(controller: Controller, tree: Tree) -> Setup:
     policy = controller.policy
     mask = "causal " if policy.causal else ""
-    description = f"{mask}{policy.name} construction, d = {policy.dimension}, {controller.dtype}"
+    if controller.needs_projector:
+        kind = f"trained {policy.name} controller"
+    else:
+        kind = f"{mask}{policy.name} construction"
     return Setup(
-        policy, controller.dictionary, controller.engine.decoder, tree, description, policy.causal
+        policy,
+        controller.dictionary,
+        controller.decoder,
+        tree,
+        f"{kind}, d = {policy.dimension}, {controller.dtype}",
+        policy.causal,
+        controller.needs_projector,
+        tuple(_close_rewards(tree) if controller.needs_projector else ()),
     )
 
 
-def _centred_ranks(named: NamedTree, gap: float) -> Tree:
+def _close_rewards(tree: Tree) -> Iterator[str]:
+    if tree.reward_gap < TESTED_GAP * tree.reward_bound:
+        yield (
+            "Warning: two siblings' rewards differ by less than 1/64 of the largest reward. "
+            "The trained weights may well swap them."
+        )
+
+
+def gap_of(tree: Tree) -> float:
+    """A tree without siblings has no gap, so any will do."""
+    return tree.reward_gap if math.isfinite(tree.reward_gap) else tree.reward_bound or 1
+
+
+def centred_ranks(named: NamedTree, gap: float) -> Tree:
     ranks = named.ranks()
     return Tree(named.parents, gap * (ranks.max() / 2 - ranks))
 

@@ -1,16 +1,18 @@
-"""A trained controller on a user's tree, set up as for generalisation.csv."""
+"""A trained controller on a user's tree, set up as for our own test trees."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from innersearch.errors import InputError
+from innersearch.learning.tied.model import TiedController
 from innersearch.learning.weights import TrainedFor, load_trained, trained_for
-from innersearch.plumbing.randomness import stream
+from innersearch.problems.controller import Controller
 from innersearch.problems.formats.dfs import DfsFormat
-from innersearch.search.codes import CAPACITY, scrambled_code
+from innersearch.search.codes import CAPACITY
 from innersearch.search.tree_files.named import NamedTree
 from innersearch.search.trees import Tree
-from innersearch.solving.setups import Setup
+from innersearch.solving.learned import expanded, load_tied, new_dictionary
+from innersearch.solving.setups import Setup, centred_ranks, gap_of, setup_for
 
 MAX_NODES = 4096
 
@@ -18,20 +20,37 @@ MAX_NODES = 4096
 def trained(named: NamedTree, path: Path, raw_rewards: bool) -> Setup:
     model, limits = load_trained(path), trained_for(path)
     if limits is None:
-        raise InputError(f"{path} knows one tree and one dictionary; use general.safetensors")
-    tree = named.raw() if raw_rewards else Tree(named.parents, -named.ranks())
+        raise InputError(
+            f"{path} knows one tree and one dictionary; use discovered-dfs.safetensors"
+        )
     most_nodes = min(MAX_NODES, CAPACITY.get(model.dimension, 2) - 2)
-    if len(tree) > most_nodes:
-        raise InputError(f"{path} takes at most {most_nodes:,} nodes, not {len(tree):,}")
+    if len(named.edges) > most_nodes:
+        raise InputError(f"{path} takes at most {most_nodes:,} nodes, not {len(named.edges):,}")
+    if isinstance(model, TiedController):
+        return _of_the_class(named, path, raw_rewards)
+    tree = named.raw() if raw_rewards else Tree(named.parents, -named.ranks())
     return Setup(
         DfsFormat(nodes=len(tree), dimension=model.dimension),
-        scrambled_code(len(tree), model.dimension, stream(0, "solve")),
+        new_dictionary(len(tree), model.dimension),
         model.decoder,
         tree,
         f"trained dfs controller, d = {model.dimension}",
         project=True,
         warnings=tuple(_warnings(tree, limits, raw_rewards)),
     )
+
+
+def _of_the_class(named: NamedTree, path: Path, raw_rewards: bool) -> Setup:
+    model, problem = load_tied(path)
+    if problem == "implicit":
+        raise InputError(f"{path} holds problem 'implicit', which takes no explicit tree")
+    tree = named.raw() if raw_rewards else centred_ranks(named, gap=1)
+    controller = expanded(model, problem, len(tree), tree.reward_bound, gap_of(tree))
+    if controller.policy.suits_float32:
+        controller = Controller(
+            controller.policy, controller.dictionary, controller.weights, "float32"
+        )
+    return setup_for(controller, tree)
 
 
 def _warnings(tree: Tree, limits: TrainedFor, raw_rewards: bool) -> Iterator[str]:

@@ -27,6 +27,12 @@ class Claims(Section):
     """N: the numbers of training trees; one converged model for each."""
     training_steps: Annotated[Count, Field(le=10**6)] = 2000
     """Optimiser steps of a converged model."""
+    minimiser_sizes: Grid[Annotated[Count, Field(le=100_000)]] = [2, 4, 8, 16, 32, 64, 128]
+    """N: the numbers of training trees for the models of the paper's class."""
+    minimiser_steps: Annotated[Count, Field(le=10**6)] = 2000
+    """Their optimiser steps."""
+    minimiser_trees: Annotated[Whole, Field(ge=2, le=10_000)] = 200
+    """Unseen trees for their risk, and as many others for their walks."""
     noisy_depths: Grid[Annotated[Whole, Field(ge=2, le=256)]] = [2, 4, 8, 16, 32, 64]
     """H: the depths at which Transformers walk Appendix E's trees."""
     noisy_trees: Annotated[Whole, Field(ge=2, le=1000)] = 100
@@ -44,6 +50,9 @@ class Claims(Section):
                 self.training_steps * step.seconds + 1e-4 * n_train * train.nodes,
                 step.bytes + walks,
                 "claims.training_steps or sizes, or train.levels",
+            ),
+            "minimiser_row": Cost(
+                0.03 * self.minimiser_steps, 6e8 + 5e4 * n_train, "claims.minimiser_steps"
             ),
             "rollouts_table": Cost(
                 passes * forward_pass, scoring.bytes + walks, "train.test_trees or levels"

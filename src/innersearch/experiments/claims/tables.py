@@ -16,6 +16,14 @@ TABLES = {
         shares={"test_accuracy": STEPS, "train_accuracy": STEPS},
     ),
     "envelope": Table(keys=["problem", "model"], sample="sample"),
+    "minimisers": Table(
+        keys=["problem", "n_train"],
+        plotted=["risk"],
+        summary="summary-claims",
+        fixed=["trees", "risk_rate"],
+        magnitudes=["risk", "control_risk"],
+        shares={"walk_success": "trees"},
+    ),
     "noisy_walks": Table(
         keys=["tree", "zeta", "depth"],
         summary="summary-claims",

@@ -62,10 +62,16 @@ def constructed_steps(trees: list[Tree], dictionaries: list[Dictionary]) -> np.n
         reward_bound=max(tree.reward_bound for tree in trees),
         reward_gap=min(1, *(tree.reward_gap for tree in trees)),
     )
-    engine, rows = Controller(policy, dictionaries[0], dtype=np.float32).engine, []
+    return engine_steps(Controller(policy, dictionaries[0], dtype=np.float32), trees, dictionaries)
+
+
+def engine_steps(
+    controller: Controller, trees: list[Tree], dictionaries: list[Dictionary]
+) -> np.ndarray:
+    rows = []
     for tree, dictionary in zip(trees, dictionaries, strict=True):
-        walk = Trajectories(policy, [tree], dictionary, stop=True)
-        predicted = engine.predict(walk.tokens[0].numpy(), walk.first)
+        walk = Trajectories(controller.policy, [tree], dictionary, stop=True)
+        predicted = controller.engine.predict(walk.tokens[0].numpy(), walk.first)
         rows.append(walk.correct(torch.tensor(predicted[None])))
     return np.vstack(rows)
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Generic, Protocol, TypeVar
 
@@ -84,6 +84,12 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
     def max_tokens(self) -> int:
         """The longest sequence, memory included."""
         return 3 * self.nodes
+
+    def parts(self) -> str:
+        """A letter for each part of a token: v for a register as wide as d, and s for a scalar."""
+        wider = replace(self, dimension=self.dimension + 1).registers()
+        widths = self.registers().items()
+        return "".join("s" * width if wider[name] == width else "v" for name, width in widths)
 
     def symbols(self, step: StepT) -> dict[str, int]:
         """The dictionary's symbol in each register that holds one. Only training needs this."""

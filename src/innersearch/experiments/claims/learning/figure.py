@@ -44,3 +44,31 @@ def convergence_figure(inputs: Inputs, outputs: FigureFiles) -> None:
             style.doubling_x(axes, walked["n_train"])
             style.legend_below(axes)
         style.footnote(figure, f"Held-out trees. Bands: {style.spread_note(walked)}.")
+
+
+class MinimisersInputs(NamedTuple):
+    minimisers: list[Path]
+
+
+def minimisers_figure(inputs: MinimisersInputs, outputs: FigureFiles) -> None:
+    table = read_seeds(inputs.minimisers).replace({"problem": style.PROBLEM_NAMES})
+    table["success_bound"] = table["success_bound"].clip(lower=0)
+    table["risk_low"] = table["risk_low"].clip(lower=table["risk"] / 10)  # for a logarithmic axis
+    with style.drawing(*outputs, height=3.2) as figure:
+        risks, walks = figure.subplots(1, 2)
+        faint = style.BY_PROBLEM | {"linewidth": 1, "legend": False}
+        style.lines(risks, table, "n_train", "risk", marker="o", **style.BY_PROBLEM)
+        style.lines(risks, table, "n_train", "train_risk", linestyle=":", **faint)
+        style.lines(
+            walks, table, "n_train", "walk_success", marker="o", legend=False, **style.BY_PROBLEM
+        )
+        style.lines(walks, table, "n_train", "success_bound", linestyle="--", **faint)
+        risks.plot([], color="0.3", linestyle=":", label="Training risk")
+        risks.plot([], color="0.3", linestyle="--", label="Theorem 5.1's bound")
+        risks.set(title="(a) Risk on unseen trees", ylabel="Risk", yscale="log")
+        walks.set(title="(b) Whole walks, in closed loop", ylabel="Share of exact walks")
+        for axes in (risks, walks):
+            axes.set_xlabel("Training trees $N$")
+            style.doubling_x(axes, table["n_train"])
+        style.legend_above(figure, risks, columns=5)
+        style.footnote(figure, f"Bands: {style.spread_note(table)}.")

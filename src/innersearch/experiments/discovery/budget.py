@@ -1,0 +1,27 @@
+"""An expanded model's norms, beside the construction's and the theorem's at the same bounds."""
+
+import pandas as pd
+
+from innersearch.experiments.claims.constructions.audit import allowed, gain_reached
+from innersearch.experiments.discovery.evaluate import NARROW_GAP
+from innersearch.experiments.jobs import TableFile, WeightsFile
+from innersearch.plumbing.randomness import stream
+from innersearch.problems.budget import measure_budget
+from innersearch.results.tables import write_table
+from innersearch.solving.learned import expanded, load_tied
+
+NODES = 64
+
+
+def budget_part(inputs: WeightsFile, outputs: TableFile) -> None:
+    model, problem = load_tied(inputs.weights)
+    controller = expanded(model, problem, NODES, 1, NARROW_GAP)
+    models = {"construction": controller.policy.weights(), "learned": controller.weights}
+    rows = [
+        {"problem": problem, "model": name}
+        | measure_budget(weights)._asdict()
+        | {"ffn_gain_reached": gain_reached(weights, stream(0, "audit", "ascent"))}
+        for name, weights in models.items()
+    ]
+    theorem = {"problem": problem, "model": "theorem"} | allowed(controller.policy)
+    write_table(outputs.table, pd.DataFrame([*rows, theorem]))

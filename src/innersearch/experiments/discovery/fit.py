@@ -1,0 +1,79 @@
+"""Train a tied model from random weights. Its only supervision is the teacher's next token."""
+
+import math
+
+import pandas as pd
+from torch import Tensor
+
+from innersearch.experiments.discovery.curriculum import (
+    DIMENSION,
+    LAST_NODES,
+    MAX_CHILDREN,
+    Curriculum,
+)
+from innersearch.experiments.jobs import WeightsAndTable
+from innersearch.experiments.schema import Settings
+from innersearch.learning.tied.model import TiedController
+from innersearch.learning.tied.problems import architecture, token_format
+from innersearch.learning.training import Optimisation, prepare, seeded, train
+from innersearch.learning.weights import TrainedFor, save_trained
+from innersearch.plumbing.files import Checkpoint
+from innersearch.plumbing.randomness import stream
+from innersearch.results.tables import write_table
+
+PREFIXES_IN_BATCH = 64
+LOGIT_SCALE = 4  # so that a symbol of its natural size is already a confident answer
+STEPS_IN_A_ROW = 100  # of the table of losses
+
+
+def greedy_model(
+    seed: int, settings: Settings, outputs: WeightsAndTable, checkpoint: Checkpoint
+) -> None:
+    fit("greedy", settings.discovery.greedy_steps, seed, settings, outputs, checkpoint)
+
+
+def dfs_model(
+    seed: int, settings: Settings, outputs: WeightsAndTable, checkpoint: Checkpoint
+) -> None:
+    fit("dfs", settings.discovery.dfs_steps, seed, settings, outputs, checkpoint)
+
+
+def implicit_model(
+    seed: int, settings: Settings, outputs: WeightsAndTable, checkpoint: Checkpoint
+) -> None:
+    fit("implicit", settings.discovery.implicit_steps, seed, settings, outputs, checkpoint)
+
+
+def fit(
+    problem: str,
+    steps: int,
+    seed: int,
+    settings: Settings,
+    outputs: WeightsAndTable,
+    checkpoint: Checkpoint,
+) -> None:
+    device, curriculum = prepare(settings.train.device), Curriculum(problem, seed, steps)
+    noise = settings.discovery.score_noise
+    how = Optimisation(
+        settings.discovery.learning_rate, weight_decay=settings.discovery.weight_decay
+    )
+    config = architecture(token_format(problem, LAST_NODES, DIMENSION))
+    with seeded(stream(seed, "discovery", problem, "weights")):
+        model = TiedController(config).to(device)
+
+        def loss_at(step: int) -> Tensor:
+            rng = stream(seed, "discovery", problem, "batch", step)
+            walks = curriculum.pool(step, rng)
+            chosen = walks.choose(PREFIXES_IN_BATCH, step, rng)
+            tokens, lengths = walks.tokens[chosen.walks], walks.first + chosen.steps
+            factor = math.exp2(rng.uniform(-1, 1))
+            predicted = model(tokens.to(device), lengths.to(device), factor, noise)
+            on_symbols = walks.cross_entropy(LOGIT_SCALE * predicted, chosen)
+            return on_symbols + walks.squares(predicted, chosen, walks.not_symbolic).mean()
+
+        losses = train(model, loss_at, steps, how, f"discovery, {problem}", checkpoint)
+    limits = TrainedFor(LAST_NODES, MAX_CHILDREN[problem], problem)
+    save_trained(outputs.weights, model.cpu(), limits)
+    curve = pd.DataFrame({"step": range(1, len(losses) + 1), "loss": losses})
+    rows = curve.groupby(curve.index // STEPS_IN_A_ROW).agg({"step": "max", "loss": "mean"})
+    write_table(outputs.table, rows.assign(problem=problem)[["problem", "step", "loss"]])

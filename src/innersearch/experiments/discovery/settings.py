@@ -1,0 +1,45 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from innersearch.experiments.section import Cost, Count, Grid, Positive, Real, Section, Whole
+
+Steps = Annotated[Count, Field(le=10**6)]
+Nodes = Annotated[Whole, Field(ge=5, le=2046)]
+
+
+class Discovery(Section):
+    """Training models of the paper's class on trees of at most 12 nodes, and testing on others."""
+
+    greedy_steps: Steps = 3000
+    """Batches of 64 prefixes for Problem I."""
+    dfs_steps: Steps = 7000
+    """The same for Problem II."""
+    implicit_steps: Steps = 10_000
+    """The same for Problem III."""
+    learning_rate: Annotated[Positive, Field(le=1)] = 0.01
+    """The peak rate."""
+    weight_decay: Annotated[Real, Field(ge=0, le=1)] = 0.02
+    """The decoupled decay of the layers' matrices."""
+    score_noise: Annotated[Real, Field(ge=0, le=100)] = 1.0
+    """The standard deviation of the noise on the attention scores in training."""
+    greedy_sizes: Grid[Nodes] = [64, 256]
+    """Nodes of Problem I's test trees, which have up to 4 children."""
+    dfs_sizes: Grid[Nodes] = [64, 256, 1024]
+    """The same for Problem II."""
+    implicit_sizes: Grid[Nodes] = [12, 64]
+    """The same for Problem III."""
+    children: Grid[Annotated[Whole, Field(ge=5, le=256)]] = [30, 64]
+    """C: the widest family in Problem II's wide trees, which have max(64, 2C) nodes."""
+    trees: Annotated[Whole, Field(ge=2, le=2000)] = 100
+    """Test trees for each row. DFS gets a third from 256 nodes on, and a twelfth from 1,024."""
+
+    def costs(self) -> dict[str, Cost]:
+        sizes = [*self.dfs_sizes, *self.implicit_sizes, *(2 * each for each in self.children)]
+        longest = max(self.greedy_steps, self.dfs_steps, self.implicit_steps)
+        return {
+            "discovered_model": Cost(0.05 * longest, 1e9, "the steps in discovery"),
+            "discovery_part": Cost(
+                sum(self.trees * (5e-3 * n + 1e-5 * n**2) for n in sizes), 1e9, "discovery.trees"
+            ),
+        }

@@ -1,0 +1,19 @@
+from innersearch.results.keys import Table
+
+TABLES = {
+    "discovery": Table(
+        keys=["problem", "children", "nodes"],
+        plotted=["walk_success"],
+        summary="summary-discovery",
+        fixed=["trees", "gap", "sharpening"],
+        shares={"walk_success": "trees"},
+    ),
+    "discovery_budget": Table(keys=["problem", "model"]),
+    "discovery_losses": Table(keys=["problem", "step"], plotted=["loss"]),
+    "discovery_roles": Table(keys=["problem", "evidence", "head", "role"]),
+    "discovery_shifts": Table(
+        keys=["model", "shift", "nodes"],
+        fixed=["trees"],
+        shares={"walk_success": "trees", "step_accuracy": "trees"},
+    ),
+}

@@ -1,0 +1,1 @@
+"""A trainable model inside the class of section 2.3."""

@@ -1,0 +1,137 @@
+"""A tied model as an ordinary `Transformer`, at any d. Kronecker products untie the weights."""
+
+import math
+from collections.abc import Mapping
+from string import ascii_lowercase
+from typing import TypeAlias
+
+import numpy as np
+from scipy import sparse
+from torch import Tensor
+
+from innersearch.learning.tied.model import SCORE_SCALE, Attention, Ffn, TiedConfig, TiedController
+from innersearch.model.registers import Layout
+from innersearch.model.transformer import Affine, FeedForward, HeadWeights, Transformer
+
+Matrix: TypeAlias = sparse.csr_array
+
+
+def expand(
+    model: TiedController, tokens: Layout, factor: float = 1, units: Mapping[str, float] = {}
+) -> Transformer:
+    """The model for these tokens, with extra scratch after them and its scores times `factor`.
+
+    The first FFN divides each register of `units` by its unit, and the last multiplies it again.
+    """
+    config, d = model.config, model.config.dimension_of(tokens.width)
+    layout = _with_scratch(tokens, config, d)
+    token_vectors, token_scalars = _parts(config, d, layout.width)
+    scratch = sparse.eye_array(layout.width, format="csr")[tokens.width :]
+    extra_coordinates = d * max(config.vectors - config.token.count("v"), 0)
+    # Between the first FFN and the last, the model's own registers lie wherever there is room.
+    vectors = sparse.vstack([token_vectors, scratch[:extra_coordinates]])[: config.vectors * d]
+    scalars = sparse.vstack([token_scalars, scratch[extra_coordinates:]])[: config.scalars]
+
+    sizes = [units.get(name, 1.0) for name in layout.widths]
+    unit = np.repeat(sizes, list(layout.widths.values()))
+    shrink, grow = sparse.diags_array(1 / unit), sparse.diags_array(unit)
+    first = (
+        _untied(model.vectors_in.weight, d) @ token_vectors @ shrink,
+        _plain(model.scalars_in.weight) @ token_scalars @ shrink,
+    )
+    last = (
+        grow @ token_vectors.T @ _untied(model.vectors_out.weight, d),
+        grow @ token_scalars.T @ _plain(model.scalars_out.weight),
+    )
+    reads = [first] + [(vectors, scalars)] * config.layers
+    writes = [(vectors.T, scalars.T)] * config.layers + [last]
+    ffns = (_ffn(*each, d) for each in zip(model.ffns, reads, writes, strict=True))
+    layers = (
+        _heads(layer, index, vectors, scalars, d, factor)
+        for index, layer in enumerate(model.layers)
+    )
+    return Transformer(layout, tuple(ffns), tuple(layers), needs_projector=True)
+
+
+def _with_scratch(tokens: Layout, config: TiedConfig, d: int) -> Layout:
+    vectors = range(config.vectors - config.token.count("v"))
+    scalars = range(config.scalars - config.token.count("s"))
+    return Layout(
+        **tokens.widths,
+        **{f"scratch_vector_{index}": d for index in vectors},
+        **{f"scratch_scalar_{index}": 1 for index in scalars},
+    )
+
+
+def _parts(config: TiedConfig, d: int, width: int) -> tuple[Matrix, Matrix]:
+    """The maps that read a token's vectors, one after the other, and its scalars."""
+    vectors, scalars = config.places(d)
+    identity = sparse.eye_array(width, format="csr")
+    return identity[vectors.T.flatten().numpy()], identity[scalars.numpy()]
+
+
+def _heads(
+    layer: Attention, index: int, vectors: Matrix, scalars: Matrix, d: int, factor: float
+) -> dict[str, HeadWeights]:
+    def placed(on_vectors: Tensor, on_scalars: Tensor) -> Matrix:
+        untied = vectors.T @ _untied(on_vectors, d) @ vectors
+        return Matrix(untied + scalars.T @ _plain(on_scalars) @ scalars)
+
+    return {
+        f"{index}{ascii_lowercase[head]}": HeadWeights(
+            SCORE_SCALE * factor * placed(layer.vector_score[head], layer.scalar_score[head]),
+            placed(layer.vector_value[head], layer.scalar_value[head]),
+        )
+        for head in range(len(layer.vector_score))
+    }
+
+
+def _ffn(
+    ffn: Ffn, reads: tuple[Matrix, Matrix], writes: tuple[Matrix, Matrix], d: int
+) -> FeedForward:
+    """`Ffn.forward`, line by line, in five maps. Each switch is formed once and then broadcast."""
+    maps: list[Matrix] = []
+    vectors, scalars = reads
+    spread = np.full((d, 1), 1 / math.sqrt(d))
+
+    vectors, scalars, units = _add_layer(
+        maps, [vectors, scalars], [_untied(ffn.pool.weight, d) @ vectors]
+    )
+    pooled = sparse.kron(sparse.eye_array(ffn.pool.out_features), spread.T) @ units
+    seen = sparse.vstack([scalars, pooled])
+    vectors, seen, hidden = _add_layer(maps, [vectors, seen], [_plain(ffn.up.weight) @ seen])
+
+    scalars = seen[: ffn.down.out_features] + _plain(ffn.down.weight) @ hidden
+    switch = _plain(ffn.switch.weight) @ sparse.vstack([seen, hidden])
+    vectors, scalars, switch = _add_layer(maps, [vectors, scalars, switch], [])
+
+    switch = sparse.kron(sparse.eye_array(ffn.switch.out_features), spread) @ switch
+    value = _untied(ffn.read.weight, d) @ vectors
+    vectors, scalars, plus, minus = _add_layer(
+        maps, [vectors, scalars], [switch + value, switch - value]
+    )
+    vectors = vectors + _untied(ffn.write.weight, d) @ (plus - minus)
+    maps.append(writes[0] @ vectors + writes[1] @ scalars)
+    return tuple(Affine(Matrix(weight), np.zeros(weight.shape[0])) for weight in maps)
+
+
+def _add_layer(maps: list[Matrix], kept: list[Matrix], rectified: list[Matrix]) -> list[Matrix]:
+    """Append a map, and return what reads each value, kept or rectified, after the next ReLU.
+
+    The class has no skip connection, so a value is kept as relu(x) - relu(-x).
+    """
+    parts = [signed for value in kept for signed in (value, -value)] + rectified
+    maps.append(sparse.vstack(parts, format="csr"))
+    identity = sparse.eye_array(maps[-1].shape[0], format="csr")
+    ends = np.cumsum([part.shape[0] for part in parts])
+    units = [identity[end - part.shape[0] : end] for part, end in zip(parts, ends, strict=True)]
+    differences = [units[2 * index] - units[2 * index + 1] for index in range(len(kept))]
+    return differences + units[2 * len(kept) :]
+
+
+def _plain(weight: Tensor) -> Matrix:
+    return Matrix(weight.detach().double().numpy())
+
+
+def _untied(weight: Tensor, d: int) -> Matrix:
+    return sparse.kron(_plain(weight), sparse.eye_array(d), format="csr")

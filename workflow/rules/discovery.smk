@@ -1,0 +1,129 @@
+from innersearch.experiments.section import PROBLEMS
+
+
+rule discovered_model:
+    output:
+        weights="results/{variant}/seed-{seed}/discovered-{problem}.safetensors",
+        table="results/{variant}/seed-{seed}/models/discovery_losses-{problem}.csv",
+    log:
+        "logs/{variant}/seed-{seed}/discovered-{problem}.log",
+    priority: 2000
+    params:
+        **job(lambda wildcards: f"discovery.fit.{wildcards.problem}_model"),
+    shell:
+        RUN_JOB
+
+
+rule discovery_part:
+    input:
+        weights=rules.discovered_model.output.weights,
+    output:
+        table="results/{variant}/seed-{seed}/models/discovery-{problem}.csv",
+    log:
+        "logs/{variant}/seed-{seed}/discovery-{problem}.log",
+    priority: 1000
+    params:
+        **job("discovery.evaluate.discovery_part"),
+    shell:
+        RUN_JOB
+
+
+rule discovery_roles_part:
+    input:
+        weights=rules.discovered_model.output.weights,
+    output:
+        table="results/{variant}/seed-{seed}/models/discovery_roles-{problem}.csv",
+    log:
+        "logs/{variant}/seed-{seed}/discovery_roles-{problem}.log",
+    params:
+        **job("discovery.roles.roles_part"),
+    shell:
+        RUN_JOB
+
+
+rule discovery_budget_part:
+    input:
+        weights=rules.discovered_model.output.weights,
+    output:
+        table="results/{variant}/seed-{seed}/models/discovery_budget-{problem}.csv",
+    log:
+        "logs/{variant}/seed-{seed}/discovery_budget-{problem}.log",
+    params:
+        **job("discovery.budget.budget_part"),
+    shell:
+        RUN_JOB
+
+
+rule discovery_table:
+    input:
+        parts=expand(
+            "results/{variant}/seed-{seed}/models/{table}-{problem}.csv",
+            problem=PROBLEMS,
+            allow_missing=True,
+        ),
+    output:
+        table="results/{variant}/seed-{seed}/{table}.csv",
+    log:
+        "logs/{variant}/seed-{seed}/{table}.log",
+    wildcard_constraints:
+        table="discovery(_budget|_losses|_roles)?",
+    params:
+        **job("gather.stack"),
+    shell:
+        RUN_JOB
+
+
+rule discovery_shifts_table:
+    input:
+        weights="results/{variant}/seed-{seed}/discovered-dfs.safetensors",
+    output:
+        table="results/{variant}/seed-{seed}/discovery_shifts.csv",
+    log:
+        "logs/{variant}/seed-{seed}/discovery_shifts.log",
+    params:
+        **job("discovery.shifts.tied_shifts"),
+    shell:
+        RUN_JOB
+
+
+rule discovery_figure:
+    input:
+        losses=each_seed("discovery_losses"),
+        walks=each_seed("discovery"),
+    output:
+        png=reported("figures/{variant}/discovery.png"),
+        pdf="figures/{variant}/discovery.pdf",
+    log:
+        "logs/{variant}/discovery_figure.log",
+    params:
+        **job("discovery.figure.discovery_figure"),
+    shell:
+        RUN_JOB
+
+
+rule discovery_roles_figure:
+    input:
+        roles=each_seed("discovery_roles"),
+    output:
+        png=reported("figures/{variant}/discovery_roles.png"),
+        pdf="figures/{variant}/discovery_roles.pdf",
+    log:
+        "logs/{variant}/discovery_roles_figure.log",
+    params:
+        **job("discovery.figure.discovery_roles_figure"),
+    shell:
+        RUN_JOB
+
+
+rule discovery:
+    input:
+        every_run(
+            *expand(rules.discovered_model.output.weights, problem=PROBLEMS, allow_missing=True)
+        ),
+        every_run(
+            *rules.discovery_figure.output,
+            *rules.discovery_roles_figure.output,
+            *rules.discovery_shifts_table.output,
+            "results/{variant}/seed-{seed}/discovery_budget.csv",
+            "results/{variant}/summary-discovery.csv",
+        ),
