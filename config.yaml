@@ -67,6 +67,7 @@ benchmarks:
   prefixes: [21, 85, 171, 341]
   closed_loop: [85, 341, 1365, 5461]
   causal: [85, 341, 1365, 5461, 21845]
+  trained: [85, 341, 1024] # the stored model of the discovery stage
   radius: [5, 21, 85, 341, 1365] # for the smallest exact score radius
 
 game24:
@@ -132,7 +133,8 @@ variants:
       minimiser_trees: 4
       noisy_depths: [2, 12]
       noisy_trees: 4
-    benchmarks: {dense: [5], prefixes: [5], closed_loop: [5], causal: [5, 21], radius: [5, 21]}
+    benchmarks:
+      {dense: [5], prefixes: [5], closed_loop: [5], causal: [5, 21], trained: [5], radius: [5, 21]}
     game24: {puzzles: 2}
     generalisation: {steps: 20, ordinary_steps: 30, sizes: [20, 130], trees: 3}
     discovery:

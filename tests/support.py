@@ -120,7 +120,7 @@ def wait_for_exit(pid):
 
 def copy_checkout(folder):
     """A copy of the source, with new times. Returns the options that make `snakemake` run it."""
-    for name in ("src", "workflow", "profiles"):
+    for name in ("src", "workflow", "profiles", "results/reference/seed-0"):
         shutil.copytree(ROOT / name, folder / name, copy_function=shutil.copyfile)
     for name in ("Snakefile", "config.yaml"):
         shutil.copyfile(ROOT / name, folder / name)
@@ -178,3 +178,19 @@ def random_model(rng, heads, scalar_write=False, causal=False, ffn_widths=(WIDTH
 
     layers = tuple({f"{k}.{h}": head(k) for h in range(count)} for k, count in enumerate(heads))
     return Transformer(Layout(x=WIDTH), tuple(ffn() for _ in range(len(heads) + 1)), layers, causal)
+
+
+def discovered(problem):
+    return REFERENCE / "seed-0" / f"discovered-{problem}.safetensors"
+
+
+def evenly_spaced(tree):
+    """The same order of rewards, at least 1/7 apart in [-1, 1] on up to 14 nodes."""
+    return Tree(tree.parents, (tree.rewards.argsort().argsort() - 6.5) / 7, tree.nodes)
+
+
+def numpy_walk(path, tree):
+    """By the forward pass of the docs."""
+    namespace = {}
+    exec(documented_code("weights.md")[0], namespace)
+    return namespace["walk"](path, list(zip(tree.parents, tree.nodes, tree.rewards, strict=True)))

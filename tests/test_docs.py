@@ -11,6 +11,7 @@ import innersearch
 @pytest.mark.parametrize("page", ["python.md", "policies.md", "tutorial.md"])
 def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "results").symlink_to(ROOT / "results")
     blocks = documented_code(page)
     assert any("assert " in block for block in blocks)
     namespace = {"__name__": "__main__"}

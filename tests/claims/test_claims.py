@@ -48,30 +48,30 @@ def test_the_reference_verdicts_follow_from_the_reference_tables(tables):
         ("Theorem 3.3", "audit", "ffn_norm = ffn_norm_allowed", "reproduced"),
         (
             "Theorem 4.1",
-            "rollouts",
+            "minimisers",
             "risk = zero_risk - n_train / 1e6\nwalk_success = 0\nsuccess_bound = -935",
             "inconclusive",
         ),
-        ("Theorem 4.1", "rollouts", "risk = n_train ** -0.25", "inconclusive"),
-        ("Theorem 4.1", "rollouts", "risk = 1e5 / n_train", "inconclusive"),
-        ("Theorem 4.1", "rollouts", "risk = 2 * risk_rate", "differs"),
-        ("Theorem 5.1", "rollouts", "walk_success = walk_success / 2", "differs"),
-        ("Theorem 5.1", "rollouts", "success_bound = walk_success + 0.01", "inconclusive"),
+        ("Theorem 4.1", "minimisers", "risk = n_train ** -0.25", "inconclusive"),
+        ("Theorem 4.1", "minimisers", "risk = 1e5 / n_train", "inconclusive"),
+        ("Theorem 4.1", "minimisers", "risk = 2 * risk_rate", "differs"),
+        ("Theorem 5.1", "minimisers", "walk_success = walk_success / 2", "differs"),
+        ("Theorem 5.1", "minimisers", "success_bound = walk_success + 0.01", "inconclusive"),
         (
             "Theorem 5.1",
-            "rollouts",
+            "minimisers",
             "risk = zero_risk - n_train / 1e6\nwalk_success = 0\nsuccess_bound = -935",
             "inconclusive",
         ),
-        ("Theorem 5.1", "rollouts", "trees = 4", "inconclusive"),
+        ("Theorem 5.1", "minimisers", "trees = 4", "inconclusive"),
         (
             "Corollary 5.2",
-            "rollouts",
+            "minimisers",
             "risk = zero_risk - n_train / 1e6\nwalk_success = 0\nsuccess_bound = -935",
             "inconclusive",
         ),
-        ("Corollary 5.2", "rollouts", "walk_success = walk_success / 2", "inconclusive"),
-        ("Corollary 5.2", "rollouts", "risk_rate = 0.01", "differs"),
+        ("Corollary 5.2", "minimisers", "walk_success = walk_success / 2", "inconclusive"),
+        ("Corollary 5.2", "minimisers", "risk_rate = 0.01", "differs"),
         ("Proposition B.18", "tuning", "loss = 2 * loss_bound", "differs"),
         ("Proposition B.18", "tuning", "tail = 2 * tail_bound", "differs"),
         ("Proposition B.18", "tuning", "payload_error = 2 * payload_bound", "differs"),
@@ -131,9 +131,16 @@ def test_the_audit_notices_an_extra_logarithm(tables, claim, problem, varied):
     )
 
 
+@pytest.mark.parametrize("problem", ["greedy", "dfs", "implicit"])
+def test_one_problem_whose_risk_stalls_withholds_the_verdict(tables, problem):
+    rows = tables["minimisers"].copy()
+    rows.loc[rows["problem"] == problem, "risk"] = 0.01
+    assert verdict(tables | {"minimisers": rows}, "Theorem 4.1") == "inconclusive"
+
+
 def test_two_sizes_cannot_show_a_rate(tables):
-    two_sizes = tables["rollouts"].query("n_train in (1, 1024)")
-    assert verdict(tables | {"rollouts": two_sizes}, "Theorem 4.1") == "inconclusive"
+    two_sizes = tables["minimisers"].query("n_train in (2, 128)")
+    assert verdict(tables | {"minimisers": two_sizes}, "Theorem 4.1") == "inconclusive"
 
 
 def test_an_error_of_arithmetic_alone_does_not_break_a_bound(tables):

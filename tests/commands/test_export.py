@@ -4,9 +4,19 @@ import numpy as np
 import pytest
 from hypothesis import given
 from safetensors.numpy import load_file, save_file
-from support import documented_code, export, generating, recursive_search, star, trees
+from support import (
+    REFERENCE,
+    discovered,
+    export,
+    generating,
+    numpy_walk,
+    recursive_search,
+    star,
+    trees,
+)
 
 from innersearch import Controller, Implicit, InputError, Tree
+from innersearch.cli import main
 from innersearch.plumbing.tensor_files import read_tensors
 
 
@@ -26,10 +36,7 @@ def test_the_documented_numpy_pass_and_the_loaded_weights_walk_unseen_trees(expo
     path, problem = exported
     tree = Tree(tree.parents, tree.rewards.argsort().argsort() - 6.5, tree.nodes)
     expected = recursive_search(tree, greedy=problem == "greedy")
-    namespace = {}
-    exec(documented_code("weights.md")[0], namespace)
-    edges = list(zip(tree.parents, tree.nodes, tree.rewards, strict=True))
-    assert namespace["walk"](path, edges) == expected
+    assert numpy_walk(path, tree) == expected
     assert Controller.load(path).run(tree).walk == expected
 
 
@@ -107,3 +114,47 @@ def test_impossible_bounds_exit_2(tmp_path, capsys, bounds, cause):
     assert export(tmp_path / "w", **bounds) == 2
     assert cause in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def export_trained(weights, out, *flags):
+    bounds = ["--nodes", "12", "--reward-bound", "500", "--gap", "100"]
+    return main(["export", "--weights", str(weights), *flags, *bounds, "--out", str(out)])
+
+
+@pytest.mark.parametrize("problem", ["greedy", "dfs"])
+def test_plain_numpy_walks_a_tree_with_a_trained_model_and_large_rewards(tmp_path, problem):
+    assert export_trained(discovered(problem), tmp_path / "w") == 0
+    tree = Tree([0, 1, 1, 1, 2, 2, 4, 7, 7, 3], [0, 200, -500, 300, 0, 100, 7, 500, 400, -30])
+    expected = recursive_search(tree, greedy=problem == "greedy")
+    assert numpy_walk(tmp_path / "w", tree) == expected
+    assert Controller.load(tmp_path / "w").run(tree).walk == expected
+
+
+def test_a_trained_model_keeps_the_policy_blocks_first(tmp_path):
+    export_trained(discovered("dfs"), tmp_path / "w")
+    registers = list(json.loads(read_tensors(tmp_path / "w")[1]["registers"]))
+    own = list(Controller.load(tmp_path / "w").policy.layout.widths)
+    assert registers[: len(own)] == own
+    assert {name.split("_")[0] for name in registers[len(own) :]} == {"scratch"}
+
+
+@pytest.mark.parametrize(
+    ("weights", "flags", "cause"),
+    [
+        (REFERENCE / "seed-0/general.safetensors", [], "outside the paper's class"),
+        (discovered("dfs"), ["--causal"], "unmasked model for dfs"),
+        (discovered("dfs"), ["--problem", "greedy"], "unmasked model for dfs"),
+        (REFERENCE / "absent.safetensors", [], "absent.safetensors"),
+    ],
+)
+def test_weights_that_cannot_be_exported_so_exit_2(tmp_path, capsys, weights, flags, cause):
+    assert export_trained(weights, tmp_path / "w", *flags) == 2
+    assert cause in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_export_does_not_replace_its_own_source(tmp_path):
+    stored = discovered("greedy").read_bytes()
+    (tmp_path / "w").write_bytes(stored)
+    assert export_trained(tmp_path / "w", tmp_path / "w") == 2
+    assert (tmp_path / "w").read_bytes() == stored

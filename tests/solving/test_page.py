@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from support import discovered
 
 from innersearch import solve
 
@@ -74,3 +75,10 @@ def test_a_thousand_nodes_keep_the_current_one_in_view(opened):
     page.check("#fit")
     page.keyboard.press("End")
     expect(page.locator("#move")).to_have_text("Back to 0")
+
+
+def test_the_page_shows_every_head_of_a_trained_model(opened):
+    page = opened([("r", "a", 1), ("r", "b", 2), ("a", "c", 0)], weights=discovered("dfs"))
+    page.click("#next")
+    expect(page.locator("#move")).to_have_text("Forward to b")
+    expect(page.locator(".head")).to_have_count(6)

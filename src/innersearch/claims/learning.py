@@ -1,21 +1,34 @@
 """Theorems 4.1 and 5.1, and Corollary 5.2."""
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from innersearch.claims.claim import SIGNIFICANCE, Claim, Finding, Tables, at_most
+from innersearch.claims.claim import SIGNIFICANCE, Claim, Finding, Tables, Verdict, at_most
 
 LEAST_SIZES, LEAST_RANGE = 4, 16  # of N, for a slope with an interval
 SLOW_RATE = -1 / 2
 LEARNT = 0.1  # of the risk of always answering zero
 USEFUL_BOUND = 1 / 2  # on the chance of success
 NEARLY_ALWAYS = 0.9
+PROBLEMS = {"greedy": "I", "dfs": "II", "implicit": "III"}
+WITH_PROJECTOR = ["greedy", "dfs"]  # section 5 makes no statement on Problem III
+WORST_FIRST: list[Verdict] = ["differs", "inconclusive", "consistent"]
 
 
-def _converged(tables: Tables) -> pd.DataFrame:
-    rows = tables["rollouts"].query("training == 'converged'")
-    return rows.groupby("n_train").mean(numeric_only=True)
+def _on_each(
+    problems: Iterable[str], tables: Tables, judge: Callable[[pd.DataFrame], Finding]
+) -> Finding:
+    """The worst verdict on a problem's rows, which are by N and averaged over the seeds."""
+    by_problem = tables["minimisers"].groupby("problem")
+    findings = {
+        PROBLEMS[name]: judge(by_problem.get_group(name).groupby("n_train").mean(numeric_only=True))
+        for name in problems
+    }
+    worst = min((verdict for verdict, _ in findings.values()), key=WORST_FIRST.index)
+    return worst, " ".join(f"{name}: {measured}" for name, (_, measured) in findings.items())
 
 
 def ends(curve: pd.Series, form: str) -> str:
@@ -40,9 +53,19 @@ def _failures(rows: pd.DataFrame) -> pd.Series:
 
 
 def excess_risk(tables: Tables) -> Finding:
-    rows = _converged(tables)
+    verdict, measured = _on_each(PROBLEMS, tables, _falling_risk)
+    if verdict == "consistent":
+        rows = tables["minimisers"]
+        slack = int(np.log10((rows["risk_rate"] / rows["risk"]).min()))
+        measured += (
+            f" The bound itself is over {10**slack:,} times the risk, so only the slope is tested."
+        )
+    return verdict, measured
+
+
+def _falling_risk(rows: pd.DataFrame) -> Finding:
     risk = rows["risk"]
-    measured = f"Test risk goes {ends(risk, '.2g')}"
+    measured = f"The risk goes {ends(risk, '.2g')}"
     if not at_most(risk, rows["risk_rate"]).all():
         return "differs", f"{measured}, and exceeds the rate with constant 1."
     if len(risk) < LEAST_SIZES or risk.index[-1] < LEAST_RANGE * risk.index[0]:
@@ -56,15 +79,12 @@ def excess_risk(tables: Tables) -> Finding:
         return "inconclusive", f"{measured} The models learnt too little to stand for minimisers."
     if not high <= SLOW_RATE:
         return "inconclusive", f"{measured} That does not show a slope of −1/2 or steeper."
-    slack = int(np.log10((rows["risk_rate"] / risk).min()))
-    return "consistent", (
-        f"{measured} The bound itself is over {10**slack:,} times the risk, so only the slope "
-        "is tested."
-    )
+    return "consistent", measured
 
 
 def rounded_rollout(tables: Tables) -> Finding:
-    rows = tables["rollouts"]
+    rows = tables["minimisers"]
+    rows = rows[rows["problem"].isin(WITH_PROJECTOR)]
     bound, trees = rows["success_bound"], rows["trees"]
     # By the theorem's proof, at most so many of the trees behind the risk can have failed.
     allowed = np.floor((1 - bound.clip(0, 1)) * trees + 1e-9)
@@ -88,7 +108,13 @@ def rounded_rollout(tables: Tables) -> Finding:
 
 
 def erm_rollout(tables: Tables) -> Finding:
-    rows = _converged(tables)
+    verdict, measured = _on_each(WITH_PROJECTOR, tables, _rising_success)
+    if verdict == "consistent" and (tables["minimisers"]["risk_rate"] >= 1).all():
+        measured += " The bound itself is negative at these sizes, so only the rise is tested."
+    return verdict, measured
+
+
+def _rising_success(rows: pd.DataFrame) -> Finding:
     success, failures = rows["walk_success"], _failures(rows)
     measured = f"The share of exact walks goes {ends(success, '.2f')}."
     if not at_most(1 - rows["risk_rate"], success).all():
@@ -96,8 +122,6 @@ def erm_rollout(tables: Tables) -> Finding:
     chance = _chance_of_so_few(failures.iloc[-1], failures.iloc[0], rows["trees"].iloc[0])
     if not (chance < SIGNIFICANCE and success.iloc[-1] >= NEARLY_ALWAYS):
         return "inconclusive", f"{measured} That does not show a rise towards 1."
-    if (rows["risk_rate"] >= 1).all():
-        measured += " The bound itself is negative at these sizes, so only the rise is tested."
     return "consistent", measured
 
 
@@ -105,25 +129,26 @@ THEOREMS = [
     Claim(
         "Theorem 4.1",
         "The risk of an empirical minimiser falls as Õ(min(N^-1/2, 1/N)), times hidden factors.",
-        "The converged models' test risk is under section 4.2's rate with constant 1, and ends "
-        f"under {LEARNT:.0%} of the risk of always answering zero. The whole 95% interval of its "
-        "slope in N lies at or below −1/2. Hidden factors allow no more than consistent.",
+        "For each problem, the risk of trained models of the class is under section 4.2's rate "
+        f"with constant 1, and ends under {LEARNT:.0%} of the risk of always answering zero. The "
+        "whole 95% interval of its slope in N lies at or below −1/2. Hidden factors allow no more "
+        "than consistent.",
         excess_risk,
     ),
     Claim(
         "Theorem 5.1",
         "A rounded rollout succeeds with probability at least 1 − 8 × the control risk.",
-        "For every trained model, the share of exact walks on one set of trees is at least the "
-        "bound from its risk on another. Some bound is at least 1/2, with enough trees to refute "
-        "it. A significant shortfall, by Fisher's test, means differs.",
+        "For every such model of Problems I and II, the share of exact walks on one set of trees "
+        "is at least the bound from its risk on another. Some bound is at least 1/2, with enough "
+        "trees to refute it. A significant shortfall, by Fisher's test, means differs.",
         rounded_rollout,
     ),
     Claim(
         "Corollary 5.2",
         "An empirical minimiser's rollout succeeds with probability 1 − Õ(τ); τ falls with N.",
-        "The converged models' share of exact walks is at least 1 − τ. It rises significantly from "
-        f"the smallest N to the largest, where it is at least {NEARLY_ALWAYS}. Hidden factors "
-        "allow no more than consistent.",
+        "For Problems I and II, those models' share of exact walks is at least 1 − τ. It rises "
+        "significantly from the smallest N to the largest, where it is at least "
+        f"{NEARLY_ALWAYS}. Hidden factors allow no more than consistent.",
         erm_rollout,
     ),
 ]

@@ -15,17 +15,18 @@ EVALUATORS = {
     "dense": "Literal, all prefixes",
     "prefixes": "Engine, all prefixes",
     "closed_loop": "Engine, closed loop",
+    "trained": "Trained model",
     "causal": "Causal decoder",
     "plain": "Ordinary DFS",
 }
 COLOURS = dict(
     zip(
         EVALUATORS.values(),
-        [style.RED, style.ORANGE, style.GREEN, style.BLUE, style.GREY],
+        [style.RED, style.ORANGE, style.GREEN, "black", style.BLUE, style.GREY],
         strict=True,
     )
 )
-MARKERS = dict(zip(EVALUATORS.values(), "sD^ov", strict=True))
+MARKERS = dict(zip(EVALUATORS.values(), "sD^Pov", strict=True))
 RADII = {"derived": "Derived", "smallest_exact": "Smallest exact", "theorem": "Theorem 3.2"}
 FITTED_POINTS = 3  # the largest; fixed costs dominate the small trees
 

@@ -16,6 +16,8 @@ class Benchmarks(Section):
     """The engine on that controller in closed loop."""
     causal: Grid[Annotated[Whole, Field(ge=2, le=65_534)]] = [85, 341, 1365, 5461, 21_845]
     """The causal DFS controller in closed loop."""
+    trained: Grid[Annotated[Whole, Field(ge=2, le=2046)]] = [85, 341, 1024]
+    """The stored model that was trained on Problem II, in closed loop."""
     radius: Grid[Annotated[Whole, Field(ge=2, le=5461)]] = [5, 21, 85, 341, 1365]
     """The search for the smallest exact Λ_B."""
 
@@ -24,5 +26,8 @@ class Benchmarks(Section):
         engine = sum(
             5 + 3e-7 * nodes**2 for nodes in (*self.prefixes, *self.closed_loop, *self.causal)
         )
+        trained = sum(10 + 3e-5 * nodes**2 for nodes in self.trained)
         memory = 3e8 + 3e4 * max(self.dense) ** 2
-        return {"timings_table": Cost(dense + engine, memory, "the sizes in benchmarks.dense")}
+        return {
+            "timings_table": Cost(dense + engine + trained, memory, "the sizes in benchmarks.dense")
+        }

@@ -1,4 +1,4 @@
-"""One timed walk, in a process of its own: `python -m … EVALUATOR NODES` prints a row as JSON."""
+"""One timed walk, in a process of its own: `python -m … EVALUATOR NODES WEIGHTS` prints JSON."""
 
 import json
 import re
@@ -40,14 +40,25 @@ def fastest(work: Callable[[], Result], seconds: float) -> tuple[float, Result]:
     return min(times), result
 
 
-def measure(evaluator: str, nodes: int) -> dict[str, float]:
-    if evaluator == "dense":
+def set_up(evaluator: str, tree: Tree, weights: Path) -> Controller:
+    if evaluator == "trained":
+        from innersearch.solving.learned import expanded, load_tied
+
+        return expanded(*load_tied(weights), len(tree), tree.reward_bound, 1, np.float32)
+    kind = CausalDfs if evaluator == "causal" else Dfs
+    policy = kind(
+        nodes=len(tree), dimension=DIMENSION, reward_bound=tree.reward_bound, reward_gap=1
+    )
+    return Controller(policy, dtype=np.float32)
+
+
+def measure(evaluator: str, nodes: int, weights: Path) -> dict[str, float]:
+    if evaluator in ("dense", "trained"):
         from innersearch.model.reference import Reference  # torch would inflate the others' memory
 
     tree, idle, start = benchmark_tree(nodes), peak_megabytes(), time.perf_counter()
-    kind = CausalDfs if evaluator == "causal" else Dfs
-    policy = kind(nodes=nodes, dimension=DIMENSION, reward_bound=tree.reward_bound, reward_gap=1)
-    controller = Controller(policy, dtype=np.float32)
+    controller = set_up(evaluator, tree, weights)
+    policy = controller.policy
     model = Reference(controller.weights) if evaluator == "dense" else controller.engine
     patience = min(nodes / 16, 5)
     row = {"set_up_seconds": time.perf_counter() - start}
@@ -63,7 +74,9 @@ def measure(evaluator: str, nodes: int) -> dict[str, float]:
 
         def walk() -> tuple[Decoder, bool]:
             decoder = controller.engine.decoder()
-            return decoder, rollout(policy, controller.dictionary, decoder, tree).exact
+            project = controller.needs_projector
+            run = rollout(policy, controller.dictionary, decoder, tree, project=project)
+            return decoder, run.exact
 
         row["seconds"], (decoder, exact) = fastest(walk, patience)
         row["exact"] = int(exact)
@@ -96,4 +109,4 @@ def peak_megabytes() -> float:
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure(sys.argv[1], int(sys.argv[2]))))
+    print(json.dumps(measure(sys.argv[1], int(sys.argv[2]), Path(sys.argv[3]))))

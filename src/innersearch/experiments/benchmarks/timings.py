@@ -4,11 +4,12 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 
 from innersearch.experiments.benchmarks import timed_walk
-from innersearch.experiments.jobs import TableFile
+from innersearch.experiments.jobs import TableFile, WeightsFile
 from innersearch.experiments.schema import Settings
 from innersearch.results.tables import write_table
 
@@ -16,13 +17,13 @@ UNIT_NODES = 85
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def _measure(evaluator: str, nodes: int) -> dict[str, float]:
+def _measure(evaluator: str, nodes: int, weights: Path) -> dict[str, float]:
     print(f"benchmarks: {evaluator}, {nodes:,} nodes", file=sys.stderr, flush=True)
-    command = [sys.executable, "-m", timed_walk.__name__, evaluator, str(nodes)]
+    command = [sys.executable, "-m", timed_walk.__name__, evaluator, str(nodes), str(weights)]
     return json.loads(subprocess.check_output(command, env=os.environ | ONE_THREAD))
 
 
-def timings_table(settings: Settings, outputs: TableFile) -> None:
+def timings_table(settings: Settings, inputs: WeightsFile, outputs: TableFile) -> None:
     causal = settings.benchmarks.causal
     sizes = {
         "causal": causal,
@@ -30,9 +31,10 @@ def timings_table(settings: Settings, outputs: TableFile) -> None:
         "dense": settings.benchmarks.dense,
         "plain": sorted({causal[0], causal[-1]}),
         "prefixes": settings.benchmarks.prefixes,
+        "trained": settings.benchmarks.trained,
     }
     rows = pd.DataFrame(
-        {"evaluator": evaluator, "nodes": nodes, **_measure(evaluator, nodes)}
+        {"evaluator": evaluator, "nodes": nodes, **_measure(evaluator, nodes, inputs.weights)}
         for evaluator in sizes
         for nodes in sizes[evaluator]
     )

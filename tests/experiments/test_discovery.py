@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+from support import discovered, generating, star
+
+from innersearch import Controller, Dfs, Implicit
+from innersearch.experiments.discovery.curriculum import Curriculum
+from innersearch.experiments.discovery.evaluate import Row, measure, thought_error
+from innersearch.experiments.discovery.roles import roles
+from innersearch.solving.learned import load_tied
+
+PROBLEMS = {"greedy", "dfs", "implicit"}
+
+
+@pytest.mark.xdist_group("workflow")
+def test_the_stage_runs_at_toy_size(everything):
+    results = everything / "results/smoke/seed-0"
+    for table in ("discovery", "discovery_budget", "discovery_losses", "discovery_roles"):
+        assert set(pd.read_csv(results / f"{table}.csv")["problem"]) == PROBLEMS
+    for problem in PROBLEMS:
+        assert Controller.load(results / f"discovered-{problem}.safetensors").policy.name == problem
+    # Ten steps teach nothing, so a success would come from somewhere other than the weights.
+    walks = pd.read_csv(results / "discovery.csv").query("problem != 'greedy'")
+    assert (walks["walk_success"] == 0).all()
+
+
+@pytest.mark.parametrize(("children", "nodes"), [(4, 64), (30, 64), (64, 128)])
+def test_test_trees_are_as_hard_as_stated(children, nodes):
+    row = Row(children, nodes, 6)
+    drawn = row.draw(np.random.default_rng(0))
+    widest = [np.bincount(tree.parents).max() for tree in drawn]
+    assert {len(tree) for tree in drawn} == {nodes}
+    assert max(widest) == children
+    assert children == 4 or min(widest) == children
+    assert max(tree.reward_bound for tree in drawn) <= 1
+    assert min(tree.reward_gap for tree in drawn) == pytest.approx(row.gap, rel=0.05)
+
+
+def test_training_trees_stay_small_and_depend_on_the_step_alone():
+    def pool(curriculum, step):
+        return curriculum.pool(step, np.random.default_rng(step))
+
+    resumed, whole = Curriculum("dfs", 0, 900), Curriculum("dfs", 0, 900)
+    pools = [pool(whole, step) for step in (0, 400, 899)]
+    assert max(len(tree) for each in pools for tree in each.instances) <= 12
+    assert pools[-1].tokens.equal(pool(resumed, 899).tokens)
+
+
+def test_a_trained_model_scores_and_one_without_its_attention_does_not():
+    model, row = load_tied(discovered("dfs"))[0], Row(4, 20, 3)
+    assert measure(model, "dfs", row, np.random.default_rng(0))["walk_success"] == 1
+    model.layers[0].scalar_value.data.zero_()
+    model.layers[0].vector_value.data.zero_()
+    assert measure(model, "dfs", row, np.random.default_rng(0))["walk_success"] == 0
+
+
+def test_the_error_of_a_thought_is_its_distance_from_the_teachers():
+    controller, instance = generating(Implicit, star(4))
+    run = controller.run(instance)
+    assert thought_error(controller.policy, instance, run) < 1e-5
+    run.steps[2].thought[0] += 0.25
+    assert thought_error(controller.policy, instance, run) == pytest.approx(0.25, abs=1e-5)
+
+
+def test_the_roles_of_the_constructions_heads_are_their_names():
+    controller = Controller(Dfs(nodes=12, dimension=16, reward_bound=1, reward_gap=0.09))
+    cases = [(tree, tree) for tree in Row(4, 12, 3).draw(np.random.default_rng(0))]
+    value = roles(controller, cases).set_index(["evidence", "head", "role"])["value"]
+    for head in controller.weights.heads:
+        assert value["attention", head, head] > 0.85
+    assert value["ablation", "backtrack", "backtrack"] > 0.3
+    assert value["ablation", "backtrack", "forward"] == 0
+    assert value["ablation", "forward", "backtrack"] == 0

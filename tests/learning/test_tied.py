@@ -1,0 +1,62 @@
+"""The tied model lies in the paper's class: its expansion is the same function."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from support import evenly_spaced, trees
+
+from innersearch.learning.tied import problems
+from innersearch.learning.tied.expansion import expand
+from innersearch.learning.tied.model import TiedController
+from innersearch.model.engine import Engine
+from innersearch.model.reference import Reference
+from innersearch.problems.budget import measure_budget
+from innersearch.search.codes import scrambled_code
+
+PROBLEMS = ["greedy", "dfs", "implicit"]
+
+
+def untrained(name):
+    torch.manual_seed(0)
+    return TiedController(problems.architecture(problems.token_format(name, 5, 16))).double()
+
+
+def teacher_forced(name, tree, dimension):
+    rng, problem = np.random.default_rng(0), problems.token_format(name, len(tree), dimension)
+    instance = problems.instance(problem, evenly_spaced(tree), rng)
+    return problem, *problem.teacher_forced(instance, scrambled_code(len(tree), dimension, rng))
+
+
+@pytest.mark.parametrize("dimension", [16, 32])
+@pytest.mark.parametrize("name", PROBLEMS)
+@settings(max_examples=3)
+@given(tree=trees(max_nodes=5))
+def test_the_expansion_equals_the_tied_model_in_the_reference_and_the_engine(name, dimension, tree):
+    model = untrained(name)
+    problem, tokens, first = teacher_forced(name, tree, dimension)
+    lengths = torch.arange(first, len(tokens) + 1)
+    with torch.no_grad():
+        tied = model(torch.tensor(tokens).expand(len(lengths), -1, -1), lengths, factor=3)
+    expanded = expand(model, problem.layout, factor=3)
+    assert tied.abs().max() > 0.01
+    for evaluator in (Reference, Engine):
+        predicted = evaluator(expanded).predict(tokens, first)
+        np.testing.assert_allclose(predicted, tied, rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize(("name", "layers"), zip(PROBLEMS, [1, 2, 2], strict=True))
+def test_the_expansion_has_the_papers_depth_and_no_mask(name, layers):
+    expanded = expand(untrained(name), problems.token_format(name, 5, 16).layout)
+    assert measure_budget(expanded).layers == layers
+    assert not expanded.causal
+
+
+def test_a_unit_of_reward_lies_inside_the_weights():
+    model, problem = untrained("dfs"), problems.token_format("dfs", 5, 16)
+    tokens = np.random.default_rng(0).normal(size=(6, problem.layout.width))
+    stretch = np.ones(problem.layout.width)
+    stretch[problem.layout["reward"]] = 50
+    plain = Reference(expand(model, problem.layout)).predict(tokens, 6)
+    scaled = Reference(expand(model, problem.layout, units={"reward": 50}))
+    np.testing.assert_allclose(scaled.predict(tokens * stretch, 6), plain * stretch, atol=1e-9)
