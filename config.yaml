@@ -55,7 +55,7 @@ claims:
   dictionary_trials: 200
   sizes: [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024] # one converged model for each
   training_steps: 2000
-  minimiser_sizes: [2, 4, 8, 16, 32, 64, 128] # a model of the paper's class for each, and each problem
+  minimiser_sizes: [1, 2, 4, 16, 64, 256] # a model of the paper's class for each, and each problem
   minimiser_steps: 2000
   minimiser_trees: 200
   noisy_depths: [2, 4, 8, 16, 32, 64] # at which Transformers walk Appendix E's trees
@@ -68,6 +68,7 @@ benchmarks:
   closed_loop: [85, 341, 1365, 5461]
   causal: [85, 341, 1365, 5461, 21845]
   trained: [85, 341, 1024] # the stored model of the discovery stage
+  peers: [85, 341] # the compiled Llama, in transformers and llama.cpp
   radius: [5, 21, 85, 341, 1365] # for the smallest exact score radius
 
 game24:
@@ -134,7 +135,13 @@ variants:
       noisy_depths: [2, 12]
       noisy_trees: 4
     benchmarks:
-      {dense: [5], prefixes: [5], closed_loop: [5], causal: [5, 21], trained: [5], radius: [5, 21]}
+      dense: [5]
+      prefixes: [5]
+      closed_loop: [5]
+      causal: [5, 21]
+      trained: [5]
+      peers: [5]
+      radius: [5, 21]
     game24: {puzzles: 2}
     generalisation: {steps: 20, ordinary_steps: 30, sizes: [20, 130], trees: 3}
     discovery:

@@ -120,7 +120,7 @@ def wait_for_exit(pid):
 
 def copy_checkout(folder):
     """A copy of the source, with new times. Returns the options that make `snakemake` run it."""
-    for name in ("src", "workflow", "profiles", "results/reference/seed-0"):
+    for name in ("src", "workflow", "profiles"):
         shutil.copytree(ROOT / name, folder / name, copy_function=shutil.copyfile)
     for name in ("Snakefile", "config.yaml"):
         shutil.copyfile(ROOT / name, folder / name)

@@ -88,4 +88,15 @@ def _parser() -> argparse.ArgumentParser:
     add("--reward-bound", type=float, required=True, metavar="R", help="the largest |reward|")
     add("--gap", type=float, required=True, metavar="D", help="the least gap between siblings")
     add("--out", type=Path, required=True, metavar="FILE", help="a safetensors file")
+
+    add = command("compile", "write a stock Llama checkpoint that runs depth-first search")
+    add("folder", type=Path, metavar="DIR", help="a new folder, or an earlier checkpoint's")
+    add("--nodes", type=int, default=2046, metavar="S", help="the most nodes of a tree; 2046")
+    add("--levels", type=int, default=10, metavar="K", help="rewards run from 0 to K - 1; 10")
+    add("--gguf", type=Path, metavar="FILE", help="also write the model for llama.cpp")
+
+    add = command("prompt", "write your own tree as the prompt of a compiled Llama")
+    add("file", type=Path, metavar="FILE", help="any tree that solve reads")
+    add("--model", type=Path, required=True, metavar="DIR", help="the folder that compile wrote")
+    add("--json", action="store_true", dest="as_json", help="also give each word's node")
     return parser

@@ -139,7 +139,7 @@ def test_one_problem_whose_risk_stalls_withholds_the_verdict(tables, problem):
 
 
 def test_two_sizes_cannot_show_a_rate(tables):
-    two_sizes = tables["minimisers"].query("n_train in (2, 128)")
+    two_sizes = tables["minimisers"].query("n_train in (1, 256)")
     assert verdict(tables | {"minimisers": two_sizes}, "Theorem 4.1") == "inconclusive"
 
 

@@ -45,7 +45,7 @@ def test_the_expansion_equals_the_tied_model_in_the_reference_and_the_engine(nam
         np.testing.assert_allclose(predicted, tied, rtol=0, atol=1e-6)
 
 
-@pytest.mark.parametrize(("name", "layers"), zip(PROBLEMS, [1, 2, 2], strict=True))
+@pytest.mark.parametrize(("name", "layers"), [("greedy", 1), ("dfs", 2), ("implicit", 2)])
 def test_the_expansion_has_the_papers_depth_and_no_mask(name, layers):
     expanded = expand(untrained(name), problems.token_format(name, 5, 16).layout)
     assert measure_budget(expanded).layers == layers
@@ -56,7 +56,7 @@ def test_a_unit_of_reward_lies_inside_the_weights():
     model, problem = untrained("dfs"), problems.token_format("dfs", 5, 16)
     tokens = np.random.default_rng(0).normal(size=(6, problem.layout.width))
     stretch = np.ones(problem.layout.width)
-    stretch[problem.layout["reward"]] = 50
+    stretch[problem.layout["reward"].place] = 50
     plain = Reference(expand(model, problem.layout)).predict(tokens, 6)
     scaled = Reference(expand(model, problem.layout, units={"reward": 50}))
     np.testing.assert_allclose(scaled.predict(tokens * stretch, 6), plain * stretch, atol=1e-9)

@@ -70,6 +70,9 @@ def test_the_other_stages_at_toy_size(everything):
     assert (results / "seed-0/general.safetensors").is_file()
     assert pd.read_csv(results / "seed-0/game24.csv").query("policy == 'dfs'")["solved"].all()
     assert pd.read_csv(results / "benchmarks/timings.csv")["exact"].all()
+    peers = pd.read_csv(results / "benchmarks/peers.csv", index_col="runtime")
+    assert peers["exact"]["engine"] == 1
+    assert ((peers["exact"] == 1) != peers["skipped"].notna()).all()
 
 
 def test_sensitivity_counts_the_steps_of_each_cell(everything):

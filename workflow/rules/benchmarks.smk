@@ -14,6 +14,18 @@ rule timings_table:
         RUN_JOB
 
 
+rule peers_table:
+    output:
+        table="results/{variant}/benchmarks/peers.csv",
+    log:
+        "logs/{variant}/peers.log",
+    threads: workflow.cores or 1
+    params:
+        **job("benchmarks.peers.peers_table"),
+    shell:
+        RUN_JOB
+
+
 rule radius_table:
     output:
         table="results/{variant}/benchmarks/radius.csv",
@@ -42,4 +54,4 @@ rule benchmarks_figure:
 
 rule benchmarks:
     input:
-        every_run(*rules.benchmarks_figure.output),
+        every_run(*rules.benchmarks_figure.output, *rules.peers_table.output),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from innersearch.plumbing.randomness import stream
 ROOT = 1
 
 
+@cache
 def error_rates(depth: int, zeta: float) -> np.ndarray:
     """Equation (1): the chance ζ_i that decision i = 1 … H ranks the wrong child first."""
     remaining = np.arange(depth, 0, -1)

@@ -74,7 +74,8 @@ def solve(
         title = Path(source).name if isinstance(source, str | Path) else "A tree"
         write_page(Path(html), recorder.page(named, run, title))
     reached = None if target is None else run.walk[-1] == target
-    notes = [*named.notes, *_rank_note(named, raw_rewards), *setup.warnings, *_outcome(named, run)]
+    on_ranks = [] if raw_rewards else [named.rank_note()]
+    notes = [*named.notes, *on_ranks, *setup.warnings, *_outcome(named, run)]
     if reached is False:
         notes.append(f"The walk did not reach {goal!r}.")
     labels = {edge.child: edge.label for edge in named.edges if edge.label}
@@ -97,20 +98,6 @@ def _check_page(named: NamedTree, page: Path) -> None:
         raise InputError(f"a page shows at most {MAX_PAGE_NODES:,} nodes, not {len(named.edges):,}")
     if page.is_file() and page.stat().st_size and page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"the page would overwrite {page}, which is not an .html file")
-
-
-def _rank_note(named: NamedTree, raw_rewards: bool) -> list[str]:
-    missing = sum(edge.reward is None for edge in named.edges[1:])
-    if missing and missing == len(named.edges) - 1:
-        return [
-            "No rewards were found (under reward, score, value or weight, or as branch lengths), "
-            "so the sibling ranks are the file order."
-        ]
-    note = (
-        "Rewards were passed as sibling ranks, with ties in file order "
-        f"({named.ties():,}) and missing rewards last ({missing:,})."
-    )
-    return [] if raw_rewards else [note]
 
 
 def _outcome(named: NamedTree, run: Rollout) -> list[str]:

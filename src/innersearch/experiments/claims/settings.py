@@ -27,7 +27,7 @@ class Claims(Section):
     """N: the numbers of training trees; one converged model for each."""
     training_steps: Annotated[Count, Field(le=10**6)] = 2000
     """Optimiser steps of a converged model."""
-    minimiser_sizes: Grid[Annotated[Count, Field(le=100_000)]] = [2, 4, 8, 16, 32, 64, 128]
+    minimiser_sizes: Grid[Annotated[Count, Field(le=100_000)]] = [1, 2, 4, 16, 64, 256]
     """N: the numbers of training trees for the models of the paper's class."""
     minimiser_steps: Annotated[Count, Field(le=10**6)] = 2000
     """Their optimiser steps."""

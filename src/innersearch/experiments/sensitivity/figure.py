@@ -46,6 +46,8 @@ def sensitivity_figure(settings: GridSettings, inputs: TableFiles, outputs: Figu
             style.lines(axes, rows, x, y, hue=varied, style=varied, markers=True, dashes=False)
             axes.set(title=title, xlabel=LABELS[x], ylabel=LABELS[y])
             style.doubling_x(axes, rows[x])
+            if x == "optimiser_steps":  # its numbers are long
+                axes.set_xticks(axes.get_xticks()[::2])
             if y == "test_mse":
                 axes.set_yscale("log")
             else:

@@ -97,7 +97,7 @@ def _ffn(
     vectors, scalars, units = _add_layer(
         maps, [vectors, scalars], [_untied(ffn.pool.weight, d) @ vectors]
     )
-    pooled = sparse.kron(sparse.eye_array(ffn.pool.out_features), spread.T) @ units
+    pooled = _for_each(ffn.pool.out_features, spread.T) @ units
     seen = sparse.vstack([scalars, pooled])
     vectors, seen, hidden = _add_layer(maps, [vectors, seen], [_plain(ffn.up.weight) @ seen])
 
@@ -105,7 +105,7 @@ def _ffn(
     switch = _plain(ffn.switch.weight) @ sparse.vstack([seen, hidden])
     vectors, scalars, switch = _add_layer(maps, [vectors, scalars, switch], [])
 
-    switch = sparse.kron(sparse.eye_array(ffn.switch.out_features), spread) @ switch
+    switch = _for_each(ffn.switch.out_features, spread) @ switch
     value = _untied(ffn.read.weight, d) @ vectors
     vectors, scalars, plus, minus = _add_layer(
         maps, [vectors, scalars], [switch + value, switch - value]
@@ -127,6 +127,11 @@ def _add_layer(maps: list[Matrix], kept: list[Matrix], rectified: list[Matrix]) 
     units = [identity[end - part.shape[0] : end] for part, end in zip(parts, ends, strict=True)]
     differences = [units[2 * index] - units[2 * index + 1] for index in range(len(kept))]
     return differences + units[2 * len(kept) :]
+
+
+def _for_each(count: int, block: np.ndarray) -> Matrix:
+    # In its default format this product would store whole blocks of zeros.
+    return sparse.kron(sparse.eye_array(count), block, format="csr")
 
 
 def _plain(weight: Tensor) -> Matrix:

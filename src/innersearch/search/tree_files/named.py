@@ -54,6 +54,18 @@ class NamedTree:
         given = [(edge.parent, edge.reward) for edge in self.edges if edge.reward is not None]
         return len(given) - len(set(given))
 
+    def rank_note(self) -> str:
+        missing = sum(edge.reward is None for edge in self.edges[1:])
+        if missing and missing == len(self.edges) - 1:
+            return (
+                "No rewards were found (under reward, score, value or weight, or as branch "
+                "lengths), so the sibling ranks are the file order."
+            )
+        return (
+            "Rewards were passed as sibling ranks, with ties in file order "
+            f"({self.ties():,}) and missing rewards last ({missing:,})."
+        )
+
     def raw(self) -> Tree:
         """With the rewards as they are, which must then meet the paper's assumptions."""
         seen: dict[tuple[Hashable, float], Edge] = {}

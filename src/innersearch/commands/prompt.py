@@ -1,0 +1,23 @@
+"""`innersearch prompt`."""
+
+import json
+import sys
+from pathlib import Path
+
+from innersearch.llama import manifest
+from innersearch.llama.prompts import prompt_for
+from innersearch.search.tree_files.reader import blaming, read_tree
+
+
+def run(file: Path, model: Path, as_json: bool) -> int:
+    language, _ = manifest.read(model)
+    named = read_tree(file)
+    with blaming(file):
+        prompt = prompt_for(named, language)
+    notes = [*named.notes, named.rank_note()]
+    if not as_json and any(word != name for word, name in prompt.names.items()):
+        notes.append("The nodes were renamed a, b, c and so on; --json gives each word's node.")
+    for note in notes:
+        print(f"innersearch: {note}", file=sys.stderr)
+    print(json.dumps({"prompt": prompt.text, "names": prompt.names}) if as_json else prompt.text)
+    return 0

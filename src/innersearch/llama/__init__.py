@@ -1,0 +1,1 @@
+"""The causal DFS controller, compiled into a stock Llama checkpoint."""

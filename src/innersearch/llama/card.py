@@ -1,0 +1,62 @@
+"""The model card, which says where each named head and register lies."""
+
+from importlib.resources import files
+from string import Template
+
+from innersearch.llama.compiler import Compiled
+
+HEADS = {
+    "one_back": "It reads the previous word, which for a reward is the child.",
+    "two_back": "It reads the word before that, which for a reward is the parent.",
+    "parent_of": "A state reads its parent from the edge into its node.",
+    "own_reward": "A state reads its reward from that edge.",
+    "worst_visited": "A state finds the lowest reward among its node's visited children.",
+    "pick": "A state finds the best child below that reward, if there is one.",
+    "grandparent": "A state reads its parent's parent, for a return.",
+}
+REGISTERS = {
+    "parent": "An edge's or a state's parent",
+    "child": "An edge's child. In the last layer, the child that `pick` found.",
+    "current": "A state's node. After the last layer, the next node.",
+    "back": "A state's parent for layer 3, an edge's for layer 4, and then the grandparent",
+    "reward": "An edge's reward, less the middle level",
+    "is_memory": "1 on an edge, and after layer 0 on a blank too",
+    "is_state": "1 on a state",
+    "own_reward": "The reward of a state's node",
+    "worst_visited": "The number of levels less the worst visited child's level, or 0",
+    "route": "1 if `pick` found a child, and 0 for a return",
+    "key": "An edge's reward, spread over a grid",
+    "query": "The rewards on that grid that a state has used up",
+    "symbol": "The embedding of the word's own name",
+    "one": "Always 1",
+    "is_name": "1 on a name",
+    "is_go": "1 on `<go>`",
+    "is_boundary": "1 on a reward and on `<top>`",
+    "state_votes": "What the two words before say about whether this one is a state",
+    "is_blank": "1 on a token that is neither an edge of the tree nor a state",
+    "unused": "Nothing",
+}
+
+
+def model_card(model: Compiled) -> str:
+    language, layout = model.program.language, model.program.layout
+    heads = [
+        f"| `{name}` | {index} | {place} | {HEADS[name]} |"
+        for index, layer in enumerate(model.program.layers())
+        for place, name in enumerate(layer.heads)
+    ]
+    registers = [
+        f"| `{name}` | `{register.place.start}:{register.place.stop}` | {REGISTERS[name]} |"
+        for name, register in layout.registers.items()
+    ]
+    template = files(__package__).joinpath("card.md").read_text(encoding="utf-8")
+    return Template(template).substitute(
+        nodes=f"{language.nodes:,}",
+        last_name=language.names[-1],
+        last_level=language.levels - 1,
+        precisions=", ".join(language.precisions),
+        parameters=f"{sum(tensor.size for tensor in model.tensors.values()):,}",
+        head_size=model.config["head_dim"],
+        heads="\n".join(heads),
+        registers="\n".join(registers),
+    )

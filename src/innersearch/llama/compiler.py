@@ -1,0 +1,96 @@
+"""A program as the config and the tensors of a `LlamaForCausalLM`."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from innersearch.llama import attention
+from innersearch.llama.mlp import mlp_for
+from innersearch.llama.program import ROW_MULTIPLE, Program
+from innersearch.llama.vocabulary import Vocabulary
+from innersearch.llama.words import END, START, UNKNOWN
+from innersearch.search.trees import DUMMY
+
+# With this gain, and its square as ε, an RMSNorm is the identity within (rms / gain)² / 2.
+NORM_GAIN = 1024.0
+LOGIT_SCALE = 64
+END_BIAS = 1 / 4  # of a right answer's logit, so that a text that ends in no state ends at once
+
+
+class Compiled(NamedTuple):
+    program: Program
+    vocabulary: Vocabulary
+    config: dict[str, Any]
+    tensors: dict[str, np.ndarray]  # float32, under the names of transformers
+
+
+def compile_program(program: Program) -> Compiled:
+    x, context, layers = program.layout, program.language.context, program.layers()
+    vocabulary = Vocabulary(program.embeddings())
+    all_heads = [head for layer in layers for head in layer.heads.values()]
+    heads, size = max(len(layer.heads) for layer in layers), attention.head_size(all_heads, context)
+    mlps = [mlp_for(layer.ffn, x, replaced=program.policy.layout.width) for layer in layers]
+    units = ROW_MULTIPLE * math.ceil(max(len(mlp.gate) for mlp in mlps) / ROW_MULTIPLE)
+
+    gains = np.full(x.width, NORM_GAIN)
+    weights = {
+        "model.embed_tokens": _embedding(program, vocabulary),
+        "model.norm": gains,
+        "lm_head": _unembedding(program, vocabulary),
+    }
+    for index, (layer, mlp) in enumerate(zip(layers, mlps, strict=True)):
+        gate, up, down = (np.pad(rows, ((0, units - len(rows)), (0, 0))) for rows in mlp)
+        projections = attention.projections(layer.heads.values(), (heads, size), x, context)
+        parts = {
+            "input_layernorm": gains,
+            **{f"self_attn.{name}": matrix for name, matrix in projections.items()},
+            "post_attention_layernorm": gains,
+            "mlp.gate_proj": gate,
+            "mlp.up_proj": up,
+            "mlp.down_proj": down.T,
+        }
+        weights |= {f"model.layers.{index}.{name}": part for name, part in parts.items()}
+
+    config = {
+        "architectures": ["LlamaForCausalLM"],
+        "model_type": "llama",
+        "torch_dtype": "float32",
+        "vocab_size": len(vocabulary.tokens),
+        "hidden_size": x.width,
+        "intermediate_size": units,
+        "num_hidden_layers": len(layers),
+        "num_attention_heads": heads,
+        "num_key_value_heads": heads,
+        "head_dim": size,
+        "hidden_act": "silu",
+        "rms_norm_eps": NORM_GAIN**2,
+        "rope_theta": attention.ROPE_THETA,
+        "max_position_embeddings": context,
+        "tie_word_embeddings": False,
+        **special_ids(vocabulary),
+    }
+    tensors = {f"{name}.weight": w.astype(np.float32, order="C") for name, w in weights.items()}
+    return Compiled(program, vocabulary, config, tensors)
+
+
+def special_ids(vocabulary: Vocabulary) -> dict[str, int]:
+    ids = vocabulary.ids
+    return {"bos_token_id": ids[START], "eos_token_id": ids[END], "pad_token_id": ids[UNKNOWN]}
+
+
+def _embedding(program: Program, vocabulary: Vocabulary) -> np.ndarray:
+    matrix = program.layout.tokens(len(vocabulary.tokens), one=1)
+    for word, vector in program.embeddings().items():
+        matrix[vocabulary.id_of_word(word)] += vector
+    return matrix
+
+
+def _unembedding(program: Program, vocabulary: Vocabulary) -> np.ndarray:
+    """The walk ends where the policy moves to the root's parent."""
+    x, symbols = program.layout, program.dictionary.vectors
+    matrix = x.tokens(len(vocabulary.tokens))
+    for node, name in enumerate(program.language.names, 1):
+        matrix[vocabulary.id_of_word(name)] = x.tokens(current=symbols[node])
+    matrix[vocabulary.ids[END]] = x.tokens(current=symbols[DUMMY], one=END_BIAS)
+    return LOGIT_SCALE * matrix

@@ -1,0 +1,53 @@
+"""A user's tree as a prompt. The model itself would fail silently on a tree that does not fit."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import numpy as np
+
+from innersearch.errors import InputError
+from innersearch.llama.words import MAX_LEVELS, MAX_NODES, Language
+from innersearch.search.tree_files.named import NamedTree
+from innersearch.search.trees import DUMMY, Tree
+
+
+class Prompt(NamedTuple):
+    text: str
+    names: dict[str, Hashable]  # from each of the model's words to the user's node
+
+
+def prompt_for(named: NamedTree, language: Language) -> Prompt:
+    """The user's names stay if the model knows them all. Otherwise they go in file order."""
+    _check_fit(named, language)
+    own_names = [edge.child for edge in named.edges]
+    node_of_word: dict[Hashable, int] = {word: i for i, word in enumerate(language.names, 1)}
+    if all(name in node_of_word for name in own_names):
+        nodes = [node_of_word[name] for name in own_names]
+    else:
+        nodes = list(range(1, len(own_names) + 1))
+    parents = np.array([DUMMY, *nodes])[named.parents]
+    siblings = np.bincount(named.parents)[named.parents]
+    tree = Tree(parents, siblings - 1 - named.ranks(), nodes)
+    words = [language.names[node - 1] for node in nodes]
+    return Prompt(language.prompt(tree), dict(zip(words, own_names, strict=True)))
+
+
+def _check_fit(named: NamedTree, language: Language) -> None:
+    nodes, families = len(named.edges), np.bincount(named.parents)
+    if nodes > language.nodes:
+        raise InputError(
+            f"the tree has {nodes:,} nodes, and the model has {language.nodes:,} names; "
+            + _advice("--nodes", nodes, MAX_NODES)
+        )
+    children = int(families.max())
+    if children > language.levels:
+        raise InputError(
+            f"{named.name(int(families.argmax()))!r} has {children:,} children, and the model can "
+            f"rank {language.levels}; " + _advice("--levels", children, MAX_LEVELS)
+        )
+
+
+def _advice(flag: str, needed: int, most: int) -> str:
+    if needed > most:
+        return f"no compiled model takes more than {most:,}, so use `innersearch solve`"
+    return f"compile one with {flag} {needed}"

@@ -1,0 +1,71 @@
+"""The model's language: `<top> a 0, a b 3, a c 5, b d 1 <go>` leads to `a c a b d b a`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, islice, product
+from string import ascii_lowercase
+
+from innersearch.errors import InputError
+from innersearch.search.teachers import dfs_walk
+from innersearch.search.trees import Tree
+
+TOP, GO = "<top>", "<go>"  # the root's parent, and the end of the prompt
+UNKNOWN, START, END = SPECIAL = ("<unk>", "<s>", "</s>")
+MAX_NODES, MAX_LEVELS = 8190, 128
+# The most levels for each precision, with room to spare: the scores grow with the levels.
+EXACT_UP_TO = {"float32": MAX_LEVELS, "float16": 48, "bfloat16": 16}
+
+
+@dataclass(frozen=True)
+class Language:
+    nodes: int  # the number of names
+    levels: int  # the rewards are 0 to one less than this
+
+    def __post_init__(self) -> None:
+        for flag, size, most in (
+            ("--nodes", self.nodes, MAX_NODES),
+            ("--levels", self.levels, MAX_LEVELS),
+        ):
+            if not 1 <= size <= most:
+                raise InputError(
+                    f"{flag} must lie between 1 and {most:,}, where the model is known to be "
+                    f"exact, not {size:,}"
+                )
+
+    @cached_property
+    def names(self) -> list[str]:
+        """a to z, aa to zz, and so on. Node i has the name at index i - 1."""
+        return list(islice(_all_names(), self.nodes))
+
+    @property
+    def rewards(self) -> dict[str, int]:
+        """A reward's comma is part of its word, so that a triple is always three tokens."""
+        return {f"{level}{end}": level for level in range(self.levels) for end in ("", ",")}
+
+    @property
+    def context(self) -> int:
+        """The most tokens: the start, the triples, `<go>`, a whole walk and the end."""
+        return 1 + 3 * self.nodes + 1 + (2 * self.nodes - 1) + 1
+
+    @property
+    def precisions(self) -> list[str]:
+        return [name for name, most in EXACT_UP_TO.items() if self.levels <= most]
+
+    def prompt(self, tree: Tree) -> str:
+        """For a tree whose rewards are levels."""
+        words = [TOP, *self.names]
+        edges = zip(tree.parents, tree.nodes, tree.rewards, strict=True)
+        triples = (
+            f"{words[parent]} {words[child]} {reward:.0f}" for parent, child, reward in edges
+        )
+        return f"{', '.join(triples)} {GO}"
+
+    def answer(self, tree: Tree) -> list[str]:
+        """The teacher's, against which a model's words are judged."""
+        return [*(self.names[node - 1] for node in dfs_walk(tree.root, tree.children)), END]
+
+
+def _all_names() -> Iterator[str]:
+    for length in count(1):
+        yield from map("".join, product(ascii_lowercase, repeat=length))
