@@ -91,9 +91,9 @@ generalisation:
 discovery:
   greedy_steps: 3000
   dfs_steps: 7000
-  implicit_steps: 10000
+  implicit_steps: 7000
   learning_rate: 0.01
-  weight_decay: 0.02
+  weight_decay: 0.05
   score_noise: 1
   greedy_sizes: [64, 256] # nodes of the test trees
   dfs_sizes: [64, 256, 1024]

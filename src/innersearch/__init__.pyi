@@ -2,6 +2,7 @@ from .errors import InputError as InputError
 from .model import gates as gates
 from .model.heads import Head as Head
 from .model.heads import match as match
+from .problems.best_first import BestFirst as BestFirst
 from .problems.causal import CausalDfs as CausalDfs
 from .problems.causal import CausalGreedy as CausalGreedy
 from .problems.causal import CausalImplicit as CausalImplicit
@@ -14,4 +15,5 @@ from .problems.policy import Policy as Policy
 from .search.front_ends import ImplicitTree as ImplicitTree
 from .search.front_ends import Proposal as Proposal
 from .search.trees import Tree as Tree
+from .solving.explorer import explore as explore
 from .solving.solver import solve as solve

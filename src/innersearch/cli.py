@@ -55,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("solve", "search your own tree with a Transformer's weights")
     add("file", type=Path, metavar="FILE", help="an edge list (CSV, TSV), nested JSON or Newick")
-    add("--policy", choices=["dfs", "greedy"], help="dfs by default")
+    add("--policy", choices=["dfs", "greedy", "best-first"], help="dfs by default")
     add("--causal", action="store_true", help="use the causal controller, for large trees")
     add("--weights", type=Path, metavar="FILE", help="use stored weights, exported or trained")
     add("--goal", metavar="NODE", help="stop at this node")
@@ -81,7 +81,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--plot", type=Path, metavar="FILE", help="overlay the curves, as PNG or PDF")
 
     add = command("export", "write a controller's dense weights")
-    add("--problem", choices=["greedy", "dfs"], help="the construction to write")
+    add("--problem", choices=["greedy", "dfs", "best-first"], help="the construction to write")
     add("--weights", type=Path, metavar="FILE", help="or a trained model of the paper's class")
     add("--causal", action="store_true", help="for a model with a causal mask")
     add("--nodes", type=int, required=True, metavar="S", help="the most nodes of a tree")

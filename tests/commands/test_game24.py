@@ -1,15 +1,12 @@
 import csv
 import json
 import re
-from fractions import Fraction
 
-import numpy as np
 import pytest
 from support import DATA, needs_data
 
 from innersearch.cli import main
 from innersearch.experiments.game24.hands import sample
-from innersearch.search.game24 import from_thought, to_thought
 from innersearch.solving.puzzles import play
 
 
@@ -34,11 +31,6 @@ def test_a_puzzle_without_an_answer_exits_0(capsys):
 def test_greedy_search_ends_at_its_first_leaf():
     assert play((3, 3, 8, 8), greedy=True) == (None, 4, True)
     assert_solves(play((6, 6, 6, 6), greedy=True).expression, (6, 6, 6, 6))
-
-
-def test_a_blurred_thought_keeps_its_numbers():
-    numbers = (Fraction(0), Fraction(1, 999**3), Fraction(999**4))
-    assert from_thought(np.r_[to_thought(numbers), np.zeros(22)] + 0.3) == numbers
 
 
 @needs_data

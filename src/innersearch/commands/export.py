@@ -30,6 +30,8 @@ def run(
         if causal or problem not in (None, controller.policy.name):
             raise InputError(f"{weights} holds an unmasked model for {controller.policy.name}")
     elif problem:
+        if (problem, causal) not in POLICIES:
+            raise InputError(f"there is no causal controller for {problem}")
         dictionary = CodeDictionary(nodes)
         policy = POLICIES[problem, causal](
             nodes=nodes, dimension=dictionary.dimension, reward_bound=reward_bound, reward_gap=gap

@@ -4,15 +4,13 @@ from importlib.resources import files
 from string import Template
 
 from innersearch.llama.compiler import Compiled
+from innersearch.problems.purposes import PURPOSES
 
 HEADS = {
     "one_back": "It reads the previous word, which for a reward is the child.",
     "two_back": "It reads the word before that, which for a reward is the parent.",
     "parent_of": "A state reads its parent from the edge into its node.",
-    "own_reward": "A state reads its reward from that edge.",
-    "worst_visited": "A state finds the lowest reward among its node's visited children.",
-    "pick": "A state finds the best child below that reward, if there is one.",
-    "grandparent": "A state reads its parent's parent, for a return.",
+    **PURPOSES,
 }
 REGISTERS = {
     "parent": "An edge's or a state's parent",

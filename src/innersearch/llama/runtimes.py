@@ -19,7 +19,7 @@ class Transformers:
         """The words that follow the prompt, with the end token if there is one."""
         inputs = self.tokenizer(prompt, return_tensors="pt")
         (output,) = self.model.generate(**inputs, max_new_tokens=limit)
-        return _words(self.tokenizer.decode(output[inputs["input_ids"].shape[1] :]))
+        return _words(str(self.tokenizer.decode(output[inputs["input_ids"].shape[1] :])))
 
 
 class LlamaCpp:

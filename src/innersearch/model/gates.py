@@ -15,6 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from innersearch.errors import InputError
 from innersearch.model.registers import Linear, Register
 from innersearch.model.transformer import Affine, FeedForward
 
@@ -98,9 +99,13 @@ def feed_forward(outputs: Mapping[Register, Hidden]) -> FeedForward:
     """The FFN that writes `outputs` and clears every other register. A scalar sums a wide term."""
     into_hidden, from_hidden = [], []
     for register, hidden in outputs.items():
+        if not isinstance(register, Register) or not isinstance(hidden, Hidden):
+            raise InputError("an FFN maps registers to gates; for a plain value use gates.copy")
         for factor, linear in hidden.terms:
             if register.width not in (1, linear.width):
-                raise ValueError(f"{linear.width} values for a register of {register.width}")
+                raise InputError(
+                    f"an FFN writes {linear.width} values into a register of {register.width}"
+                )
             scale = _balance(linear, factor * math.sqrt(linear.width / register.width))
             into_hidden.append(linear.matrix / scale)
             from_hidden.append(factor * scale * register.broadcast(linear.width))

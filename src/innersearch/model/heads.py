@@ -3,15 +3,19 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 
 from scipy import sparse
 
+from innersearch.errors import InputError
 from innersearch.model.registers import Linear, Register
 from innersearch.model.transformer import HeadWeights, operator_norm
 
 
 def match(source: Linear, query: Linear) -> sparse.csr_array:
     """The score ⟨source(y), query(x)⟩ as a matrix B. Scores add and subtract."""
+    if source.width != query.width:
+        raise InputError(f"match needs equal widths, not {source.width} and {query.width}")
     return sparse.csr_array(source.matrix.T @ query.matrix)
 
 
@@ -22,6 +26,21 @@ class Head:
     score: sparse.csr_array
     writes: Mapping[Register, Linear]  # what each register receives from the attended source
     margin: float  # γ: the sources that it wants outscore the others by at least this
+
+    def check(self, name: str) -> None:
+        if not isinstance(self.margin, Real) or not 0 < self.margin < math.inf:
+            raise InputError(f"head {name!r} needs a positive, finite margin, not {self.margin!r}")
+        if not sparse.issparse(self.score):
+            raise InputError(f"head {name!r} needs a score that is a sum of calls of `match`")
+        if not self.writes:
+            raise InputError(f"head {name!r} writes nothing")
+        for register, read in self.writes.items():
+            if not isinstance(register, Register) or not isinstance(read, Linear):
+                raise InputError(f"head {name!r} must write linear functions into registers")
+            if register.width != read.width:
+                raise InputError(
+                    f"head {name!r} writes {read.width} values into a register of {register.width}"
+                )
 
     def temperature_for_tail(self, tail: float, sources: int) -> float:
         """λ at which the unwanted sources hold at most `tail` of the attention."""

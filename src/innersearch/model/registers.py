@@ -19,7 +19,11 @@ class Linear:
         self.width: int = matrix.shape[0]
 
     def __add__(self, other: Linear) -> Linear:
+        if not isinstance(other, Linear):
+            raise InputError(f"a token has no constants; multiply {other!r} by a register of 1")
         width = max(self.width, other.width)
+        if {self.width, other.width} - {1, width}:
+            raise InputError(f"cannot add values of widths {self.width} and {other.width}")
         return Linear(self.broadcast(width) + other.broadcast(width))
 
     def __sub__(self, other: Linear) -> Linear:

@@ -45,8 +45,10 @@ class Transformer:
         if head not in self.heads:
             raise InputError(f"no head {head!r}; there are {', '.join(self.heads)}")
         score, value = self.heads[head]
-        silent = {head: HeadWeights(score, sparse.csr_array(value.shape))}
-        layers = tuple(layer | silent if head in layer else layer for layer in self.layers)
+        return self.with_head(head, HeadWeights(score, sparse.csr_array(value.shape)))
+
+    def with_head(self, name: str, weights: HeadWeights) -> Transformer:
+        layers = tuple(layer | {name: weights} if name in layer else layer for layer in self.layers)
         return replace(self, layers=layers)
 
 

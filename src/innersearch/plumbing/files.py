@@ -62,3 +62,9 @@ def write_whole(path: Path, content: str | bytes) -> None:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def as_path(given: object, argument: str) -> Path:
+    if not isinstance(given, str | os.PathLike) or not os.fspath(given):
+        raise InputError(f"{argument} must be the path of a file, not {given!r}")
+    return Path(given)

@@ -17,9 +17,11 @@ from innersearch.model.engine import Engine
 from innersearch.model.trace import Overwrite, Trace, Tracer
 from innersearch.model.transformer import Transformer
 from innersearch.plumbing.tensor_files import read_tensors, write_tensors
+from innersearch.problems.best_first import BestFirst
 from innersearch.problems.budget import Budget, measure_budget
 from innersearch.problems.causal import CausalDfs, CausalGreedy, CausalImplicit
 from innersearch.problems.dfs import Dfs
+from innersearch.problems.diagnosis import findings
 from innersearch.problems.greedy import Greedy
 from innersearch.problems.implicit import Implicit
 from innersearch.problems.policy import FLOAT32_REWARD_RANGE, Policy
@@ -32,7 +34,7 @@ if TYPE_CHECKING:
 
 POLICIES: dict[tuple[str, bool], type[Policy]] = {
     (policy.name, policy.causal): policy
-    for policy in (Greedy, Dfs, Implicit, CausalGreedy, CausalDfs, CausalImplicit)
+    for policy in (Greedy, Dfs, Implicit, CausalGreedy, CausalDfs, CausalImplicit, BestFirst)
 }
 
 
@@ -115,6 +117,12 @@ class Controller:
     def without(self, head: str) -> Self:
         """The same controller with a head ablated."""
         return type(self)(self.policy, self.dictionary, self.weights.without(head), self.dtype)
+
+    def diagnose(self, instance: Any) -> list[str]:
+        """Why a policy's weights go wrong on this instance, in sentences. Empty if they do not."""
+        if self.needs_projector:
+            raise InputError("diagnose checks a construction's margins; a trained model has none")
+        return list(findings(self.policy, self.dictionary, self.weights, instance))
 
     def module(self) -> "nn.Module":
         """A dense copy of the model, to hook or to fine-tune."""

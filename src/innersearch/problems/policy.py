@@ -96,11 +96,22 @@ class Policy(TokenFormat[Instance, StepT]):
         return {name: value / (1 + value) for name, value in odds.items()}
 
     def weights(self) -> Transformer:
+        attention, writes = self.attention(), self.ffns()
+        if not attention or len(writes) != len(attention) + 1:
+            raise InputError(
+                f"a policy has one FFN more than layers of attention, and at least one layer; "
+                f"this has {len(writes)} and {len(attention)}"
+            )
+        heads = {name: head for layer in attention for name, head in layer.items()}
+        for name, head in heads.items():
+            head.check(name)
+        if len(heads) < sum(map(len, attention)):
+            raise InputError("two layers have a head of the same name")
         layers = tuple(
             {name: head.weights(self.temperature(head)) for name, head in layer.items()}
-            for layer in self.attention()
+            for layer in attention
         )
-        return Transformer(self.layout, tuple(map(feed_forward, self.ffns())), layers, self.causal)
+        return Transformer(self.layout, tuple(map(feed_forward, writes)), layers, self.causal)
 
     def check_dictionary(self, dictionary: Dictionary, largest_node: int) -> None:
         if dictionary.dimension != self.dimension:

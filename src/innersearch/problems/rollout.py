@@ -64,6 +64,7 @@ def rollout(
 
     With `project`, each output is replaced by the nearest legal token, as in section 5.
     """
+    instance = problem.asked_once(instance)
     memory, teacher = problem.memory(instance, dictionary), problem.teacher(instance)
     step = next(teacher)
     token, run = problem.encode(step, dictionary), Rollout([step])
@@ -72,11 +73,9 @@ def rollout(
         if until and until(step):
             run.finished = True
             break
-        # The teacher goes first, so that it is the one to report a faulty front end.
-        expected = None if run.first_wrong else next(teacher, None)
         if problem.stops(instance, step):
             run.finished = True
-            if expected is not None:
+            if not run.first_wrong and (expected := next(teacher, None)) is not None:
                 run.first_wrong = WrongStep(number, None, expected)
             break
         if number > step_limit:
@@ -87,6 +86,8 @@ def rollout(
             if not run.first_wrong:
                 raise
             break  # A front end owes no answer about a node that it never proposed.
+        # The teacher goes second, and so judges by the proposal that the model was given.
+        expected = None if run.first_wrong else next(teacher, None)
         token = decode(np.vstack([memory, tokens]) if number == 1 else tokens)
         step = problem.decode(token, dictionary)
         run.steps.append(step)

@@ -25,6 +25,18 @@ class ImplicitTree(NamedTuple):
     root: int = 1
 
 
+def remembering(front_end: FrontEnd) -> FrontEnd:
+    """The first answer for each node and phase stands, whatever thought comes with later calls."""
+    answers: dict[tuple[int, int], Proposal | None] = {}
+
+    def remembered(thought: np.ndarray, node: int, phase: int) -> Proposal | None:
+        if (node, phase) not in answers:
+            answers[node, phase] = front_end(thought, node, phase)
+        return answers[node, phase]
+
+    return remembered
+
+
 def synthetic(tree: Tree, dimension: int, radius: float, rng: np.random.Generator) -> ImplicitTree:
     """Unfolds `tree`, siblings in memory order, with thoughts of norm at most `radius`.
 

@@ -1,8 +1,9 @@
 """The ordinary searches that a controller is judged against.
 
-Both ask only for a node's children, best first, so they also walk trees too large to store.
+They ask only for a node's children, best first, so they also walk trees too large to store.
 """
 
+from bisect import insort
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
@@ -28,3 +29,15 @@ def dfs_walk(root: Node, children: Callable[[Node], Iterable[Node]]) -> Iterator
             path.pop()
         else:
             path.append((child, iter(children(child))))
+
+
+def best_first_walk(
+    root: Node, children: Callable[[Node], Iterable[Node]], reward: Callable[[Node], float]
+) -> Iterator[Node]:
+    """Each node once: always the best one whose parent has been visited."""
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        for child in children(node):
+            insort(waiting, child, key=reward)

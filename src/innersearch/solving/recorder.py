@@ -4,78 +4,61 @@ from typing import Any
 
 import numpy as np
 
-from innersearch.problems.rollout import Rollout
-from innersearch.search.tree_files.named import NamedTree
-from innersearch.solving.setups import Setup
+from innersearch.problems.formats.format import TokenFormat
+from innersearch.problems.formats.generated import Record
+from innersearch.problems.rollout import WatchedDecoder
+from innersearch.search.dictionaries import Dictionary
 
-MAX_PAGE_NODES = 25_000
 SOURCES_SHOWN, FAINTEST = 3, 0.005
 
 
 class Recorder:
-    """A decoder that keeps notes."""
+    """A decoder that keeps a frame for each step."""
 
-    def __init__(self, setup: Setup):
-        self._setup, self._decoder = setup, setup.decoder()
-        self._edges: list[int] = []  # the node that each token of the memory leads into
-        self._frames: list[dict[str, Any]] = []
+    def __init__(self, problem: TokenFormat, dictionary: Dictionary, decoder: WatchedDecoder):
+        self._problem, self._dictionary, self._decoder = problem, dictionary, decoder
+        self._edge_into: dict[int | None, int] = {}
+        self._visits = 0
+        # For each token read: its node, and the visit's number. An edge or a candidate has none.
+        self._sources: list[tuple[int | None, int | None]] = []
+        self.frames: list[dict[str, Any]] = [{"token": {}, "heads": {}}]
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
-        problem, dictionary = self._setup.problem, self._setup.dictionary
-        if not self._frames:
-            self._edges = [dictionary.nearest(problem.layout.child.read(t)) for t in tokens[:-1]]
-            self._places = {node: place for place, node in enumerate(self._edges)}
-            self._frames.append({"token": self._registers(tokens[-1]), "heads": {}})
-        output = self._decoder(tokens)
-        edge = self._places.get(problem.decode(tokens[-1], dictionary).visit, 0)
-        heads = {name: _strongest(w) for name, w in self._decoder.attention(edge).items()}
-        self._frames.append({"token": self._registers(output), "heads": heads})
-        return output
+        *memory, latest = tokens
+        for place, edge in enumerate(memory):
+            child = self._dictionary.nearest(self._problem.layout.child.read(edge))
+            self._edge_into[child] = place
+            self._sources.append((child, None))
+        step = self._problem.decode(latest, self._dictionary)
+        if not self._visits:
+            self.frames[0]["token"] = self._registers(self._problem.encode(step, self._dictionary))
+        if isinstance(step, Record) and step.child:
+            self._sources.append((step.child, None))
+        else:
+            self._sources.append((step.visit, self._visits))
+            self._visits += 1
 
-    def page(self, named: NamedTree, run: Rollout, title: str) -> dict[str, Any]:
-        tree = self._setup.tree
-        nodes = [
-            {
-                "name": str(edge.child),
-                "label": edge.label,
-                "reward": "" if edge.reward is None else str(edge.reward),
-                "parent": tree.parent(node),
-                "children": list(tree.children(node)),
-            }
-            for node, edge in enumerate(named.edges, 1)
-        ]
-        frames = self._frames or [{"token": {}, "heads": {}}]
-        return {
-            "title": title,
-            "model": self._setup.description,
-            "nodes": [None, *nodes],
-            "memory": self._edges,
-            "steps": [
-                frame | {"node": step.visit}
-                for frame, step in zip(frames, run.steps, strict=True)
-                if step.visit
-            ],
-            "firstWrong": run.first_wrong and run.first_wrong.number,
-        }
+        output = self._decoder(tokens)
+        attention = self._decoder.attention(self._edge_into.get(step.visit, 0))
+        heads = {name: self._strongest(weights) for name, weights in attention.items()}
+        self.frames.append({"token": self._registers(output), "heads": heads})
+        return output
 
     def _registers(self, token: np.ndarray) -> dict[str, Any]:
         """Those that are not zero: a scalar's value, or the nearest symbol and the signs."""
         shown: dict[str, Any] = {}
-        for name, register in self._setup.problem.layout.registers.items():
+        for name, register in self._problem.layout.registers.items():
             values = token[register.place]
             if np.abs(values).max() <= 1e-4:
                 continue
             if register.width == 1:
                 shown[name] = round(float(values[0]), 3)
-            elif register.width == self._setup.dictionary.dimension:
-                shown[name] = [
-                    self._setup.dictionary.nearest(values),
-                    np.packbits(values > 0).tobytes().hex(),
-                ]
+            elif register.width == self._dictionary.dimension:
+                signs = np.packbits(values > 0).tobytes().hex()
+                shown[name] = [self._dictionary.nearest(values), signs]
         return shown
 
-
-def _strongest(weights: np.ndarray) -> list[tuple[int, float]]:
-    clear = np.flatnonzero(weights >= FAINTEST)
-    best = clear[np.argsort(-weights[clear], kind="stable")[:SOURCES_SHOWN]]
-    return [(int(source), round(float(weights[source]), 3)) for source in best]
+    def _strongest(self, weights: np.ndarray) -> list[tuple[int | None, int | None, float]]:
+        clear = np.flatnonzero(weights >= FAINTEST)
+        best = clear[np.argsort(-weights[clear], kind="stable")[:SOURCES_SHOWN]]
+        return [(*self._sources[source], round(float(weights[source]), 3)) for source in best]

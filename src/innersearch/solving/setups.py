@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from innersearch.errors import InputError
+from innersearch.problems.best_first import BestFirst, gap_over_tree
 from innersearch.problems.causal import MAX_REWARD_RANGE
 from innersearch.problems.controller import POLICIES, Controller
 from innersearch.problems.explicit import TreePolicy
@@ -19,6 +20,7 @@ from innersearch.search.dictionaries import Dictionary
 from innersearch.search.tree_files.named import NamedTree
 from innersearch.search.trees import Tree
 
+EXPLICIT = ("dfs", "greedy", "best-first")
 MAX_UNMASKED_NODES = 8000
 MAX_CAUSAL_SIBLINGS = 2 * MAX_REWARD_RANGE + 1
 TESTED_GAP = 1 / 64  # the least Δ / R at which trained weights were measured
@@ -34,12 +36,15 @@ class Setup(NamedTuple):
     causal: bool = False
     project: bool = False
     warnings: tuple[str, ...] = ()
+    edge_heads: int = 0  # the first layer's, where it revises earlier tokens
 
 
 def constructed(named: NamedTree, problem: str, causal: bool, raw_rewards: bool) -> Setup:
-    if (problem, causal) not in POLICIES or problem == "implicit":
-        raise InputError(f"the policy is dfs or greedy, not {problem!r}")
-    tree = named.raw() if raw_rewards else centred_ranks(named, gap=1)
+    if problem not in EXPLICIT:
+        raise InputError(f"the policy is one of {', '.join(EXPLICIT)}, not {problem!r}")
+    if (problem, causal) not in POLICIES:
+        raise InputError(f"there is no causal controller for {problem}")
+    tree = rewarded(named, problem, raw_rewards)
     siblings = int(np.bincount(tree.parents).max())
     if problem == "dfs" and causal and siblings > MAX_CAUSAL_SIBLINGS:
         widest = named.name(int(np.bincount(tree.parents).argmax()))
@@ -51,7 +56,7 @@ def constructed(named: NamedTree, problem: str, causal: bool, raw_rewards: bool)
         nodes=len(tree),
         dimension=dictionary.dimension,
         reward_bound=tree.reward_bound,
-        reward_gap=gap_of(tree),
+        reward_gap=gap_of(tree, problem),
     )
     _check_size(policy, tree)
     dtype = np.float32 if policy.suits_float32 else np.float64
@@ -62,12 +67,12 @@ def exported(named: NamedTree, controller: Controller, path: Path, raw_rewards: 
     policy = controller.policy
     if not isinstance(policy, TreePolicy):
         raise InputError(f"{path} holds problem {policy.name!r}, which takes no explicit tree")
-    tree = named.raw() if raw_rewards else centred_ranks(named, policy.reward_gap)
+    tree = rewarded(named, policy.name, raw_rewards, policy.reward_gap)
     _check_size(policy, tree)
     try:
         policy.memory(tree, controller.dictionary)
     except InputError as error:
-        ranks = "" if raw_rewards else " (rewards are centred sibling ranks, Δ apart)"
+        ranks = "" if raw_rewards else " (rewards are centred ranks, Δ apart)"
         raise InputError(f"{path} does not cover this tree{ranks}: {error}") from None
     return setup_for(controller, tree)
 
@@ -79,6 +84,7 @@ def setup_for(controller: Controller, tree: Tree) -> Setup:
         kind = f"trained {policy.name} controller"
     else:
         kind = f"{mask}{policy.name} construction"
+    layers = controller.weights.layers
     return Setup(
         policy,
         controller.dictionary,
@@ -88,6 +94,7 @@ def setup_for(controller: Controller, tree: Tree) -> Setup:
         policy.causal,
         controller.needs_projector,
         tuple(_close_rewards(tree) if controller.needs_projector else ()),
+        edge_heads=len(layers[0]) if len(layers) == 2 and not policy.causal else 0,
     )
 
 
@@ -99,17 +106,24 @@ def _close_rewards(tree: Tree) -> Iterator[str]:
         )
 
 
-def gap_of(tree: Tree) -> float:
-    """A tree without siblings has no gap, so any will do."""
-    return tree.reward_gap if math.isfinite(tree.reward_gap) else tree.reward_bound or 1
+def gap_of(tree: Tree, problem: str) -> float:
+    """A tree in which no two nodes compete has no gap, so any will do."""
+    gap = gap_over_tree(tree) if problem == BestFirst.name else tree.reward_gap
+    return gap if math.isfinite(gap) else tree.reward_bound or 1
 
 
-def centred_ranks(named: NamedTree, gap: float) -> Tree:
-    ranks = named.ranks()
+def rewarded(named: NamedTree, problem: str, raw_rewards: bool, gap: float = 1) -> Tree:
+    """With its own rewards, or with ranks that are centred and `gap` apart."""
+    over_tree = problem == BestFirst.name
+    if raw_rewards:
+        return named.raw(over_tree)
+    ranks = named.ranks(over_tree)
     return Tree(named.parents, gap * (ranks.max() / 2 - ranks))
 
 
 def _check_size(policy: Policy, tree: Tree) -> None:
+    if policy.name == BestFirst.name and len(tree) > MAX_UNMASKED_NODES:
+        raise InputError(f"best-first takes up to {MAX_UNMASKED_NODES:,} nodes, not {len(tree):,}")
     if policy.name == "dfs" and not policy.causal and len(tree) > MAX_UNMASKED_NODES:
         raise InputError(
             f"{len(tree):,} nodes are more than the unmasked controller's limit of "

@@ -9,15 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from innersearch.errors import InputError
+from innersearch.plumbing.files import as_path
 from innersearch.plumbing.tensor_files import read_metadata
+from innersearch.problems.best_first import BestFirst
 from innersearch.problems.controller import Controller
 from innersearch.problems.formats.format import Step
 from innersearch.problems.rollout import Rollout, rollout
+from innersearch.search.states import require_hashable
 from innersearch.search.tree_files.named import NamedTree
 from innersearch.search.tree_files.reader import blaming, read_tree
-from innersearch.solving import setups
-from innersearch.solving.recorder import MAX_PAGE_NODES, Recorder
-from innersearch.solving.walk_page import write_page
+from innersearch.solving import setups, walk_page
+from innersearch.solving.recorder import Recorder
 
 
 @dataclass(frozen=True)
@@ -41,27 +43,31 @@ def solve(
 ) -> Solution:
     """Search a file, edges, a DataFrame or a networkx graph with a Transformer's weights.
 
-    `policy` is "dfs" or "greedy". By default it is that of `weights`, or else "dfs".
+    `policy` is "dfs", "greedy" or "best-first". By default it is that of `weights`, or else "dfs".
     """
+    page = None if html is None else walk_page.check_place(html)
+    path = None if weights is None else as_path(weights, "weights")
     named = read_tree(source)
-    is_trained = weights is not None and "model" in read_metadata(Path(weights))
-    stored = Controller.load(weights) if weights and not is_trained else None
+    is_trained = path is not None and "model" in read_metadata(path)
+    stored = Controller.load(path) if path and not is_trained else None
     with blaming(source):
         target = _goal_node(named, goal)
-        if html:
-            _check_page(named, Path(html))
-        if not weights:
+        if page and len(named.edges) > walk_page.MAX_PAGE_NODES:
+            raise InputError(
+                f"a page shows at most {walk_page.MAX_PAGE_NODES:,} nodes, not {len(named.edges):,}"
+            )
+        if path is None:
             setup = setups.constructed(named, policy or "dfs", causal, raw_rewards)
         elif stored:
-            setup = setups.exported(named, stored, Path(weights), raw_rewards)
+            setup = setups.exported(named, stored, path, raw_rewards)
         else:
             from innersearch.solving.trained import trained  # only this needs torch
 
-            setup = trained(named, Path(weights), raw_rewards)
+            setup = trained(named, path, raw_rewards)
     if policy not in (None, setup.problem.name) or (causal and not setup.causal):
         raise InputError(f"{weights} holds a {setup.description}; its policy and mask are fixed")
 
-    recorder = Recorder(setup) if html else None
+    recorder = Recorder(setup.problem, setup.dictionary, setup.decoder()) if page else None
     run = rollout(
         setup.problem,
         setup.dictionary,
@@ -70,11 +76,13 @@ def solve(
         project=setup.project,
         until=lambda step: target is not None and step.visit == target,
     )
-    if recorder and html:
+    over_tree = setup.problem.name == BestFirst.name
+    if page and recorder:
         title = Path(source).name if isinstance(source, str | Path) else "A tree"
-        write_page(Path(html), recorder.page(named, run, title))
+        about = walk_page.About(title, setup.description, target, over_tree, setup.edge_heads)
+        walk_page.write_page(page, about, walk_page.tree_nodes(named, over_tree), recorder, run)
     reached = None if target is None else run.walk[-1] == target
-    on_ranks = [] if raw_rewards else [named.rank_note()]
+    on_ranks = [] if raw_rewards else [named.rank_note(over_tree)]
     notes = [*named.notes, *on_ranks, *setup.warnings, *_outcome(named, run)]
     if reached is False:
         notes.append(f"The walk did not reach {goal!r}.")
@@ -83,6 +91,7 @@ def solve(
 
 
 def _goal_node(named: NamedTree, goal: Hashable | None) -> int | None:
+    require_hashable(goal, "the goal")
     if goal is None or goal in named.number:
         return named.number.get(goal)
     if isinstance(goal, str) and (composed := unicodedata.normalize("NFC", goal)) in named.number:
@@ -91,13 +100,6 @@ def _goal_node(named: NamedTree, goal: Hashable | None) -> int | None:
     near = difflib.get_close_matches(str(goal), names, n=1)
     hint = f"; did you mean {names[near[0]]!r}?" if near else ""
     raise InputError(f"the goal {goal!r} is not a node{hint}")
-
-
-def _check_page(named: NamedTree, page: Path) -> None:
-    if len(named.edges) > MAX_PAGE_NODES:
-        raise InputError(f"a page shows at most {MAX_PAGE_NODES:,} nodes, not {len(named.edges):,}")
-    if page.is_file() and page.stat().st_size and page.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"the page would overwrite {page}, which is not an .html file")
 
 
 def _outcome(named: NamedTree, run: Rollout) -> list[str]:

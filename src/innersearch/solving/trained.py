@@ -12,7 +12,7 @@ from innersearch.search.codes import CAPACITY
 from innersearch.search.tree_files.named import NamedTree
 from innersearch.search.trees import Tree
 from innersearch.solving.learned import expanded, load_tied, new_dictionary
-from innersearch.solving.setups import Setup, centred_ranks, gap_of, setup_for
+from innersearch.solving.setups import Setup, gap_of, rewarded, setup_for
 
 MAX_NODES = 4096
 
@@ -44,8 +44,8 @@ def _of_the_class(named: NamedTree, path: Path, raw_rewards: bool) -> Setup:
     model, problem = load_tied(path)
     if problem == "implicit":
         raise InputError(f"{path} holds problem 'implicit', which takes no explicit tree")
-    tree = named.raw() if raw_rewards else centred_ranks(named, gap=1)
-    controller = expanded(model, problem, len(tree), tree.reward_bound, gap_of(tree))
+    tree = rewarded(named, problem, raw_rewards)
+    controller = expanded(model, problem, len(tree), tree.reward_bound, gap_of(tree, problem))
     if controller.policy.suits_float32:
         controller = Controller(
             controller.policy, controller.dictionary, controller.weights, "float32"

@@ -17,7 +17,7 @@ SIZES_IN_ROUND = 6
 MAX_CHILDREN = {"greedy": 6, "dfs": 6, "implicit": problems.BRANCHING}
 GROWN_AT = 0.6  # this and the next two are shares of the steps
 SQUEEZE_STARTS, SQUEEZE_IS_FULL = 0.3, 0.7
-MOST_SQUEEZE = 5
+MOST_SQUEEZE = 16
 # Tokens are slow to make, so the batches of a round share a pool of trees for each size.
 ROUND_STEPS, POOL_TREES = 300, 128
 

@@ -15,11 +15,11 @@ class Discovery(Section):
     """Batches of 64 prefixes for Problem I."""
     dfs_steps: Steps = 7000
     """The same for Problem II."""
-    implicit_steps: Steps = 10_000
+    implicit_steps: Steps = 7000
     """The same for Problem III."""
     learning_rate: Annotated[Positive, Field(le=1)] = 0.01
     """The peak rate."""
-    weight_decay: Annotated[Real, Field(ge=0, le=1)] = 0.02
+    weight_decay: Annotated[Real, Field(ge=0, le=1)] = 0.05
     """The decoupled decay of the layers' matrices."""
     score_noise: Annotated[Real, Field(ge=0, le=100)] = 1.0
     """The standard deviation of the noise on the attention scores in training."""

@@ -71,8 +71,13 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
         """What is added to a token from outside the weights, before the model reads it."""
         return token
 
+    def asked_once(self, instance: Instance) -> Instance:
+        """The instance for one run, in which the model and the teacher get the same answers."""
+        return instance
+
     def teacher_forced(self, instance: Instance, dictionary: Dictionary) -> tuple[np.ndarray, int]:
         """The memory and the teacher's tokens, and the length of the first prefix."""
+        instance = self.asked_once(instance)
         memory = self.memory(instance, dictionary)
         steps = [
             self.lift(self.encode(step, dictionary), step, instance, dictionary)

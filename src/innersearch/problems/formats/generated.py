@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from innersearch.errors import InputError
 from innersearch.problems.formats.format import TokenFormat
 from innersearch.search.dictionaries import Dictionary
-from innersearch.search.front_ends import ImplicitTree, Proposal
+from innersearch.search.front_ends import ImplicitTree, Proposal, remembering
 from innersearch.search.trees import DUMMY
 
 
@@ -72,9 +72,12 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
             "route": 1,  # ρ
         }
 
+    def asked_once(self, instance: ImplicitTree) -> ImplicitTree:
+        if not isinstance(instance, ImplicitTree) or not callable(instance.front_end):
+            raise InputError("expected an ImplicitTree of a function and the root's thought")
+        return instance._replace(front_end=remembering(instance.front_end))
+
     def memory(self, instance: ImplicitTree, dictionary: Dictionary) -> np.ndarray:
-        if not isinstance(instance, ImplicitTree):
-            raise InputError(f"expected an ImplicitTree, not a {type(instance).__name__}")
         return self.layout.tokens(0)
 
     def teacher(self, instance: ImplicitTree) -> Iterator[Record]:

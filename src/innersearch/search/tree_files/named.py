@@ -1,7 +1,7 @@
 """A tree with the user's own names and rewards, checked."""
 
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -42,38 +42,50 @@ class NamedTree:
     def name(self, node: int) -> Hashable:
         return self.edges[node - 1].child if 1 <= node <= len(self.edges) else "(no node)"
 
-    def ranks(self) -> np.ndarray:
-        """0 for the best sibling. Ties keep their order, and missing rewards come last."""
+    def ranks(self, over_tree: bool = False) -> np.ndarray:
+        """0 for the best sibling, or the best node. Ties keep their order; blanks come last."""
         rewards = [edge.reward for edge in self.edges]
         given = sorted({reward for reward in rewards if reward is not None}, reverse=True)
         place: dict[Decimal | None, int] = {reward: i for i, reward in enumerate(given)}
-        return sibling_ranks(self.parents, np.array([place.get(r, len(given)) for r in rewards]))
+        places = np.array([place.get(reward, len(given)) for reward in rewards])
+        return sibling_ranks(self._rivals(over_tree), places)
 
-    def ties(self) -> int:
-        """How many rewards repeat an earlier sibling's."""
-        given = [(edge.parent, edge.reward) for edge in self.edges if edge.reward is not None]
-        return len(given) - len(set(given))
+    def tied(self, over_tree: bool = False) -> list[list[int]]:
+        """The groups of nodes that compete with each other and have the same reward."""
+        groups = defaultdict(list)
+        for node, (edge, rivals) in enumerate(
+            zip(self.edges, self._rivals(over_tree), strict=True), 1
+        ):
+            if edge.reward is not None:
+                groups[rivals, edge.reward].append(node)
+        return [nodes for nodes in groups.values() if len(nodes) > 1]
 
-    def rank_note(self) -> str:
+    def _rivals(self, over_tree: bool) -> np.ndarray:
+        """The same number for nodes that compete."""
+        return np.minimum(self.parents, 1) if over_tree else self.parents
+
+    def rank_note(self, over_tree: bool = False) -> str:
         missing = sum(edge.reward is None for edge in self.edges[1:])
+        ranks = "ranks over the whole tree" if over_tree else "sibling ranks"
         if missing and missing == len(self.edges) - 1:
             return (
-                "No rewards were found (under reward, score, value or weight, or as branch "
-                "lengths), so the sibling ranks are the file order."
+                "No rewards were found (under reward, score, value, weight or size, or as branch "
+                f"lengths), so the {ranks} are the file order."
             )
+        ties = sum(len(nodes) - 1 for nodes in self.tied(over_tree))
         return (
-            "Rewards were passed as sibling ranks, with ties in file order "
-            f"({self.ties():,}) and missing rewards last ({missing:,})."
+            f"Rewards were passed as {ranks}, with ties in file order "
+            f"({ties:,}) and missing rewards last ({missing:,})."
         )
 
-    def raw(self) -> Tree:
+    def raw(self, over_tree: bool = False) -> Tree:
         """With the rewards as they are, which must then meet the paper's assumptions."""
         seen: dict[tuple[Hashable, float], Edge] = {}
-        for edge in self.edges[1:]:
+        for edge, rivals in zip(self.edges[1:], self._rivals(over_tree)[1:], strict=True):
             value = np.nan if edge.reward is None else float(edge.reward)
             if not np.isfinite(value):
                 raise fault(edge, f"{edge.child!r} has no finite reward, which raw rewards need")
-            if (other := seen.setdefault((edge.parent, value), edge)) is not edge:
+            if (other := seen.setdefault((rivals, value), edge)) is not edge:
                 raise fault(edge, f"{edge.child!r} ties with {other.child!r}; raw rewards may not")
         return Tree(self.parents, [0, *(value for _, value in seen)])
 

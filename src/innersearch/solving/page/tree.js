@@ -1,0 +1,97 @@
+// The drawing of the tree, and the view of it.
+const ROW = 26, LETTER = 7.5, LONGEST_CAPTION = 26, LARGEST_ZOOM = 3;
+const view = byId("view"), drawing = byId("tree"), size = { width: 0, height: 0 };
+let zoom = 1;
+
+// Long names lose the start that all siblings share. Those that still look alike stay whole.
+function captions(family) {
+  const names = family.map((node) => [...fullName(node)]);
+  let shared = 0;
+  const isShared = (place) => names.every((name) => place < name.length && name[place] === names[0][place]);
+  while (names.length > 1 && isShared(shared)) shared += 1;
+  const cut = names.map((name) => {
+    if (name.length <= LONGEST_CAPTION) return name.join("");
+    const kept = shared > 12 ? [...name.slice(0, 6), "…", ...name.slice(shared - 4)] : name;
+    return kept.length > LONGEST_CAPTION ? kept.slice(0, LONGEST_CAPTION - 1).join("") + "…" : kept.join("");
+  });
+  const uses = new Map();
+  for (const caption of cut) uses.set(caption, (uses.get(caption) ?? 0) + 1);
+  return cut.map((caption, index) => (uses.get(caption) > 1 ? names[index].join("") : caption));
+}
+
+// Leaves take rows in the order of their rewards, and a parent sits beside its best child.
+function layOut() {
+  for (const family of [[nodes[1]], ...allNodes.map((node) => node.children)])
+    captions(family).forEach((caption, index) => (family[index].caption = caption));
+  const waiting = [nodes[1]], columnWidths = [];
+  let rows = 0;
+  while (waiting.length) {
+    const node = waiting.pop();
+    node.depth = nodes[node.parent] ? nodes[node.parent].depth + 1 : 0;
+    node.y = 30 + ROW * rows;
+    columnWidths[node.depth] = Math.max(columnWidths[node.depth] ?? 0, 44 + LETTER * node.caption.length);
+    if (!node.children.length) rows += 1;
+    for (const child of [...node.children].reverse()) waiting.push(child);
+  }
+  const starts = [24];
+  for (const width of columnWidths) starts.push(starts.at(-1) + width);
+  for (const node of allNodes) node.x = starts[node.depth];
+  Object.assign(size, { width: starts.at(-1), height: 40 + ROW * rows });
+}
+
+function drawTree() {
+  layOut();
+  // Deep and low nodes first, so that a node and the path to it lie above other edges.
+  for (const node of [...allNodes].sort((a, b) => b.depth - a.depth || b.y - a.y)) {
+    const { x, y } = node, parent = nodes[node.parent], group = add(drawing, "g");
+    add(group, "title", [fullName(node), node.reward && `reward ${node.reward}`].filter(Boolean).join("\n"));
+    if (parent) add(group, "path", "", { d: `M${parent.x} ${parent.y}V${y}H${x}` });
+    if (node === goal) add(group, "rect", "", { x: x - 10, y: y - 10, width: 20, height: 20 });
+    add(group, "circle", "", { cx: x, cy: y, r: 4 });
+    add(group, "text", node.caption, { x: x + 18, y: y + (node.children.length ? -5 : 4) });
+    group.onclick = () => node.firstStep !== undefined && show(node.firstStep);
+    node.drawn = group;
+  }
+  add(drawing, "g", "", { id: "rings" });
+  drawing.setAttribute("viewBox", `0 0 ${size.width} ${size.height}`);
+  setZoom(1);
+}
+
+function markTree(step) {
+  const current = nodes[steps[step].node], path = new Set();
+  for (let node = current; node; node = nodes[node.parent]) path.add(node);
+  for (const node of allNodes) {
+    const marks = {
+      node: true,
+      seen: node.firstStep <= step,
+      path: path.has(node),
+      current: node === current,
+      goal: node === goal,
+      solution: path.has(node) && current === goal,
+    };
+    const names = Object.keys(marks).filter((name) => marks[name]).join(" ");
+    if (node.marks !== names) node.drawn.setAttribute("class", (node.marks = names));
+  }
+  keepInView(current);
+}
+
+function keepInView(node) {
+  if (!node) return;
+  const x = zoom * node.x, y = zoom * node.y;
+  const room = Math.min(zoom * (30 + LETTER * node.caption.length), view.clientWidth - 60);
+  if (x < view.scrollLeft + 20 || x + room > view.scrollLeft + view.clientWidth)
+    view.scrollLeft = x - (view.clientWidth - room) / 2;
+  if (y < view.scrollTop + 30 || y > view.scrollTop + view.clientHeight - 30)
+    view.scrollTop = y - view.clientHeight / 2;
+}
+
+const fittingZoom = () => Math.min(1, view.clientWidth / size.width, view.clientHeight / size.height);
+
+// The point (x, y) of the view stays where it is.
+function setZoom(wanted, x = view.clientWidth / 2, y = view.clientHeight / 2) {
+  const { scrollLeft, scrollTop } = view, before = zoom;
+  zoom = Math.max(Math.min(fittingZoom(), 0.5), Math.min(LARGEST_ZOOM, wanted));
+  drawing.setAttribute("width", zoom * size.width);
+  drawing.setAttribute("height", zoom * size.height);
+  view.scrollTo(((scrollLeft + x) * zoom) / before - x, ((scrollTop + y) * zoom) / before - y);
+}
