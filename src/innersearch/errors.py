@@ -1,12 +1,36 @@
 """The one error that users are meant to see."""
 
+import reprlib
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import UnionType
 
 
 class InputError(ValueError):
     """A file, setting or argument cannot be used. The message names the cause."""
+
+
+def shown(value: object) -> str:
+    """For a message: as Python writes it, but never very long."""
+    shortener = reprlib.Repr()
+    shortener.maxstring = shortener.maxother = 100
+    shortener.maxtuple = shortener.maxlist = 20
+    return shortener.repr(value)
+
+
+def require(value: object, kind: type | UnionType, argument: str, wanted: str) -> None:
+    if not isinstance(value, kind):
+        raise InputError(f"{argument} must be {wanted}, not {shown(value)}")
+
+
+def require_hashable(value: object, what: str) -> None:
+    try:
+        hash(value)
+    except TypeError:
+        raise InputError(
+            f"{what}, {shown(value)}, cannot be hashed; use tuples or frozensets for its parts"
+        ) from None
 
 
 def explain(error: InputError | OSError) -> None:

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from support import REFERENCE
 
 from innersearch.cli import main
 
@@ -90,3 +91,47 @@ def test_the_overlay_is_drawn(folder, tmp_path):
 def test_an_unusable_folder_exits_2(folder, capsys, tables, cause):
     assert main(["diff", folder("a", sweep=SWEEP), folder("b", **tables)]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_a_parent_folder_called_reference_excuses_no_missing_table(folder, tmp_path):
+    folder("reference/paper/seed-0", sweep=SWEEP, learning="n_train\n1\n")
+    folder("mine/paper/seed-0", sweep=SWEEP)
+    assert main(["diff", str(tmp_path / "reference/paper"), str(tmp_path / "mine/paper")]) == 1
+
+
+def test_a_variant_with_no_seeds_is_compared_as_a_variant(folder):
+    table = (REFERENCE / "attention.csv").read_text()
+    assert main(["diff", str(REFERENCE), folder("heads", attention=table)]) == 0
+
+
+def test_each_seeds_own_settings_are_shown(folder, tmp_path, capsys):
+    for seed, samples in enumerate([5, 7, 2]):
+        folder(f"a/seed-{seed}", sweep=SWEEP)
+        folder(f"b/seed-{seed}", samples, sweep=SWEEP)
+    main(["diff", str(tmp_path / "a"), str(tmp_path / "b"), "--json"])
+    assert json.loads(capsys.readouterr().out)["comparisons"][0]["settings"] == {
+        "sweep.samples in seed-0/sweep.csv": [2, 5],
+        "sweep.samples in seed-1/sweep.csv": [2, 7],
+    }
+
+
+def test_copies_as_people_name_them(folder, tmp_path):
+    for name in ("a/seed-0", "a/seed-1", "b/seed-0", "b/seed-1", "b/seed-1 (copy)"):
+        folder(name, sweep=SWEEP)
+    assert main(["diff", str(tmp_path / "a"), str(tmp_path / "b")]) == 0
+    assert main(["diff", folder("before [old]", sweep=SWEEP), str(tmp_path / "a")]) == 0
+
+
+def test_a_change_of_just_the_tolerance_agrees(folder):
+    a, b = (folder(value, sweep=SWEEP.replace("0.5", value)) for value in ("0.3", "0.4"))
+    assert main(["diff", a, b, "--tolerance", "0.1"]) == 0
+    assert main(["diff", a, b, "--tolerance", "0.0999"]) == 1
+
+
+def test_a_plot_replaces_a_plot_and_nothing_else(folder, tmp_path):
+    command = ["diff", folder("a", sweep=SWEEP), folder("b", sweep=SWEEP), "--plot"]
+    for _ in range(2):
+        assert main([*command, str(tmp_path / "plot.pdf")]) == 0
+    (tmp_path / "thesis.pdf").write_text("%PDF mine")
+    assert main([*command, str(tmp_path / "thesis.pdf")]) == 2
+    assert (tmp_path / "thesis.pdf").read_text() == "%PDF mine"

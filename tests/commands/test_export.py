@@ -158,3 +158,11 @@ def test_an_export_does_not_replace_its_own_source(tmp_path):
     (tmp_path / "w").write_bytes(stored)
     assert export_trained(tmp_path / "w", tmp_path / "w") == 2
     assert (tmp_path / "w").read_bytes() == stored
+
+
+def test_an_export_replaces_an_earlier_one_and_nothing_else(tmp_path, capsys):
+    (tmp_path / "mine.csv").write_text("parent,child\n")
+    assert export(tmp_path / "mine.csv") == 2
+    assert "would overwrite" in capsys.readouterr().err
+    assert (tmp_path / "mine.csv").read_text() == "parent,child\n"
+    assert export(tmp_path / "w") == export(tmp_path / "w", "greedy") == 0

@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+from fractions import Fraction
 
 import pytest
 from support import DATA, needs_data
@@ -13,7 +14,7 @@ from innersearch.solving.puzzles import play
 def assert_solves(expression, numbers):
     assert re.fullmatch(r"[\d +*/()-]+", expression)
     assert sorted(map(int, re.findall(r"\d+", expression))) == sorted(numbers)
-    assert eval(re.sub(r"\d+", r"Fraction(\g<0>)", expression)) == 24
+    assert eval(re.sub(r"\d+", r"Fraction(\g<0>)", expression), {"Fraction": Fraction}) == 24
 
 
 @pytest.mark.parametrize("numbers", [(4, 5, 6, 10), (3, 3, 8, 8), (1, 5, 5, 5), (0, 0, 999, 24)])

@@ -90,3 +90,23 @@ def test_deep_ffns_walk_exactly_and_survive_the_round_trip(tmp_path):
     assert loaded.run(instance).walk == recursive_search(tree)
     with pytest.raises(InputError, match="ffn_depth"):
         generating(Implicit, tree, ffn_depth=1)
+
+
+def test_a_front_end_is_asked_once_and_so_may_be_random():
+    rng, asked = np.random.default_rng(0), []
+
+    def front_end(thought, node, phase):
+        asked.append((node, phase))
+        return (
+            Proposal([rng.random()], 2 * node + phase - 1, rng.random() + 2 * phase)
+            if node < 5
+            else None
+        )
+
+    policy = Implicit(
+        nodes=20, dimension=16, reward_bound=5, reward_gap=1, branching=2, thought_bound=1
+    )
+    run = Controller(policy).run(ImplicitTree(front_end, [0]))
+    assert run.exact
+    assert len(set(run.walk)) == 9
+    assert len(set(asked)) == len(asked)

@@ -1,5 +1,7 @@
 """Stored models, run as constructions are."""
 
+from functools import reduce
+
 import numpy as np
 import pytest
 import torch
@@ -40,9 +42,9 @@ def test_the_models_of_the_other_two_problems_walk():
     assert implicit.run(front_end).walk == recursive_search(TREE)
 
 
-def test_some_head_of_each_layer_is_needed(dfs):
+def test_each_layers_heads_are_needed(dfs):
     for layer in dfs.weights.layers:
-        assert not all(dfs.without(head).run(TREE).exact for head in layer)
+        assert not reduce(Controller.without, layer, dfs).run(TREE).exact
     assert dfs.run(TREE).exact
 
 

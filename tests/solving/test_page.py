@@ -1,12 +1,13 @@
 """The page of `solve --html`, in real Chromium."""
 
+import re
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import discovered
 
-from innersearch import solve
+from innersearch import Controller, Dfs, InputError, explore, solve
 
 CHROMIUM = (
     shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -30,8 +31,8 @@ def opened(browser, tmp_path):
     page.on("pageerror", lambda error: problems.append(error))
     page.on("request", lambda request: request.url == path.as_uri() or problems.append(request))
 
-    def open_walk(edges, **options):
-        solve(edges, html=path, **options)
+    def open_walk(*arguments, search=solve, **options):
+        search(*arguments, html=path, **options)
         page.goto(path.as_uri())
         return page
 
@@ -46,11 +47,11 @@ def test_buttons_keys_and_slider_step_through_the_walk(opened):
     page.click("#next")
     expect(move).to_have_text("Forward to b")
     expect(page.locator("#token dd")).to_have_text(["r", "b", "1"])
-    expect(page.locator(".head", has_text="forward")).to_contain_text("edge r → b")
+    expect(page.locator("[data-head=forward]")).to_contain_text("edge r → b")
     page.keyboard.press("ArrowRight")
     expect(move).to_have_text("Back to r")
-    expect(page.locator(".head", has_text="backtrack")).to_contain_text("step 0, at r")
-    expect(page.locator(".head", has_text="visited")).to_contain_text("step 1, at b")
+    expect(page.locator("[data-head=backtrack]")).to_contain_text("step 0, at r")
+    expect(page.locator("[data-head=visited]")).to_contain_text("step 1, at b")
     page.fill("#slider", "4")
     expect(page.locator(".current text")).to_have_text("c")
     page.keyboard.press("ArrowLeft")
@@ -71,7 +72,7 @@ def test_a_thousand_nodes_keep_the_current_one_in_view(opened):
     page = opened([(n // 3, n + 1, n % 7) for n in range(999)])
     page.fill("#slider", "1200")
     expect(page.locator(".node")).to_have_count(1000)
-    expect(page.locator(".current circle")).to_be_in_viewport()
+    expect(page.locator("#tree .current circle")).to_be_in_viewport()
     page.check("#fit")
     page.keyboard.press("End")
     expect(page.locator("#move")).to_have_text("Back to 0")
@@ -82,3 +83,135 @@ def test_the_page_shows_every_head_of_a_trained_model(opened):
     page.click("#next")
     expect(page.locator("#move")).to_have_text("Forward to b")
     expect(page.locator(".head")).to_have_count(6)
+
+
+FAMILY = [("r", "a", 5), ("r", "b", 2), ("r", "c", 2), ("a", "d", 1), ("b", "e", 7)]
+LARGE = [(f"node {n // 5}", f"node {n + 1}", n % 7) for n in range(251)]
+
+
+def test_a_forward_move_shows_its_rivals_and_a_return_that_none_is_left(opened):
+    page = opened(FAMILY)
+    page.fill("#slider", "5")
+    expect(page.locator("#candidates li")).to_have_text(["a5", "b2 (tied)", "c2 (tied)"])
+    expect(page.locator("#candidates .chosen")).to_contain_text("b")
+    expect(page.locator("#candidates .visited")).to_have_css("text-decoration-line", "line-through")
+    expect(page.locator("#why")).to_contain_text("listed first wins")
+    page.fill("#slider", "4")
+    expect(page.locator("#why")).to_have_text("Every child of a has been visited, so none is left.")
+
+
+def test_best_first_shows_the_open_nodes_of_the_whole_tree(opened):
+    page = opened(FAMILY, policy="best-first")
+    page.fill("#slider", "3")
+    expect(page.locator("#candidates li")).to_have_text(["e7", "c2 (tied)", "d1"])
+
+
+def test_the_first_wrong_step_is_one_click_away_beside_the_teachers(opened, tmp_path):
+    policy = Dfs(nodes=6, dimension=16, reward_bound=1, reward_gap=1)
+    Controller(policy).without("route").export(tmp_path / "w")
+    page = opened(FAMILY, weights=tmp_path / "w")
+    page.click("#wrong")
+    expect(page.locator("#verdict")).to_contain_text("The model: Stop. The teacher: Forward to a.")
+    expect(page.locator("#count")).to_have_text("Step 1 of 1")
+
+
+def test_the_step_is_in_the_address(opened):
+    page = opened(LARGE)
+    page.fill("#slider", "39")
+    page.keyboard.press("ArrowRight")
+    expect(page).to_have_url(re.compile("#step=40$"))
+    other = page.context.new_page()
+    other.goto(page.url)
+    expect(other.locator("#count")).to_have_text("Step 40 of 502")
+
+
+def test_the_goal_is_marked_from_the_start_and_its_path_at_the_end(opened):
+    page = opened(FAMILY, goal="e")
+    expect(page.locator(".goal text")).to_have_text("e")
+    expect(page.locator(".goal rect")).to_be_visible()
+    expect(page.locator("#tree .solution")).to_have_count(0)
+    page.keyboard.press("End")
+    expect(page.locator("#tree .solution text")).to_have_text(["e", "b", "r"])
+
+
+def test_zoom_and_pan_keep_the_current_node_in_view(opened):
+    page = opened(LARGE)
+    name = page.locator(".current text")
+    page.fill("#slider", "300")
+    page.check("#fit")
+    small = name.bounding_box()["height"]
+    for _ in range(6):
+        page.click("#larger")
+        expect(name).to_be_in_viewport()
+    before = name.bounding_box()
+    assert before["height"] > max(10, 5 * small)
+    page.mouse.move(200, 400)
+    page.mouse.down()
+    page.mouse.move(200, 340, steps=3)
+    page.mouse.up()
+    assert name.bounding_box()["y"] == pytest.approx(before["y"] - 60, abs=2)
+
+
+def test_a_search_leads_to_the_step_that_enters_the_node(opened):
+    page = opened(LARGE)
+    page.fill("#search", "Node 13")
+    expect(page.locator("#matches button")).to_have_count(8)
+    page.keyboard.press("Enter")
+    expect(page.locator("#move")).to_have_text("Forward to node 13")
+
+
+def test_long_names_can_be_told_apart_and_read_whole(opened):
+    start = "The quick brown fox jumps over the lazy "
+    names = [f"{start}dog", f"{start}cat, {start}owl", f"{start}cat, {start}elk"]
+    page = opened([("r", name, -place) for place, name in enumerate(names)])
+    assert len(set(page.locator(".node text").all_text_contents())) == 4
+    page.click("#next")
+    expect(page.locator("#candidates span:first-child")).to_have_text(names)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"causal": True}, {"policy": "greedy"}, {"policy": "best-first"}]
+)
+def test_there_is_a_legend_and_a_sentence_for_each_head(opened, options):
+    page = opened(FAMILY, **options)
+    expect(page.locator("#legend")).to_contain_text("The current node")
+    sentences = page.locator(".head .purpose").all_text_contents()
+    assert len(set(sentences)) == page.locator(".head").count() > 0
+    assert all(sentence.startswith("It ") for sentence in sentences)
+
+
+@pytest.mark.parametrize("control", ["#last", "#slider", "#fit", "#search"])
+def test_the_keys_work_wherever_the_focus_is(opened, control):
+    page = opened(LARGE)
+    page.focus(control)
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#count")).to_have_text("Step 1 of 502")
+    page.keyboard.press("Space")
+    expect(page.locator("#play")).to_have_text("Pause")
+    expect(page.locator("#fit")).not_to_be_checked()
+
+
+def test_a_phone_leaves_room_for_the_tree(opened):
+    page = opened(LARGE)
+    page.set_viewport_size({"width": 360, "height": 640})
+    assert page.locator("#view").bounding_box()["height"] > 0.45 * 640
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_explore_has_its_page(opened):
+    def expand(n):
+        return [n + 3, 2 * n] if n < 6 else []
+
+    page = opened(1, expand, score=abs, is_goal=lambda n: n == 7, search=explore)
+    page.keyboard.press("End")
+    expect(page.locator("#move")).to_have_text("Forward to 7")
+    expect(page.locator("#candidates li")).to_have_text(["88", "77"])
+    expect(page.locator("[data-head=pick]")).to_contain_text("edge 4 → 7")
+    expect(page.locator("[data-head=worst_visited]")).to_contain_text("step 2, at 8")
+
+
+def test_a_page_replaces_no_other_page(tmp_path):
+    (tmp_path / "index.html").write_text("<h1>Mine</h1>")
+    with pytest.raises(InputError, match="would overwrite"):
+        solve(FAMILY, html=tmp_path / "index.html")
+    assert (tmp_path / "index.html").read_text() == "<h1>Mine</h1>"

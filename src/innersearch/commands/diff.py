@@ -9,6 +9,7 @@ from typing import Any
 
 from innersearch.errors import InputError
 from innersearch.experiments.catalogue import TABLES
+from innersearch.plumbing.files import refuse_to_replace
 from innersearch.results.comparison import compare, read_folders
 
 LISTED = 5  # names in a line of text; the JSON has them all
@@ -28,6 +29,7 @@ def run(
     if plot and plot.suffix.lower() not in (".png", ".pdf"):
         raise InputError(f"--plot {plot}: the name should end in .png or .pdf")
     if plot:
+        refuse_to_replace(plot, b"Matplotlib", "a plot")
         os.environ["MPLBACKEND"] = "agg"  # a notebook's own backend cannot be loaded from here
     if across_seeds:
         if tolerance:

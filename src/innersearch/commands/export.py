@@ -24,8 +24,6 @@ def run(
     if not 0 <= reward_bound < math.inf:
         raise InputError(f"--reward-bound must be finite and 0 or more, not {reward_bound:g}")
     if weights:
-        if out.exists() and weights.exists() and out.samefile(weights):
-            raise InputError(f"--out would overwrite the trained weights in {weights}")
         controller = _trained(weights, nodes, reward_bound, gap)
         if causal or problem not in (None, controller.policy.name):
             raise InputError(f"{weights} holds an unmasked model for {controller.policy.name}")

@@ -5,8 +5,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from innersearch.errors import InputError
 from innersearch.learning.bilinear import BilinearConfig, BilinearController
@@ -45,9 +46,10 @@ def load_trained(path: Path) -> Learned:
     if metadata.get("model") not in MODELS:
         raise InputError(f"{path}: these are not the weights of a trained controller")
     model_class, config_class = MODELS[metadata["model"]]
+    config = _architecture(path, config_class, metadata, tensors)
     try:
         with torch.device("meta"):  # no memory is taken until the shapes are known to fit
-            model = model_class(config_class(**json.loads(metadata["architecture"])))
+            model = model_class(config)
         state = {
             name: torch.tensor(tensor, dtype=torch.float32) for name, tensor in tensors.items()
         }
@@ -55,6 +57,25 @@ def load_trained(path: Path) -> Learned:
     except (KeyError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"{path}: the weights do not fit their architecture") from error
     return model
+
+
+def _architecture(
+    path: Path, config_class: Any, metadata: dict[str, str], tensors: dict[str, np.ndarray]
+) -> Any:
+    """Checked against the file's size, since building a million layers would take hours."""
+    try:
+        config = TypeAdapter(config_class).validate_json(metadata.get("architecture", ""))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(
+            f"{path}: its architecture cannot be read: {fault['msg']} {list(fault['loc'])}"
+        ) from None
+    numbers = sum(tensor.size for tensor in tensors.values())
+    for name, size in asdict(config).items():
+        most = len(tensors) if name == "layers" else numbers
+        if type(size) is int and not 1 <= size <= most:
+            raise InputError(f"{path}: the weights do not fit their architecture's {name} = {size}")
+    return config
 
 
 def trained_for(path: Path) -> TrainedFor | None:

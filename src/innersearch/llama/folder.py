@@ -14,7 +14,7 @@ from innersearch.llama.compiler import Compiled, compile_program, special_ids
 from innersearch.llama.gguf_file import write_gguf
 from innersearch.llama.program import Program
 from innersearch.llama.words import END, START, UNKNOWN, Language
-from innersearch.plumbing.files import write_whole
+from innersearch.plumbing.files import refuse_to_replace, write_whole
 
 
 def write_checkpoint(folder: Path, language: Language, gguf: Path | None = None) -> None:
@@ -57,6 +57,7 @@ def _check_replaceable(folder: Path) -> None:
 def _check_gguf_place(gguf: Path, folder: Path) -> None:
     if gguf.suffix.lower() != ".gguf":
         raise InputError(f"--gguf takes a file whose name ends in .gguf, not {gguf}")
+    refuse_to_replace(gguf, b"innersearch", "a GGUF file of innersearch")
     place, target = gguf.resolve(), folder.resolve()
     if target.is_relative_to(place) or (place.is_relative_to(target) and place.parent != target):
         raise InputError(f"{gguf} must lie directly in {folder}, or outside it")

@@ -7,13 +7,15 @@ from numbers import Real
 
 from scipy import sparse
 
-from innersearch.errors import InputError
+from innersearch.errors import InputError, require
 from innersearch.model.registers import Linear, Register
 from innersearch.model.transformer import HeadWeights, operator_norm
 
 
 def match(source: Linear, query: Linear) -> sparse.csr_array:
     """The score ⟨source(y), query(x)⟩ as a matrix B. Scores add and subtract."""
+    for side in (source, query):
+        require(side, Linear, "each side of match", "a register or a linear function of registers")
     if source.width != query.width:
         raise InputError(f"match needs equal widths, not {source.width} and {query.width}")
     return sparse.csr_array(source.matrix.T @ query.matrix)

@@ -10,8 +10,6 @@ from torch import Tensor, nn
 
 from innersearch.model.transformer import Affine, FeedForward, HeadWeights, Transformer
 
-HEAD_PREFIX = "head_"  # without it, the head `forward` would hide its layer's method
-
 
 class Head(nn.Module):
     def __init__(self, weights: HeadWeights, causal: bool):
@@ -39,7 +37,7 @@ class Reference(nn.Module):
         self._model = model
         self.ffns: Any = nn.ModuleList(map(_ffn, model.ffns))
         self.layers: Any = nn.ModuleList(
-            Layer({HEAD_PREFIX + name: Head(head, model.causal) for name, head in layer.items()})
+            Layer({_module_name(name): Head(head, model.causal) for name, head in layer.items()})
             for layer in model.layers
         )
 
@@ -65,12 +63,17 @@ class Reference(nn.Module):
         )
         layers = tuple(
             {
-                name.removeprefix(HEAD_PREFIX): HeadWeights(_sparse(h.score), _sparse(h.value))
-                for name, h in layer.items()
+                name: HeadWeights(_sparse(head.score), _sparse(head.value))
+                for name, head in zip(names, layer.values(), strict=True)
             }
-            for layer in self.layers
+            for names, layer in zip(self._model.layers, self.layers, strict=True)
         )
         return replace(self._model, ffns=ffns, layers=layers)
+
+
+def _module_name(head: str) -> str:
+    """Without a prefix, the head `forward` would hide its layer's method. torch allows no dot."""
+    return "head_" + head.replace(".", "_")
 
 
 def _ffn(maps: FeedForward) -> nn.Sequential:

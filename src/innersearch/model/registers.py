@@ -75,7 +75,7 @@ class Layout:
         raise AttributeError(f"there is no register {name!r}")
 
     def __getitem__(self, name: str) -> Register:
-        if name not in self.registers:
+        if not isinstance(name, str) or name not in self.registers:
             raise InputError(f"no register {name!r}; there are {', '.join(self.registers)}")
         return self.registers[name]
 

@@ -38,33 +38,74 @@ def to_tensors(model: Transformer) -> tuple[dict[str, np.ndarray], dict[str, str
     }
 
 
-def from_tensors(tensors: dict[str, np.ndarray], metadata: dict[str, str]) -> Transformer:
-    """Raises KeyError for a missing part, and ValueError for parts that do not fit together."""
-    places = json.loads(metadata["registers"])
-    layout = Layout(**{name: stop - start for name, (start, stop) in places.items()})
+def from_tensors(
+    tensors: dict[str, np.ndarray], metadata: dict[str, str], first_registers: dict[str, int]
+) -> Transformer:
+    """With these registers first, wherever the file keeps them.
+
+    Raises KeyError for a missing part, and ValueError for parts that do not fit together.
+    """
+    *_, width = tensors["attention.0.score"].shape
+    layout, order = _layout(json.loads(metadata["registers"]), first_registers, width)
+    heads = json.loads(metadata["heads"])
+    names = {name for layer in heads for name in layer if isinstance(name, str)}
+    if not heads or not all(heads) or len(names) < sum(map(len, heads)):
+        raise ValueError("every layer needs heads, and each head a name of its own")
+    if f"attention.{len(heads)}.score" in tensors:
+        raise ValueError("the metadata names the heads of fewer layers than there are")
     layers = []
-    for k, names in enumerate(json.loads(metadata["heads"])):
+    for k, layer in enumerate(heads):
         scores, values = tensors[f"attention.{k}.score"], tensors[f"attention.{k}.value"]
-        if not scores.shape == values.shape == (len(names), layout.width, layout.width):
+        if not scores.shape == values.shape == (len(layer), layout.width, layout.width):
             raise ValueError(f"attention.{k} does not fit the heads and registers")
-        pairs = zip(map(sparse.csr_array, scores), map(sparse.csr_array, values), strict=True)
-        layers.append({name: HeadWeights(*pair) for name, pair in zip(names, pairs, strict=True)})
-    ffns = tuple(_ffn(tensors, k, layout.width) for k in range(len(layers) + 1))
-    causal, needs_projector = json.loads(metadata["causal"]), metadata.get("projector") == "true"
+        layers.append(
+            {
+                name: HeadWeights(*(_sparse(matrix[order][:, order]) for matrix in (score, value)))
+                for name, score, value in zip(layer, scores, values, strict=True)
+            }
+        )
+    ffns = tuple(_ffn(tensors, k, order) for k in range(len(layers) + 1))
+    causal, needs_projector = metadata["causal"] == "true", metadata.get("projector") == "true"
     return Transformer(layout, ffns, tuple(layers), causal, needs_projector)
 
 
-def _ffn(tensors: dict[str, np.ndarray], k: int, token_width: int) -> FeedForward:
-    maps: list[Affine] = []
-    width = token_width
+def _layout(
+    places: dict[str, list[int]], first: dict[str, int], width: int
+) -> tuple[Layout, np.ndarray]:
+    """And, for each of its coordinates, the one in the file."""
+    ends = [0, *(end for place in sorted(places.values()) for end in place), width]
+    if ends[::2] != ends[1::2] or any(start >= stop for start, stop in places.values()):
+        raise ValueError(f"the registers do not lie side by side in a token of {width} numbers")
+    widths = {name: stop - start for name, (start, stop) in places.items()}
+    for name, wanted in first.items():
+        if widths.get(name) != wanted:
+            raise ValueError(
+                f"the problem and its bounds need {wanted} numbers in register {name!r}"
+            )
+    layout = Layout(
+        **(first | {name: widths[name] for name in sorted(places, key=places.__getitem__)})
+    )
+    return layout, np.concatenate([np.arange(*places[name]) for name in layout.widths])
+
+
+def _ffn(tensors: dict[str, np.ndarray], k: int, order: np.ndarray) -> FeedForward:
+    weights: list[np.ndarray] = []
+    biases, width = [], len(order)
     for depth in count():
-        if maps and f"ffn.{k}.{depth}.weight" not in tensors:
+        if weights and f"ffn.{k}.{depth}.weight" not in tensors:
             break
         weight, bias = tensors[f"ffn.{k}.{depth}.weight"], tensors[f"ffn.{k}.{depth}.bias"]
-        if weight.shape != (len(bias), width):
+        if weight.shape != (*bias.shape, width) or bias.ndim != 1:
             raise ValueError(f"ffn.{k}.{depth} has the wrong shape")
-        maps.append(Affine(sparse.csr_array(weight), bias))
+        weights.append(weight)
+        biases.append(bias.astype(float))
         width = len(bias)
-    if width != token_width:
+    if width != len(order):
         raise ValueError(f"ffn.{k} lacks its last map")
-    return tuple(maps)
+    weights[0] = weights[0][:, order]
+    weights[-1], biases[-1] = weights[-1][order], biases[-1][order]
+    return tuple(map(Affine, map(_sparse, weights), biases))
+
+
+def _sparse(matrix: np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array(matrix.astype(float, copy=False))

@@ -49,7 +49,7 @@ class Trace:
 
     def scores(self, head: str) -> np.ndarray:
         """[query, source]."""
-        if head not in self._scores:
+        if not isinstance(head, str) or head not in self._scores:
             raise InputError(f"no head {head!r}; there are {', '.join(self._scores)}")
         return self._scores[head]
 
@@ -62,7 +62,7 @@ class Trace:
         return self.model.layout[name].read(self._stage(stage))
 
     def _stage(self, stage: str) -> np.ndarray:
-        if stage not in self.stages:
+        if not isinstance(stage, str) or stage not in self.stages:
             raise InputError(f"no stage {stage!r}; there are {', '.join(self.stages)}")
         return self.stages[stage]
 
@@ -72,7 +72,7 @@ class Trace:
                 register = self.model.layout[name].read(x)
                 try:
                     register[...] = values
-                except ValueError as error:
+                except (TypeError, ValueError) as error:
                     raise InputError(f"the values for {name} at {stage}: {error}") from error
         self.stages[stage] = x
         return x

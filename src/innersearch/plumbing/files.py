@@ -1,12 +1,14 @@
 """Reading users' text, and writing files that appear whole or not at all."""
 
+import codecs
+import mmap
 import os
 from pathlib import Path
 from typing import NamedTuple
 
 import chardet
 
-from innersearch.errors import InputError
+from innersearch.errors import InputError, shown
 
 ENCODINGS = [
     "ascii",
@@ -29,7 +31,11 @@ class Checkpoint(NamedTuple):
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """Decode a file in whichever of the `ENCODINGS` it has."""
+    return read_decoded(path, max_bytes)[0]
+
+
+def read_decoded(path: Path, max_bytes: int) -> tuple[str, str]:
+    """A file's text, and which of the `ENCODINGS` it has."""
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -38,9 +44,10 @@ def read_text(path: Path, max_bytes: int) -> str:
     if len(data) > max_bytes:
         raise InputError(f"{path}: the file is larger than the limit of {max_bytes:,} bytes")
     found = chardet.detect(data, max_bytes=max_bytes + 1, include_encodings=ENCODINGS)
+    # chardet names no encoding for a short text with a control character, such as Ctrl-Z.
+    encoding = codecs.lookup(found["encoding"] or "utf-8").name
     try:
-        # chardet names no encoding for a short text with a control character, such as Ctrl-Z.
-        return data.decode(found["encoding"] or "utf-8").removeprefix("\ufeff")
+        return data.decode(encoding).removeprefix("\ufeff"), encoding
     except UnicodeDecodeError:
         raise InputError(f"{path}: not text in a known encoding; save it as UTF-8") from None
 
@@ -65,6 +72,16 @@ def write_whole(path: Path, content: str | bytes) -> None:
 
 
 def as_path(given: object, argument: str) -> Path:
-    if not isinstance(given, str | os.PathLike) or not os.fspath(given):
-        raise InputError(f"{argument} must be the path of a file, not {given!r}")
+    if not isinstance(given, str | os.PathLike) or not str(given) or "\0" in str(given):
+        raise InputError(f"{argument} must be the path of a file, not {shown(given)}")
     return Path(given)
+
+
+def refuse_to_replace(path: Path, unless_it_holds: bytes, kind: str) -> None:
+    """An output may replace an earlier one of its own kind, and nothing else."""
+    if path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
+    if path.is_file() and path.stat().st_size:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            if data.find(unless_it_holds) < 0:
+                raise InputError(f"this would overwrite {path}, which is not {kind}")

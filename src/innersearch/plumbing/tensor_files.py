@@ -14,6 +14,7 @@ from innersearch.errors import InputError
 from innersearch.plumbing.files import write_whole
 
 FORMAT_VERSION = 1
+UNREADABLE_TYPES = ("BF16", "F8", "F6_", "F4", "C")  # bfloat16, small floats and complex numbers
 
 
 def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], metadata: dict[str, str]) -> None:
@@ -29,7 +30,11 @@ def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], metadata: dict[
 
 def read_tensors(path: Path) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     with _opened(path) as file:
-        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        names = file.keys()
+        for name in names:
+            if (kind := file.get_slice(name).get_dtype()).startswith(UNREADABLE_TYPES):
+                raise InputError(f"{path}: {name} has the type {kind}; save it as float32")
+        tensors = {name: file.get_tensor(name) for name in names}
         if damaged := [name for name, tensor in tensors.items() if not np.isfinite(tensor).all()]:
             raise InputError(f"{path}: {damaged[0]} holds numbers that are not finite")
         return tensors, file.metadata()
@@ -55,7 +60,7 @@ def _opened(path: Path) -> Iterator[Any]:
 
 
 def _check_version(path: Path, version: str) -> None:
-    if not version.isdecimal():
+    if not version.isdecimal() or len(version) > 9:
         raise InputError(f"{path}: no format_version, so innersearch did not write it")
     if int(version) > FORMAT_VERSION:
         raise InputError(

@@ -4,7 +4,7 @@ The next node is the unvisited one of highest reward whose parent has been visit
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def gap_over_tree(tree: Tree) -> float:
 class BestFirst(TreePolicy[Choice]):
     """Two layers, of two heads and one, with p = 3d + 8. Δ separates any two nodes' rewards."""
 
-    name = "best-first"
+    name: ClassVar[str] = "best-first"
 
     def registers(self) -> dict[str, int]:
         d = self.dimension

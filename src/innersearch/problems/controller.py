@@ -1,21 +1,24 @@
 """A policy with a dictionary and weights: something that can be run, audited and stored."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from functools import cached_property
 from importlib import import_module
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from innersearch.errors import InputError
+from innersearch.errors import InputError, require, shown
 from innersearch.model import storage
 from innersearch.model.engine import Engine
 from innersearch.model.trace import Overwrite, Trace, Tracer
 from innersearch.model.transformer import Transformer
+from innersearch.plumbing.files import as_path, refuse_to_replace
 from innersearch.plumbing.tensor_files import read_tensors, write_tensors
 from innersearch.problems.best_first import BestFirst
 from innersearch.problems.budget import Budget, measure_budget
@@ -47,9 +50,10 @@ class Controller:
         dtype: DTypeLike = np.float64,
     ):
         """By default the dictionary is an algebraic code, and the weights are the policy's."""
-        self.policy, self.dtype = policy, np.dtype(dtype)
-        if self.dtype not in (np.float32, np.float64):
-            raise InputError(f"dtype is float32 or float64, not {self.dtype}")
+        require(policy, Policy, "the policy", "an instance such as Dfs(nodes=…, …)")
+        require(dictionary, Dictionary | None, "the dictionary", "another controller's, or None")
+        require(weights, Transformer | None, "the weights", "another controller's, or None")
+        self.policy, self.dtype = policy, _float_type(dtype)
         if self.dtype == np.float32 and not policy.suits_float32:
             raise InputError(
                 f"float32 needs R / Δ ≤ {FLOAT32_REWARD_RANGE:g} and Δ between 1e-12 and 1e12; "
@@ -58,6 +62,8 @@ class Controller:
         self.dictionary = dictionary or CodeDictionary(policy.nodes, policy.dimension)
         policy.check_dictionary(self.dictionary, policy.nodes)
         self.weights = weights or policy.weights()
+        if not self.weights.layout.starts_with(policy.layout):
+            raise InputError(f"the weights' registers are not those of {type(policy).__name__}")
 
     @cached_property
     def engine(self) -> Engine:
@@ -83,6 +89,10 @@ class Controller:
 
         By default a trained model's outputs are projected, and a construction's are not.
         """
+        require(step_limit, Integral | None, "step_limit", "an integer")
+        require(overwrite, Mapping | None, "overwrite", "a dictionary")
+        if until is not None and not callable(until):
+            raise InputError(f"until must be a function of a step, not {shown(until)}")
         decode = Tracer(self.weights, overwrite) if overwrite else self.decoder()
         return rollout(
             self.policy,
@@ -96,6 +106,8 @@ class Controller:
 
     def inspect(self, instance: Any, step: int, overwrite: Overwrite | None = None) -> Trace:
         """The forward pass whose last token is this step of the model's own walk."""
+        require(step, Integral, "the step", "an integer")
+        require(overwrite, Mapping | None, "overwrite", "a dictionary")
         decoder, read = self.decoder(), []
 
         def recording(tokens: np.ndarray) -> np.ndarray:
@@ -116,6 +128,7 @@ class Controller:
 
     def without(self, head: str) -> Self:
         """The same controller with a head ablated."""
+        require(head, str, "the head", "a name")
         return type(self)(self.policy, self.dictionary, self.weights.without(head), self.dtype)
 
     def diagnose(self, instance: Any) -> list[str]:
@@ -135,33 +148,43 @@ class Controller:
         return measure_budget(self.weights)
 
     def export(self, path: str | Path) -> None:
+        path = as_path(path, "the path")
+        refuse_to_replace(path, b'"bounds":"{', "a file of exported weights")
         tensors, metadata = storage.to_tensors(self.weights)
         bounds = json.dumps(asdict(self.policy), default=lambda number: number.item())
         metadata |= {"problem": self.policy.name, "bounds": bounds}
-        write_tensors(Path(path), {"dictionary": self.dictionary.vectors, **tensors}, metadata)
+        write_tensors(path, {"dictionary": self.dictionary.vectors, **tensors}, metadata)
 
     @classmethod
     def load(cls, path: str | Path, policy: type[Policy] | None = None) -> Self:
         """Exported or trained weights. `policy` is needed for a class that does not ship here."""
-        tensors, metadata = read_tensors(Path(path))
+        path = as_path(path, "the path")
+        if policy is not None and not (isinstance(policy, type) and issubclass(policy, Policy)):
+            raise InputError(f"the policy must be a class such as Dfs, not {shown(policy)}")
+        tensors, metadata = read_tensors(path)
         if "model" in metadata:
             # The learned models are built on this layer, and need torch.
-            return import_module("innersearch.solving.learned").load(Path(path))
+            return import_module("innersearch.solving.learned").load(path)
         if "problem" not in metadata:
             raise InputError(f"{path}: these are not the weights of a controller")
         try:
-            weights = storage.from_tensors(tensors, metadata)
-            policy = policy or POLICIES.get((metadata["problem"], weights.causal))
+            policy = policy or POLICIES.get((metadata["problem"], metadata["causal"] == "true"))
             if policy is None:
                 raise ValueError(f"problem {metadata['problem']!r} needs its policy class")
             bounded = policy(**json.loads(metadata["bounds"]))
-            if not weights.layout.starts_with(bounded.layout):
-                raise ValueError(f"the registers are not those of {policy.__name__}")
+            weights = storage.from_tensors(tensors, metadata, first_registers=bounded.registers())
             return cls(bounded, read_signs(tensors["dictionary"]), weights)
         except KeyError as error:
             raise InputError(f"{path}: the weights lack {error}") from error
-        except (ValueError, TypeError, AttributeError) as error:
+        except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
             raise InputError(f"{path}: {error}") from error
+
+
+def _float_type(dtype: DTypeLike) -> np.dtype:
+    with suppress(TypeError, ValueError):
+        if np.dtype(dtype) in (np.float32, np.float64):
+            return np.dtype(dtype)
+    raise InputError(f"dtype is float32 or float64, not {shown(dtype)}")
 
 
 def read_signs(vectors: np.ndarray) -> Dictionary:

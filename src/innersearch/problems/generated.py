@@ -5,7 +5,7 @@ from numbers import Integral
 
 import numpy as np
 
-from innersearch.errors import InputError
+from innersearch.errors import InputError, require
 from innersearch.model.transformer import Transformer, deepened
 from innersearch.problems.formats.generated import GeneratedFormat, Record
 from innersearch.problems.policy import ROUNDING, Policy
@@ -23,6 +23,7 @@ class GeneratingPolicy(GeneratedFormat, Policy[ImplicitTree, Record]):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        require(self.branching, Integral, "branching", "an integer")
         self.require_positive("branching", "thought_bound")
         if not isinstance(self.ffn_depth, Integral) or not 2 <= self.ffn_depth <= MAX_FFN_DEPTH:
             raise InputError(

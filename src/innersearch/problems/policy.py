@@ -3,10 +3,10 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import ClassVar
 
-from innersearch.errors import InputError
+from innersearch.errors import InputError, require
 from innersearch.model.gates import Hidden, feed_forward
 from innersearch.model.heads import Head
 from innersearch.model.registers import Register
@@ -36,7 +36,11 @@ class Policy(TokenFormat[Instance, StepT]):
     def __post_init__(self) -> None:
         if not all(isinstance(size, Integral) for size in (self.nodes, self.dimension)):
             raise InputError("nodes and dimension must be integers")
-        self.require_positive("nodes", "dimension", "reward_gap", "score_radius")
+        self.require_positive("nodes", "dimension", "reward_gap")
+        if self.score_radius is not None:
+            self.require_positive("score_radius")
+        for name in ("reward_bound", "coherence"):
+            require(getattr(self, name), Real, name, "a number")
         if not 0 <= self.reward_bound < math.inf:
             raise InputError(f"reward_bound must be finite and 0 or more, not {self.reward_bound}")
         if not 0 < self.coherence < 0.5:
@@ -52,7 +56,8 @@ class Policy(TokenFormat[Instance, StepT]):
     def require_positive(self, *names: str) -> None:
         for name in names:
             value = getattr(self, name)
-            if value is not None and not 0 < value < math.inf:
+            require(value, Real, name, "a number")
+            if not 0 < value < math.inf:
                 raise InputError(f"{name} must be positive and finite, not {value}")
 
     @abstractmethod

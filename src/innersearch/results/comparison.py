@@ -1,5 +1,7 @@
 """What differs between two folders of results."""
 
+import re
+from collections import defaultdict
 from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
@@ -13,6 +15,10 @@ from innersearch.plumbing.files import read_text
 from innersearch.results import provenance
 from innersearch.results.keys import Catalogue, look_up
 
+SEED_FOLDER = r"seed-\d+"  # a copy such as `seed-0 (1)` is left out
+VARIANTS_TABLE = r"(attention|claims|grid|summary.*)\.csv"  # these lie beside the seeds' folders
+ROUNDING = 4 * np.finfo(float).eps  # 0.4 - 0.3 is a little over 0.1
+
 
 @dataclass(frozen=True)
 class Folder:
@@ -20,21 +26,34 @@ class Folder:
 
     path: Path
     tables: dict[str, pd.DataFrame]
-    settings: dict[str, Any]
+    settings: dict[str, dict[str, Any]]  # of each table
+    seeds: list[int]
 
     @property
     def is_reference(self) -> bool:
-        return "reference" in self.path.resolve().parts[-2:]
+        path = self.path.resolve()
+        return (path.parent if re.fullmatch(SEED_FOLDER, path.name) else path).name == "reference"
 
 
 def read_folders(paths: list[Path], catalogue: Catalogue) -> list[Folder]:
     """Beside a seed's folder, a variant's stands for its own folder of that seed."""
     for path in paths:
         require_folder(path)
-    of_one_seed = [path for path in paths if not seed_folders(path)]
+    of_one_seed = [path for path in paths if _is_a_seeds(path)]
     if of_one_seed:
-        paths = [_narrowed(path, of_one_seed[0].resolve().name) for path in paths]
+        paths = [_narrowed(path, _seed_name(of_one_seed[0], catalogue)) for path in paths]
     return [_read_folder(path, catalogue) for path in paths]
+
+
+def _is_a_seeds(path: Path) -> bool:
+    names = [file.name for file in path.glob("[!.]*.csv")]
+    return not seed_folders(path) and not all(re.fullmatch(VARIANTS_TABLE, name) for name in names)
+
+
+def _seed_name(path: Path, catalogue: Catalogue) -> str:
+    """A renamed copy still has its seed in its provenance."""
+    name, seeds = path.resolve().name, _read_folder(path, catalogue).seeds
+    return name if re.fullmatch(SEED_FOLDER, name) or len(seeds) != 1 else f"seed-{seeds[0]}"
 
 
 def require_folder(path: Path) -> None:
@@ -43,7 +62,7 @@ def require_folder(path: Path) -> None:
 
 
 def seed_folders(path: Path) -> list[Path]:
-    return sorted(folder for folder in path.glob("seed-*") if folder.is_dir())
+    return sorted(each for each in path.glob("*/") if re.fullmatch(SEED_FOLDER, each.name))
 
 
 def _narrowed(path: Path, seed_name: str) -> Path:
@@ -57,18 +76,16 @@ def _narrowed(path: Path, seed_name: str) -> Path:
 
 
 def _read_folder(path: Path, catalogue: Catalogue) -> Folder:
-    files = sorted([*path.glob("[!.]*.csv"), *path.glob("seed-*/[!.]*.csv")])
+    files = sorted(file for each in (path, *seed_folders(path)) for file in each.glob("[!.]*.csv"))
     if not files:
         raise InputError(f"{path}: no tables; expected results/VARIANT or results/VARIANT/seed-N")
-    origins = [provenance.read(file) for file in files]
-    settings = {name: v for each in origins for name, v in each.get("settings", {}).items()}
-    if seeds := sorted({seed for each in origins for seed in each.get("seeds", [])}):
-        settings["seeds"] = seeds
-    tables = {
-        file.relative_to(path).as_posix(): read_table(file, look_up(catalogue, file).row_keys)
-        for file in files
-    }
-    return Folder(path, tables, settings)
+    tables, settings, seeds = {}, {}, set()
+    for file in files:
+        name, origin = file.relative_to(path).as_posix(), provenance.read(file)
+        tables[name] = read_table(file, look_up(catalogue, file).row_keys)
+        settings[name] = origin.get("settings", {})
+        seeds.update(origin.get("seeds", []))
+    return Folder(path, tables, settings, sorted(seeds))
 
 
 def read_table(path: Path, keys: list[str]) -> pd.DataFrame:
@@ -101,15 +118,28 @@ def compare(first: Folder, other: Folder, tolerance: float) -> dict[str, Any]:
         "first": str(first.path),
         "other": str(other.path),
         "agree": bool(shared) and not unmatched and all(t["agree"] for t in tables.values()),
-        "settings": {
-            name: [value, other.settings[name]]
-            for name, value in sorted(first.settings.items())
-            if other.settings.get(name, value) != value
-        },
+        "settings": _changed_settings(first, other, shared),
         "tables_only_in_first": only_first,
         "tables_only_in_other": only_other,
         "tables": tables,
     }
+
+
+def _changed_settings(first: Folder, other: Folder, tables: list[str]) -> dict[str, list[Any]]:
+    """A setting on which a folder's own tables disagree is listed for each table."""
+    pairs: dict[str, dict[str, list[Any]]] = defaultdict(dict)
+    for table in tables:
+        ours, theirs = first.settings[table], other.settings[table]
+        for name in ours.keys() & theirs.keys():
+            pairs[name][table] = [ours[name], theirs[name]]
+    listed = {"seeds": [first.seeds, other.seeds]} if first.seeds and other.seeds else {}
+    for name, by_table in pairs.items():
+        usual = next(iter(by_table.values()))
+        if all(pair == usual for pair in by_table.values()):
+            listed[name] = usual
+        else:
+            listed |= {f"{name} in {table}": pair for table, pair in by_table.items()}
+    return {name: pair for name, pair in sorted(listed.items()) if pair[0] != pair[1]}
 
 
 def _compare_tables(first: pd.DataFrame, other: pd.DataFrame, tolerance: float) -> dict[str, Any]:
@@ -138,10 +168,11 @@ def _compare_columns(first: pd.Series, other: pd.Series, tolerance: float) -> di
     same = (first_cells == other_cells) | (a == b)
     with np.errstate(invalid="ignore"):
         change = np.where(same, 0, np.nan_to_num(np.abs(a - b), nan=np.inf, posinf=np.inf))
+    slack = ROUNDING * np.nan_to_num(np.maximum(abs(a), abs(b)), posinf=0) if tolerance else 0
     if not change.any():
         return {"changed_rows": 0, "largest_change": 0.0, "at": None}
     return {
-        "changed_rows": int((change > tolerance).sum()),
+        "changed_rows": int((change > tolerance + slack).sum()),
         "largest_change": float(change.max()) if np.isfinite(change.max()) else None,
         "at": row_names(first.index[[change.argmax()]])[0],
     }

@@ -1,7 +1,6 @@
 """A user's search problem as a front end of Problem III. It numbers the states and ranks them."""
 
 import math
-import reprlib
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from numbers import Rational
@@ -9,7 +8,7 @@ from typing import Any, SupportsFloat
 
 import numpy as np
 
-from innersearch.errors import InputError
+from innersearch.errors import InputError, require_hashable, shown
 from innersearch.search.codes import MAX_NODES
 from innersearch.search.front_ends import Proposal
 from innersearch.search.trees import DUMMY
@@ -100,22 +99,6 @@ class States:
                     f"among {MAX_PROPOSED:,}"
                 )
         return new
-
-
-def shown(value: Any) -> str:
-    shortener = reprlib.Repr()
-    shortener.maxstring = shortener.maxother = 100
-    shortener.maxtuple = shortener.maxlist = 20
-    return shortener.repr(value)
-
-
-def require_hashable(state: Any, what: str) -> None:
-    try:
-        hash(state)
-    except TypeError:
-        raise InputError(
-            f"{what}, {shown(state)}, cannot be hashed; use tuples or frozensets for its parts"
-        ) from None
 
 
 def _as_number(score: Any, state: Hashable) -> Any:

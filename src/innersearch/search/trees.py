@@ -21,9 +21,14 @@ class Tree:
     """
 
     def __init__(self, parents: ArrayLike, rewards: ArrayLike, nodes: ArrayLike | None = None):
-        self.parents = np.array(parents)
-        self.rewards = np.array(rewards, dtype=float)
-        self.nodes = np.arange(1, self.parents.size + 1) if nodes is None else np.array(nodes)
+        try:
+            self.parents = np.array(parents)
+            self.rewards = np.array(rewards, dtype=float)
+            self.nodes = np.arange(1, self.parents.size + 1) if nodes is None else np.array(nodes)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise InputError(
+                f"a tree's parents, rewards and nodes are lists of numbers: {error}"
+            ) from None
         self._check()
 
     def __len__(self) -> int:

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from innersearch.errors import InputError
+from innersearch.errors import InputError, shown
 from innersearch.problems.causal import CausalImplicit
 from innersearch.problems.controller import Controller
 from innersearch.problems.formats.generated import Record
 from innersearch.problems.rollout import rollout
 from innersearch.search.codes import MAX_NODES
 from innersearch.search.front_ends import ImplicitTree
-from innersearch.search.states import MAX_CHILDREN, REWARD_BOUND, States, shown
+from innersearch.search.states import MAX_CHILDREN, REWARD_BOUND, States
 from innersearch.solving import walk_page
 from innersearch.solving.recorder import Recorder
 

@@ -25,7 +25,7 @@ from innersearch.search.dictionaries import Dictionary
 LOADED_NODES = 2046  # as many as have a coherence of 1/8 at d = 64
 LOADED_GAP = 1e-3  # it refuses no more than it must; how close rewards may come is measured
 THOUGHT_BOUND = 2  # thoughts have a norm of up to 1 in training, and a trained model blurs them
-SHARPENING = {"greedy": 32, "dfs": 32, "implicit": 16}  # chosen on validation trees
+SHARPENING = {"greedy": 2, "dfs": 2, "implicit": 2}  # chosen on validation trees
 
 
 def load(path: Path) -> Controller:

@@ -61,4 +61,4 @@ class Recorder:
     def _strongest(self, weights: np.ndarray) -> list[tuple[int | None, int | None, float]]:
         clear = np.flatnonzero(weights >= FAINTEST)
         best = clear[np.argsort(-weights[clear], kind="stable")[:SOURCES_SHOWN]]
-        return [(*self._sources[source], round(float(weights[source]), 3)) for source in best]
+        return [(*self._sources[int(source)], round(float(weights[source]), 3)) for source in best]

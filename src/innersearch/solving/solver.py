@@ -8,14 +8,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from innersearch.errors import InputError
+from innersearch.errors import InputError, require_hashable
 from innersearch.plumbing.files import as_path
 from innersearch.plumbing.tensor_files import read_metadata
 from innersearch.problems.best_first import BestFirst
 from innersearch.problems.controller import Controller
 from innersearch.problems.formats.format import Step
 from innersearch.problems.rollout import Rollout, rollout
-from innersearch.search.states import require_hashable
 from innersearch.search.tree_files.named import NamedTree
 from innersearch.search.tree_files.reader import blaming, read_tree
 from innersearch.solving import setups, walk_page
@@ -83,7 +82,7 @@ def solve(
         walk_page.write_page(page, about, walk_page.tree_nodes(named, over_tree), recorder, run)
     reached = None if target is None else run.walk[-1] == target
     on_ranks = [] if raw_rewards else [named.rank_note(over_tree)]
-    notes = [*named.notes, *on_ranks, *setup.warnings, *_outcome(named, run)]
+    notes = [*on_ranks, *named.notes, *setup.warnings, *_outcome(named, run)]
     if reached is False:
         notes.append(f"The walk did not reach {goal!r}.")
     labels = {edge.child: edge.label for edge in named.edges if edge.label}

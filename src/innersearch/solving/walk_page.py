@@ -6,8 +6,7 @@ from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
-from innersearch.errors import InputError
-from innersearch.plumbing.files import as_path, write_whole
+from innersearch.plumbing.files import as_path, refuse_to_replace, write_whole
 from innersearch.problems.purposes import PURPOSES
 from innersearch.problems.rollout import Rollout
 from innersearch.search.states import States
@@ -39,16 +38,8 @@ class PageNode(NamedTuple):
 
 def check_place(html: str | Path) -> Path:
     path = as_path(html, "html")
-    if path.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder")
-    if path.is_file() and path.stat().st_size and not _is_a_walk_page(path):
-        raise InputError(f"the page would overwrite {path}, which is not a page of innersearch")
+    refuse_to_replace(path, b"<title>innersearch</title>", "a page of innersearch")
     return path
-
-
-def _is_a_walk_page(path: Path) -> bool:
-    with path.open("rb") as file:
-        return b"<title>innersearch</title>" in file.read(1000)
 
 
 def tree_nodes(named: NamedTree, over_tree: bool) -> list[PageNode]:

@@ -14,7 +14,7 @@ from innersearch.search.trees import Tree
 DIMENSION, GAP = 16, 0.2
 FIRST_NODES, LAST_NODES, LEAST_NODES = 5, 12, 4
 SIZES_IN_ROUND = 6
-MAX_CHILDREN = {"greedy": 6, "dfs": 6, "implicit": problems.BRANCHING}
+MAX_CHILDREN = {"greedy": 6, "dfs": 11, "implicit": problems.BRANCHING}
 GROWN_AT = 0.6  # this and the next two are shares of the steps
 SQUEEZE_STARTS, SQUEEZE_IS_FULL = 0.3, 0.7
 MOST_SQUEEZE = 16
@@ -59,6 +59,9 @@ class Curriculum:
 
 
 def _squeezed(tree: Tree, factor: float, rng: np.random.Generator) -> Tree:
-    """With its rewards in a random part of [-1, 1] that is narrower by this factor."""
-    centre = (1 - 1 / factor) * rng.uniform(-1, 1)
-    return Tree(tree.parents, centre + tree.rewards / factor, tree.nodes)
+    """Each family's rewards move into a random part of [-1, 1] that is narrower by this factor.
+
+    The parts favour the two ends, where a poor child has to outscore a rich stranger.
+    """
+    centres = (1 - 1 / factor) * np.cos(np.pi * rng.random(len(tree) + 1))
+    return Tree(tree.parents, centres[tree.parents] + tree.rewards / factor, tree.nodes)

@@ -23,7 +23,7 @@ from innersearch.results.tables import write_table
 
 PREFIXES_IN_BATCH = 64
 LOGIT_SCALE = 4  # so that a symbol of its natural size is already a confident answer
-SCORE_FACTORS = (1 / 2, 2)  # the range of the random factor on the scores
+LEAST_FACTOR, MOST_FACTOR = 1 / 2, 2  # on the scores, drawn anew for each batch
 STEPS_IN_A_ROW = 100  # of the table of losses
 
 
@@ -67,7 +67,7 @@ def fit(
             walks = curriculum.pool(step, rng)
             chosen = walks.choose(PREFIXES_IN_BATCH, step, rng)
             tokens, lengths = walks.tokens[chosen.walks], walks.first + chosen.steps
-            factor = math.exp(rng.uniform(*map(math.log, SCORE_FACTORS)))
+            factor = math.exp(rng.uniform(math.log(LEAST_FACTOR), math.log(MOST_FACTOR)))
             predicted = model(tokens.to(device), lengths.to(device), factor, noise)
             on_symbols = walks.cross_entropy(LOGIT_SCALE * predicted, chosen)
             return on_symbols + walks.squares(predicted, chosen, walks.not_symbolic).mean()

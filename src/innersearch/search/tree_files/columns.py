@@ -1,17 +1,21 @@
 """Which column, key or attribute holds what."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from innersearch.errors import InputError
+from innersearch.search.tree_files.rewards import as_text, read_rewards
 
 # For each role, its names in groups. An earlier group wins, and a tie within one is refused.
 NAMES = {
     "parent": ["parent", "source", "from src"],
     "child": ["child", "target", "to dst", "node id", "name"],
-    "reward": ["reward", "score value weight"],
+    "reward": ["reward", "score value weight", "size"],
     "label": ["label"],
 }
+# Numbers that libraries add to a tree, and that are no rewards.
+STRUCTURAL = {"depth", "height", "level", "index", "x", "y", "x0", "x1", "y0", "y1"}
 
 
 def plain(heading: object) -> str:
@@ -33,3 +37,38 @@ def find(role: str, headings: Sequence[object]) -> int | None:
         if found:
             return found[0]
     return None
+
+
+def role_of(heading: object) -> str | None:
+    name = plain(heading)
+    return next((role for role, groups in NAMES.items() if name in " ".join(groups).split()), None)
+
+
+def places(headings: Sequence[object], table: Sequence[Sequence[object]]) -> list[int | None]:
+    """Where the parent, the child, the reward and the label are. `table` is [column, row]."""
+    found = {role: find(role, headings) for role in NAMES}
+    if found["reward"] is None:
+        unused = set(range(len(headings))) - set(found.values())
+        if 0 in unused and _counts_rows(table[0]):
+            unused.remove(0)
+        refuse_unnamed_rewards({headings[place]: table[place] for place in sorted(unused)})
+    return list(found.values())
+
+
+def _counts_rows(cells: Sequence[object]) -> bool:
+    written = [str(cell) for cell in cells]
+    return any(written == [str(first + n) for n in range(len(cells))] for first in (0, 1))
+
+
+def refuse_unnamed_rewards(unused: Mapping[Any, Sequence[object]]) -> None:
+    """Rewards may be absent, but other numbers are more likely to be them, misnamed."""
+    for heading, cells in unused.items():
+        try:
+            values = read_rewards([(as_text(cell), "") for cell in cells])
+        except InputError:
+            continue
+        if plain(heading) not in STRUCTURAL and any(value is not None for value in values):
+            raise InputError(
+                f"nothing is called reward, score, value, weight or size, but {heading!r} holds "
+                "numbers; rename it or remove it"
+            )

@@ -1,6 +1,7 @@
 """Edge lists as spreadsheets, R and pandas save them."""
 
 import csv
+import re
 from collections.abc import Iterator
 from io import StringIO
 from itertools import islice
@@ -12,6 +13,7 @@ from innersearch.search.tree_files.named import TOO_MANY_NODES, Edge, NamedTree,
 from innersearch.search.tree_files.rewards import MISSING, read_rewards
 
 DELIMITERS = ",;\t| "
+STRAY_DELIMITER = r"[,;\t|]\s*[-+]?\d[\d.]*\s*$"  # with a number after it, at a short row's end
 TITLE_LINES = 100  # the most lines above the header
 Row = tuple[str, list[str]]  # where it is, and its cells
 
@@ -33,13 +35,11 @@ def read_edge_list(text: str) -> NamedTree:
             )
     table = [[cells[i] if i < len(cells) else "" for _, cells in rows] for i in range(len(header))]
     try:
-        places = {role: columns.find(role, header) for role in columns.NAMES}
-        if places["reward"] is None:
-            _refuse_unnamed_rewards(header, table, set(places.values()))
+        places = columns.places(header, table)
     except InputError as error:
         raise InputError(f"{top}: {error}") from None
     parents, children, written, labels = (
-        [""] * len(rows) if i is None else table[i] for i in places.values()
+        [""] * len(rows) if i is None else table[i] for i in places
     )
     wheres = [where for where, _ in rows]
     rewards = read_rewards(list(zip(written, wheres, strict=True)), semicolons=delimiter == ";")
@@ -93,12 +93,7 @@ def _find_header(lines: list[str]) -> tuple[int, str]:
                 )
             except csv.Error:
                 continue
-            names = set(map(columns.plain, cells))
-            roles = {
-                role
-                for role, groups in columns.NAMES.items()
-                if names & set(" ".join(groups).split())
-            }
+            roles = set(map(columns.role_of, cells)) - {None}
             if {"parent", "child"} <= roles:
                 is_prose = delimiter == " " or line.startswith("#") or ":" in cells[0]
                 found.append((is_prose, -len(roles), start, preference))
@@ -115,7 +110,7 @@ def _find_header(lines: list[str]) -> tuple[int, str]:
 def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[Row]:
     """Those that are not blank, with their cells trimmed and no blank ones at the end."""
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
-    number = start + 1
+    number, headings = start + 1, 0
     try:
         for raw in reader:
             end = start + reader.line_num
@@ -123,6 +118,10 @@ def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[Row]:
             inner = [line for cell in raw for line in cell.splitlines()[1:]] if end > number else []
             if any(line.count(delimiter) >= max(len(raw) - 1, 1) for line in inner):
                 raise csv.Error("a quotation mark is not closed")
+            is_quoted = '"' in lines[end - 1]
+            if 1 < len(raw) < headings and not is_quoted and re.search(STRAY_DELIMITER, raw[-1]):
+                raise csv.Error(f"{raw[-1]!r} looks like two cells; put {delimiter!r} between them")
+            headings = headings or len(raw)
             cells = [cell.strip() for cell in raw]
             while cells and not cells[-1]:
                 cells.pop()
@@ -136,22 +135,3 @@ def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[Row]:
 def _is_comment(cells: list[str]) -> bool:
     """`#1` may be a node, so a comment has a space after its mark, or only one cell."""
     return cells[0].startswith("#") and (len(cells) == 1 or cells[0][1:2] in ("", " "))
-
-
-def _refuse_unnamed_rewards(
-    header: list[str], table: list[list[str]], used: set[int | None]
-) -> None:
-    """Rewards may be absent, but a column of numbers is more likely to be them, misnamed."""
-    for place, (heading, cells) in enumerate(zip(header, table, strict=True)):
-        is_index = cells in ([str(n + first) for n in range(len(cells))] for first in (0, 1))
-        if place in used or (is_index and place == 0):
-            continue
-        try:
-            numeric = any(value is not None for value in read_rewards([(c, "") for c in cells]))
-        except InputError:
-            continue
-        if numeric:
-            raise InputError(
-                f"no column is called reward, score, value or weight, but {heading!r} holds "
-                "numbers; rename it or remove it"
-            )

@@ -99,6 +99,9 @@ def assemble(listed: Iterable[Edge], notes: Iterable[str] = ()) -> NamedTree:
     edges = list(islice(listed, MAX_NODES + 1))
     if not edges:
         raise InputError("there are no edges")
+    # Some tools make the root its own parent.
+    has_parent = {edge.child for edge in edges if edge.parent != edge.child}
+    edges = [edge if edge.child in has_parent else edge._replace(parent=None) for edge in edges]
     into: dict[Hashable, Edge] = {}
     for edge in edges:
         if edge.parent == edge.child:

@@ -1,29 +1,48 @@
 """Trees from Python: edges, a DataFrame or a networkx graph. Their nodes stay the same objects."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from decimal import Decimal
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from numbers import Real
 from typing import Any
 
-from innersearch.errors import InputError
+from innersearch.errors import InputError, shown
 from innersearch.search.codes import MAX_NODES
 from innersearch.search.tree_files import columns
 from innersearch.search.tree_files.named import Edge, NamedTree, assemble
-from innersearch.search.tree_files.rewards import read_rewards
+from innersearch.search.tree_files.rewards import as_text, read_rewards
+
+
+def from_rows(source: Iterable[Any]) -> NamedTree:
+    """Edges as plain tuples, as a DataFrame's named ones, or as networkx lists them with data."""
+    rows = list(islice(source, MAX_NODES + 1))
+    fields = getattr(rows[0], "_fields", ()) if rows else ()
+    roles = [columns.role_of(field) for field in fields]
+    is_in_order = all(
+        role in (None, wanted) for role, wanted in zip(roles, columns.NAMES, strict=False)
+    )
+    if {"parent", "child"} <= set(roles) and (len(roles) > len(columns.NAMES) or not is_in_order):
+        return from_table(fields, rows)
+    if rows and all(
+        isinstance(row, tuple) and len(row) == 3 and isinstance(row[2], Mapping) for row in rows
+    ):
+        return _with_attributes([(parent, child, [data]) for parent, child, data in rows])
+    return from_edges(rows)
 
 
 def from_edges(edges: Iterable[Any], unit: str = "edge", notes: Iterable[str] = ()) -> NamedTree:
     """Each is (parent, child), (parent, child, reward) or that with a label."""
     rows: list[tuple[Any, ...]] = []
     for number, edge in enumerate(islice(edges, MAX_NODES + 1), 1):
-        is_row = isinstance(edge, Iterable) and not isinstance(edge, str | Mapping)
-        cells = list(edge) if is_row else []
-        hashable = all(isinstance(cell, Hashable) for cell in cells)
-        if not 2 <= len(cells) <= 4 or cells[1] is None or not hashable:
-            raise InputError(f"{unit} {number}: expected (parent, child, reward), not {edge!r}")
+        is_row = isinstance(edge, Iterable) and not isinstance(edge, str | bytes | Mapping)
+        cells = [None if _is_blank(cell) else cell for cell in islice(edge, 5)] if is_row else []
+        if not 2 <= len(cells) <= 4 or cells[1] is None or not _is_hashable(cells[:2]):
+            raise InputError(
+                f"{unit} {number}: expected (parent, child, reward), not {shown(edge)}"
+            )
         absent = [None] * (4 - len(cells))
         rows.append((f"{unit} {number}", *cells, *absent))
-    rewards = read_rewards([(_text(reward), where) for where, _, _, reward, _ in rows])
+    rewards = read_rewards([(as_text(reward), where) for where, _, _, reward, _ in rows])
     listed = (
         Edge(parent, child, reward, where, "" if label is None else str(label))
         for (where, parent, child, _, label), reward in zip(rows, rewards, strict=True)
@@ -31,30 +50,31 @@ def from_edges(edges: Iterable[Any], unit: str = "edge", notes: Iterable[str] = 
     return assemble(listed, notes)
 
 
-def _text(reward: Any) -> str:
-    """Fractions and tensors do not print as plain numbers."""
-    if isinstance(reward, str | int | Decimal):
-        return str(reward)
+def _is_blank(cell: Any) -> bool:
+    """pandas and NumPy have several kinds of missing value."""
+    if isinstance(cell, str):
+        return not cell
+    return type(cell).__name__ in ("NAType", "NaTType") or (isinstance(cell, Real) and cell != cell)
+
+
+def _is_hashable(names: list[Any]) -> bool:
     try:
-        return str(float(reward))
-    except (TypeError, ValueError):
-        return str(reward)
+        hash(tuple(names))
+    except TypeError:
+        return False
+    return True
 
 
 def from_frame(frame: Any) -> NamedTree:
-    places = {role: columns.find(role, list(frame.columns)) for role in columns.NAMES}
-    if places["parent"] is None or places["child"] is None:
-        raise InputError(
-            f"no columns parent and child (or source and target) in {list(frame.columns)}"
-        )
-    rows = (
-        frame.astype(object)
-        .where(frame.notna() & (frame.astype(object) != ""), None)
-        .itertuples(index=False, name=None)
-    )
-    return from_edges(
-        ([None if i is None else row[i] for i in places.values()] for row in rows), "row"
-    )
+    rows = frame.astype(object).itertuples(index=False, name=None)
+    return from_table(list(frame.columns), list(islice(rows, MAX_NODES + 1)))
+
+
+def from_table(headings: Sequence[Any], rows: Sequence[Any], unit: str = "row") -> NamedTree:
+    if columns.find("parent", headings) is None or columns.find("child", headings) is None:
+        raise InputError(f"no columns parent and child (or source and target) in {list(headings)}")
+    places = columns.places(headings, [[row[i] for row in rows] for i in range(len(headings))])
+    return from_edges(([None if i is None else row[i] for i in places] for row in rows), unit)
 
 
 def from_graph(graph: Any) -> NamedTree:
@@ -71,21 +91,27 @@ def from_graph(graph: Any) -> NamedTree:
         )
     children = {child for _, child, _ in edges}
     edges += [(None, node, {}) for node in graph if node not in children]
+    return _with_attributes([(u, v, [data, graph.nodes[v]]) for u, v, data in edges], notes)
 
-    def attribute(role: str, *holders: Mapping[Any, Any]) -> Any:
+
+def _with_attributes(
+    edges: list[tuple[Any, Any, list[Mapping[Any, Any]]]], notes: Iterable[str] = ()
+) -> NamedTree:
+    """An edge's reward and label come from the first of its mappings that has one."""
+
+    def attribute(role: str, holders: list[Mapping[Any, Any]]) -> Any:
         for holder in holders:
             if (place := columns.find(role, list(holder))) is not None:
                 return list(holder.values())[place]
         return None
 
-    rows = (
-        (
-            parent,
-            child,
-            *(attribute(role, data, graph.nodes[child]) for role in ("reward", "label")),
-        )
-        for parent, child, data in edges
-    )
+    rows = [(u, v, attribute("reward", held), attribute("label", held)) for u, v, held in edges]
+    if all(reward is None for _, _, reward, _ in rows):
+        unused = defaultdict(list)
+        for key, value in (item for *_, held in edges for each in held for item in each.items()):
+            if columns.role_of(key) is None:
+                unused[key].append(value)
+        columns.refuse_unnamed_rewards(unused)
     return from_edges(rows, notes=notes)
 
 

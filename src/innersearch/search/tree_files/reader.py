@@ -1,26 +1,32 @@
 """From any supported source to a checked tree."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from io import IOBase
 from pathlib import Path
 from typing import Any
 
 from innersearch.errors import InputError
-from innersearch.plumbing.files import read_text
+from innersearch.plumbing.files import read_decoded
 from innersearch.search.tree_files import objects
 from innersearch.search.tree_files.edge_list import read_edge_list
+from innersearch.search.tree_files.json_trees import read_json
 from innersearch.search.tree_files.named import NamedTree
-from innersearch.search.tree_files.nested import read_json, read_newick
+from innersearch.search.tree_files.newick import COUNTS, read_newick
 
 MAX_BYTES = 2**24
 READERS = {
     **dict.fromkeys([".csv", ".tsv"], read_edge_list),
-    **dict.fromkeys([".nwk", ".newick", ".tre"], read_newick),
+    **dict.fromkeys([".nwk", ".newick", ".tre", ".nex", ".nexus"], read_newick),
     ".json": read_json,
 }
-READERS_BY_FIRST_CHARACTER = {"{": read_json, "(": read_newick, "[": read_newick}
+READERS_BY_START = {
+    r"\s*(\[\s*)?\{": read_json,
+    rf"\s*([(\[]|#NEXUS)|{COUNTS}": read_newick,
+}
 
 
 @contextmanager
@@ -37,22 +43,35 @@ def blaming(source: Any) -> Iterator[None]:
 def read_tree(source: Any) -> NamedTree:
     if isinstance(source, str | os.PathLike):
         return _read_file(Path(source))
+    if isinstance(source, type | bytes | IOBase):
+        raise _unsupported(source)
     if hasattr(source, "itertuples"):
         return objects.from_frame(source)
-    if hasattr(source, "is_directed"):
-        return objects.from_graph(source)
+    graph = getattr(source, "_graph", source)  # `G.edges` stands for its graph
+    if hasattr(graph, "is_directed"):
+        return objects.from_graph(graph)
     if isinstance(source, Iterable) and not isinstance(source, Mapping):
-        return objects.from_edges(source)
-    raise InputError(f"expected a path, edges, a DataFrame or a graph, not {type(source).__name__}")
+        return objects.from_rows(source)
+    raise _unsupported(source)
+
+
+def _unsupported(source: Any) -> InputError:
+    return InputError(
+        f"expected a path, edges, a DataFrame or a graph, not {type(source).__name__}"
+    )
 
 
 def _read_file(path: Path) -> NamedTree:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError(f"{path}: save the sheet as CSV")
+    text, encoding = read_decoded(path, MAX_BYTES)
     # An accent may be a character of its own or part of its letter. Both spell the same name.
-    text = unicodedata.normalize("NFC", read_text(path, MAX_BYTES))
+    text = unicodedata.normalize("NFC", text)
     with blaming(path):
         if not text.strip():
             raise InputError("the file is empty")
-        by_content = READERS_BY_FIRST_CHARACTER.get(text.lstrip()[0], read_edge_list)
-        return READERS.get(path.suffix.lower(), by_content)(text)
+        fitting = (read for start, read in READERS_BY_START.items() if re.match(start, text, re.I))
+        tree = READERS.get(path.suffix.lower(), next(fitting, read_edge_list))(text)
+    if encoding == "cp1252" and not text.isascii():
+        tree.notes.append("The file is not valid UTF-8, and was read as Windows-1252.")
+    return tree

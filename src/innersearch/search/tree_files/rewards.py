@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal, DecimalException
+from typing import Any
 
 from innersearch.errors import InputError
 
@@ -36,6 +37,18 @@ def read_rewards(
         )
     values = iter(comma if takes_comma else point)
     return [None if text.strip().lower() in MISSING else next(values) for text, _ in cells]
+
+
+def as_text(reward: Any) -> str:
+    """Fractions and tensors do not print as plain numbers."""
+    if isinstance(reward, list | dict):  # which may be nested too deep to print
+        return "[…]"
+    if isinstance(reward, str | int | Decimal):
+        return str(reward)
+    try:
+        return str(float(reward))
+    except (TypeError, ValueError):
+        return str(reward)
 
 
 def _order(values: list) -> list[int]:
