@@ -68,6 +68,7 @@ benchmarks:
   closed_loop: [85, 341, 1365, 5461]
   causal: [85, 341, 1365, 5461, 21845]
   trained: [85, 341, 1024] # the stored model of the discovery stage
+  explore: [500, 1000, 2000, 4000]
   peers: [85, 341] # the compiled Llama, in transformers and llama.cpp
   radius: [5, 21, 85, 341, 1365] # for the smallest exact score radius
 
@@ -140,6 +141,7 @@ variants:
       closed_loop: [5]
       causal: [5, 21]
       trained: [5]
+      explore: [5]
       peers: [5]
       radius: [5, 21]
     game24: {puzzles: 2}

@@ -45,3 +45,15 @@ def test_every_link_leads_to_a_file_and_a_heading():
                 headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
                 anchors = [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
                 assert anchor in anchors, (page.name, anchor)
+
+
+def test_a_language_model_is_the_front_end():
+    transformers = pytest.importorskip("transformers", reason="innersearch[llama] is not installed")
+    try:
+        transformers.AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2")
+    except OSError as error:
+        pytest.skip(f"distilgpt2 cannot be had: {error}")
+    namespace = {}
+    for block in documented_code("explore.md"):
+        exec(block, namespace)
+    assert namespace["greedy_calls"] < namespace["calls"]

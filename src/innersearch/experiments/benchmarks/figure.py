@@ -72,6 +72,7 @@ class Inputs(NamedTuple):
 
 def benchmarks_figure(inputs: Inputs, outputs: FigureFiles) -> None:
     timings = pd.read_csv(inputs.timings)
+    timings = timings[timings["evaluator"] != "explore"]  # the table alone has room for it
     transformers = timings[timings["evaluator"] != "plain"]
     radii = pd.read_csv(inputs.radius, index_col="nodes")[list(RADII)].rename(columns=RADII)
     with style.drawing(*outputs, height=3.2) as figure:

@@ -18,6 +18,8 @@ class Benchmarks(Section):
     """The causal DFS controller in closed loop."""
     trained: Grid[Annotated[Whole, Field(ge=2, le=2046)]] = [85, 341, 1024]
     """The stored model that was trained on Problem II, in closed loop."""
+    explore: Grid[Annotated[Whole, Field(ge=2, le=20_000)]] = [500, 1000, 2000, 4000]
+    """`explore` on such a tree."""
     peers: Grid[Annotated[Whole, Field(ge=2, le=2046)]] = [85, 341]
     """The causal controller beside its compiled Llama, in transformers and in llama.cpp."""
     radius: Grid[Annotated[Whole, Field(ge=2, le=5461)]] = [5, 21, 85, 341, 1365]
@@ -29,6 +31,7 @@ class Benchmarks(Section):
             5 + 3e-7 * nodes**2 for nodes in (*self.prefixes, *self.closed_loop, *self.causal)
         )
         trained = sum(10 + 3e-5 * nodes**2 for nodes in self.trained)
+        engine += sum(5 + 2e-6 * nodes**2 for nodes in self.explore)
         peers = sum(20 + 1e-4 * nodes**2 for nodes in self.peers)
         memory = 3e8 + 3e4 * max(self.dense) ** 2
         return {

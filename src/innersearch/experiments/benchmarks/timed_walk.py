@@ -18,6 +18,7 @@ from innersearch.problems.controller import Controller
 from innersearch.problems.dfs import Dfs
 from innersearch.problems.rollout import rollout
 from innersearch.search.trees import Tree, complete_parents, sibling_ranks
+from innersearch.solving import explorer
 
 DIMENSION, BRANCHING = 64, 4
 Result = TypeVar("Result")
@@ -52,7 +53,21 @@ def set_up(evaluator: str, tree: Tree, weights: Path) -> Controller:
     return Controller(policy, dtype=np.float32)
 
 
+def measure_explore(nodes: int) -> dict[str, float]:
+    """The same tree, which `expand` reveals one family at a time."""
+    tree, idle, start = benchmark_tree(nodes), peak_megabytes(), time.perf_counter()
+    explorer.explore(tree.root, lambda _: [])
+    row = {"set_up_seconds": time.perf_counter() - start}
+    row["seconds"], search = fastest(
+        lambda: explorer.explore(tree.root, tree.children, max_nodes=nodes), min(nodes / 16, 5)
+    )
+    row["exact"] = int(search.matches_teacher and len(search.walk) == 2 * nodes - 1)
+    return row | {"peak_mb": peak_megabytes(), "growth_mb": peak_megabytes() - idle}
+
+
 def measure(evaluator: str, nodes: int, weights: Path) -> dict[str, float]:
+    if evaluator == "explore":
+        return measure_explore(nodes)
     if evaluator in ("dense", "trained"):
         from innersearch.model.reference import Reference  # torch would inflate the others' memory
 

@@ -29,6 +29,7 @@ def timings_table(settings: Settings, inputs: WeightsFile, outputs: TableFile) -
         "causal": causal,
         "closed_loop": settings.benchmarks.closed_loop,
         "dense": settings.benchmarks.dense,
+        "explore": settings.benchmarks.explore,
         "plain": sorted({causal[0], causal[-1]}),
         "prefixes": settings.benchmarks.prefixes,
         "trained": settings.benchmarks.trained,

@@ -17,7 +17,7 @@ SIZES_IN_ROUND = 6
 MAX_CHILDREN = {"greedy": 6, "dfs": 11, "implicit": problems.BRANCHING}
 GROWN_AT = 0.6  # this and the next two are shares of the steps
 SQUEEZE_STARTS, SQUEEZE_IS_FULL = 0.3, 0.7
-MOST_SQUEEZE = 16
+MOST_SQUEEZE = {"greedy": 16, "dfs": 16, "implicit": 4}  # Problem III has no wide families
 # Tokens are slow to make, so the batches of a round share a pool of trees for each size.
 ROUND_STEPS, POOL_TREES = 300, 128
 
@@ -45,7 +45,8 @@ class Curriculum:
     def _new_pool(self, nodes: int, done: float) -> Trajectories:
         rng = stream(self.seed, "discovery", self.problem, "pool", self._round, nodes)
         problem = problems.token_format(self.problem, nodes, DIMENSION)
-        most = MOST_SQUEEZE ** np.interp(done, [SQUEEZE_STARTS, SQUEEZE_IS_FULL], [0, 1])
+        strength = np.interp(done, [SQUEEZE_STARTS, SQUEEZE_IS_FULL], [0, 1])
+        most = MOST_SQUEEZE[self.problem] ** strength
         instances = []
         for index, shape in enumerate(
             mixed_trees(POOL_TREES, nodes, MAX_CHILDREN[self.problem], rng)
