@@ -8,12 +8,14 @@ import re
 import subprocess
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import learning_tables
 import pandas as pd
+from doc_tables import BUDGET, REFERENCE, ROOT, markdown, three_digits
 from settings_page import settings_table
 
+from innersearch import BestFirst, Controller, Dfs
 from innersearch.claims import paper
 from innersearch.experiments.benchmarks.figure import EVALUATORS
 from innersearch.experiments.schema import Settings
@@ -22,15 +24,7 @@ from innersearch.plumbing.files import write_whole
 from innersearch.results import provenance
 from innersearch.results.tables import read_seeds
 
-ROOT = Path(__file__).parents[1]
-REFERENCE = ROOT / "results/reference"
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-
-
-def markdown(table: pd.DataFrame) -> str:
-    rows = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]
-    cells = ([str(cell).replace("|", r"\|") for cell in row] for row in rows)
-    return "".join(f"| {' | '.join(row)} |\n" for row in cells)
 
 
 def claims(*columns: str) -> str:
@@ -90,10 +84,20 @@ def budget() -> str:
     return markdown(pd.DataFrame(rows).map("{:.3g}".format).T.rename_axis("d").reset_index())
 
 
+def best_first() -> str:
+    policies = {
+        name: kind(nodes=100, dimension=64, reward_bound=50, reward_gap=1)
+        for name, kind in {"Best-first": BestFirst, "DFS": Dfs}.items()
+    }
+    rows = {name: Controller(policy).budget()._asdict() for name, policy in policies.items()}
+    table = pd.DataFrame(rows).T[list(BUDGET)].rename(columns=BUDGET).map(three_digits)
+    return markdown(table.rename_axis("Policy").reset_index())
+
+
 def timings() -> str:
     table = pd.read_csv(REFERENCE / "benchmarks/timings.csv")
     columns = {
-        "Work": table["evaluator"].map(EVALUATORS),
+        "Work": table["evaluator"].map(EVALUATORS | {"explore": "`explore`"}),
         "Nodes": table["nodes"].map("{:,}".format),
         "Seconds": table["seconds"].map("{:.3g}".format),
         "Units": table["units"].map(lambda u: f"{u:.3g}" if u > 0.1 else f"1/{1 / u:,.0f}"),
@@ -104,6 +108,18 @@ def timings() -> str:
     return markdown(pd.DataFrame(columns).replace("nan", ""))
 
 
+def peers() -> str:
+    table = pd.read_csv(REFERENCE / "benchmarks/peers.csv")
+    columns = {
+        "Runtime": table["runtime"].replace("engine", "Our engine"),
+        "Nodes": table["nodes"],
+        "Seconds": table["seconds"].map("{:.3g}".format),
+        "Times ours": table["times_ours"].map("{:.1f}".format),
+        "Exact": table["exact"].map({1: "yes", 0: "no"}),
+    }
+    return markdown(pd.DataFrame(columns))
+
+
 def game24() -> str:
     by_policy = pd.read_csv(REFERENCE / "seed-0/game24.csv").groupby("policy")
     columns = {
@@ -112,44 +128,6 @@ def game24() -> str:
         "Most visits": by_policy["visits"].max().map("{:,}".format),
     }
     return markdown(pd.DataFrame(columns).rename_axis("Policy").reset_index())
-
-
-def _generalisation() -> pd.DataFrame:
-    return read_seeds(sorted(REFERENCE.glob("seed-*/generalisation.csv")))
-
-
-def larger_trees() -> str:
-    rows = _generalisation().query("model == 'general' and shift.str.startswith('nodes')")
-    shares = rows.pivot(index=["shift", "nodes", "trees"], columns="seed", values="walk_success")
-    shares = shares.add_prefix("Seed ").assign(Median=shares.median(axis=1)).map("{:.2f}".format)
-    table = shares.rename_axis(["Most children", "Nodes", "Trees"]).reset_index()
-    table["Most children"] = table["Most children"].str.extract(r"(\d+)").fillna("4")
-    return markdown(table)
-
-
-def shifts() -> str:
-    rows = _generalisation().query("not shift.str.contains('up to')")
-    rows["Shift"] = rows["shift"].where(
-        rows["shift"] != "nodes", rows["nodes"].map("{:,} nodes".format)
-    )
-    medians = rows.groupby(["Shift", "model"], sort=False)[
-        ["walk_success", "step_accuracy"]
-    ].median()
-    cells = medians.apply(lambda row: "{:.2f} ({:.3f})".format(*row), axis=1)
-    table = cells.replace("nan (nan)", "cannot run").unstack()[
-        ["paper", "ordinary", "general", "construction"]
-    ]
-    order = [
-        "none",
-        "node ids",
-        "dictionary",
-        "shapes",
-        "rewards",
-        "children",
-        "children, 64 nodes",
-    ]
-    order += [shift for shift in rows["Shift"].unique() if shift not in order]
-    return markdown(table.loc[order].rename(columns=str.capitalize).reset_index())
 
 
 def settings() -> str:
@@ -183,15 +161,21 @@ GENERATORS: dict[str, Callable[[], str]] = {
     "budget": budget,
     "timings": timings,
     "game24": game24,
-    "larger_trees": larger_trees,
-    "shifts": shifts,
+    "peers": peers,
+    "best_first": best_first,
+    "minimisers": learning_tables.minimisers,
+    "discovery": learning_tables.discovery,
+    "learned_budget": learning_tables.learned_budget,
+    "larger_trees": learning_tables.larger_trees,
+    "shifts": learning_tables.shifts,
     "settings": settings,
     "rules": rules,
 }
 
 
 def copy_reference() -> None:
-    patterns = ["*.csv", "seed-*/*.csv", "benchmarks/*.csv", "seed-0/general.safetensors"]
+    patterns = ["*.csv", "seed-*/*.csv", "benchmarks/*.csv"]
+    patterns += ["seed-0/general.safetensors", "seed-0/discovered-*.safetensors"]
     results = [path for each in patterns for path in (ROOT / "results/paper").glob(each)]
     results += ROOT.glob("figures/paper/*.png")
     results += [ROOT / "results/sensitivity/grid.csv", ROOT / "figures/sensitivity/sensitivity.png"]

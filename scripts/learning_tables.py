@@ -1,0 +1,61 @@
+"""The generated tables on trained models."""
+
+import pandas as pd
+from doc_tables import BUDGET, REFERENCE, markdown, three_digits
+
+from innersearch.claims.learning import PROBLEMS
+from innersearch.results.tables import read_seeds
+
+SHIFTS = ["none", "node ids", "dictionary", "shapes", "rewards", "children", "children, 64 nodes"]
+
+
+def _all_seeds(name: str) -> pd.DataFrame:
+    return read_seeds(sorted(REFERENCE.glob(f"seed-*/{name}.csv")))
+
+
+def _shares_by_seed(rows: pd.DataFrame, keys: dict[str, str]) -> pd.DataFrame:
+    shares = rows.pivot(index=list(keys), columns="seed", values="walk_success")
+    shares = shares.add_prefix("Seed ").assign(Median=shares.median(axis=1)).map("{:.2f}".format)
+    return shares.rename_axis(list(keys.values())).reset_index()
+
+
+def minimisers() -> str:
+    rows = pd.read_csv(REFERENCE / "seed-0/minimisers.csv").replace({"problem": PROBLEMS})
+    names = {"train_risk": "Training risk", "risk": "Risk", "walk_success": "Exact walks"}
+    parts = {
+        problem: own.set_index("n_train")[list(names)].rename(columns=names).T
+        for problem, own in rows.groupby("problem")
+    }
+    table = pd.concat(parts, names=["Problem", "N"]).map("{:.3g}".format)
+    return markdown(table.reset_index())
+
+
+def discovery() -> str:
+    rows = _all_seeds("discovery").replace({"problem": PROBLEMS})
+    keys = {"problem": "Problem", "children": "Most children", "nodes": "Nodes", "trees": "Trees"}
+    return markdown(_shares_by_seed(rows, keys))
+
+
+def learned_budget() -> str:
+    rows = pd.read_csv(REFERENCE / "seed-0/discovery_budget.csv").replace({"problem": PROBLEMS})
+    norms = BUDGET | {"ffn_gain_reached": "c_ffn"}
+    rows["model"] = rows["model"].str.capitalize()
+    table = rows.set_index(["problem", "model"])[list(norms)].rename(columns=norms).sort_index()
+    return markdown(table.map(three_digits).rename_axis(["Problem", "Model"]).reset_index())
+
+
+def larger_trees() -> str:
+    rows = _all_seeds("generalisation").query(
+        "model == 'general' and shift.str.startswith('nodes')"
+    )
+    table = _shares_by_seed(rows, {"shift": "Most children", "nodes": "Nodes", "trees": "Trees"})
+    table["Most children"] = table["Most children"].str.extract(r"(\d+)").fillna("4")
+    return markdown(table)
+
+
+def shifts() -> str:
+    rows = pd.concat([_all_seeds("generalisation"), _all_seeds("discovery_shifts")])
+    medians = rows.groupby(["shift", "model"])[["walk_success", "step_accuracy"]].median()
+    table = medians.apply(lambda row: "{:.2f} ({:.3f})".format(*row), axis=1).unstack()
+    table = table.loc[SHIFTS, ["paper", "ordinary", "general", "tied", "construction"]]
+    return markdown(table.rename(columns=str.capitalize).rename_axis("Shift").reset_index())
