@@ -82,7 +82,7 @@ function showHeads(step) {
       add(box, "div", `${Math.round(100 * weight)}%  ${what}`);
       rest -= weight;
       if (node && weight > 0.15)
-        add(rings, "circle", "", { class: "ring", cx: node.x, cy: node.y, r: 9 + 2.5 * index, stroke: colour, opacity: weight });
+        add(rings, "circle", "", { class: "ring", cx: node.x, cy: node.y, r: 9 + 2.5 * index, style: `stroke: ${colour}`, opacity: weight });
     }
     if (rest > 0.01) add(box, "div", `${Math.round(100 * rest)}%  spread over other tokens`);
   });
