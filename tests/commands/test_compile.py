@@ -124,3 +124,11 @@ def test_a_folder_that_is_no_compiled_model_is_refused(tmp_path, capsys, text, c
         (tmp_path / "model/innersearch.json").write_text(text)
     assert prompt(tmp_path, "a,b,1\n") == 2
     assert cause in capsys.readouterr().err
+
+
+@needs_extra
+def test_the_cards_example_fits_the_model(tmp_path):
+    compile_small(tmp_path / "model")
+    card = (tmp_path / "model/README.md").read_text(encoding="utf-8")
+    question, answer = next(line for line in card.splitlines() if "→" in line).split("→")
+    assert Transformers(tmp_path / "model")(question, 20) == answer.split()

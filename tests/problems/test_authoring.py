@@ -5,7 +5,17 @@ from dataclasses import replace
 import pytest
 from support import controller_for, generating, star
 
-from innersearch import BestFirst, CausalDfs, Controller, Dfs, Greedy, Implicit, InputError, Tree
+from innersearch import (
+    BestFirst,
+    CausalDfs,
+    Controller,
+    Dfs,
+    Greedy,
+    Implicit,
+    InputError,
+    Tree,
+    match,
+)
 
 TREE = Tree([0, 1, 1, 2], [0, 1, 2, 3])
 
@@ -55,6 +65,16 @@ def test_diagnose_finds_the_cause(changes, finding):
     first, cause, *_ = best_first_with(**changes).diagnose(TREE)
     assert first.startswith("Step 1 should be")
     assert cause.startswith(finding)
+
+
+def test_diagnose_says_where_a_head_with_a_flipped_score_looks():
+    def worst(x):
+        return {"score": match(20 * x.is_open - x.priority, x.is_state)}
+
+    _, wrote, *_, looked = best_first_with(worst).diagnose(TREE)
+    assert "Choice(visit=2)" in wrote
+    assert "head 'best'" in looked
+    assert "to token 1," in looked
 
 
 def test_diagnose_has_nothing_to_say_of_right_weights():

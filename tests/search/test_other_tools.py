@@ -44,6 +44,8 @@ def shop(attribute="weight", kind=nx.DiGraph):
         ("3 1\n(tea:2,jam:6)shop;", ".txt", SHOP),
         ("(tea:2[&&NHX:S=x:D=N],[a [nested] one]jam:6)shop;", ".tre", SHOP),
         (MR_BAYES, ".con", SHOP),
+        ("#NEXUS\ntaxa;taxlabels tea jam;tree t=(1:2,2:6)shop;", ".nex", SHOP),
+        ("parent,child,reward,score\nshop,tea,,2\nshop,jam,,6\n", ".csv", SHOP),
         (XGBOOST, ".txt", "0 2 0 1 0"),
         (
             '{"nodeid": 7, "children": [{"nodeid": 8, "value": -1}, {"nodeid": 9, "value": 1}]}',

@@ -137,6 +137,7 @@ def test_unnamed_and_repeated_nodes_get_stable_ids(saved):
         ('parent,child,reward\nr,a,"1,234"\nr,b,5\n', ".csv", "row 2: .*'1,234'.* thousands"),
         ("parent,child,score,weight\nr,a,1,2\n", ".csv", "row 1: both 'score' and 'weight'"),
         ("parent,child,rewrad\nr,a,5\n", ".csv", "'rewrad' holds numbers"),
+        ("parent,child,rewrad,size\nr,a,5,1\n", ".csv", "'rewrad' holds numbers"),
         ("r,a,1\n", ".csv", "no header row"),
         ("parent,child,reward\n", ".csv", "no edges"),
         ("", ".csv", "empty"),

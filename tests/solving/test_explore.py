@@ -97,3 +97,8 @@ def test_the_users_own_exception_comes_through(place, error):
 def test_a_bad_answer_names_its_state(expand, score, cause):
     with pytest.raises(InputError, match=cause):
         explore("here", expand, score=score)
+
+
+def test_a_generator_is_not_taken_for_true():
+    with pytest.raises(InputError, match="generator"):
+        explore(0, lambda _: [], is_goal=lambda n: (each == 7 for each in [n]))

@@ -115,3 +115,13 @@ def test_solve_refuses_the_weights_of_problem_iii():
 def test_the_reference_model_walks_a_tree_that_gpt_4_grew():
     smallest = min((DATA / "game24-gpt4").glob("*.csv"), key=lambda path: path.stat().st_size)
     assert solve(smallest, weights=discovered("dfs")).matches_teacher
+
+
+def test_an_exported_trained_model_gets_its_ranks_spread_over_its_range(dfs, tmp_path):
+    dfs.export(tmp_path / "w")
+    edges = [("r", name, place) for place, name in enumerate("abcde")]
+    solved = solve(edges, weights=tmp_path / "w")
+    assert solved.walk[1::2] == list("edcba")
+    assert not any("1/64" in note for note in solved.notes)
+    close = solve([("r", "a", 0), ("r", "b", 0.01)], weights=tmp_path / "w", raw_rewards=True)
+    assert any("1/64" in note for note in close.notes)

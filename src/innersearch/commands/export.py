@@ -1,11 +1,13 @@
 """`innersearch export`."""
 
 import math
+import sys
 from pathlib import Path
 
 from innersearch.errors import InputError
 from innersearch.problems.controller import POLICIES, Controller
 from innersearch.search.codes import MAX_NODES, CodeDictionary
+from innersearch.solving.setups import close_rewards
 
 
 def run(
@@ -27,6 +29,8 @@ def run(
         controller = _trained(weights, nodes, reward_bound, gap)
         if causal or problem not in (None, controller.policy.name):
             raise InputError(f"{weights} holds an unmasked model for {controller.policy.name}")
+        for warning in close_rewards(gap, reward_bound):
+            print(f"innersearch: {warning}", file=sys.stderr)
     elif problem:
         if (problem, causal) not in POLICIES:
             raise InputError(f"there is no causal controller for {problem}")

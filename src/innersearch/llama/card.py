@@ -5,6 +5,7 @@ from string import Template
 
 from innersearch.llama.compiler import Compiled
 from innersearch.problems.purposes import PURPOSES
+from innersearch.search.trees import Tree
 
 HEADS = {
     "one_back": "It reads the previous word, which for a reward is the child.",
@@ -47,8 +48,12 @@ def model_card(model: Compiled) -> str:
         f"| `{name}` | `{register.place.start}:{register.place.stop}` | {REGISTERS[name]} |"
         for name, register in layout.registers.items()
     ]
+    has_room = language.nodes >= 4 and language.levels >= 2
+    example = Tree([0, 1, 1, 2], [0, 0, 1, 0]) if has_room else Tree([0], [0])
     template = files(__package__).joinpath("card.md").read_text(encoding="utf-8")
     return Template(template).substitute(
+        prompt=language.prompt(example),
+        answer=" ".join(language.answer(example)),
         nodes=f"{language.nodes:,}",
         last_name=language.names[-1],
         last_level=language.levels - 1,

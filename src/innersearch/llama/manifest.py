@@ -21,7 +21,7 @@ def read(folder: Path) -> tuple[Language, dict[str, str]]:
     """With the digest of each file that was compiled."""
     path = folder / NAME
     if not path.is_file():
-        raise InputError(f"{folder} has no {NAME}; make a model with `innersearch compile`")
+        raise InputError(f"{folder} has no {NAME}; name the folder of `innersearch compile`")
     try:
         content = json.loads(path.read_bytes())
         if content["format_version"] > FORMAT_VERSION:

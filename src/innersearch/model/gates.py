@@ -15,7 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from innersearch.errors import InputError
+from innersearch.errors import InputError, require
 from innersearch.model.registers import Linear, Register
 from innersearch.model.transformer import Affine, FeedForward
 
@@ -47,6 +47,8 @@ def copy(value: Linear) -> Hidden:
 
 def keep(*registers: Register) -> dict[Register, Hidden]:
     """Carry registers through an FFN, which clears every register that it does not write."""
+    for register in registers:
+        require(register, Register, "what gates.keep keeps", "a register such as x.parent")
     return {register: copy(register) for register in registers}
 
 

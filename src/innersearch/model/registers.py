@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NoReturn
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
@@ -28,6 +30,11 @@ class Linear:
 
     def __sub__(self, other: Linear) -> Linear:
         return self + -other
+
+    def __radd__(self, other: object) -> NoReturn:
+        raise InputError("add registers to registers alone; a score's terms each come from `match`")
+
+    __rsub__ = __radd__
 
     def __neg__(self) -> Linear:
         return -1 * self

@@ -29,9 +29,11 @@ def findings(
     ):
         wanted = policy.encode(step, dictionary)
         if wrong := _names(policy, np.abs(output - wanted) > TOLERANCE):
+            prefix = tokens[: first + number]
             yield f"Step {number + 1} should be {step}, but its token is wrong in {wrong}."
-            yield from _cleared_registers(policy, model, tokens)
-            yield from _narrow_margins(policy, model, tokens[: first + number], wanted)
+            causes = [*_cleared_registers(policy, model, tokens)]
+            causes += _narrow_margins(policy, model, prefix, wanted)
+            yield from causes or _observations(policy, dictionary, Trace(model, prefix))
             return
     if wrong_stop := rollout(policy, dictionary, engine.decoder(), instance).first_wrong:
         yield f"Every token is right, but the search does not end with the teacher's: {wrong_stop}."
@@ -82,6 +84,17 @@ def _narrow_margins(
                     "That is a fault unless this step ignores the head."
                 )
     yield from sure or possible
+
+
+def _observations(policy: Policy, dictionary: Dictionary, trace: Trace) -> Iterator[str]:
+    """Where no cause shows, the fault is in what a score prefers or in what is written."""
+    yield f"The model's token is nearest to {policy.decode(trace.prediction, dictionary)}."
+    for name in trace.model.heads:
+        weights = trace.attention(name)[-1]
+        yield (
+            f"For the last token, head {name!r} gives {weights.max():.0%} of its attention to "
+            f"token {weights.argmax()}, counting the memory from 0."
+        )
 
 
 def _leads(scores: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -102,6 +102,8 @@ class Policy(TokenFormat[Instance, StepT]):
 
     def weights(self) -> Transformer:
         attention, writes = self.attention(), self.ffns()
+        for part in (*attention, *writes):
+            require(part, dict, "each item of the lists from attention and ffns", "a dictionary")
         if not attention or len(writes) != len(attention) + 1:
             raise InputError(
                 f"a policy has one FFN more than layers of attention, and at least one layer; "

@@ -1,6 +1,6 @@
 """`innersearch.explore`."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from numbers import Integral
@@ -60,7 +60,9 @@ def explore(
         run.steps.pop()  # the move that the limit forbids
     if page and recorder:
         description = f"causal implicit construction, d = {model.policy.dimension}, {model.dtype}"
-        about = walk_page.About("A search", description, ending.goal)
+        about = walk_page.About(
+            "A search", description, ending.goal, is_generated=True, ending=ending.limit
+        )
         walk_page.write_page(page, about, walk_page.state_nodes(states), recorder, run)
 
     notes = [ending.limit] if ending.limit else []
@@ -108,10 +110,18 @@ class _Ending:
             self.limit = f"The search was cut short at max_nodes = {self._max_nodes} states."
         elif not self._states.has_room:
             self.limit = f"The search was cut short near the limit of {MAX_NODES:,} known states."
-        elif self._is_goal and self._is_goal(self._states.nodes[node].state):
+        elif self._accepts(self._states.nodes[node].state):
             self.goal = node
         self._entered.add(node)
         return bool(self.limit or self.goal)
+
+    def _accepts(self, state: Hashable) -> bool:
+        answer = self._is_goal(state) if self._is_goal else False
+        if isinstance(answer, Iterator):  # which would count as true
+            raise InputError(
+                f"is_goal({shown(state)}) returned a generator; is `all` or `any` missing?"
+            )
+        return bool(answer)
 
 
 def _check_arguments(expand: Any, score: Any, is_goal: Any, max_nodes: Any) -> None:

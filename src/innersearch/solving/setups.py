@@ -67,7 +67,10 @@ def exported(named: NamedTree, controller: Controller, path: Path, raw_rewards: 
     policy = controller.policy
     if not isinstance(policy, TreePolicy):
         raise InputError(f"{path} holds problem {policy.name!r}, which takes no explicit tree")
-    tree = rewarded(named, policy.name, raw_rewards, policy.reward_gap)
+    gap = policy.reward_gap
+    if controller.needs_projector:  # a trained model needs all the room between rewards that it has
+        gap = max(gap, 2 * policy.reward_bound / max(named.ranks().max(), 1))
+    tree = rewarded(named, policy.name, raw_rewards, gap)
     _check_size(policy, tree)
     try:
         policy.memory(tree, controller.dictionary)
@@ -93,15 +96,19 @@ def setup_for(controller: Controller, tree: Tree) -> Setup:
         f"{kind}, d = {policy.dimension}, {controller.dtype}",
         policy.causal,
         controller.needs_projector,
-        tuple(_close_rewards(tree) if controller.needs_projector else ()),
+        tuple(
+            close_rewards(tree.reward_gap, policy.reward_bound)
+            if controller.needs_projector
+            else ()
+        ),
         edge_heads=len(layers[0]) if len(layers) == 2 and not policy.causal else 0,
     )
 
 
-def _close_rewards(tree: Tree) -> Iterator[str]:
-    if tree.reward_gap < TESTED_GAP * tree.reward_bound:
+def close_rewards(gap: float, reward_bound: float) -> Iterator[str]:
+    if gap < TESTED_GAP * reward_bound:
         yield (
-            "Warning: two siblings' rewards differ by less than 1/64 of the largest reward. "
+            f"Warning: siblings may differ by less than 1/64 of the reward bound, {reward_bound:g}. "
             "The trained weights may well swap them."
         )
 

@@ -25,6 +25,8 @@ class About(NamedTuple):
     goal: int | None
     over_tree: bool = False  # whether all open nodes compete, and not only siblings
     edge_heads: int = 0  # so many of the first heads work on edges, and not on the last token
+    is_generated: bool = False  # whether repeated proposals have been left out
+    ending: str = ""  # why the walk ends early
 
 
 class PageNode(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from innersearch.errors import InputError
-from innersearch.search.tree_files.rewards import as_text, read_rewards
+from innersearch.search.tree_files.rewards import MISSING, as_text, read_rewards
 
 # For each role, its names in groups. An earlier group wins, and a tie within one is refused.
 NAMES = {
@@ -46,13 +46,25 @@ def role_of(heading: object) -> str | None:
 
 def places(headings: Sequence[object], table: Sequence[Sequence[object]]) -> list[int | None]:
     """Where the parent, the child, the reward and the label are. `table` is [column, row]."""
-    found = {role: find(role, headings) for role in NAMES}
-    if found["reward"] is None:
+    found = {role: find(role, headings) for role in NAMES if role != "reward"}
+    filled = [
+        heading if _has_values(cells) else ""
+        for heading, cells in zip(headings, table, strict=True)
+    ]
+    reward = found["reward"] = find(
+        "reward", headings if find("reward", filled) is None else filled
+    )
+    # `size` is the last resort, so a misspelt reward beside it is still suspect.
+    if reward is None or plain(headings[reward]) == "size":
         unused = set(range(len(headings))) - set(found.values())
         if 0 in unused and _counts_rows(table[0]):
             unused.remove(0)
         refuse_unnamed_rewards({headings[place]: table[place] for place in sorted(unused)})
-    return list(found.values())
+    return [found[role] for role in NAMES]
+
+
+def _has_values(cells: Sequence[object]) -> bool:
+    return any(as_text(cell).strip().lower() not in MISSING for cell in cells)
 
 
 def _counts_rows(cells: Sequence[object]) -> bool:
@@ -69,6 +81,6 @@ def refuse_unnamed_rewards(unused: Mapping[Any, Sequence[object]]) -> None:
             continue
         if plain(heading) not in STRUCTURAL and any(value is not None for value in values):
             raise InputError(
-                f"nothing is called reward, score, value, weight or size, but {heading!r} holds "
+                f"nothing is called reward, score, value or weight, but {heading!r} holds "
                 "numbers; rename it or remove it"
             )

@@ -99,8 +99,9 @@ def node_link_graph(content: dict[str, Any]) -> Any:
         for name, node in zip(names, nodes, strict=True):
             graph.add_nodes_from([(name, _without(node, "id", "name"))])
         for link in links:
-            ends = name_of[link["source"]], name_of[link["target"]]
-            graph.add_edges_from([(*ends, _without(link, "source", "target", "key"))])
+            ends = ("from", "to") if "from" in link else ("source", "target")
+            parent, child = (name_of[link[end]] for end in ends)
+            graph.add_edges_from([(parent, child, _without(link, *ends, "key"))])
     except KeyError as error:
         raise InputError(f"the nodes and links lack {error}") from None
     except (TypeError, AttributeError):

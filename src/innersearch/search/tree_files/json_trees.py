@@ -48,6 +48,10 @@ def _parsed(text: str) -> Any:
         with deep_recursion():
             return decoder.decode(text)
     except json.JSONDecodeError as error:
+        if error.msg == "Extra data":
+            raise InputError(
+                f"line {error.lineno}: more follows the end of the JSON; put records in one list"
+            ) from None
         near = text[max(error.pos - 15, 0) : error.pos + 15].strip()
         raise InputError(
             f"line {error.lineno}: not JSON near {near!r}: {error.msg}. "
@@ -96,8 +100,11 @@ def _from_nested(root: Any, translate: Callable[[Any], Any]) -> NamedTree:
     if not top.keys() & _CHILDREN:
         inner = [key for key, value in top.items() if isinstance(value, list | dict)]
         if inner or not _KNOWN_KEYS & top.keys():
-            only = f", only {inner[0]!r}" if inner else ""
-            raise InputError(f"the root has no 'children'{only}")
+            only = f", only {', '.join(map(repr, inner[:3]))}" if inner else ""
+            raise InputError(
+                f"the root has no 'children'{only}; a table is a list of records, "
+                "as pandas writes it with orient='records'"
+            )
     values_by_key = defaultdict(list)
 
     def describe(raw: Any) -> Node:
@@ -124,8 +131,9 @@ def _keyed(node: Any) -> dict[str, Any]:
         shown = "a list" if isinstance(node, list) else json.dumps(node)[:60]
         raise InputError(f'expected a node such as {{"name": …}}, not {shown}')
     lower = {key.strip().lower(): value for key, value in node.items()}
-    if isinstance(lower.get("data"), dict):  # a node of d3.hierarchy wraps the user's own
-        lower = {key.strip().lower(): value for key, value in lower["data"].items()} | lower
+    for wrapper in ("data", "attributes"):  # of d3.hierarchy, and of react-d3-tree
+        if isinstance(lower.get(wrapper), dict):
+            lower = {key.strip().lower(): value for key, value in lower[wrapper].items()} | lower
     keyed = {}
     for key, value in lower.items():
         plain = columns.plain(key)

@@ -84,6 +84,9 @@ def _from_nexus(text: str) -> tuple[str, dict[str, str]]:
         elif table := re.match(r"\s*translate\s", statement, re.IGNORECASE):
             entries = (entry.split(maxsplit=1) for entry in statement[table.end() :].split(","))
             names = {entry[0]: entry[-1].strip() for entry in entries if entry}
+        elif taxa := re.match(r"\s*taxlabels\s", statement, re.IGNORECASE):
+            labels = statement[taxa.end() :].split()
+            names = {str(i): label for i, label in enumerate(labels, 1) if str(i) not in labels}
     if not trees:
         raise InputError("this NEXUS file holds no tree")
     return "".join(trees), names

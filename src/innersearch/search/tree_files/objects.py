@@ -74,7 +74,10 @@ def from_table(headings: Sequence[Any], rows: Sequence[Any], unit: str = "row") 
     if columns.find("parent", headings) is None or columns.find("child", headings) is None:
         raise InputError(f"no columns parent and child (or source and target) in {list(headings)}")
     places = columns.places(headings, [[row[i] for row in rows] for i in range(len(headings))])
-    return from_edges(([None if i is None else row[i] for i in places] for row in rows), unit)
+    tree = from_edges(([None if i is None else row[i] for i in places] for row in rows), unit)
+    if tree.name(1) == "#":  # as jsTree writes it
+        tree.notes.append("'#' is read as a node, the root; null means no parent.")
+    return tree
 
 
 def from_graph(graph: Any) -> NamedTree:
@@ -112,6 +115,8 @@ def _with_attributes(
             if columns.role_of(key) is None:
                 unused[key].append(value)
         columns.refuse_unnamed_rewards(unused)
+    if any(sum(attribute("reward", [each]) is not None for each in held) > 1 for *_, held in edges):
+        notes = [*notes, "Both edges and nodes have rewards, and an edge's own was used."]
     return from_edges(rows, notes=notes)
 
 

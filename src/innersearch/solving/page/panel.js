@@ -18,7 +18,7 @@ function showMove(step) {
   byId("move").className = isOff ? "wrong" : "";
   const facts = [node?.label, node?.reward && `reward ${node.reward}`, goal && node === goal && "the goal"];
   byId("label").textContent = facts.filter(Boolean).join(" · ");
-  byId("verdict").textContent = isOff ? verdictText(step) : "";
+  byId("verdict").textContent = isOff ? verdictText(step) : step === lastStep ? walk.ending : "";
 }
 
 function verdictText(step) {
@@ -39,7 +39,8 @@ function candidatesAt(step) {
 function reasonText(step, candidates, best) {
   const from = nameOf(steps[step - 1].node), chosen = nodes[steps[step].node];
   if (!best && walk.over_tree) return "No unvisited node is left.";
-  if (!best && !candidates.length) return `${from} has no children, so none is left to visit.`;
+  if (!best && !candidates.length)
+    return `${from} has no ${walk.is_generated ? "new " : ""}children, so none is left to visit.`;
   if (!best) return `Every child of ${from} has been visited, so none is left.`;
   const which = walk.over_tree ? "unvisited node below a visited one" : `unvisited child of ${from}`;
   if (chosen !== best) return `The best ${which} was ${best.name}.`;
@@ -75,6 +76,9 @@ function showHeads(step) {
     add(box, "b", head);
     if (step && index < walk.edge_heads) add(box, "span", `, for the edge into ${nameOf(steps[step - 1].node)}`);
     add(box, "div", walk.purposes[head], { class: "purpose" });
+    const firstNodesShare = sources.reduce((sum, [id, , weight]) => sum + (id === sources[0][0] ? weight : 0), 0);
+    const isSpread = sources.some(([id]) => id !== sources[0][0]) && firstNodesShare <= 0.5;
+    if (isSpread) return void add(box, "div", "No node stands out: its attention is spread.");
     let rest = step ? 1 : 0;
     for (const [id, visit, weight] of sources) {
       const node = nodes[id];

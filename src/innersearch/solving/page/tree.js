@@ -54,7 +54,7 @@ function drawTree() {
   }
   add(drawing, "g", "", { id: "rings" });
   drawing.setAttribute("viewBox", `0 0 ${size.width} ${size.height}`);
-  setZoom(1);
+  setZoom(Math.max(1, Math.min(1.6, view.clientWidth / size.width, view.clientHeight / size.height)), 0, 0);
 }
 
 function markTree(step) {
