@@ -14,10 +14,13 @@ default-resources:
 set-resources:
   audit_table: {mem_mb: 3000, runtime: 30}
   converge_model: {mem_mb: 3000, runtime: 30}
+  discovered_model: {mem_mb: 2000, runtime: 60}
+  discovery_part: {mem_mb: 2000, runtime: 60}
   game24_table: {mem_mb: 3000, runtime: 30}
   general_model: {mem_mb: 2000, runtime: 60}
   noisy_walks_table: {mem_mb: 2000, runtime: 30}
   ordinary_model: {mem_mb: 2000, runtime: 60}
+  peers_table: {mem_mb: 3000, runtime: 30}
   radius_table: {mem_mb: 3000, runtime: 30}
   roles_table: {mem_mb: 3000, runtime: 30}
   rollouts_table: {mem_mb: 3000, runtime: 30}
@@ -25,4 +28,5 @@ set-resources:
   timings_table: {mem_mb: 3000, runtime: 30}
   train_model: {mem_mb: 3000, runtime: 30}
 set-threads:
+  peers_table: 1
   timings_table: 1

@@ -108,7 +108,7 @@ def setup_for(controller: Controller, tree: Tree) -> Setup:
 def close_rewards(gap: float, reward_bound: float) -> Iterator[str]:
     if gap < TESTED_GAP * reward_bound:
         yield (
-            f"Warning: siblings may differ by less than 1/64 of the reward bound, {reward_bound:g}. "
+            f"Warning: siblings may differ by under 1/64 of the reward bound, {reward_bound:g}. "
             "The trained weights may well swap them."
         )
 
