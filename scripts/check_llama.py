@@ -22,7 +22,7 @@ from innersearch.search.tree_files.reader import read_tree
 from innersearch.search.trees import DUMMY
 
 Case = tuple[str, list[str]]  # a prompt, and the words that should follow it
-SMALL = 40  # nodes
+SMALL = 24  # nodes
 
 
 def random_cases(language: Language, count: int, largest: int) -> Iterator[Case]:

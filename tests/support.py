@@ -124,6 +124,9 @@ def copy_checkout(folder):
         shutil.copytree(ROOT / name, folder / name, copy_function=shutil.copyfile)
     for name in ("Snakefile", "config.yaml"):
         shutil.copyfile(ROOT / name, folder / name)
+    timed = folder / discovered("dfs").relative_to(ROOT)  # by the benchmark
+    timed.parent.mkdir(parents=True)
+    shutil.copyfile(discovered("dfs"), timed)
     return {"root": folder, "env": {"PYTHONPATH": str(folder / "src")}}
 
 

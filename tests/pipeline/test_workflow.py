@@ -98,9 +98,8 @@ def test_verify_ends_with_a_sentence_on_the_runs_own_seeds(copy, tmp_path):
     checkout = copy_checkout(tmp_path / "source")
     for seed in range(5):
         folder = tmp_path / f"source/results/reference/seed-{seed}"
-        shutil.copytree(
-            copy / "results/smoke/seed-0", folder, ignore=shutil.ignore_patterns("*.json")
-        )
+        ignore = shutil.ignore_patterns("*.json")
+        shutil.copytree(copy / "results/smoke/seed-0", folder, ignore=ignore, dirs_exist_ok=True)
     (copy / "results/smoke/seed-9").mkdir()
     (copy / "results/smoke/seed-9/learning.csv").write_text("n_train,optimiser_steps\n4,999\n")
     last = snakemake(copy, "verify", **checkout).stdout.strip().splitlines()[-1]
