@@ -17,16 +17,26 @@ from innersearch.search.noisy_tree import exact_greedy_success, exact_walk_mean
 
 
 @pytest.fixture
-def tables():
+def reference():
     return {path.stem: read_seeds([path]) for path in (REFERENCE / "seed-0").glob("*.csv")}
+
+
+@pytest.fixture
+def tables(reference):
+    """With minimisers that show sections 4 and 5 beyond doubt, so that a change can spoil them."""
+    curve = pd.DataFrame({"n_train": [1, 4, 16, 64, 256], "walk_success": [0, 0.5, 0.97, 1, 1]})
+    curve = curve.eval("risk = 2 / n_train**2\nsuccess_bound = 1 - 8 * risk")
+    curve = curve.assign(trees=200, risk_rate=1e6, zero_risk=18)
+    rows = pd.concat([curve.assign(problem=name) for name in ("greedy", "dfs", "implicit")])
+    return reference | {"minimisers": rows.reset_index(drop=True)}
 
 
 def verdict(tables, claim):
     return next(each for each in CLAIMS if each.name == claim).judge(tables)[0]
 
 
-def test_the_reference_verdicts_follow_from_the_reference_tables(tables):
-    pd.testing.assert_frame_equal(verdicts(tables), pd.read_csv(REFERENCE / "claims.csv"))
+def test_the_reference_verdicts_follow_from_the_reference_tables(reference):
+    pd.testing.assert_frame_equal(verdicts(reference), pd.read_csv(REFERENCE / "claims.csv"))
 
 
 @pytest.mark.parametrize(
@@ -136,6 +146,11 @@ def test_one_problem_whose_risk_stalls_withholds_the_verdict(tables, problem):
     rows = tables["minimisers"].copy()
     rows.loc[rows["problem"] == problem, "risk"] = 0.01
     assert verdict(tables | {"minimisers": rows}, "Theorem 4.1") == "inconclusive"
+
+
+def test_clear_learning_curves_get_the_best_verdicts(tables):
+    found = [verdict(tables, name) for name in ("Theorem 4.1", "Theorem 5.1", "Corollary 5.2")]
+    assert found == ["consistent", "reproduced", "consistent"]
 
 
 def test_two_sizes_cannot_show_a_rate(tables):
