@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 
 # Two pytest workers already fill two cores.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
@@ -46,6 +47,14 @@ def toy(tmp_path):
     workflow = Toy(tmp_path)
     yield workflow
     workflow.close()
+
+
+@pytest.fixture(autouse=True)
+def subnormal_numbers():
+    """Training turns them off for the whole process, and Hypothesis then refuses to draw floats."""
+    yield
+    if torch := sys.modules.get("torch"):
+        torch.set_flush_denormal(False)
 
 
 def pytest_addoption(parser):

@@ -51,8 +51,8 @@ def origin(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
     for name, paths in inputs.items():
         for path, found in zip(paths, digests[name], strict=True):
             record = read(path)
-            if not record:
-                continue  # no job made it
+            if not record or path.parent.parent.name == "reference":
+                continue  # no job of this run made it, so its digest alone counts
             if record.get("outputs", {}).get(path.name) != found:
                 raise InputError(f"{path} is not the file that its provenance describes")
             if hashes.setdefault(record["job"], record["source_hash"]) != record["source_hash"]:
