@@ -80,14 +80,14 @@ class Controller:
         self,
         instance: Any,
         *,
-        project: bool | None = None,
+        project: bool = False,
         until: Callable[[Any], bool] | None = None,
         step_limit: int | None = None,
         overwrite: Overwrite | None = None,
     ) -> Rollout:
         """The closed loop; see `rollout`. `overwrite` applies at every step, and is slow.
 
-        By default a trained model's outputs are projected, and a construction's are not.
+        A trained model's outputs are always projected, since it diverges otherwise.
         """
         require(step_limit, Integral | None, "step_limit", "an integer")
         require(overwrite, Mapping | None, "overwrite", "a dictionary")
@@ -99,7 +99,7 @@ class Controller:
             self.dictionary,
             decode,
             instance,
-            project=self.needs_projector if project is None else project,
+            project=project or self.needs_projector,
             until=until,
             step_limit=step_limit,
         )

@@ -78,7 +78,7 @@ def _narrow_margins(
                 read = leads[-1:] if index == len(model.layers) - 1 else leads[leads > TOLERANCE]
                 least = read.min(initial=np.inf)
                 sure.append(f"{stated}, but has {least:.3g} here. A sharper head mends the step.")
-            elif leads[-1] < head.margin * (1 - TOLERANCE):
+            elif index == len(model.layers) - 1 and leads[-1] < head.margin * (1 - TOLERANCE):
                 possible.append(
                     f"{stated}, but for the last token its best source leads by {leads[-1]:.3g}. "
                     "That is a fault unless this step ignores the head."

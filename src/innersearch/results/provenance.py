@@ -51,7 +51,7 @@ def origin(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
     for name, paths in inputs.items():
         for path, found in zip(paths, digests[name], strict=True):
             record = read(path)
-            if not record or path.parent.parent.name == "reference":
+            if not record or is_stored(path):
                 continue  # no job of this run made it, so its digest alone counts
             if record.get("outputs", {}).get(path.name) != found:
                 raise InputError(f"{path} is not the file that its provenance describes")
@@ -68,6 +68,11 @@ def origin(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
         "settings": settings,
         "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
     }
+
+
+def is_stored(path: Path) -> bool:
+    """Whether an input is a seed's file of the reference. No variant may have that name."""
+    return path.parent.parent.name == "reference"
 
 
 def join(settings: dict[str, Any], more: dict[str, Any], path: Path) -> None:

@@ -63,7 +63,8 @@ class Inspector:
         digests = {name: list(map(self._digest, paths)) for name, paths in task.inputs.items()}
         if record["inputs"] != digests:
             return "its inputs have changed"
-        upstream = (self._record(path) for paths in task.inputs.values() for path in paths)
+        files = (path for paths in task.inputs.values() for path in paths)
+        upstream = (self._record(path) for path in files if not provenance.is_stored(path))
         if not {seed for each in upstream for seed in each.get("seeds", [])} <= set(
             record["seeds"]
         ):
