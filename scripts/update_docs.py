@@ -9,13 +9,14 @@ import subprocess
 import sys
 from collections.abc import Callable
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import learning_tables
 import pandas as pd
 from doc_tables import BUDGET, REFERENCE, ROOT, markdown, three_digits
 from settings_page import settings_table
 
-from innersearch import BestFirst, Controller, Dfs
+from innersearch import BestFirst, Controller, Dfs, Policy
 from innersearch.claims import paper
 from innersearch.experiments.benchmarks.figure import EVALUATORS
 from innersearch.experiments.schema import Settings
@@ -85,10 +86,8 @@ def budget() -> str:
 
 
 def best_first() -> str:
-    policies = {
-        name: kind(nodes=100, dimension=64, reward_bound=50, reward_gap=1)
-        for name, kind in {"Best-first": BestFirst, "DFS": Dfs}.items()
-    }
+    bounds: dict[str, Any] = {"nodes": 100, "dimension": 64, "reward_bound": 50, "reward_gap": 1}
+    policies: dict[str, Policy] = {"Best-first": BestFirst(**bounds), "DFS": Dfs(**bounds)}
     rows = {name: Controller(policy).budget()._asdict() for name, policy in policies.items()}
     table = pd.DataFrame(rows).T[list(BUDGET)].rename(columns=BUDGET).map(three_digits)
     return markdown(table.rename_axis("Policy").reset_index())

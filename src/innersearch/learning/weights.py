@@ -68,7 +68,7 @@ def _architecture(
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(
-            f"{path}: the weights do not fit their architecture: {fault['msg']} {list(fault['loc'])}"
+            f"{path}: the weights do not fit their architecture: {fault['msg']} {fault['loc']}"
         ) from None
     numbers = sum(tensor.size for tensor in tensors.values())
     for name, size in asdict(config).items():
