@@ -23,8 +23,8 @@ class Transformers:
 
 
 class LlamaCpp:
-    def __init__(self, gguf: Path, threads: int = 1):
-        self._command = [LLAMA_CPP, "--model", str(gguf), "--threads", str(threads)]
+    def __init__(self, gguf: Path):
+        self._command = [LLAMA_CPP, "--model", str(gguf), "--threads", "1"]
         self._command += ["--temp", "0", "--special", "--no-display-prompt"]
 
     def __call__(self, prompt: str, limit: int) -> list[str]:

@@ -13,7 +13,7 @@ from innersearch.search.trees import Tree
 TOP, GO = "<top>", "<go>"  # the root's parent, and the end of the prompt
 UNKNOWN, START, END = SPECIAL = ("<unk>", "<s>", "</s>")
 MAX_NODES, MAX_LEVELS = 8190, 128
-# The most levels for each precision, with room to spare: the scores grow with the levels.
+# The most levels for each precision, since the scores grow with the levels.
 EXACT_UP_TO = {"float32": MAX_LEVELS, "float16": 48, "bfloat16": 16}
 
 

@@ -41,7 +41,8 @@ def read_folders(paths: list[Path], catalogue: Catalogue) -> list[Folder]:
         require_folder(path)
     of_one_seed = [path for path in paths if _is_a_seeds(path)]
     if of_one_seed:
-        paths = [_narrowed(path, _seed_name(of_one_seed[0], catalogue)) for path in paths]
+        seed_name = _seed_name(of_one_seed[0], catalogue)
+        paths = [_narrowed(path, seed_name) for path in paths]
     return [_read_folder(path, catalogue) for path in paths]
 
 

@@ -14,9 +14,8 @@ from innersearch.search.front_ends import Proposal
 from innersearch.search.trees import DUMMY
 
 MAX_CHILDREN = 128
-MAX_PROPOSED = (
-    100_000  # by one call of `expand`, repeats included, so that an endless one is caught
-)
+# By one call of `expand`, repeats included, so that an endless one is caught.
+MAX_PROPOSED = 100_000
 REWARD_BOUND = (MAX_CHILDREN - 1) / 2
 
 

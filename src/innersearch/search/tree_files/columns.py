@@ -47,13 +47,7 @@ def role_of(heading: object) -> str | None:
 def places(headings: Sequence[object], table: Sequence[Sequence[object]]) -> list[int | None]:
     """Where the parent, the child, the reward and the label are. `table` is [column, row]."""
     found = {role: find(role, headings) for role in NAMES if role != "reward"}
-    filled = [
-        heading if _has_values(cells) else ""
-        for heading, cells in zip(headings, table, strict=True)
-    ]
-    reward = found["reward"] = find(
-        "reward", headings if find("reward", filled) is None else filled
-    )
+    reward = found["reward"] = _reward_place(headings, table)
     # `size` is the last resort, so a misspelt reward beside it is still suspect.
     if reward is None or plain(headings[reward]) == "size":
         unused = set(range(len(headings))) - set(found.values())
@@ -61,6 +55,15 @@ def places(headings: Sequence[object], table: Sequence[Sequence[object]]) -> lis
             unused.remove(0)
         refuse_unnamed_rewards({headings[place]: table[place] for place in sorted(unused)})
     return [found[role] for role in NAMES]
+
+
+def _reward_place(headings: Sequence[object], table: Sequence[Sequence[object]]) -> int | None:
+    """A column with values goes before an empty one, whatever their names."""
+    filled = [
+        heading if role_of(heading) == "reward" and _has_values(cells) else ""
+        for heading, cells in zip(headings, table, strict=True)
+    ]
+    return find("reward", filled if any(filled) else headings)
 
 
 def _has_values(cells: Sequence[object]) -> bool:
