@@ -58,4 +58,4 @@ def subnormal_numbers():
 
 
 def pytest_addoption(parser):
-    parser.addoption("--histories", type=int, default=2, help="how many random histories to try")
+    parser.addoption("--histories", type=int, default=3, help="how many random histories to try")
