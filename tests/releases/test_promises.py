@@ -11,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from zipfile import ZipFile
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -193,3 +194,32 @@ def test_a_run_in_its_folder_works_and_loses_nothing(release, interface, tmp_pat
         set_aside = Path(*path.parts[:2], "set-aside-1", *path.parts[2:])
         assert after.get(set_aside, after[path]) == content
     assert provenance.read_checkable(tmp_path / "results/smoke/seed-0/sweep.csv")
+
+
+def test_an_empty_text_is_a_node_in_edges_and_graphs():
+    trie = [("", "a"), ("a", "ab")]
+    for source in (trie, nx.DiGraph(trie)):
+        assert solve(source).walk == ["", "a", "ab", "a", ""]
+    assert solve([("r", "", 1), ("r", "a", 2)]).walk == ["r", "a", "r", "", "r"]
+
+
+@pytest.mark.parametrize("html", ["", False])
+def test_an_empty_html_asks_for_no_page(html, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert solve(EDGES, html=html).matches_teacher
+    assert not list(tmp_path.iterdir())
+
+
+def test_nested_json_may_hold_other_numbers(tmp_path):
+    children = [{"name": "a", "year": 1990}, {"name": "b", "year": 2020}]
+    (tmp_path / "tree.json").write_text(json.dumps({"name": "r", "children": children}))
+    solution = solve(tmp_path / "tree.json")
+    assert solution.walk == ["r", "a", "r", "b", "r"]
+    assert solution.notes[0].startswith("No rewards were found")
+    assert "'year' holds numbers" in solution.notes[1]
+
+
+def test_a_note_on_the_root_comes_before_the_one_on_ranks():
+    on_root, on_ranks = solve(nx.Graph([("r", "a")])).notes
+    assert "undirected" in on_root
+    assert "sibling ranks" in on_ranks

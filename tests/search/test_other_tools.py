@@ -123,10 +123,24 @@ def test_a_name_means_the_reward_in_every_form(tmp_path, attribute):
         assert solve(source).walk == SHOP.split()
 
 
-def test_numbers_under_another_name_are_refused_in_every_form(tmp_path):
+def test_numbers_under_another_name_are_pointed_out_in_every_form(tmp_path):
     for source in every_form("prob", tmp_path):
-        with pytest.raises(InputError, match="'prob' holds numbers"):
-            solve(source)
+        if str(source).endswith("nested.json"):
+            assert "'prob' holds numbers" in solve(source).notes[-1]
+        else:
+            with pytest.raises(InputError, match="'prob' holds numbers"):
+                solve(source)
+
+
+def test_a_name_beside_an_id_is_the_label_in_every_form(tmp_path):
+    frame = pd.DataFrame({"id": ["1", "2"], "parent": [None, "1"], "name": ["shop", "tea"]})
+    frame.to_csv(tmp_path / "edges.csv", index=False)
+    frame.to_json(tmp_path / "records.json", orient="records")
+    nodes = frame[["id", "name"]].to_dict("records")
+    links = [{"source": "1", "target": "2"}]
+    (tmp_path / "links.json").write_text(json.dumps({"nodes": nodes, "links": links}))
+    for source in (frame, *tmp_path.iterdir()):
+        assert solve(source).labels == {"1": "shop", "2": "tea"}
 
 
 @pytest.mark.parametrize("blank", [np.nan, None, pd.NA, ""])

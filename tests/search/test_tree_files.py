@@ -112,7 +112,6 @@ def test_unnamed_and_repeated_nodes_get_stable_ids(saved):
         ("parent,child\nr,a\na,b\nb,a\n", ".csv", "row 4: the edge from 'b' to 'a' closes a cycle"),
         ("parent,child\nr,a\na,a\n", ".csv", "row 3: 'a' is its own parent"),
         (CLEAN + "r,b;2\n", ".csv", "row 5: 'b;2' looks like two cells"),
-        ('{"name":"r","children":[{"name":"a","prob":0.5}]}', ".json", "'prob' holds numbers"),
         ("('Ohia:1,b:2)r;", ".nwk", "apostrophe"),
         ("(a[:1,b:2)r;", ".nwk", "comment"),
         ("#NEXUS\nbegin data;\nend;", ".nex", "holds no tree"),

@@ -31,20 +31,25 @@ SHARPENING = {"greedy": 2, "dfs": 2, "implicit": 2}  # chosen on validation tree
 def load(path: Path) -> Controller:
     model = load_trained(path)
     if isinstance(model, TiedController):
-        return expanded(*load_tied(path), LOADED_NODES, 1, LOADED_GAP)
+        return expanded(model, problem_of(model, path), LOADED_NODES, 1, LOADED_GAP)
     return OutsideTheClass(model, path)
 
 
 def load_tied(path: Path) -> tuple[TiedController, str]:
     """With the name of the problem that it was trained on."""
-    model, limits = load_trained(path), trained_for(path)
+    model = load_trained(path)
     if not isinstance(model, TiedController):
         raise InputError(f"{path} holds a model outside the paper's class, which has no expansion")
+    return model, problem_of(model, path)
+
+
+def problem_of(model: TiedController, path: Path) -> str:
+    limits = trained_for(path)
     if limits is None or limits.problem not in SHARPENING:
         raise InputError(f"{path}: its trained_for does not name one of the three problems")
     if token_format(limits.problem, limits.nodes, model.dimension).parts() != model.config.token:
         raise InputError(f"{path}: its tokens are not those of the problem {limits.problem!r}")
-    return model, limits.problem
+    return limits.problem
 
 
 def expanded(

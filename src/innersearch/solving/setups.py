@@ -113,15 +113,20 @@ def close_rewards(gap: float, reward_bound: float) -> Iterator[str]:
         )
 
 
+def ranks_over_tree(problem: str) -> bool:
+    """Whether any two nodes compete, and not only siblings."""
+    return problem == BestFirst.name
+
+
 def gap_of(tree: Tree, problem: str) -> float:
     """A tree in which no two nodes compete has no gap, so any will do."""
-    gap = gap_over_tree(tree) if problem == BestFirst.name else tree.reward_gap
+    gap = gap_over_tree(tree) if ranks_over_tree(problem) else tree.reward_gap
     return gap if math.isfinite(gap) else tree.reward_bound or 1
 
 
 def rewarded(named: NamedTree, problem: str, raw_rewards: bool, gap: float = 1) -> Tree:
     """With its own rewards, or with ranks that are centred and `gap` apart."""
-    over_tree = problem == BestFirst.name
+    over_tree = ranks_over_tree(problem)
     if raw_rewards:
         return named.raw(over_tree)
     ranks = named.ranks(over_tree)

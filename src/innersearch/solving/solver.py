@@ -11,7 +11,6 @@ from typing import Any
 from innersearch.errors import InputError, require_hashable
 from innersearch.plumbing.files import as_path
 from innersearch.plumbing.tensor_files import read_metadata
-from innersearch.problems.best_first import BestFirst
 from innersearch.problems.controller import Controller
 from innersearch.problems.formats.format import Step
 from innersearch.problems.rollout import Rollout, rollout
@@ -44,7 +43,8 @@ def solve(
 
     `policy` is "dfs", "greedy" or "best-first". By default it is that of `weights`, or else "dfs".
     """
-    page = None if html is None else walk_page.check_place(html)
+    is_off = isinstance(html, str | bool | None) and not html
+    page = None if is_off else walk_page.check_place(html)
     path = None if weights is None else as_path(weights, "weights")
     named = read_tree(source)
     is_trained = path is not None and "model" in read_metadata(path)
@@ -75,14 +75,15 @@ def solve(
         project=setup.project,
         until=lambda step: target is not None and step.visit == target,
     )
-    over_tree = setup.problem.name == BestFirst.name
+    over_tree = setups.ranks_over_tree(setup.problem.name)
     if page and recorder:
         title = Path(source).name if isinstance(source, str | Path) else "A tree"
         about = walk_page.About(title, setup.description, target, over_tree, setup.edge_heads)
         walk_page.write_page(page, about, walk_page.tree_nodes(named, over_tree), recorder, run)
     reached = None if target is None else run.walk[-1] == target
-    on_ranks = [] if raw_rewards else [named.rank_note(over_tree)]
-    notes = [*on_ranks, *named.notes, *setup.warnings, *_outcome(named, run)]
+    on_ranks = "" if raw_rewards else named.rank_note(over_tree)
+    notes = [note for note in (named.root_note, on_ranks) if note]
+    notes += [*named.notes, *setup.warnings, *_outcome(named, run)]
     if reached is False:
         notes.append(f"The walk did not reach {goal!r}.")
     labels = {edge.child: edge.label for edge in named.edges if edge.label}

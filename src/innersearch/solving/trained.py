@@ -11,7 +11,7 @@ from innersearch.problems.formats.dfs import DfsFormat
 from innersearch.search.codes import CAPACITY
 from innersearch.search.tree_files.named import NamedTree
 from innersearch.search.trees import Tree
-from innersearch.solving.learned import expanded, load_tied, new_dictionary
+from innersearch.solving.learned import expanded, new_dictionary, problem_of
 from innersearch.solving.setups import Setup, gap_of, rewarded, setup_for
 
 MAX_NODES = 4096
@@ -27,7 +27,7 @@ def trained(named: NamedTree, path: Path, raw_rewards: bool) -> Setup:
     if len(named.edges) > most_nodes:
         raise InputError(f"{path} takes at most {most_nodes:,} nodes, not {len(named.edges):,}")
     if isinstance(model, TiedController):
-        return _of_the_class(named, path, raw_rewards)
+        return _of_the_class(named, model, path, raw_rewards)
     tree = named.raw() if raw_rewards else Tree(named.parents, -named.ranks())
     return Setup(
         DfsFormat(nodes=len(tree), dimension=model.dimension),
@@ -40,8 +40,8 @@ def trained(named: NamedTree, path: Path, raw_rewards: bool) -> Setup:
     )
 
 
-def _of_the_class(named: NamedTree, path: Path, raw_rewards: bool) -> Setup:
-    model, problem = load_tied(path)
+def _of_the_class(named: NamedTree, model: TiedController, path: Path, raw_rewards: bool) -> Setup:
+    problem = problem_of(model, path)
     if problem == "implicit":
         raise InputError(f"{path} holds problem 'implicit', which takes no explicit tree")
     tree = rewarded(named, problem, raw_rewards)

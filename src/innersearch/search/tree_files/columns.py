@@ -47,6 +47,8 @@ def role_of(heading: object) -> str | None:
 def places(headings: Sequence[object], table: Sequence[Sequence[object]]) -> list[int | None]:
     """Where the parent, the child, the reward and the label are. `table` is [column, row]."""
     found = {role: find(role, headings) for role in NAMES if role != "reward"}
+    if found["label"] is None:
+        found["label"] = _spare_name(headings, found["child"])
     reward = found["reward"] = _reward_place(headings, table)
     # `size` is the last resort, so a misspelt reward beside it is still suspect.
     if reward is None or plain(headings[reward]) == "size":
@@ -55,6 +57,12 @@ def places(headings: Sequence[object], table: Sequence[Sequence[object]]) -> lis
             unused.remove(0)
         refuse_unnamed_rewards({headings[place]: table[place] for place in sorted(unused)})
     return [found[role] for role in NAMES]
+
+
+def _spare_name(headings: Sequence[object], child: int | None) -> int | None:
+    """Where nodes are linked by an id, `name` holds what people read."""
+    names = (i for i, heading in enumerate(headings) if str(heading).strip().lower() == "name")
+    return next((place for place in names if place != child), None)
 
 
 def _reward_place(headings: Sequence[object], table: Sequence[Sequence[object]]) -> int | None:
@@ -75,7 +83,7 @@ def _counts_rows(cells: Sequence[object]) -> bool:
     return any(written == [str(first + n) for n in range(len(cells))] for first in (0, 1))
 
 
-def refuse_unnamed_rewards(unused: Mapping[Any, Sequence[object]]) -> None:
+def unnamed_rewards(unused: Mapping[Any, Sequence[object]]) -> str | None:
     """Rewards may be absent, but other numbers are more likely to be them, misnamed."""
     for heading, cells in unused.items():
         try:
@@ -83,7 +91,12 @@ def refuse_unnamed_rewards(unused: Mapping[Any, Sequence[object]]) -> None:
         except InputError:
             continue
         if plain(heading) not in STRUCTURAL and any(value is not None for value in values):
-            raise InputError(
-                f"nothing is called reward, score, value or weight, but {heading!r} holds "
-                "numbers; rename it or remove it"
+            return (
+                f"nothing is called reward, score, value or weight, but {heading!r} holds numbers"
             )
+    return None
+
+
+def refuse_unnamed_rewards(unused: Mapping[Any, Sequence[object]]) -> None:
+    if doubt := unnamed_rewards(unused):
+        raise InputError(f"{doubt}; rename it or remove it")

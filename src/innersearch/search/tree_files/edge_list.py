@@ -61,7 +61,7 @@ def read_edge_list(text: str) -> NamedTree:
     root = str(tree.name(1))
     is_lone_zero = root == "0" and "0" not in named_children and parents.count("0") == 1
     if root.lower() in MISSING or root in ("-1", "#", r"\N") or is_lone_zero:
-        tree.notes.append(f"{root!r} is read as a node, the root; a blank cell means no parent.")
+        tree.root_note = f"{root!r} is read as a node, the root; a blank cell means no parent."
     return tree
 
 

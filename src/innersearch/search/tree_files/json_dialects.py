@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from innersearch.errors import InputError
+from innersearch.search.tree_files.columns import role_of
 
 
 def trees_in(content: Any) -> list[Any]:
@@ -97,7 +98,11 @@ def node_link_graph(content: dict[str, Any]) -> Any:
         if len(set(names)) < len(names):
             raise InputError("two of the nodes have the same id")
         for name, node in zip(names, nodes, strict=True):
-            graph.add_nodes_from([(name, _without(node, "id", "name"))])
+            has_label = any(role_of(key) == "label" for key in node)
+            spare = (
+                {"label": node["name"]} if node.keys() >= {"id", "name"} and not has_label else {}
+            )
+            graph.add_nodes_from([(name, _without(node, "id", "name") | spare)])
         for link in links:
             ends = ("from", "to") if "from" in link else ("source", "target")
             parent, child = (name_of[link[end]] for end in ends)

@@ -80,9 +80,6 @@ def _is_table(content: Any) -> bool:
 def _from_records(records: list[dict[str, Any]]) -> NamedTree:
     headings = list(dict.fromkeys(key for record in records for key in record))
     rows = [[record.get(key) for key in headings] for record in records]
-    # Vega links its records by `id`, and keeps what people read in `name`.
-    if {"id", "name"} <= set(headings) and columns.find("label", headings) is None:
-        headings[headings.index("name")] = "label"
     return objects.from_table(headings, rows, "record")
 
 
@@ -116,10 +113,10 @@ def _from_nested(root: Any, translate: Callable[[Any], Any]) -> NamedTree:
 
     tree = unfold(root, describe)
     rewards = [key for key in _KEYS["reward"] if key in values_by_key]
-    if not rewards:
-        columns.refuse_unnamed_rewards(
-            {key: values for key, values in values_by_key.items() if key not in _KNOWN_KEYS}
-        )
+    unused = {key: values for key, values in values_by_key.items() if key not in _KNOWN_KEYS}
+    # Programs that were written against the first release pass such files, so they are not refused.
+    if not rewards and (doubt := columns.unnamed_rewards(unused)):
+        tree.notes.append(f"Warning: {doubt}; rename it if they are the rewards.")
     elif len(rewards) > 1:
         tree.notes.append(f"A node's reward is the first of {', '.join(rewards)} that it has.")
     return tree

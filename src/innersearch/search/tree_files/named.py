@@ -34,6 +34,7 @@ class NamedTree:
 
     edges: list[Edge]
     notes: list[str] = field(default_factory=list)
+    root_note: str = ""  # if the choice of the root may surprise
 
     def __post_init__(self) -> None:
         self.number = {edge.child: node for node, edge in enumerate(self.edges, 1)}

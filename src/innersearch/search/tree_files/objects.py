@@ -6,6 +6,8 @@ from itertools import islice
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from innersearch.errors import InputError, shown
 from innersearch.search.codes import MAX_NODES
 from innersearch.search.tree_files import columns
@@ -27,10 +29,22 @@ def from_rows(source: Iterable[Any]) -> NamedTree:
         isinstance(row, tuple) and len(row) == 3 and isinstance(row[2], Mapping) for row in rows
     ):
         return _with_attributes([(parent, child, [data]) for parent, child, data in rows])
+    if all(map(_is_row_of_a_frame, rows)):
+        return from_edges([_from_cell(cell) for cell in row] for row in rows)
     return from_edges(rows)
 
 
-def from_edges(edges: Iterable[Any], unit: str = "edge", notes: Iterable[str] = ()) -> NamedTree:
+def _is_row_of_a_frame(row: Any) -> bool:
+    """As `values` and `itertuples` give it."""
+    return type(row).__name__ == "Pandas" or (isinstance(row, np.ndarray) and row.ndim == 1)
+
+
+def _from_cell(cell: Any) -> Any:
+    """In a table an empty text is a blank. Elsewhere it is a name, such as a trie's root."""
+    return None if isinstance(cell, str) and not cell else cell
+
+
+def from_edges(edges: Iterable[Any], unit: str = "edge") -> NamedTree:
     """Each is (parent, child), (parent, child, reward) or that with a label."""
     rows: list[tuple[Any, ...]] = []
     for number, edge in enumerate(islice(edges, MAX_NODES + 1), 1):
@@ -47,13 +61,11 @@ def from_edges(edges: Iterable[Any], unit: str = "edge", notes: Iterable[str] = 
         Edge(parent, child, reward, where, "" if label is None else str(label))
         for (where, parent, child, _, label), reward in zip(rows, rewards, strict=True)
     )
-    return assemble(listed, notes)
+    return assemble(listed)
 
 
 def _is_blank(cell: Any) -> bool:
     """pandas and NumPy have several kinds of missing value."""
-    if isinstance(cell, str):
-        return not cell
     return type(cell).__name__ in ("NAType", "NaTType") or (isinstance(cell, Real) and cell != cell)
 
 
@@ -74,9 +86,10 @@ def from_table(headings: Sequence[Any], rows: Sequence[Any], unit: str = "row") 
     if columns.find("parent", headings) is None or columns.find("child", headings) is None:
         raise InputError(f"no columns parent and child (or source and target) in {list(headings)}")
     places = columns.places(headings, [[row[i] for row in rows] for i in range(len(headings))])
-    tree = from_edges(([None if i is None else row[i] for i in places] for row in rows), unit)
+    edges = ([None if i is None else _from_cell(row[i]) for i in places] for row in rows)
+    tree = from_edges(edges, unit)
     if tree.name(1) == "#":  # as jsTree writes it
-        tree.notes.append("'#' is read as a node, the root; null means no parent.")
+        tree.root_note = "'#' is read as a node, the root; null means no parent."
     return tree
 
 
@@ -84,22 +97,19 @@ def from_graph(graph: Any) -> NamedTree:
     """A reward is an attribute of the edge, or else of its child."""
     if not len(graph):
         raise InputError("the graph has no nodes")
-    first, notes = next(iter(graph)), []
-    if graph.is_directed():
-        edges = list(graph.edges(data=True))
-    else:
-        edges = list(_away_from(first, graph))
-        notes.append(
-            f"The graph is undirected, so its first node, {first!r}, is taken as the root."
-        )
+    first = next(iter(graph))
+    edges = list(graph.edges(data=True) if graph.is_directed() else _away_from(first, graph))
     children = {child for _, child, _ in edges}
     edges += [(None, node, {}) for node in graph if node not in children]
-    return _with_attributes([(u, v, [data, graph.nodes[v]]) for u, v, data in edges], notes)
+    tree = _with_attributes([(u, v, [data, graph.nodes[v]]) for u, v, data in edges])
+    if not graph.is_directed():
+        tree.root_note = (
+            f"The graph is undirected, so its first node, {first!r}, is taken as the root."
+        )
+    return tree
 
 
-def _with_attributes(
-    edges: list[tuple[Any, Any, list[Mapping[Any, Any]]]], notes: Iterable[str] = ()
-) -> NamedTree:
+def _with_attributes(edges: list[tuple[Any, Any, list[Mapping[Any, Any]]]]) -> NamedTree:
     """An edge's reward and label come from the first of its mappings that has one."""
 
     def attribute(role: str, holders: list[Mapping[Any, Any]]) -> Any:
@@ -115,9 +125,10 @@ def _with_attributes(
             if columns.role_of(key) is None:
                 unused[key].append(value)
         columns.refuse_unnamed_rewards(unused)
+    tree = from_edges(rows)
     if any(sum(attribute("reward", [each]) is not None for each in held) > 1 for *_, held in edges):
-        notes = [*notes, "Both edges and nodes have rewards, and an edge's own was used."]
-    return from_edges(rows, notes=notes)
+        tree.notes.append("Both edges and nodes have rewards, and an edge's own was used.")
+    return tree
 
 
 def _away_from(root: Hashable, graph: Any) -> Iterator[tuple[Any, Any, Any]]:

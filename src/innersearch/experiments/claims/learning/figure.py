@@ -71,4 +71,5 @@ def minimisers_figure(inputs: MinimisersInputs, outputs: FigureFiles) -> None:
             axes.set_xlabel("Training trees $N$")
             style.doubling_x(axes, table["n_train"])
         style.legend_above(figure, risks, columns=5)
-        style.footnote(figure, f"Bands: {style.spread_note(table)}.")
+        note = f"Bands: {style.spread_note(table)}. Those of the risk are cut at a tenth of it."
+        style.footnote(figure, note)
