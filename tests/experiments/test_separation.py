@@ -1,11 +1,19 @@
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 import pytest
 from support import DATA, needs_data
 
 from innersearch.experiments.separation.simulate import separation
-from innersearch.search.noisy_tree import ROOT, NoisyTree, exact_greedy_success, exact_walk_mean
-from innersearch.search.teachers import dfs_walk
+from innersearch.search.noisy_tree import (
+    ROOT,
+    NoisyTree,
+    exact_greedy_success,
+    exact_walk_mean,
+    noisy_trees,
+)
+from innersearch.search.teachers import dfs_walk, greedy_walk
 
 
 @needs_data
@@ -20,6 +28,13 @@ def test_simulated_walks_agree_with_the_closed_forms():
     for column in ("greedy_success", "walk_mean"):
         standard_error = (table[f"{column}_high"] - table[f"{column}_low"]) / 3.92
         assert ((table[column] - table[f"{column}_exact"]).abs() < 4 * standard_error).all()
+
+
+def test_greedy_success_is_that_of_real_greedy_walks():
+    trees = islice(noisy_trees(0, 0.4, 9), 200)
+    successes = [tree.goal in greedy_walk(ROOT, tree.children) for tree in trees]
+    assert 0 < sum(successes) < 200
+    assert separation(0, [0.4], [9], 200)["greedy_success"].item() == np.mean(successes)
 
 
 def test_the_lazy_tree_is_a_complete_binary_tree():

@@ -41,7 +41,7 @@ class BilinearAttention(nn.Module):
         scores = vocabulary @ self.score.mT @ vocabulary.T * vocabulary.shape[1] ** -0.5
         chosen = scores.transpose(0, 1).contiguous().index_select(0, token)  # [m, head, v]
         bias = prefixes.counts.log().index_select(0, prefix)
-        weights = (chosen + bias[:, None]).softmax(dim=-1)
+        weights = chosen.add_(bias[:, None]).softmax(dim=-1)
         return weights.flatten(1) @ (vocabulary @ self.value.mT).flatten(0, 1)
 
 
@@ -51,7 +51,10 @@ class Block(nn.Module):
         self.attention_norm = nn.LayerNorm(width)
         self.attention = BilinearAttention(width, heads)
         self.ffn = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, ffn_width), nn.ReLU(), nn.Linear(ffn_width, width)
+            nn.LayerNorm(width),
+            nn.Linear(width, ffn_width),
+            nn.ReLU(inplace=True),
+            nn.Linear(ffn_width, width),
         )
 
     def forward(self, x: Tensor, bias: Tensor, only: Tensor | None = None) -> Tensor:

@@ -31,7 +31,7 @@ class Prefixes:
     def padded(self, rows: Tensor, filling: float = 0) -> Tensor:
         """From a row for each of `present`, [m, …], to [b, n, …]."""
         empty = rows.new_full((self._shape[0] * self._shape[1], *rows.shape[1:]), filling)
-        return empty.index_copy(0, self._places, rows).unflatten(0, self._shape)
+        return empty.index_copy_(0, self._places, rows).unflatten(0, self._shape)
 
 
 class NumberedTokens:

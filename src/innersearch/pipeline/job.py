@@ -37,6 +37,9 @@ def main() -> None:
             run_job(provenance.Recipe(*request["recipe"]), request["inputs"], outputs)
         finally:
             _leave_if_orphaned(result)
+    # All files are written, and unloading the libraries would take a fifth of a second.
+    sys.stdout.flush()
+    os._exit(0)
 
 
 def _watch(result: Path) -> None:

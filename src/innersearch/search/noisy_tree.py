@@ -22,19 +22,21 @@ def error_rates(depth: int, zeta: float) -> np.ndarray:
 class NoisyTree:
     def __init__(self, depth: int, zeta: float, rng: np.random.Generator):
         self.depth = depth
-        self._turns = rng.integers(2, size=depth).tolist()
-        self._misranked = (rng.random(depth) < error_rates(depth, zeta)).tolist()
-        self.goal = int("".join(map(str, [ROOT, *self._turns])), base=2)
+        turns = rng.integers(2, size=depth)  # 1 where the way to the goal goes right
+        is_misranked = rng.random(depth) < error_rates(depth, zeta)
+        self._right_ranks_first = (turns != is_misranked).tolist()
+        packed = int.from_bytes(np.packbits(turns[::-1], bitorder="little"), "little")
+        self.goal = ROOT << depth | packed
 
     def children(self, node: int) -> tuple[int, ...]:
         """Best reward first. Off the path to the goal that is the left child."""
         level = node.bit_length() - 1
         if level == self.depth:
             return ()
-        leads_to_goal = node == self.goal >> (self.depth - level)
-        left, right = 2 * node, 2 * node + 1
-        right_ranks_first = leads_to_goal and self._turns[level] != self._misranked[level]
-        return (right, left) if right_ranks_first else (left, right)
+        left = 2 * node
+        if self._right_ranks_first[level] and node == self.goal >> (self.depth - level):
+            return left + 1, left
+        return left, left + 1
 
 
 def noisy_trees(seed: int, zeta: float, depth: int) -> Iterator[NoisyTree]:

@@ -18,14 +18,16 @@ from innersearch.search.noisy_tree import (
     exact_walk_mean,
     noisy_trees,
 )
-from innersearch.search.teachers import dfs_walk, greedy_walk
+from innersearch.search.teachers import dfs_walk
 
 
 def separation(seed: int, zetas: list[float], depths: list[int], trials: int) -> pd.DataFrame:
     rows = []
     for zeta, depth in progress(list(product(zetas, depths)), "separation"):
         trees = islice(noisy_trees(seed, zeta, depth), trials)
-        found, visits = np.array([_walk(tree) for tree in trees]).T
+        visits = np.array([_visits_to_goal(tree) for tree in trees])
+        # Greedy search is the same walk, ended at its first leaf.
+        found = (visits == depth + 1).astype(int)
         rows.append(
             {
                 "zeta": zeta,
@@ -41,10 +43,8 @@ def separation(seed: int, zetas: list[float], depths: list[int], trials: int) ->
     return pd.DataFrame(rows)
 
 
-def _walk(tree: NoisyTree) -> tuple[bool, int]:
-    """Whether greedy search reaches the goal, and how many visits DFS takes to."""
-    found = tree.goal in greedy_walk(ROOT, tree.children)
-    return found, operator.indexOf(dfs_walk(ROOT, tree.children), tree.goal) + 1
+def _visits_to_goal(tree: NoisyTree) -> int:
+    return operator.indexOf(dfs_walk(ROOT, tree.children), tree.goal) + 1
 
 
 def separation_table(seed: int, settings: Settings, outputs: TableFile) -> None:

@@ -1,6 +1,7 @@
 """Figure 1, left: the constructed DFS controller's error before rounding, as Λ_B varies."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,27 +23,26 @@ from innersearch.search.trees import Tree
 def sweep(
     trees: list[Tree], dictionary: Dictionary, gap: float, epsilon: float, lambda_b: list[float]
 ) -> pd.DataFrame:
+    bounded = Dfs(
+        nodes=len(trees[0]),
+        dimension=dictionary.dimension,
+        coherence=epsilon,
+        reward_bound=max(tree.reward_bound for tree in trees),
+        reward_gap=gap,
+    )
+    policies = [replace(bounded, score_radius=radius) for radius in lambda_b]
+    models = [(policy, Engine(policy.weights()), tail_bound(policy)) for policy in policies]
     rows = []
-    for radius in progress(lambda_b, "sweep"):
-        policy = Dfs(
-            nodes=len(trees[0]),
-            dimension=dictionary.dimension,
-            coherence=epsilon,
-            reward_bound=max(tree.reward_bound for tree in trees),
-            reward_gap=gap,
-            score_radius=radius,
-        )
-        engine, bound = Engine(policy.weights()), tail_bound(policy)
-        for sample, tree in enumerate(trees):
-            tokens, first = policy.teacher_forced(tree, dictionary)
+    for sample, tree in enumerate(progress(trees, "sweep")):
+        tokens, first = bounded.teacher_forced(tree, dictionary)
+        for policy, engine, bound in models:
             summaries = engine.summaries(tokens[:-1], first)
             error, recovered = _judge(policy, summaries, tokens[first - 1 :])
             outputs = engine.last_ffn(np.ascontiguousarray(summaries.T)).T
             exact = np.abs(outputs - tokens[first:]).max() < ROUNDING
-            rows.append((radius, sample, error, bound, int(recovered), int(exact)))
-    return pd.DataFrame(
-        rows, columns=["lambda_b", "sample", "error", "bound", "recovered", "exact"]
-    )
+            rows.append((policy.score_radius, sample, error, bound, int(recovered), int(exact)))
+    columns = ["lambda_b", "sample", "error", "bound", "recovered", "exact"]
+    return pd.DataFrame(rows, columns=columns).sort_values(columns[:2], ignore_index=True)
 
 
 def tail_bound(policy: Dfs) -> float:
