@@ -3,6 +3,7 @@
 import csv
 import json
 from io import StringIO
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -130,6 +131,13 @@ def test_numbers_under_another_name_are_pointed_out_in_every_form(tmp_path):
         else:
             with pytest.raises(InputError, match="'prob' holds numbers"):
                 solve(source)
+
+
+def test_spaces_round_a_name_do_not_count_in_any_file(tmp_path):
+    for path in every_form("weight", tmp_path):
+        if isinstance(path, Path):
+            path.write_text(path.read_text().replace("shop", " shop ", 1))
+            assert solve(path).walk == SHOP.split()
 
 
 def test_a_name_beside_an_id_is_the_label_in_every_form(tmp_path):

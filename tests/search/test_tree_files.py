@@ -112,6 +112,13 @@ def test_unnamed_and_repeated_nodes_get_stable_ids(saved):
         ("parent,child\nr,a\na,b\nb,a\n", ".csv", "row 4: the edge from 'b' to 'a' closes a cycle"),
         ("parent,child\nr,a\na,a\n", ".csv", "row 3: 'a' is its own parent"),
         (CLEAN + "r,b;2\n", ".csv", "row 5: 'b;2' looks like two cells"),
+        ("parent,child,reward\nr,,1\nr,,2\n", ".csv", "the column of the children is empty"),
+        (
+            '{"nodes":[{"id":"r"}],"links":[{"source":"r","target":"a"}]}',
+            ".json",
+            "link 1 names 'a'",
+        ),
+        ('{"nodes":[{"id":"r"}],"links":[{"target":"r"}]}', ".json", "has no 'source'"),
         ("('Ohia:1,b:2)r;", ".nwk", "apostrophe"),
         ("(a[:1,b:2)r;", ".nwk", "comment"),
         ("#NEXUS\nbegin data;\nend;", ".nex", "holds no tree"),

@@ -41,6 +41,8 @@ def read_edge_list(text: str) -> NamedTree:
     parents, children, written, labels = (
         [""] * len(rows) if i is None else table[i] for i in places
     )
+    if len(rows) > 1 and not any(children):
+        raise InputError(f"{top}: the column of the children is empty")
     wheres = [where for where, _ in rows]
     rewards = read_rewards(list(zip(written, wheres, strict=True)), semicolons=delimiter == ";")
 

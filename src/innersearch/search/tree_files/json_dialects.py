@@ -103,12 +103,14 @@ def node_link_graph(content: dict[str, Any]) -> Any:
                 {"label": node["name"]} if node.keys() >= {"id", "name"} and not has_label else {}
             )
             graph.add_nodes_from([(name, _without(node, "id", "name") | spare)])
-        for link in links:
+        for number, link in enumerate(links, 1):
             ends = ("from", "to") if "from" in link else ("source", "target")
+            if unknown := [link[end] for end in ends if link[end] not in name_of]:
+                raise InputError(f"link {number} names {unknown[0]!r}, which is not a node")
             parent, child = (name_of[link[end]] for end in ends)
             graph.add_edges_from([(parent, child, _without(link, *ends, "key"))])
     except KeyError as error:
-        raise InputError(f"the nodes and links lack {error}") from None
+        raise InputError(f"a node or a link has no {error}") from None
     except (TypeError, AttributeError):
         raise InputError("nodes and links must be lists of objects, with plain ids") from None
     return graph

@@ -66,7 +66,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if key in seen and key in _KNOWN_KEYS:
             raise InputError(f"an object has the key {written!r} twice")
         seen.add(key)
-    return dict(pairs)
+    return {key: value.strip() if isinstance(value, str) else value for key, value in pairs}
 
 
 def _is_table(content: Any) -> bool:
