@@ -54,7 +54,7 @@ def _parser() -> argparse.ArgumentParser:
         return commands.add_parser(name, help=purpose, description=purpose).add_argument
 
     add = command("solve", "search your own tree with a Transformer's weights")
-    add("file", type=Path, metavar="FILE", help="an edge list (CSV, TSV), nested JSON or Newick")
+    add("file", type=Path, metavar="FILE", help="CSV, TSV, JSON, Newick or NEXUS")
     add("--policy", choices=["dfs", "greedy", "best-first"], help="dfs by default")
     add("--causal", action="store_true", help="use the causal controller, for large trees")
     add("--weights", type=Path, metavar="FILE", help="use stored weights, exported or trained")
@@ -78,7 +78,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--across-seeds", action="store_true", help="judge against the noise between seeds")
     add("--error-rate", type=float, metavar="P", help="its chance of any false alarm; 0.01")
     add("--json", action="store_true", dest="as_json", help="print the comparison as JSON")
-    add("--plot", type=Path, metavar="FILE", help="overlay the curves, as PNG or PDF")
+    add("--plot", type=Path, metavar="FILE", help="draw the comparison, as PNG or PDF")
 
     add = command("export", "write a controller's dense weights")
     add("--problem", choices=["greedy", "dfs", "best-first"], help="the construction to write")

@@ -140,6 +140,42 @@ def test_spaces_round_a_name_do_not_count_in_any_file(tmp_path):
             assert solve(path).walk == SHOP.split()
 
 
+def test_numbered_nodes_survive_pandas_floats(tmp_path):
+    frame = pd.DataFrame({"id": [1, 2, 3, 4], "parent": [None, 1, 1, 2]})
+    frame.to_json(tmp_path / "records.json", orient="records")
+    assert " ".join(solve(tmp_path / "records.json").walk) == "1 2 4 2 1 3 1"
+    assert solve(frame.to_dict("records")).walk == [1, 2, 4, 2, 1, 3, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "walk", "note"),
+    [
+        ("id,parent,value,target\n1,,0,9\n2,1,1,30\n3,1,2,50\n", "1 3 1 2 1", ""),
+        ("id,parent,value,target\n2,1,1,30\n3,1,2,50\n", "1 50 1 30 1", "read from 'target'"),
+        ("id,parent,name,value\n1,,r,0\n2,r,a,1\n", "r a r", ""),
+        (
+            '[{"id":"r"},{"id":"a","parent":"r","attributes":{"value":1}},'
+            '{"id":"b","parent":"r","attributes":{"value":5}}]',
+            "r b r a r",
+            "",
+        ),
+        ('{"name":"r","children":[{"name":"a","items":[{"name":"x"}]}]}', "r a r", "under 'items'"),
+    ],
+)
+def test_a_column_or_key_that_could_be_misread(tmp_path, text, walk, note):
+    (tmp_path / "tree").write_text(text)
+    solution = solve(tmp_path / "tree")
+    assert solution.walk == walk.split()
+    assert note in " ".join(solution.notes)
+
+
+def test_a_goal_may_be_a_label_that_one_node_has():
+    edges = [(1, 2, 1, "tea"), (1, 3, 2, "jam"), (3, 4, 0, "jam")]
+    assert solve(edges, goal="tea").walk[-1] == 2
+    with pytest.raises(InputError, match="the label of 3 and 4"):
+        solve(edges, goal="jam")
+
+
 def test_a_name_beside_an_id_is_the_label_in_every_form(tmp_path):
     frame = pd.DataFrame({"id": ["1", "2"], "parent": [None, "1"], "name": ["shop", "tea"]})
     frame.to_csv(tmp_path / "edges.csv", index=False)

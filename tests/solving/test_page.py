@@ -104,6 +104,8 @@ def test_best_first_shows_the_open_nodes_of_the_whole_tree(opened):
     page = opened(FAMILY, policy="best-first")
     page.fill("#slider", "3")
     expect(page.locator("#candidates li")).to_have_text(["e7", "c2 (tied)", "d1"])
+    page.fill("#slider", "4")
+    expect(page.locator("#move")).to_have_text("Jump to c")
 
 
 def test_the_first_wrong_step_is_one_click_away_beside_the_teachers(opened, tmp_path):
@@ -215,3 +217,24 @@ def test_a_page_replaces_no_other_page(tmp_path):
     with pytest.raises(InputError, match="would overwrite"):
         solve(FAMILY, html=tmp_path / "index.html")
     assert (tmp_path / "index.html").read_text() == "<h1>Mine</h1>"
+
+
+def test_attention_on_a_nodes_visits_is_added_up(opened):
+    page = opened([("r", "a", 2), ("r", "b", 1), *(("a", leaf, leaf) for leaf in range(9))])
+    page.fill("#slider", "20")
+    expect(page.locator("#move")).to_have_text("Back to r")
+    expect(page.locator("[data-head=visited]")).to_contain_text(
+        re.compile(r"\d\d%\s+the 10 steps at a")
+    )
+    page.fill("#slider", "2")
+    expect(page.locator("[data-head=route]")).to_contain_text(re.compile(r"Edges get (9\d|100)%"))
+
+
+def test_a_search_prefers_the_same_case_and_says_if_a_node_is_never_entered(opened):
+    page = opened([("r", "data", 3), ("r", "Data", 2), ("r", "late", 1)], goal="Data")
+    page.fill("#search", "Data")
+    page.keyboard.press("Enter")
+    expect(page.locator("#move")).to_have_text("Forward to Data")
+    page.fill("#search", "late")
+    page.keyboard.press("Enter")
+    expect(page.locator("#matches")).to_have_text("late (never entered)")

@@ -92,7 +92,7 @@ def rounded_rollout(tables: Tables) -> Finding:
     holds = at_most(bound, rows["walk_success"])
     useful = (bound >= USEFUL_BOUND) & (_chance_of_so_few(allowed, trees, trees) < level)
     measured = (
-        f"On other trees than those behind the risk, it holds for {holds.sum()} of {len(rows)} "
+        f"The share of exact walks on new trees meets the bound for {holds.sum()} of {len(rows)} "
         f"trained models. The bound is at least 1/2 for {(bound >= USEFUL_BOUND).sum()} of them."
     )
     if (_chance_of_so_few(allowed, _failures(rows), trees) < level).any():

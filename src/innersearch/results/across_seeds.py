@@ -110,10 +110,12 @@ def _compare(first: Samples, other: Samples, columns: list[Column], level: float
 
 def _one_sided(first: Samples, other: Samples) -> Iterator[str]:
     for own, rest in ((first, other), (other, first)):
+        if names := [name for name in own.tables if name not in rest.tables]:
+            yield f"{', '.join(names)}, which only {own.path} has"
         for name, frames in own.tables.items():
             if name not in rest.tables:
-                yield f"{name}, which only {own.path} has"
-            elif lone := int((~frames[0].index.isin(rest.tables[name][0].index)).sum()):
+                continue
+            if lone := int((~frames[0].index.isin(rest.tables[name][0].index)).sum()):
                 yield f"{lone:,} rows of {name}, which only {own.path} has"
 
 

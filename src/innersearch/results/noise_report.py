@@ -18,8 +18,13 @@ def lines(comparison: dict[str, Any], error_rate: float) -> Iterator[str]:
     kinds = {cell["kind"] for cell in comparison["cells"] if cell["differs"]}
     if kinds == {"fixed"}:
         verdict = "differ only in values that no seed affects"
+    if comparison["verdict"] == "cannot tell" and _tested(comparison):
+        tables = _count(len(comparison["more_seeds_needed"]), "table")
+        verdict = f"have too few seeds to tell in {tables}, and otherwise agree within the noise"
     where = ", in the rows that both have" if comparison["not_compared"] else ""
     yield f"{comparison['first']} and {comparison['other']} {verdict}{where}."
+    for path in comparison["edited"]:
+        yield f"Warning: {path} was changed after the workflow made it."
     cells = pd.DataFrame(comparison["cells"])
     columns = list(cells.groupby(["table", "column"], sort=False)) if len(cells) else []
     for (table, column), rows in columns:
@@ -48,8 +53,10 @@ def lines(comparison: dict[str, Any], error_rate: float) -> Iterator[str]:
         yield f"Not compared: {what}."
     if shared := comparison["shared_seeds"]:
         yield f"Both sides hold seeds {shared}, so they agree more easily than independent runs."
-    for path in comparison["edited"]:
-        yield f"Warning: {path} was changed after the workflow made it."
+
+
+def _tested(comparison: dict[str, Any]) -> bool:
+    return any(cell["kind"] != "fixed" for cell in comparison["cells"])
 
 
 def _count(number: int, noun: str) -> str:
@@ -70,7 +77,10 @@ def _change(cell: dict[str, Any]) -> str:
 def _could_have_seen(rows: pd.DataFrame) -> str:
     what = "a change of" if (rows["kind"] == "share").all() else "a factor of"
     usual, worst = rows["detectable"].median(), rows["detectable"].max()
-    return f"it could have seen {what} {usual:.3g} in a typical row, and of {worst:.3g} in any"
+    seen = f"it could have seen {what} {usual:.3g}"
+    if f"{usual:.3g}" == f"{worst:.3g}":
+        return seen
+    return f"{seen} in a typical row, but the noisiest row needs {worst:.3g}"
 
 
 def sentence(comparison: dict[str, Any], error_rate: float) -> str:

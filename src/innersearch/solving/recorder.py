@@ -1,5 +1,7 @@
 """What the page shows of a walk: each token emitted, and what each head attended to."""
 
+from array import array
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -18,9 +20,10 @@ class Recorder:
     def __init__(self, problem: TokenFormat, dictionary: Dictionary, decoder: WatchedDecoder):
         self._problem, self._dictionary, self._decoder = problem, dictionary, decoder
         self._edge_into: dict[int | None, int] = {}
-        self._visits = 0
-        # For each token read: its node, and the visit's number. An edge or a candidate has none.
-        self._sources: list[tuple[int | None, int | None]] = []
+        self._visits: dict[int, list[int]] = defaultdict(list)  # each node's steps
+        self._steps = 0
+        # For each token read: twice its node, plus 1 for a visit and 0 for an edge or a candidate.
+        self._groups = array("q")
         self.frames: list[dict[str, Any]] = [{"token": {}, "heads": {}}]
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
@@ -28,19 +31,20 @@ class Recorder:
         for place, edge in enumerate(memory):
             child = self._dictionary.nearest(self._problem.layout.child.read(edge))
             self._edge_into[child] = place
-            self._sources.append((child, None))
+            self._groups.append(2 * child)
         step = self._problem.decode(latest, self._dictionary)
-        if not self._visits:
+        if not self._steps:
             self.frames[0]["token"] = self._registers(self._problem.encode(step, self._dictionary))
         if isinstance(step, Record) and step.child:
-            self._sources.append((step.child, None))
+            self._groups.append(2 * step.child)
         else:
-            self._sources.append((step.visit, self._visits))
-            self._visits += 1
+            self._groups.append(2 * (step.visit or 0) + 1)
+            self._visits[step.visit or 0].append(self._steps)
+            self._steps += 1
 
         output = self._decoder(tokens)
         attention = self._decoder.attention(self._edge_into.get(step.visit, 0))
-        heads = {name: self._strongest(weights) for name, weights in attention.items()}
+        heads = {name: self._summary(weights) for name, weights in attention.items()}
         self.frames.append({"token": self._registers(output), "heads": heads})
         return output
 
@@ -58,7 +62,15 @@ class Recorder:
                 shown[name] = [self._dictionary.nearest(values), signs]
         return shown
 
-    def _strongest(self, weights: np.ndarray) -> list[tuple[int | None, int | None, float]]:
-        clear = np.flatnonzero(weights >= FAINTEST)
-        best = clear[np.argsort(-weights[clear], kind="stable")[:SOURCES_SHOWN]]
-        return [(*self._sources[int(source)], round(float(weights[source]), 3)) for source in best]
+    def _summary(self, weights: np.ndarray) -> dict[str, Any]:
+        """The strongest sources, with a node's visits taken together, and the share of edges."""
+        totals = np.bincount(np.array(self._groups)[: len(weights)], weights)
+        clear = np.flatnonzero(totals >= FAINTEST)
+        sources = []
+        for group in clear[np.argsort(-totals[clear], kind="stable")[:SOURCES_SHOWN]].tolist():
+            node, is_visit = divmod(group, 2)
+            visits = self._visits[node] if is_visit else []
+            sources.append(
+                (node, len(visits), visits[-1] if visits else 0, round(totals[group], 3))
+            )
+        return {"sources": sources, "on_edges": round(totals[::2].sum(), 3)}

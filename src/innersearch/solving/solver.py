@@ -96,6 +96,13 @@ def _goal_node(named: NamedTree, goal: Hashable | None) -> int | None:
         return named.number.get(goal)
     if isinstance(goal, str) and (composed := unicodedata.normalize("NFC", goal)) in named.number:
         return named.number[composed]
+    labelled = [edge.child for edge in named.edges if edge.label and edge.label == goal]
+    if len(labelled) > 1:
+        raise InputError(
+            f"the goal {goal!r} is the label of {labelled[0]!r} and {labelled[1]!r}; name one node"
+        )
+    if labelled:
+        return named.number[labelled[0]]
     names = {str(name): name for name in islice(named.number, 5000)}
     near = difflib.get_close_matches(str(goal), names, n=1)
     hint = f"; did you mean {names[near[0]]!r}?" if near else ""

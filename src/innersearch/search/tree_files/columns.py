@@ -47,6 +47,8 @@ def role_of(heading: object) -> str | None:
 def places(headings: Sequence[object], table: Sequence[Sequence[object]]) -> list[int | None]:
     """Where the parent, the child, the reward and the label are. `table` is [column, row]."""
     found = {role: find(role, headings) for role in NAMES if role != "reward"}
+    if found["parent"] is not None and found["child"] is not None:
+        found["child"] = _linked_child(headings, table, found["parent"], found["child"])
     if found["label"] is None:
         found["label"] = _spare_name(headings, found["child"])
     reward = found["reward"] = _reward_place(headings, table)
@@ -57,6 +59,40 @@ def places(headings: Sequence[object], table: Sequence[Sequence[object]]) -> lis
             unused.remove(0)
         refuse_unnamed_rewards({headings[place]: table[place] for place in sorted(unused)})
     return [found[role] for role in NAMES]
+
+
+def _linked_child(
+    headings: Sequence[object], table: Sequence[Sequence[object]], parent: int, child: int
+) -> int:
+    """Where the preferred column would give several roots, another that names the parents."""
+
+    def names(place: int) -> set[str]:
+        return {as_text(cell).removesuffix(".0") for cell in table[place]}
+
+    rivals = [i for i, heading in enumerate(headings) if role_of(heading) == "child" and i != child]
+    if not rivals or len(parents := names(parent)) < 2:
+        return child
+    named = parents - {"", "None", "nan"}
+    return next((place for place in (child, *rivals) if named & names(place)), child)
+
+
+def child_notes(headings: Sequence[object], child: int | None) -> list[str]:
+    """`target` and `to` pair with `source` and `from`. Beside `parent` they may be anything."""
+    spelt = list(map(plain, headings))
+    if child is not None and spelt[child] in ("target", "to") and {"parent", "id"} <= set(spelt):
+        return [f"The children were read from {headings[child]!r}, and not from the ids."]
+    return []
+
+
+def as_whole_numbers(parents: Sequence[Any], children: Sequence[Any]) -> list[Any]:
+    """A blank among the parents makes pandas write the others as 1.0, 2.0 and so on."""
+    given = [parent for parent in parents if isinstance(parent, str) and parent]
+    names = {child for child in children if isinstance(child, str)}
+    if len(given) < len(parents) and all(
+        parent not in names and parent.removesuffix(".0") in names for parent in given
+    ):
+        return [each.removesuffix(".0") if isinstance(each, str) else each for each in parents]
+    return list(parents)
 
 
 def _spare_name(headings: Sequence[object], child: int | None) -> int | None:

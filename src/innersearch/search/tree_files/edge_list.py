@@ -47,8 +47,7 @@ def read_edge_list(text: str) -> NamedTree:
     rewards = read_rewards(list(zip(written, wheres, strict=True)), semicolons=delimiter == ";")
 
     edges, named_children = [], set(children)
-    if _written_as_floats(parents, named_children):
-        parents = [parent.removesuffix(".0") for parent in parents]
+    parents = columns.as_whole_numbers(parents, children)
     for parent, child, reward, where, label in zip(
         parents, children, rewards, wheres, labels, strict=True
     ):
@@ -59,7 +58,7 @@ def read_edge_list(text: str) -> NamedTree:
         edges.append(
             Edge(parent if parent and child else None, child or parent, reward, where, label)
         )
-    tree = assemble(edges)
+    tree = assemble(edges, columns.child_notes(header, places[1]))
     root = str(tree.name(1))
     is_lone_zero = root == "0" and "0" not in named_children and parents.count("0") == 1
     if root.lower() in MISSING or root in ("-1", "#", r"\N") or is_lone_zero:
@@ -72,15 +71,6 @@ def _numbered_by_r(header: list[str], rows: list[Row]) -> bool:
     return all(
         len(cells) == len(header) + 1 and cells[0] == str(number)
         for number, (_, cells) in enumerate(rows, 1)
-    )
-
-
-def _written_as_floats(parents: list[str], children: set[str]) -> bool:
-    """A blank among the parents makes pandas write the others as 1.0, 2.0 and so on."""
-    return "" in parents and all(
-        parent not in children and parent.removesuffix(".0") in children
-        for parent in parents
-        if parent
     )
 
 

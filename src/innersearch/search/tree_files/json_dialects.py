@@ -14,7 +14,10 @@ def trees_in(content: Any) -> list[Any]:
             "this is a whole XGBoost model; save one tree of get_dump(dump_format='json')"
         )
     if _has(content, "adjacency") or _has(content, "elements"):
-        raise InputError("this looks like a networkx graph; save it with node_link_data")
+        raise InputError(
+            "this is a graph in Cytoscape's or the adjacency form; save it as nodes and links, "
+            "as networkx's node_link_data does"
+        )
     trees = content["tree_info"] if _has(content, "tree_info") else content
     listed = trees if isinstance(trees, list) else [trees]
     return [tree["tree_structure"] if _has(tree, "tree_structure") else tree for tree in listed]

@@ -29,7 +29,7 @@ def read_json(text: str) -> NamedTree:
     if isinstance(content, dict) and content.keys() == {"values"}:  # as in a Vega specification
         content = content["values"]
     if _is_table(content):
-        return _from_records(content)
+        return objects.from_records([_unwrapped(record) for record in content])
     if json_dialects.is_node_link(content):
         return objects.from_graph(json_dialects.node_link_graph(content))
     root = _only_tree(json_dialects.trees_in(content))
@@ -73,14 +73,8 @@ def _is_table(content: Any) -> bool:
     """A list of records that name their parents, as Vega and pandas write it."""
     if not isinstance(content, list) or not all(isinstance(each, dict) for each in content):
         return False
-    keys = {key.strip().lower() for record in content for key in record}
+    keys = {key.strip().lower() for record in content for key in _unwrapped(record)}
     return not keys & _CHILDREN and any(columns.role_of(key) == "parent" for key in keys)
-
-
-def _from_records(records: list[dict[str, Any]]) -> NamedTree:
-    headings = list(dict.fromkeys(key for record in records for key in record))
-    rows = [[record.get(key) for key in headings] for record in records]
-    return objects.from_table(headings, rows, "record")
 
 
 def _only_tree(trees: list[Any]) -> Any:
@@ -99,8 +93,8 @@ def _from_nested(root: Any, translate: Callable[[Any], Any]) -> NamedTree:
         if inner or not _KNOWN_KEYS & top.keys():
             only = f", only {', '.join(map(repr, inner[:3]))}" if inner else ""
             raise InputError(
-                f"the root has no 'children'{only}; a table is a list of records, "
-                "as pandas writes it with orient='records'"
+                f"the root has no 'children'{only}; save the root itself, with no key round it, "
+                "or a list of records, as pandas writes it with orient='records'"
             )
     values_by_key = defaultdict(list)
 
@@ -119,7 +113,18 @@ def _from_nested(root: Any, translate: Callable[[Any], Any]) -> NamedTree:
         tree.notes.append(f"Warning: {doubt}; rename it if they are the rewards.")
     elif len(rewards) > 1:
         tree.notes.append(f"A node's reward is the first of {', '.join(rewards)} that it has.")
+    for key, values in unused.items():
+        if any(isinstance(each, list) and each and isinstance(each[0], dict) for each in values):
+            tree.notes.append(f"Warning: the objects under {key!r} were not read as children.")
     return tree
+
+
+def _unwrapped(node: dict[str, Any], respelt: Callable[[str], str] = str) -> dict[str, Any]:
+    """With the contents of `data` and `attributes`, as d3.hierarchy and react-d3-tree have them."""
+    for wrapper in ("data", "attributes"):
+        if isinstance(node.get(wrapper), dict):
+            node = {respelt(key.strip()): value for key, value in node[wrapper].items()} | node
+    return node
 
 
 def _keyed(node: Any) -> dict[str, Any]:
@@ -127,10 +132,7 @@ def _keyed(node: Any) -> dict[str, Any]:
     if not isinstance(node, dict):
         shown = "a list" if isinstance(node, list) else json.dumps(node)[:60]
         raise InputError(f'expected a node such as {{"name": …}}, not {shown}')
-    lower = {key.strip().lower(): value for key, value in node.items()}
-    for wrapper in ("data", "attributes"):  # of d3.hierarchy, and of react-d3-tree
-        if isinstance(lower.get(wrapper), dict):
-            lower = {key.strip().lower(): value for key, value in lower[wrapper].items()} | lower
+    lower = _unwrapped({key.strip().lower(): value for key, value in node.items()}, str.lower)
     keyed = {}
     for key, value in lower.items():
         plain = columns.plain(key)

@@ -101,3 +101,5 @@ def _check(newick: str) -> None:
         raise InputError(f"{slip[0]!r} holds two branch lengths")
     if "[" in newick:
         raise InputError("a comment is opened with [ and not closed")
+    if newick.count("(") > newick.count(")"):
+        raise InputError("not Newick: a parenthesis is not closed, so the file may be cut short")

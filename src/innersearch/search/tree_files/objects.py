@@ -16,8 +16,10 @@ from innersearch.search.tree_files.rewards import as_text, read_rewards
 
 
 def from_rows(source: Iterable[Any]) -> NamedTree:
-    """Edges as plain tuples, as a DataFrame's named ones, or as networkx lists them with data."""
+    """Edges as plain tuples, as a DataFrame's rows, or as networkx lists them with data."""
     rows = list(islice(source, MAX_NODES + 1))
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        return from_records(rows)
     fields = getattr(rows[0], "_fields", ()) if rows else ()
     roles = [columns.role_of(field) for field in fields]
     is_in_order = all(
@@ -82,12 +84,23 @@ def from_frame(frame: Any) -> NamedTree:
     return from_table(list(frame.columns), list(islice(rows, MAX_NODES + 1)))
 
 
+def from_records(records: Sequence[Mapping[Any, Any]]) -> NamedTree:
+    headings = list(dict.fromkeys(key for record in records for key in record))
+    rows = [[record.get(key) for key in headings] for record in records]
+    return from_table(headings, rows, "record")
+
+
 def from_table(headings: Sequence[Any], rows: Sequence[Any], unit: str = "row") -> NamedTree:
     if columns.find("parent", headings) is None or columns.find("child", headings) is None:
         raise InputError(f"no columns parent and child (or source and target) in {list(headings)}")
-    places = columns.places(headings, [[row[i] for row in rows] for i in range(len(headings))])
-    edges = ([None if i is None else _from_cell(row[i]) for i in places] for row in rows)
-    tree = from_edges(edges, unit)
+    table = [[_from_cell(row[place]) for row in rows] for place in range(len(headings))]
+    places = columns.places(headings, table)
+    parents, children, rewards, labels = (
+        [None] * len(rows) if place is None else table[place] for place in places
+    )
+    parents = columns.as_whole_numbers(parents, children)
+    tree = from_edges(zip(parents, children, rewards, labels, strict=True), unit)
+    tree.notes += columns.child_notes(headings, places[1])
     if tree.name(1) == "#":  # as jsTree writes it
         tree.root_note = "'#' is read as a node, the root; null means no parent."
     return tree
@@ -99,6 +112,8 @@ def from_graph(graph: Any) -> NamedTree:
         raise InputError("the graph has no nodes")
     first = next(iter(graph))
     edges = list(graph.edges(data=True) if graph.is_directed() else _away_from(first, graph))
+    if len(graph) > 1 and (lone := [node for node, degree in graph.degree if not degree]):
+        raise InputError(f"the node {lone[0]!r} has no edge, so there are two roots")
     children = {child for _, child, _ in edges}
     edges += [(None, node, {}) for node in graph if node not in children]
     tree = _with_attributes([(u, v, [data, graph.nodes[v]]) for u, v, data in edges])

@@ -33,11 +33,12 @@ function zoomTo(wanted, isWhole = false) {
 }
 
 function showMatches() {
-  const list = emptied("matches"), text = byId("search").value.trim().normalize().toLowerCase();
+  const list = emptied("matches"), typed = byId("search").value.trim().normalize();
+  const text = typed.toLowerCase();
   if (!text) return;
   const found = allNodes.filter((node) => fullName(node).toLowerCase().includes(text));
-  const isExact = (node) => node.name.toLowerCase() === text;
-  found.sort((a, b) => isExact(b) - isExact(a));
+  const likeness = (node) => (node.name === typed) + (node.name.toLowerCase() === text);
+  found.sort((a, b) => likeness(b) - likeness(a));
   for (const node of found.slice(0, MOST_MATCHES)) {
     const where = node.firstStep === undefined ? "never entered" : `step ${node.firstStep}`;
     add(list, "button", `${fullName(node)} (${where})`).onclick = () => goTo(node);
@@ -47,10 +48,11 @@ function showMatches() {
 }
 
 function goTo(node) {
+  // The list of matches stays open, since it says that the node is never entered.
+  if (node.firstStep === undefined) return keepInView(node);
   byId("search").value = "";
   showMatches();
-  if (node.firstStep === undefined) keepInView(node);
-  else show(node.firstStep);
+  show(node.firstStep);
 }
 
 const actions = {

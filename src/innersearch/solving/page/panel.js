@@ -1,6 +1,7 @@
 // The panel beside the tree: the move, its reason, the heads and the token.
 const COLOURS = ["#0173b2", "#de8f05", "#029e73", "#cc78bc", "#d55e00", "#56b4e9"];
-const MOST_CANDIDATES = 12;
+const MOST_CANDIDATES = matchMedia("(max-width: 700px)").matches ? 4 : 12;
+const STANDS_OUT = 0.51; // of a head's attention, so that two equal sources do not
 
 function isReturn(step, id) {
   return !walk.over_tree && nodes[steps[step - 1].node]?.parent === id;
@@ -9,6 +10,7 @@ function isReturn(step, id) {
 function moveText(step, id) {
   if (!id) return "Stop";
   if (!step) return `Start at ${nameOf(id)}`;
+  if (walk.over_tree && nodes[id]?.parent !== steps[step - 1].node) return `Jump to ${nameOf(id)}`;
   return `${isReturn(step, id) ? "Back" : "Forward"} to ${nameOf(id)}`;
 }
 
@@ -67,28 +69,35 @@ function showReason(step) {
   if (rest > 0) add(list, "li", `… and ${rest} more`);
 }
 
+const percent = (share) => `${Math.round(100 * share)}%`;
+
+function sourceText(id, visits, lastVisit) {
+  if (!visits) return `edge ${nameOf(nodes[id]?.parent)} → ${nameOf(id)}`;
+  return visits > 1 ? `the ${visits} steps at ${nameOf(id)}` : `step ${lastVisit}, at ${nameOf(id)}`;
+}
+
 function showHeads(step) {
   const heads = emptied("heads"), rings = emptied("rings");
   const names = Object.keys(walk.purposes);
   names.forEach((head, index) => {
-    const colour = COLOURS[index % COLOURS.length], sources = steps[step].heads[head] ?? [];
+    const colour = COLOURS[index % COLOURS.length];
     const box = add(heads, "div", "", { class: "head", "data-head": head, style: `border-color: ${colour}` });
     add(box, "b", head);
     if (step && index < walk.edge_heads) add(box, "span", `, for the edge into ${nameOf(steps[step - 1].node)}`);
     add(box, "div", walk.purposes[head], { class: "purpose" });
-    const firstNodesShare = sources.reduce((sum, [id, , weight]) => sum + (id === sources[0][0] ? weight : 0), 0);
-    const isSpread = sources.some(([id]) => id !== sources[0][0]) && firstNodesShare <= 0.5;
-    if (isSpread) return void add(box, "div", "No node stands out: its attention is spread.");
-    let rest = step ? 1 : 0;
-    for (const [id, visit, weight] of sources) {
+    if (!step) return;
+    const { sources, on_edges: onEdges } = steps[step].heads[head];
+    if (!(sources[0]?.at(-1) > STANDS_OUT))
+      return void add(box, "div", `No node stands out. Edges get ${percent(onEdges)}, and steps ${percent(1 - onEdges)}.`);
+    let rest = 1;
+    for (const [id, visits, lastVisit, weight] of sources) {
       const node = nodes[id];
-      const what = visit === null ? `edge ${nameOf(node?.parent)} → ${nameOf(id)}` : `step ${visit}, at ${nameOf(id)}`;
-      add(box, "div", `${Math.round(100 * weight)}%  ${what}`);
+      add(box, "div", `${percent(weight)}  ${sourceText(id, visits, lastVisit)}`);
       rest -= weight;
       if (node && weight > 0.15)
         add(rings, "circle", "", { class: "ring", cx: node.x, cy: node.y, r: 9 + 2.5 * index, style: `stroke: ${colour}`, opacity: weight });
     }
-    if (rest > 0.01) add(box, "div", `${Math.round(100 * rest)}%  spread over other tokens`);
+    if (rest > 0.01) add(box, "div", `${percent(rest)}  spread over other tokens`);
   });
 }
 
