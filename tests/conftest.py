@@ -59,3 +59,10 @@ def subnormal_numbers():
 
 def pytest_addoption(parser):
     parser.addoption("--histories", type=int, default=3, help="how many random histories to try")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "everything" in item.fixturenames:
+            item.add_marker("stages")
