@@ -224,7 +224,7 @@ def test_attention_on_a_nodes_visits_is_added_up(opened):
     page.fill("#slider", "20")
     expect(page.locator("#move")).to_have_text("Back to r")
     expect(page.locator("[data-head=visited]")).to_contain_text(
-        re.compile(r"\d\d%\s+the 10 steps at a")
+        re.compile(r"\d\d% on the 10 steps at a")
     )
     page.fill("#slider", "2")
     expect(page.locator("[data-head=route]")).to_contain_text(re.compile(r"Edges get (9\d|100)%"))

@@ -72,7 +72,7 @@ function showReason(step) {
 const percent = (share) => `${Math.round(100 * share)}%`;
 
 function sourceText(id, visits, lastVisit) {
-  if (!visits) return `edge ${nameOf(nodes[id]?.parent)} → ${nameOf(id)}`;
+  if (!visits) return `the edge ${nameOf(nodes[id]?.parent)} → ${nameOf(id)}`;
   return visits > 1 ? `the ${visits} steps at ${nameOf(id)}` : `step ${lastVisit}, at ${nameOf(id)}`;
 }
 
@@ -92,12 +92,12 @@ function showHeads(step) {
     let rest = 1;
     for (const [id, visits, lastVisit, weight] of sources) {
       const node = nodes[id];
-      add(box, "div", `${percent(weight)}  ${sourceText(id, visits, lastVisit)}`);
+      add(box, "div", `${percent(weight)} on ${sourceText(id, visits, lastVisit)}`);
       rest -= weight;
       if (node && weight > 0.15)
         add(rings, "circle", "", { class: "ring", cx: node.x, cy: node.y, r: 9 + 2.5 * index, style: `stroke: ${colour}`, opacity: weight });
     }
-    if (rest > 0.01) add(box, "div", `${percent(rest)}  spread over other tokens`);
+    if (rest > 0.01) add(box, "div", `${percent(rest)} on other tokens`);
   });
 }
 
