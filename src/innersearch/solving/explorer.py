@@ -45,7 +45,7 @@ def explore(
     The search ends at a state that `is_goal` accepts, or after entering `max_nodes` states.
     """
     _check_arguments(expand, score, is_goal, max_nodes)
-    page = None if html is None else walk_page.check_place(html)
+    page = walk_page.check_place(html)
     states, model = States(root, expand, score), controller()
     ending = _Ending(states, is_goal, max_nodes)
     recorder = Recorder(model.policy, model.dictionary, model.decoder()) if page else None

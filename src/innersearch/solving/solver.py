@@ -43,8 +43,7 @@ def solve(
 
     `policy` is "dfs", "greedy" or "best-first". By default it is that of `weights`, or else "dfs".
     """
-    is_off = isinstance(html, str | bool | None) and not html
-    page = None if is_off else walk_page.check_place(html)
+    page = walk_page.check_place(html)
     path = None if weights is None else as_path(weights, "weights")
     named = read_tree(source)
     is_trained = path is not None and "model" in read_metadata(path)

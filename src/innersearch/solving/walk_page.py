@@ -38,7 +38,10 @@ class PageNode(NamedTuple):
     tied: bool
 
 
-def check_place(html: str | Path) -> Path:
+def check_place(html: str | Path | None) -> Path | None:
+    """None if no page is wanted."""
+    if html is None or (isinstance(html, str | bool) and not html):
+        return None
     path = as_path(html, "html")
     refuse_to_replace(path, b"<title>innersearch</title>", "a page of innersearch")
     return path
