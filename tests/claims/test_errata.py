@@ -33,8 +33,8 @@ def budget(dimension=16, bound=1, **more):
 
 def test_one_hidden_layer_obeys_the_lower_bound_and_deeper_ffns_escape_it():
     """Far enough out for Λ² ≥ 2Z√d to pass what the deep FFNs need."""
-    shallow, deep = budget(1024, bound=4), budget(1024, bound=4, ffn_depth=6)
-    assert shallow.ffn_norm**2 >= 2 * 4 * 32 > 10 * deep.ffn_norm**2
+    shallow, deep = budget(4096, bound=4), budget(4096, bound=4, ffn_depth=7)
+    assert shallow.ffn_norm**2 >= 2 * 4 * 64 > 10 * deep.ffn_norm**2
     assert deep.ffn_norm < budget(16, bound=4, ffn_depth=3).ffn_norm
     assert deep.ffn_gain == pytest.approx(shallow.ffn_gain)
 

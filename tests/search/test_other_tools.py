@@ -150,14 +150,18 @@ def test_numbered_nodes_survive_pandas_floats(tmp_path):
 @pytest.mark.parametrize(
     ("text", "walk", "note"),
     [
-        ("id,parent,value,target\n1,,0,9\n2,1,1,30\n3,1,2,50\n", "1 3 1 2 1", ""),
+        (
+            "id,parent,value,target\n1,,0,9\n2,1,1,30\n3,1,2,50\n",
+            "1 3 1 2 1",
+            "missing rewards last (0)",
+        ),
         ("id,parent,value,target\n2,1,1,30\n3,1,2,50\n", "1 50 1 30 1", "read from 'target'"),
-        ("id,parent,name,value\n1,,r,0\n2,r,a,1\n", "r a r", ""),
+        ("id,parent,name,value\n1,,r,0\n2,r,a,1\n", "r a r", "missing rewards last (0)"),
         (
             '[{"id":"r"},{"id":"a","parent":"r","attributes":{"value":1}},'
             '{"id":"b","parent":"r","attributes":{"value":5}}]',
             "r b r a r",
-            "",
+            "missing rewards last (0)",
         ),
         ('{"name":"r","children":[{"name":"a","items":[{"name":"x"}]}]}', "r a r", "under 'items'"),
     ],
