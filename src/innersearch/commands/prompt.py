@@ -14,7 +14,7 @@ def run(file: Path, model: Path, as_json: bool) -> int:
     named = read_tree(file)
     with blaming(file):
         prompt = prompt_for(named, language)
-    notes = [note for note in (named.root_note, named.rank_note(), *named.notes) if note]
+    notes = named.all_notes()
     if not as_json and any(word != name for word, name in prompt.names.items()):
         notes.append("The nodes were renamed a, b, c and so on; --json gives each word's node.")
     for note in notes:

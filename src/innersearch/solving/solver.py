@@ -80,9 +80,8 @@ def solve(
         about = walk_page.About(title, setup.description, target, over_tree, setup.edge_heads)
         walk_page.write_page(page, about, walk_page.tree_nodes(named, over_tree), recorder, run)
     reached = None if target is None else run.walk[-1] == target
-    on_ranks = "" if raw_rewards else named.rank_note(over_tree)
-    notes = [note for note in (named.root_note, on_ranks) if note]
-    notes += [*named.notes, *setup.warnings, *_outcome(named, run)]
+    notes = named.all_notes(over_tree, ranked=not raw_rewards)
+    notes += [*setup.warnings, *_outcome(named, run)]
     if reached is False:
         notes.append(f"The walk did not reach {goal!r}.")
     labels = {edge.child: edge.label for edge in named.edges if edge.label}

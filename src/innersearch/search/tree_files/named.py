@@ -79,6 +79,10 @@ class NamedTree:
             f"({ties:,}) and missing rewards last ({missing:,})."
         )
 
+    def all_notes(self, over_tree: bool = False, ranked: bool = True) -> list[str]:
+        on_ranks = self.rank_note(over_tree) if ranked else ""
+        return [note for note in (self.root_note, on_ranks, *self.notes) if note]
+
     def raw(self, over_tree: bool = False) -> Tree:
         """With the rewards as they are, which must then meet the paper's assumptions."""
         seen: dict[tuple[Hashable, float], Edge] = {}
