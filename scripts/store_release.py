@@ -1,7 +1,7 @@
 """Record what the installed release offers and writes, for tests/releases/test_promises.py.
 
 Run it in a checkout of that release, with that checkout's Python. It uses only the public
-interface and the commands, so the same script serves every release.
+interface and the commands, so it serves every release that has grids and `compile`.
 """
 
 import argparse
@@ -29,6 +29,7 @@ TINY = [
     "train={branching: 2, levels: 3, sizes: 4, test_trees: 2, dimension: 12, layers: 1, "
     "heads: 1, ffn_width: 8, passes: 200}",
 ]
+GRID = ["--config", "use=trials", "grids={trials: {base: smoke, separation: {trials: [20, 30]}}}"]
 
 
 def parameters(function: Any) -> list[str]:
@@ -110,6 +111,25 @@ def store_run(folder: Path, target: Path) -> None:
     shutil.copytree(folder / "results", target / "results", ignore=shutil.ignore_patterns(".*"))
 
 
+def store_grid(folder: Path, target: Path) -> None:
+    subprocess.run([*COMMAND, "reproduce", str(folder), "separation", *GRID], check=True)
+    shutil.copytree(folder / "results", target / "grid/results", ignore=shutil.ignore_patterns(".*"))
+
+
+def store_manifest(folder: Path, target: Path) -> None:
+    """The Llama's weights are large, and other programs read them."""
+    subprocess.run([*COMMAND, "compile", folder, "--nodes", "14", "--levels", "4"], check=True)
+    (target / "llama").mkdir()
+    shutil.copy(folder / "innersearch.json", target / "llama")
+
+
+def store_trained(target: Path) -> None:
+    reference = Path("results/reference/seed-0")
+    for weights in reference.glob("*.safetensors"):
+        shutil.copy(weights, target)
+        shutil.copy(weights.with_suffix(".provenance.json"), target)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("target", type=Path, help="a new folder, such as tests/releases/COMMIT")
@@ -117,15 +137,18 @@ def main() -> None:
     target.mkdir(parents=True)
     store_programs(target)
     shutil.copyfile("config.yaml", target / "config.yaml")
-    shutil.copyfile("results/reference/seed-0/general.safetensors", target / "general.safetensors")
+    store_trained(target)
     with TemporaryDirectory() as folder:
         store_exports(Path(folder), target)
         store_run(Path(folder), target)
+        store_grid(Path(folder, "grid"), target)
+        store_manifest(Path(folder, "llama"), target)
         interface = {
             "python": python_interface(),
             "flags": flags(),
             "rules": rules(Path(folder)),
             "run": TINY,
+            "grid": GRID,
         }
     yaml = YAML(typ="safe")
     yaml.width = 200
