@@ -3,6 +3,7 @@ from pathlib import Path
 
 from innersearch.errors import exit_on_bad_input
 from innersearch.pipeline.config import VARIANT_NAME, load_plan
+from innersearch.pipeline.internals import Workflow
 from innersearch.pipeline.ownership import RUN_VARIABLE
 from innersearch.pipeline.report import report_values, reported
 from innersearch.pipeline.rules import RUN_JOB, Run
@@ -12,11 +13,11 @@ from innersearch.pipeline.supervisor import Supervisor
 gc.freeze()
 
 with exit_on_bad_input():
+    internals = Workflow(workflow)
     # In rising precedence: config.yaml, --configfile, --config.
-    given = workflow.config_settings
-    plan = load_plan(Path(workflow.basedir, "config.yaml"), *given.configfiles, given.config)
+    plan = load_plan(Path(workflow.basedir, "config.yaml"), *internals.config_layers)
 
-supervisor, helpers = Supervisor(workflow, plan), Run(plan)
+supervisor, helpers = Supervisor(internals, plan), Run(plan)
 job, each_seed, each_size = helpers.job, helpers.each_seed, helpers.each_size
 every_run, every_size = helpers.every_run, helpers.every_size
 config.update(report_values(plan))
@@ -80,7 +81,7 @@ onstart:
 
 onsuccess:
     supervisor.succeed()
-    supervisor.verify_if_asked()
+    supervisor.verify_if_asked(Path(workflow.basedir, "results/reference"))
 
 
 onerror:

@@ -3,7 +3,7 @@
 import pandas as pd
 from doc_tables import BUDGET, REFERENCE, markdown, three_digits
 
-from innersearch.claims.learning import PROBLEMS
+from innersearch.claims.learning import NUMERALS
 from innersearch.results.tables import read_seeds
 
 SHIFTS = ["none", "node ids", "dictionary", "shapes", "rewards", "children", "children, 64 nodes"]
@@ -20,7 +20,7 @@ def _shares_by_seed(rows: pd.DataFrame, keys: dict[str, str]) -> pd.DataFrame:
 
 
 def minimisers() -> str:
-    rows = pd.read_csv(REFERENCE / "seed-0/minimisers.csv").replace({"problem": PROBLEMS})
+    rows = pd.read_csv(REFERENCE / "seed-0/minimisers.csv").replace({"problem": NUMERALS})
     names = {"train_risk": "Training risk", "risk": "Risk", "walk_success": "Exact walks"}
     parts = {
         problem: own.set_index("n_train")[list(names)].rename(columns=names).T
@@ -31,13 +31,13 @@ def minimisers() -> str:
 
 
 def discovery() -> str:
-    rows = _all_seeds("discovery").replace({"problem": PROBLEMS})
+    rows = _all_seeds("discovery").replace({"problem": NUMERALS})
     keys = {"problem": "Problem", "children": "Most children", "nodes": "Nodes", "trees": "Trees"}
     return markdown(_shares_by_seed(rows, keys))
 
 
 def learned_budget() -> str:
-    rows = pd.read_csv(REFERENCE / "seed-0/discovery_budget.csv").replace({"problem": PROBLEMS})
+    rows = pd.read_csv(REFERENCE / "seed-0/discovery_budget.csv").replace({"problem": NUMERALS})
     norms = BUDGET | {"ffn_gain_reached": "c_ffn"}
     rows["model"] = rows["model"].str.capitalize()
     table = rows.set_index(["problem", "model"])[list(norms)].rename(columns=norms).sort_index()

@@ -113,7 +113,9 @@ def store_run(folder: Path, target: Path) -> None:
 
 def store_grid(folder: Path, target: Path) -> None:
     subprocess.run([*COMMAND, "reproduce", str(folder), "separation", *GRID], check=True)
-    shutil.copytree(folder / "results", target / "grid/results", ignore=shutil.ignore_patterns(".*"))
+    shutil.copytree(
+        folder / "results", target / "grid/results", ignore=shutil.ignore_patterns(".*")
+    )
 
 
 def store_manifest(folder: Path, target: Path) -> None:

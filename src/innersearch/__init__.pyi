@@ -6,7 +6,7 @@ from .problems.best_first import BestFirst as BestFirst
 from .problems.causal import CausalDfs as CausalDfs
 from .problems.causal import CausalGreedy as CausalGreedy
 from .problems.causal import CausalImplicit as CausalImplicit
-from .problems.controller import Controller as Controller
+from .problems.controller.controller import Controller as Controller
 from .problems.dfs import Dfs as Dfs
 from .problems.explicit import TreePolicy as TreePolicy
 from .problems.greedy import Greedy as Greedy

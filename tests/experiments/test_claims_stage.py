@@ -8,7 +8,7 @@ from innersearch.experiments.claims.constructions.audit import allowed
 from innersearch.experiments.claims.learning.rollouts import measure
 from innersearch.experiments.claims.separation import walks
 from innersearch.experiments.separation.simulate import separation
-from innersearch.learning.bilinear import BilinearConfig, BilinearController
+from innersearch.networks.bilinear import BilinearConfig, BilinearController
 from innersearch.search.trees import complete_tree
 
 

@@ -5,9 +5,11 @@ from support import discovered, generating, star
 
 from innersearch import Controller, Dfs, Implicit
 from innersearch.experiments.discovery.curriculum import Curriculum
-from innersearch.experiments.discovery.evaluate import Row, measure, thought_error
+from innersearch.experiments.discovery.evaluate import Row, measure
 from innersearch.experiments.discovery.roles import roles
-from innersearch.solving.learned import load_tied
+from innersearch.measuring.walks import thought_error
+from innersearch.problems.catalogue import problem_named
+from innersearch.problems.controller.opening import open_trained
 
 PROBLEMS = {"greedy", "dfs", "implicit"}
 
@@ -40,18 +42,21 @@ def test_training_trees_stay_small_and_depend_on_the_step_alone():
     def pool(curriculum, step):
         return curriculum.pool(step, np.random.default_rng(step))
 
-    resumed, whole = Curriculum("dfs", 0, 900), Curriculum("dfs", 0, 900)
+    resumed, whole = (
+        Curriculum(problem_named("dfs"), 0, 900),
+        Curriculum(problem_named("dfs"), 0, 900),
+    )
     pools = [pool(whole, step) for step in (0, 400, 899)]
     assert max(len(tree) for each in pools for tree in each.instances) <= 12
     assert pools[-1].tokens.equal(pool(resumed, 899).tokens)
 
 
 def test_a_trained_model_scores_and_one_without_its_attention_does_not():
-    model, row = load_tied(discovered("dfs"))[0], Row(4, 20, 3)
-    assert measure(model, "dfs", row, np.random.default_rng(0))["walk_success"] == 1
-    model.layers[0].scalar_value.data.zero_()
-    model.layers[0].vector_value.data.zero_()
-    assert measure(model, "dfs", row, np.random.default_rng(0))["walk_success"] == 0
+    trained, row = open_trained(discovered("dfs")), Row(4, 20, 3)
+    assert measure(trained, row, np.random.default_rng(0))["walk_success"] == 1
+    trained.model.layers[0].scalar_value.data.zero_()
+    trained.model.layers[0].vector_value.data.zero_()
+    assert measure(trained, row, np.random.default_rng(0))["walk_success"] == 0
 
 
 def test_the_error_of_a_thought_is_its_distance_from_the_teachers():

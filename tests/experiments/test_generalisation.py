@@ -2,7 +2,7 @@ import numpy as np
 
 from innersearch.experiments.generalisation.evaluate import constructed_steps
 from innersearch.experiments.generalisation.roles import Walk
-from innersearch.experiments.generalisation.shifts import Extent, Home, shifts
+from innersearch.measuring.shifts import Extent, Home, shifts
 from innersearch.search.codes import scrambled_code
 from innersearch.search.trees import Tree
 

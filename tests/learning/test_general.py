@@ -4,12 +4,13 @@ import torch
 from support import REFERENCE, recursive_search
 
 from innersearch import InputError, solve
-from innersearch.learning.bilinear import BilinearConfig, BilinearController
-from innersearch.learning.general import GeneralConfig, GeneralController
 from innersearch.learning.training import seeded
 from innersearch.learning.trajectories import Trajectories
-from innersearch.learning.weights import load_trained, save_trained
+from innersearch.networks.bilinear import BilinearConfig, BilinearController
+from innersearch.networks.general import GeneralConfig, GeneralController
+from innersearch.networks.saving import save_trained
 from innersearch.plumbing.tensor_files import read_tensors, write_tensors
+from innersearch.problems.controller.opening import open_trained
 from innersearch.problems.formats.dfs import DfsFormat
 from innersearch.problems.rollout import rollout
 from innersearch.search.codes import scrambled_code
@@ -89,7 +90,7 @@ def test_a_perturbation_of_the_scores_lasts_for_one_call(change):
 
 
 def test_every_step_right_is_the_same_as_an_exact_closed_loop():
-    model, outcomes = load_trained(WEIGHTS), []
+    model, outcomes = open_trained(WEIGHTS).model, []
     for children in (4, 30):  # it walks the first kind, and not all of the second
         trees, dictionaries, batch = episodes(6, 40, children, model.dimension)
         correct = batch.correct(batch.predict(model))

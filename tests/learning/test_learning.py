@@ -5,12 +5,13 @@ from support import chain, dictionary_for
 
 from innersearch.errors import InputError
 from innersearch.experiments.train.scoring import dfs_trajectories
-from innersearch.learning.bilinear import BilinearConfig, BilinearController
 from innersearch.learning.optimisers import AdamW, Muon, orthogonalise
-from innersearch.learning.prefixes import NumberedTokens
 from innersearch.learning.training import Optimisation, prepare, seeded, train
-from innersearch.learning.weights import load_trained, save_trained
+from innersearch.networks.bilinear import BilinearConfig, BilinearController
+from innersearch.networks.prefixes import NumberedTokens
+from innersearch.networks.saving import save_trained
 from innersearch.plumbing.files import Checkpoint
+from innersearch.problems.controller.opening import open_trained
 from innersearch.search.trees import complete_tree, random_tree
 
 
@@ -62,7 +63,7 @@ def test_orthogonalise_evens_out_the_singular_values():
 def test_trained_weights_come_back(tmp_path):
     model, examples = random_controller(), small_examples()
     save_trained(tmp_path / "model.safetensors", model)
-    loaded = load_trained(tmp_path / "model.safetensors")
+    loaded = open_trained(tmp_path / "model.safetensors").model
     assert torch.equal(examples.predict(loaded), examples.predict(model))
 
 

@@ -6,12 +6,12 @@ import torch
 from hypothesis import given, settings
 from support import evenly_spaced, trees
 
-from innersearch.learning.tied import problems
-from innersearch.learning.tied.expansion import expand
-from innersearch.learning.tied.model import TiedController
 from innersearch.model.engine import Engine
 from innersearch.model.reference import Reference
+from innersearch.networks.expansion import expand
+from innersearch.networks.tied import TiedConfig, TiedController
 from innersearch.problems.budget import measure_budget
+from innersearch.problems.catalogue import problem_named
 from innersearch.search.codes import scrambled_code
 
 PROBLEMS = ["greedy", "dfs", "implicit"]
@@ -19,12 +19,14 @@ PROBLEMS = ["greedy", "dfs", "implicit"]
 
 def untrained(name):
     torch.manual_seed(0)
-    return TiedController(problems.architecture(problems.token_format(name, 5, 16))).double()
+    record = problem_named(name)
+    config = TiedConfig.for_token(record.tokens(5, 16).parts(), record.layers, record.heads)
+    return TiedController(config).double()
 
 
 def teacher_forced(name, tree, dimension):
-    rng, problem = np.random.default_rng(0), problems.token_format(name, len(tree), dimension)
-    instance = problems.instance(problem, evenly_spaced(tree), rng)
+    rng, problem = np.random.default_rng(0), problem_named(name).tokens(len(tree), dimension)
+    instance = problem.instance_for(evenly_spaced(tree), rng)
     return problem, *problem.teacher_forced(instance, scrambled_code(len(tree), dimension, rng))
 
 
@@ -47,13 +49,13 @@ def test_the_expansion_equals_the_tied_model_in_the_reference_and_the_engine(nam
 
 @pytest.mark.parametrize(("name", "layers"), [("greedy", 1), ("dfs", 2), ("implicit", 2)])
 def test_the_expansion_has_the_papers_depth_and_no_mask(name, layers):
-    expanded = expand(untrained(name), problems.token_format(name, 5, 16).layout)
+    expanded = expand(untrained(name), problem_named(name).tokens(5, 16).layout)
     assert measure_budget(expanded).layers == layers
     assert not expanded.causal
 
 
 def test_a_unit_of_reward_lies_inside_the_weights():
-    model, problem = untrained("dfs"), problems.token_format("dfs", 5, 16)
+    model, problem = untrained("dfs"), problem_named("dfs").tokens(5, 16)
     tokens = np.random.default_rng(0).normal(size=(6, problem.layout.width))
     stretch = np.ones(problem.layout.width)
     stretch[problem.layout["reward"].place] = 50

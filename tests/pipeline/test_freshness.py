@@ -105,3 +105,18 @@ def test_a_path_may_name_a_variant_that_is_not_in_use(toy, variant, status):
     finished = toy.run(target, check=False)
     assert (finished.returncode, (toy.folder / target).exists()) == (status, not status)
     assert status == 0 or "did you mean 'paper'?" in finished.stdout
+
+
+def test_a_result_records_the_code_behind_its_inputs(toy):
+    toy.run()
+    picture = toy.folder / "figures/smoke/picture.provenance.json"
+    record = json.loads(picture.read_text())
+    jobs = [f"innersearch.experiments.toy.{name}" for name in ("part", "whole")]
+    assert record["input_hashes"] == dict.fromkeys(jobs, record["source_hash"])
+
+    toy.code.write_text(f"# A remark.\n{toy.code.read_text()}")
+    record["input_hashes"][jobs[0]] = "older"
+    picture.write_text(json.dumps(record))
+    output = toy.run("toy", "--dry-run").stdout
+    assert planned(output) == {"toy_picture": 1}
+    assert "the code behind its inputs has changed" in output

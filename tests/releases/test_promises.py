@@ -3,6 +3,7 @@
 Each folder beside this file was written by one release, through scripts/store_release.py.
 """
 
+import hashlib
 import inspect
 import json
 import re
@@ -18,7 +19,7 @@ import pytest
 import torch
 from safetensors import safe_open
 from safetensors.numpy import load_file
-from support import ROOT, contents, python_blocks, recursive_search, snakemake
+from support import ROOT, contents, documented_code, python_blocks, recursive_search, snakemake
 
 import innersearch
 from innersearch import Controller, Tree, solve
@@ -27,14 +28,15 @@ from innersearch.experiments.train.scoring import accuracy_columns, dfs_trajecto
 from innersearch.experiments.trees.files import read_dictionary, read_trees
 from innersearch.learning import checkpoints
 from innersearch.learning.training import Optimisation, optimisers_for
-from innersearch.learning.weights import load_trained
 from innersearch.pipeline.config import load_plan, read_config
 from innersearch.pipeline.selection import Selection
 from innersearch.plumbing.files import Checkpoint
+from innersearch.problems.controller.opening import open_trained
 from innersearch.results import provenance
 from innersearch.search.front_ends import synthetic
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.yaml"))
+SECOND = Path(__file__).parent / "8a7b9db"
 TREE = Tree(parents=[0, 1, 1, 2, 2, 1], rewards=[0, 1, 3, -2, 0, -1])
 EDGES = [(1, 2, 1), (1, 3, 3), (2, 4, -2), (2, 5, 0), (1, 6, -1)]
 
@@ -84,9 +86,17 @@ def test_its_public_names_keep_their_modules_and_parameters(interface):
                 assert_accepts(getattr(value, member), parameters)
 
 
+def is_still_documented(page, names):
+    return page.name in names and python_blocks(page) == documented_code(page.name)
+
+
 def test_the_programs_in_its_docs_run(release, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "results/reference").mkdir(parents=True)
+    (tmp_path / "results/reference/seed-0").symlink_to(release)
+    # These two need models from elsewhere. While they are today's too, other tests run them.
     pages = sorted(release.glob("programs/*.md"))
+    pages = [page for page in pages if not is_still_documented(page, ("explore.md", "llama.md"))]
     assert pages
     for page in pages:
         namespace = {"__name__": "__main__"}
@@ -142,11 +152,42 @@ def test_its_general_controller_walks(release):
     assert solve(EDGES, weights=release / "general.safetensors").walk == recursive_search(TREE)
 
 
+@pytest.mark.parametrize("problem", ["greedy", "dfs", "implicit"])
+def test_the_tied_models_of_8a7b9db_walk_and_offer_their_construction(problem):
+    controller = Controller.load(SECOND / f"discovered-{problem}.safetensors")
+    small = Tree(TREE.parents, TREE.rewards / 3)
+    instance = controller.format.instance_for(small, np.random.default_rng(0))
+    expected = recursive_search(TREE, greedy=problem == "greedy")
+    assert controller.run(instance).walk == expected
+    assert isinstance(controller.policy, getattr(innersearch, problem.capitalize()))
+    assert (controller.policy.nodes, controller.policy.reward_gap) == (2046, 0.001)
+    signs = hashlib.sha256(controller.dictionary.signs.tobytes()).hexdigest()
+    assert signs.startswith("f78438db9a44")
+
+
+def test_the_grid_of_8a7b9db_is_remade_with_its_bytes_and_set_aside(tmp_path):
+    shutil.copytree(SECOND / "grid/results", tmp_path / "results")
+    stored = contents(tmp_path)
+    snakemake(tmp_path, "separation", config=read_config(SECOND / "interface.yaml")["grid"][1:])
+    after = contents(tmp_path)
+    for path, content in stored.items():
+        assert after[Path(*path.parts[:2], "set-aside-1", *path.parts[2:])] == content
+        assert path.suffix != ".csv" or after[path] == content
+
+
+def test_the_manifest_of_8a7b9db_still_gives_prompts(tmp_path, capsys):
+    (tmp_path / "tree.csv").write_text("parent,child,reward\na,b,1\na,c,2\n")
+    assert main(["prompt", str(tmp_path / "tree.csv"), "--model", str(SECOND / "llama")]) == 0
+    assert capsys.readouterr().out == "<top> a 0, a b 0, a c 1 <go>\n"
+
+
 def test_its_trained_weights_give_the_error_that_it_measured(release):
     folder = release / "results/smoke/seed-0"
     dictionary = read_dictionary(folder / "trees/train-dictionary.csv")
     examples = dfs_trajectories(read_trees(folder / "trees/test.csv"), dictionary)
-    measured = accuracy_columns(load_trained(folder / "models/n-4.safetensors"), examples, examples)
+    measured = accuracy_columns(
+        open_trained(folder / "models/n-4.safetensors").model, examples, examples
+    )
     stored = pd.read_csv(folder / "learning.csv").iloc[0]
     for column in ("test_mse", "test_accuracy"):
         assert measured[column] == pytest.approx(stored[column], rel=1e-3)
@@ -156,7 +197,7 @@ def test_its_checkpoint_restores_every_tensor(release, tmp_path):
     path = release / "n-4.checkpoint"
     with safe_open(path, "numpy") as file:
         job, step = file.metadata()["job"], int(file.metadata()["step"])
-    model = load_trained(release / "results/smoke/seed-0/models/n-4.safetensors")
+    model = open_trained(release / "results/smoke/seed-0/models/n-4.safetensors").model
     optimisers = optimisers_for(model, Optimisation(0.005))
     draft = tmp_path / "draft"
     with torch.random.fork_rng():

@@ -18,6 +18,7 @@ from support import (
 )
 
 from innersearch import Controller, InputError, Tree, solve
+from innersearch.plumbing import tensor_files
 from innersearch.search.front_ends import synthetic
 
 TREE = Tree([0, 1, 1, 1, 2, 2, 4], [0, 0.4, -1, 0.6, 0, 0.2, 1])
@@ -84,9 +85,24 @@ def test_a_model_outside_the_class_runs_and_says_what_it_lacks():
     ranked = Tree([0, 1, 1, 2, 2], [0, -1, 0, 0, -1])
     assert general.run(ranked).walk == recursive_search(ranked)
     assert isinstance(general.module(), torch.nn.Module)
-    for method in (general.budget, lambda: general.without("0.0")):
+    assert not isinstance(general, Controller)
+    assert not hasattr(general, "weights")
+    overwrite = {("ffn0", "reward"): 0}
+    for use in (lambda: general.budget(), lambda: general.run(ranked, overwrite=overwrite)):
         with pytest.raises(InputError, match="outside the paper's class"):
-            method()
+            use()
+
+
+def test_a_file_is_read_once_and_the_limit_on_nodes_is_the_callers(dfs, monkeypatch):
+    opened, safe_open = [], tensor_files.safe_open
+    monkeypatch.setattr(
+        tensor_files, "safe_open", lambda *given: opened.append(given) or safe_open(*given)
+    )
+    solve([("r", "a", 1)], weights=discovered("dfs"))
+    assert len(opened) == 1
+    assert dfs.policy.nodes == 2046
+    with pytest.raises(InputError, match="at most 4,096 nodes, not 4,097"):
+        solve([(0, child) for child in range(1, 4097)], weights=discovered("dfs"))
 
 
 def test_a_model_of_figure_1_opens_with_its_own_dictionary(tmp_path):

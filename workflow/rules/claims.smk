@@ -96,7 +96,7 @@ rule converge_model:
 
 rule convergence_table:
     input:
-        parts=each_size(rules.converge_model.output.table, "claims"),
+        tables=each_size(rules.converge_model.output.table, "claims"),
     output:
         table="results/{variant}/seed-{seed}/convergence.csv",
     log:
@@ -138,7 +138,7 @@ rule minimiser_row:
 
 rule minimisers_table:
     input:
-        parts=lambda wildcards: expand(
+        tables=lambda wildcards: expand(
             rules.minimiser_row.output.table,
             problem=PROBLEMS,
             n_train=helpers.settings(wildcards).claims.minimiser_sizes,
@@ -181,9 +181,7 @@ rule claims_table:
 
 rule convergence_figure:
     input:
-        convergence=each_seed("convergence"),
-        learning=each_seed("learning"),
-        rollouts=each_seed("rollouts"),
+        tables=each_seed("convergence", "learning", "rollouts"),
     output:
         png=reported("figures/{variant}/convergence.png"),
         pdf="figures/{variant}/convergence.pdf",
@@ -197,7 +195,7 @@ rule convergence_figure:
 
 rule minimisers_figure:
     input:
-        minimisers=each_seed("minimisers"),
+        tables=each_seed("minimisers"),
     output:
         png=reported("figures/{variant}/minimisers.png"),
         pdf="figures/{variant}/minimisers.pdf",
@@ -211,9 +209,7 @@ rule minimisers_figure:
 
 rule theorems_figure:
     input:
-        audit=each_seed("audit"),
-        thoughts=each_seed("thoughts"),
-        tuning=each_seed("tuning"),
+        tables=each_seed("audit", "thoughts", "tuning"),
     output:
         png=reported("figures/{variant}/theorems.png"),
         pdf="figures/{variant}/theorems.pdf",
@@ -227,8 +223,7 @@ rule theorems_figure:
 
 rule noisy_walks_figure:
     input:
-        noisy_walks=each_seed("noisy_walks"),
-        separation=each_seed("separation"),
+        tables=each_seed("noisy_walks", "separation"),
     output:
         png=reported("figures/{variant}/noisy_walks.png"),
         pdf="figures/{variant}/noisy_walks.pdf",

@@ -9,7 +9,7 @@ rule discovered_model:
         "logs/{variant}/seed-{seed}/discovered-{problem}.log",
     priority: 2000
     params:
-        **job(lambda wildcards: f"discovery.fit.{wildcards.problem}_model"),
+        **job("discovery.fit.discovered_model"),
     shell:
         RUN_JOB
 
@@ -56,7 +56,7 @@ rule discovery_budget_part:
 
 rule discovery_table:
     input:
-        parts=expand(
+        tables=expand(
             "results/{variant}/seed-{seed}/models/{table}-{problem}.csv",
             problem=PROBLEMS,
             allow_missing=True,
@@ -81,15 +81,14 @@ rule discovery_shifts_table:
     log:
         "logs/{variant}/seed-{seed}/discovery_shifts.log",
     params:
-        **job("discovery.shifts.tied_shifts"),
+        **job("generalisation.evaluate.tied_shifts"),
     shell:
         RUN_JOB
 
 
 rule discovery_figure:
     input:
-        losses=each_seed("discovery_losses"),
-        walks=each_seed("discovery"),
+        tables=each_seed("discovery_losses", "discovery"),
     output:
         png=reported("figures/{variant}/discovery.png"),
         pdf="figures/{variant}/discovery.pdf",
@@ -103,7 +102,7 @@ rule discovery_figure:
 
 rule discovery_roles_figure:
     input:
-        roles=each_seed("discovery_roles"),
+        tables=each_seed("discovery_roles"),
     output:
         png=reported("figures/{variant}/discovery_roles.png"),
         pdf="figures/{variant}/discovery_roles.pdf",

@@ -1,7 +1,6 @@
 rule figure1:
     input:
-        sweep=each_seed("sweep"),
-        learning=each_seed("learning"),
+        tables=each_seed("sweep", "learning"),
     output:
         png=reported("figures/{variant}/figure1.png"),
         pdf="figures/{variant}/figure1.pdf",

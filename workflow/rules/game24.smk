@@ -11,7 +11,7 @@ rule game24_table:
 
 rule game24_figure:
     input:
-        game24=each_seed("game24"),
+        tables=each_seed("game24"),
     output:
         png=reported("figures/{variant}/game24.png"),
         pdf="figures/{variant}/game24.pdf",

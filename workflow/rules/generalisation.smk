@@ -64,7 +64,7 @@ rule shifts_table:
 
 rule generalisation_table:
     input:
-        parts=expand(rules.shifts_table.output.table, model=SHIFTS_JOBS, allow_missing=True),
+        tables=expand(rules.shifts_table.output.table, model=SHIFTS_JOBS, allow_missing=True),
     output:
         table="results/{variant}/seed-{seed}/generalisation.csv",
     log:
@@ -90,7 +90,7 @@ rule roles_table:
 
 rule generalisation_figure:
     input:
-        generalisation=each_seed("generalisation"),
+        tables=each_seed("generalisation"),
     output:
         png=reported("figures/{variant}/generalisation.png"),
         pdf="figures/{variant}/generalisation.pdf",
@@ -104,14 +104,14 @@ rule generalisation_figure:
 
 rule roles_figure:
     input:
-        roles=each_seed("roles"),
+        tables=each_seed("roles"),
     output:
         png=reported("figures/{variant}/roles.png"),
         pdf="figures/{variant}/roles.pdf",
     log:
         "logs/{variant}/roles_figure.log",
     params:
-        **job("generalisation.roles_figure.roles_figure"),
+        **job("generalisation.figure.roles_figure"),
     shell:
         RUN_JOB
 

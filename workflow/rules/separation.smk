@@ -11,7 +11,7 @@ rule separation_table:
 
 rule separation_figure:
     input:
-        separation=each_seed("separation"),
+        tables=each_seed("separation"),
     output:
         png=reported("figures/{variant}/separation.png"),
         pdf="figures/{variant}/separation.pdf",

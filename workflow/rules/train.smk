@@ -19,7 +19,7 @@ rule train_model:
 
 rule learning_table:
     input:
-        parts=each_size(rules.train_model.output.table, "train"),
+        tables=each_size(rules.train_model.output.table, "train"),
     output:
         table="results/{variant}/seed-{seed}/learning.csv",
     log:
@@ -32,7 +32,7 @@ rule learning_table:
 
 rule losses_table:
     input:
-        parts=each_size(rules.train_model.output.losses, "train"),
+        tables=each_size(rules.train_model.output.losses, "train"),
     output:
         table="results/{variant}/seed-{seed}/losses.csv",
     log:
@@ -45,7 +45,7 @@ rule losses_table:
 
 rule losses_figure:
     input:
-        losses=each_seed("losses"),
+        tables=each_seed("losses"),
     output:
         png=reported("figures/{variant}/losses.png"),
         pdf="figures/{variant}/losses.pdf",

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from innersearch.claims.claim import at_most
+from innersearch.problems.catalogue import PAPER, problem_named
 
 SYMBOLS = {
     "ffn_width": "W_ffn",
@@ -16,12 +17,11 @@ SYMBOLS = {
 SCORE_TOLERANCE, FFN_TOLERANCE = 1.25, 1.7
 # Over this range of S, an extra factor of log S comes to 1.87, which exceeds both tolerances.
 LEAST_RANGE = 100
-# K, J, and p as a multiple of d plus a constant, beside C.
-SHAPES = {"greedy": (1, 1, 4, 2), "dfs": (2, 3, 4, 6), "implicit": (2, 3, 12, 9)}
 
 
 def has_the_papers_shape(problem: str, audit: pd.DataFrame) -> bool:
-    layers, heads, blocks, scalars = SHAPES[problem]
+    record, (blocks, scalars) = problem_named(problem), PAPER[problem].width
+    layers, heads = record.layers, record.heads
     width = blocks * audit["dimension"] + audit["branching"] + scalars
     fits = (audit["layers"] == layers) & (audit["heads"] <= heads) & (audit["token_width"] == width)
     return bool(fits.all())

@@ -7,14 +7,15 @@ import pandas as pd
 from scipy import stats
 
 from innersearch.claims.claim import SIGNIFICANCE, Claim, Finding, Tables, Verdict, at_most
+from innersearch.problems.catalogue import PAPER
 
 LEAST_SIZES, LEAST_RANGE = 4, 16  # of N, for a slope with an interval
 SLOW_RATE = -1 / 2
 LEARNT = 0.1  # of the risk of always answering zero
 USEFUL_BOUND = 1 / 2  # on the chance of success
 NEARLY_ALWAYS = 0.9
-PROBLEMS = {"greedy": "I", "dfs": "II", "implicit": "III"}
-WITH_PROJECTOR = ["greedy", "dfs"]  # section 5 makes no statement on Problem III
+NUMERALS = {name: problem.numeral for name, problem in PAPER.items()}
+WITH_PROJECTOR = [name for name, problem in PAPER.items() if problem.in_section_5]
 WORST_FIRST: list[Verdict] = ["differs", "inconclusive", "consistent"]
 
 
@@ -24,7 +25,7 @@ def _on_each(
     """The worst verdict on a problem's rows, which are by N and averaged over the seeds."""
     by_problem = tables["minimisers"].groupby("problem")
     findings = {
-        PROBLEMS[name]: judge(by_problem.get_group(name).groupby("n_train").mean(numeric_only=True))
+        NUMERALS[name]: judge(by_problem.get_group(name).groupby("n_train").mean(numeric_only=True))
         for name in problems
     }
     worst = min((verdict for verdict, _ in findings.values()), key=WORST_FIRST.index)
@@ -53,7 +54,7 @@ def _failures(rows: pd.DataFrame) -> pd.Series:
 
 
 def excess_risk(tables: Tables) -> Finding:
-    verdict, measured = _on_each(PROBLEMS, tables, _falling_risk)
+    verdict, measured = _on_each(NUMERALS, tables, _falling_risk)
     if verdict == "consistent":
         rows = tables["minimisers"]
         slack = int(np.log10((rows["risk_rate"] / rows["risk"]).min()))

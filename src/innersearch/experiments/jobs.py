@@ -10,7 +10,12 @@ A job is a function. It asks for what it needs by the names of its parameters:
 """
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+
+def of_problem(section: Any, problem: str, name: str) -> Any:
+    """The setting `PROBLEM_NAME`, for a job whose rule has the wildcard `problem`."""
+    return getattr(section, f"{problem.replace('-', '_')}_{name}")
 
 
 class TableFile(NamedTuple):
@@ -19,6 +24,9 @@ class TableFile(NamedTuple):
 
 class TableFiles(NamedTuple):
     tables: list[Path]
+
+    def named(self, name: str) -> list[Path]:
+        return [path for path in self.tables if path.stem == name]
 
 
 class FigureFiles(NamedTuple):

@@ -30,7 +30,7 @@ def _sorted_set(values: list[Any]) -> list[Any]:
     return sorted(set(values))
 
 
-PROBLEMS = ["dfs", "greedy", "implicit"]  # the paper's II, I and III
+PROBLEMS = ["dfs", "greedy", "implicit"]  # for the rules, which cannot wait for their records
 
 Item = TypeVar("Item")
 Grid = Annotated[list[Item], BeforeValidator(_as_list), AfterValidator(_sorted_set)]

@@ -1,1 +1,1 @@
-"""Controllers that start from random weights, and how they are trained."""
+"""How a model is trained from random weights."""

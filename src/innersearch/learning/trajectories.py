@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from innersearch.learning.learned import Learned
+from innersearch.networks.learned import Learned
 from innersearch.problems.formats.format import TokenFormat
 from innersearch.search.dictionaries import Dictionary
 
@@ -92,16 +92,22 @@ class Trajectories:
         logits = torch.stack([vectors @ block for block in blocks], dim=-1)
         return functional.cross_entropy(logits, labels.to(logits.device), ignore_index=UNSCORED)
 
-    def squares(self, predicted: Tensor, chosen: Chosen, registers: Sequence[str] = ()) -> Tensor:
+    def squares(
+        self,
+        predicted: Tensor,
+        chosen: Chosen,
+        registers: Sequence[str] = (),
+        precision: torch.dtype = torch.float32,
+    ) -> Tensor:
         """The paper's ‖prediction - target‖² / 2 for each chosen one, and 0 for a stop.
 
         It covers the named registers, or else the whole token.
         """
         x = self.problem.layout
-        counted = torch.tensor(x.tokens(**dict.fromkeys(registers or x.widths, 1))).float()
+        counted = torch.tensor(x.tokens(**dict.fromkeys(registers or x.widths, 1)), dtype=precision)
         has_token = chosen.steps < self._lengths[chosen.walks]
         targets = self.targets[chosen.walks, chosen.steps.where(has_token, 0)]
-        errors = (predicted - targets.to(predicted.device)).square()
+        errors = (predicted - targets.to(predicted.device)).to(precision).square()
         return errors @ counted.to(errors.device) * has_token.to(errors.device) / 2
 
     def choose(self, count: int, part: int, rng: np.random.Generator) -> Chosen:

@@ -20,12 +20,7 @@ class Trace:
     `overwrite` maps a stage and a register to values that replace the register's after that stage.
     """
 
-    def __init__(
-        self,
-        model: Transformer,
-        tokens: np.ndarray,
-        overwrite: Overwrite | None = None,
-    ):
+    def __init__(self, model: Transformer, tokens: np.ndarray, overwrite: Overwrite | None = None):
         if len(tokens) > MAX_TOKENS:
             raise InputError(f"a trace takes at most {MAX_TOKENS:,} tokens, not {len(tokens):,}")
         self.model, self._overwrite = model, overwrite or {}

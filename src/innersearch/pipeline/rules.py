@@ -70,13 +70,14 @@ class Run:
             chosen = function if isinstance(function, str) else function(wildcards)
             job = f"innersearch.experiments.{chosen}"
             values = self.plan.values(wildcards.variant)
-            if unknown := set(settings_read(job)) - values.keys():
+            read = [name.format(**wildcards).replace("-", "_") for name in settings_read(job)]
+            if unknown := set(read) - values.keys():
                 raise InputError(f"{chosen} reads {min(unknown)}, which is not a setting")
             return Recipe(
                 job,
                 source_hash(job.rpartition(".")[0]),
                 {name: value for name, value in wildcards.items() if name != "variant"},
-                {name: values[name] for name in settings_read(job)},
+                {name: values[name] for name in read},
             )
 
         def request(wildcards: Any, input: Mapping[str, Any], output: Mapping[str, Any]) -> str:

@@ -16,7 +16,10 @@ _SCHEMA = "innersearch.experiments.schema"
 
 @cache
 def settings_read(function: str) -> list[str]:
-    """Each `settings.SECTION.NAME` in a function, and in those of its module that it calls."""
+    """Each `settings.SECTION.NAME` in a function, and in those of its module that it calls.
+
+    A setting that is read through `of_problem` comes back as `SECTION.{problem}_NAME`.
+    """
     module, _, name = function.rpartition(".")
     path = _file_of(module)
     nodes = _parsed(path).body if path else []
@@ -29,6 +32,8 @@ def settings_read(function: str) -> list[str]:
             match node:
                 case ast.Attribute(ast.Attribute(ast.Name("settings"), section), setting):
                     found.add(f"{section}.{setting}")
+                case ast.Call(ast.Name("of_problem"), [ast.Attribute(_, section), _, last]):
+                    found.add(f"{section}.{{problem}}_{ast.literal_eval(last)}")
                 case ast.Call(ast.Name(called)) if called in functions and called not in reached:
                     reached.append(called)
     return sorted(found)
@@ -58,12 +63,34 @@ def _needed_by(name: str) -> list[str]:
 
 @cache
 def source_hash(module: str) -> str:
-    """Changes with the contents of `source_files`, and not with their times or their folder."""
+    """Changes with the code in `source_files`, and not with comments, docstrings or formatting."""
     digest = hashlib.sha256()
     for path in source_files(module):
         digest.update(path.relative_to(_SOURCE_ROOT).as_posix().encode())
-        digest.update(path.read_text(encoding="utf-8").encode())
+        digest.update(_code_in(path))
     return digest.hexdigest()[:16]
+
+
+@cache
+def _code_in(path: Path) -> bytes:
+    return ascii(_code(_parsed(path))).encode()
+
+
+def _code(node: object) -> object:
+    """Unlike `ast.dump`, it leaves out empty fields, which differ between versions of Python."""
+    match node:
+        case ast.Constant(value):
+            return repr(value)
+        case ast.AST():
+            parts = {name: _code(part) for name, part in ast.iter_fields(node)}
+            return type(node).__name__, {name: part for name, part in parts.items() if part}
+        case list():
+            return [_code(each) for each in node if not _is_text_alone(each)]
+    return node
+
+
+def _is_text_alone(node: object) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 @cache

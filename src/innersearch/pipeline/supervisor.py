@@ -2,19 +2,17 @@
 
 import os
 import sys
-import time
 from collections import defaultdict
 from itertools import count
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from snakemake.io import Mtime
-
 from innersearch.errors import InputError, exit_on_bad_input
 from innersearch.experiments.catalogue import TABLES
 from innersearch.pipeline import ownership
 from innersearch.pipeline.config import Plan
+from innersearch.pipeline.internals import Rule, Workflow
 from innersearch.pipeline.planning import limits
 from innersearch.pipeline.planning.freshness import Inspector, Task
 from innersearch.pipeline.planning.graph import Graph
@@ -25,7 +23,7 @@ REASONS_SHOWN = 10
 
 
 class Supervisor:
-    def __init__(self, workflow: Any, plan: Plan):
+    def __init__(self, workflow: Workflow, plan: Plan):
         self._workflow, self._plan = workflow, plan
         self._graph = Graph([], plan)
         self._survey: Survey | None = None
@@ -37,12 +35,13 @@ class Supervisor:
 
     def watch_rules(self) -> None:
         """An input function is the first of our code to run once the targets are known."""
-        self._graph = Graph(list(self._workflow.rules), self._plan)
-        self._graph.share_between_cells()
-        for rule in self._workflow.rules:
-            rule.set_input(self._before_the_first_job_is_planned)
-            if not rule.output:
-                rule.set_input(self._grid_files)
+        rules = self._workflow.rules
+        self._graph = Graph(rules, self._plan)
+        for rule in rules:
+            rule.redirect_inputs(self._graph.shared)
+            rule.add_input(self._before_the_first_job_is_planned)
+            if rule.is_target:
+                rule.add_input(self._grid_files)
 
     def _grid_files(self, wildcards: Any) -> list[str]:
         """Every target ends in the grids that are in use, if it makes something to gather."""
@@ -79,45 +78,26 @@ class Supervisor:
             sys.exit(0)
 
     def _choose_jobs(self) -> None:
-        workflow, dag = self._workflow, self._workflow.dag
-        # Whatever a profile or `.snakemake` says, only the survey causes a rerun.
-        workflow.dag_settings.rerun_triggers = frozenset()
-        workflow.dag_settings.force_incomplete = dag.ignore_incomplete = True
-        if workflow.execution_settings:
-            workflow.execution_settings.no_hooks = False
-
-        forced_rules = {rule.name for rule in dag.forcerules}
-        forced_files = set(map(Path, dag.forcefiles))
+        request = self._workflow.request()
 
         def is_forced(task: Task) -> bool:
-            return task.rule in forced_rules or not forced_files.isdisjoint(task.outputs)
+            by_file = not request.forced_files.isdisjoint(task.outputs)
+            return by_file or task.rule in request.forced_rules
 
         survey = self._survey = Survey(self._graph, self._plan, is_forced)
         if self._plan.grids:
-            files = self._graph.upstream(self._targets(files=False))
+            files = self._graph.upstream(_inputs_of(request.target_rules))
             made = {path.stem for path in files if path.parent.name.startswith("seed-")}
             self._gathered = [name for name in TABLES if TABLES[name].summary and name in made]
-        for path in self._targets():
-            survey.visit(path)
-        limits.check(survey.stale, self._plan, workers=self._workers())
-        dag.forcefiles.update(str(path) for task in survey.stale for path in task.outputs)
-        # File times are a trigger that has no switch, so Snakemake is told that all are equal.
-        now = Mtime(local=time.time())
-        workflow.iocache.mtime.update({str(path): now for path in survey.tasks})
-        self._explain(survey)
-
-    def _targets(self, files: bool = True) -> list[Path]:
-        dag = self._workflow.dag
-        paths = [path for rule in dag.targetrules for path in self._graph.inputs_of_target(rule)]
-        for path in map(Path, dag.targetfiles if files else []):
+        for path in request.target_files:
             if path.is_absolute() and self._graph.producer(Path(os.path.relpath(path))):
                 raise InputError(f"name the target {path} as {os.path.relpath(path)}")
-            paths.append(path)
-        return paths
-
-    def _workers(self) -> int:
-        resources = self._workflow.resource_settings
-        return resources.nodes or resources.cores or 1
+        for path in (*_inputs_of(request.target_rules), *request.target_files):
+            survey.visit(path)
+        limits.check(survey.stale, self._plan, self._workflow.workers)
+        stale = [path for task in survey.stale for path in task.outputs]
+        self._workflow.rerun_only(stale, known=survey.tasks)
+        self._explain(survey)
 
     def _explain(self, survey: Survey) -> None:
         """Snakemake only says that a job is forced."""
@@ -135,11 +115,11 @@ class Supervisor:
         """Not called for a dry run, or when there is nothing to do."""
         assert self._survey
         # Options such as --until leave some of the stale jobs out.
-        planned = {Path(path) for job in self._workflow.dag.jobs for path in job.output}
+        planned = self._workflow.planned_outputs()
         self._running = [task for task in self._survey.stale if task.outputs[0] in planned]
         outputs = {path for task in self._running for path in task.outputs}
         with exit_on_bad_input():
-            if self._workflow.touch:
+            if self._workflow.only_touches:
                 raise InputError("--touch cannot make a result fresh; only its provenance can")
             for variant in sorted({task.variant for task in self._running}):
                 ownership.lock(variant)
@@ -157,19 +137,22 @@ class Supervisor:
                 if reason := inspector.why_stale(task, self._plan.values(task.variant)):
                     raise InputError(f"{task.outputs[0]} is not what this run asked for: {reason}")
 
-    def verify_if_asked(self) -> None:
+    def verify_if_asked(self, reference: Path) -> None:
         """It ends the run itself, so that its sentence comes last."""
-        if any(rule.name == "verify" for rule in self._workflow.dag.targetrules):
+        if any(rule.name == "verify" for rule in self._workflow.request().target_rules):
             from innersearch.pipeline.verify import verify  # SciPy is slow to import
 
             assert self._survey
-            reference = Path(self._workflow.basedir, "results/reference")
             with exit_on_bad_input():
                 sys.exit(verify(reference, list(self._plan.variants), set(self._survey.tasks)))
 
     def end(self) -> None:
         for folder in self._folders:
             ownership.give_up(folder)
+
+
+def _inputs_of(targets: list[Rule]) -> list[Path]:
+    return [Path(path) for rule in targets for path in rule.inputs({})]
 
 
 def _set_aside(results: list[Path]) -> None:

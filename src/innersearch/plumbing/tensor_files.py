@@ -1,10 +1,8 @@
 """Safetensors files with a format version, written whole and with the same bytes every time."""
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -29,34 +27,23 @@ def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], metadata: dict[
 
 
 def read_tensors(path: Path) -> tuple[dict[str, np.ndarray], dict[str, str]]:
-    with _opened(path) as file:
-        names = file.keys()
-        for name in names:
-            if (kind := file.get_slice(name).get_dtype()).startswith(UNREADABLE_TYPES):
-                raise InputError(f"{path}: {name} has the type {kind}; save it as float32")
-        tensors = {name: file.get_tensor(name) for name in names}
-        if damaged := [name for name, tensor in tensors.items() if not np.isfinite(tensor).all()]:
-            raise InputError(f"{path}: {damaged[0]} holds numbers that are not finite")
-        return tensors, file.metadata()
-
-
-def read_metadata(path: Path) -> dict[str, str]:
-    with _opened(path) as file:
-        return file.metadata()
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     try:
         with safe_open(path, "numpy") as file:
-            _check_version(path, (file.metadata() or {}).get("format_version", ""))
-            yield file
+            names, metadata = file.keys(), file.metadata() or {}
+            _check_version(path, metadata.get("format_version", ""))
+            for name in names:
+                if (kind := file.get_slice(name).get_dtype()).startswith(UNREADABLE_TYPES):
+                    raise InputError(f"{path}: {name} has the type {kind}; save it as float32")
+            tensors = {name: file.get_tensor(name) for name in names}
     except (SafetensorError, OSError, TypeError) as error:
         raise InputError(
             f"{path}: not a whole safetensors file; it may be cut short ({error})"
         ) from error
+    if damaged := [name for name, tensor in tensors.items() if not np.isfinite(tensor).all()]:
+        raise InputError(f"{path}: {damaged[0]} holds numbers that are not finite")
+    return tensors, metadata
 
 
 def _check_version(path: Path, version: str) -> None:

@@ -8,8 +8,9 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from innersearch import Head, InputError, Tree, TreePolicy, gates, match
-from innersearch.problems.policy import ROUNDING, Writes
+from innersearch import Head, Tree, TreePolicy, gates, match
+from innersearch.problems.formats.edges import MAX_UNMASKED_NODES
+from innersearch.problems.policy import Writes
 from innersearch.search.dictionaries import Dictionary
 from innersearch.search.teachers import best_first_walk
 
@@ -18,16 +19,12 @@ class Choice(NamedTuple):
     visit: int | None  # None: no node is left
 
 
-def gap_over_tree(tree: Tree) -> float:
-    """The least difference between two rewards. The root never competes, so its own is left out."""
-    rewards = np.sort(tree.rewards[tree.nodes != tree.root])
-    return float(np.diff(rewards).min(initial=np.inf))
-
-
 class BestFirst(TreePolicy[Choice]):
     """Two layers, of two heads and one, with p = 3d + 8. Δ separates any two nodes' rewards."""
 
     name: ClassVar[str] = "best-first"
+    compares_all_nodes = True
+    max_solved_nodes = MAX_UNMASKED_NODES
 
     def registers(self) -> dict[str, int]:
         d = self.dimension
@@ -44,15 +41,6 @@ class BestFirst(TreePolicy[Choice]):
             "is_open": 1,  # 1 on an edge from a visited node to an unvisited one
             "priority": 1,  # r + τ on such an edge
         }
-
-    def memory(self, instance: Tree, dictionary: Dictionary) -> np.ndarray:
-        tokens, gap = super().memory(instance, dictionary), gap_over_tree(instance)
-        if gap < self.reward_gap * (1 - ROUNDING):
-            raise InputError(
-                f"two rewards differ by {gap:g}, less than Δ = {self.reward_gap:g}; "
-                "best-first search compares all nodes, and not only siblings"
-            )
-        return tokens
 
     def teacher(self, instance: Tree) -> Iterator[Choice]:
         reward = dict(zip(instance.nodes.tolist(), instance.rewards.tolist(), strict=True))

@@ -143,6 +143,9 @@ class CausalGreedy(Greedy):
 class CausalDfs(RewardThreshold, Dfs):
     """Three layers, of one head, one head and two."""
 
+    max_solved_nodes = math.inf
+    max_solved_siblings = 2 * MAX_REWARD_RANGE + 1
+
     def registers(self) -> dict[str, int]:
         return self._with_own_scratch(super().registers())
 

@@ -1,15 +1,41 @@
 """Problem III (Appendix B.3): depth-first search on a tree that is generated on the way."""
 
 import math
+from dataclasses import dataclass, field, replace
+from numbers import Integral
 
 import numpy as np
 
+from innersearch.errors import InputError
 from innersearch.model import gates
 from innersearch.model.gates import Hidden
 from innersearch.model.heads import Head, match
 from innersearch.model.registers import Layout, Linear
-from innersearch.problems.generated import GeneratingPolicy
-from innersearch.problems.policy import Writes
+from innersearch.model.transformer import Transformer, deepened
+from innersearch.problems.formats.generated import GeneratedFormat, Record
+from innersearch.problems.policy import Policy, Writes
+from innersearch.search.front_ends import ImplicitTree
+
+MAX_FFN_DEPTH = 32
+
+
+@dataclass(frozen=True, kw_only=True)
+class GeneratingPolicy(Policy[ImplicitTree, Record], GeneratedFormat):
+    thought_bound: float = field()
+    ffn_depth: int = 2  # L_ffn. From ½ log₂(d + C) on, the norms meet Theorem 3.3's budget.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.ffn_depth, Integral) or not 2 <= self.ffn_depth <= MAX_FFN_DEPTH:
+            raise InputError(
+                f"ffn_depth must be an integer from 2 to {MAX_FFN_DEPTH}, not {self.ffn_depth!r}"
+            )
+
+    def weights(self) -> Transformer:
+        model = super().weights()
+        if self.ffn_depth == 2:
+            return model
+        return replace(model, ffns=tuple(deepened(ffn, self.ffn_depth) for ffn in model.ffns))
 
 
 class Implicit(GeneratingPolicy):

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from innersearch.errors import InputError
 
 SUFFIX = ".provenance.json"
-FORMAT_VERSION = 2  # version 1 had no digests, so its results cannot be checked
+FORMAT_VERSION = 3
+CHECKABLE_VERSIONS = (2, 3)  # version 1 had no digests, and version 2 hashed the code as text
 PACKAGES = (
     "innersearch",
     "matplotlib",
@@ -55,8 +56,9 @@ def origin(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
                 continue  # no job of this run made it, so its digest alone counts
             if record.get("outputs", {}).get(path.name) != found:
                 raise InputError(f"{path} is not the file that its provenance describes")
-            if hashes.setdefault(record["job"], record["source_hash"]) != record["source_hash"]:
-                raise InputError(f"{path} was made by other code than the results beside it")
+            for job, source_hash in code_behind(record).items():
+                if hashes.setdefault(job, source_hash) != source_hash:
+                    raise InputError(f"{path} was made by other code than the results beside it")
             shared = {name: value for name, value in record["settings"].items() if name not in axes}
             join(settings, shared, path)
             seeds.update(record["seeds"])
@@ -64,10 +66,16 @@ def origin(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
         **recipe._asdict(),
         "format_version": FORMAT_VERSION,
         "inputs": digests,
+        "input_hashes": hashes,
         "seeds": sorted(seeds),
         "settings": settings,
         "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
     }
+
+
+def code_behind(record: dict[str, Any]) -> dict[str, str]:
+    """By job, the source hash of a result and of all that it rests on."""
+    return {**record.get("input_hashes", {}), record["job"]: record["source_hash"]}
 
 
 def is_stored(path: Path) -> bool:
@@ -110,12 +118,10 @@ def read_checkable(result: Path) -> dict[str, Any]:
     except InputError:
         return {}
     is_whole = record.keys() >= {*Recipe._fields, "inputs", "outputs"}
-    if (
-        is_whole
-        and record.get("format_version") == FORMAT_VERSION
-        and isinstance(record["outputs"], dict)
-    ):
-        return record if result.name in record["outputs"] else {}
+    if is_whole and record.get("format_version") in CHECKABLE_VERSIONS:
+        tables = record["outputs"], record.get("input_hashes", {})
+        if all(isinstance(each, dict) for each in tables) and result.name in record["outputs"]:
+            return record
     return {}
 
 

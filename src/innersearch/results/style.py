@@ -17,10 +17,11 @@ from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from innersearch.plumbing.files import write_whole
+from innersearch.problems.catalogue import PROBLEMS
 
 PALETTE = sns.color_palette("colorblind")
 BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY = PALETTE[:8]
-PROBLEM_NAMES = {"greedy": "Problem I", "dfs": "Problem II", "implicit": "Problem III"}
+PROBLEM_NAMES = {problem.name: problem.title for problem in PROBLEMS if problem.paper}
 BY_PROBLEM: dict[str, Any] = {
     "hue": "problem",
     "hue_order": list(PROBLEM_NAMES.values()),

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import linalg
 
 from innersearch.errors import InputError
+from innersearch.plumbing.randomness import stream
 from innersearch.search.dictionaries import Dictionary
 
 # The most symbols within coherence 1/4 that we build in each dimension.
@@ -48,6 +49,11 @@ def scrambled_code(nodes: int, dimension: int, rng: np.random.Generator) -> Dict
     pool = _code_signs(max(nodes, dimension**2 // 2 - 2), dimension)
     rows = pool[rng.choice(len(pool), nodes + 2, replace=False)][:, rng.permutation(dimension)]
     return Dictionary(rows * (2 * rng.integers(2, size=(nodes + 2, 1)) - 1))
+
+
+def usual_code(nodes: int, dimension: int) -> Dictionary:
+    """The one that a trained model gets. It is of the kind that they are trained and tested on."""
+    return scrambled_code(nodes, dimension, stream(0, "solve"))
 
 
 @cache

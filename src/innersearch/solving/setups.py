@@ -1,107 +1,97 @@
 """The choices that `solve` makes: rewards, dictionary, precision and weights."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from innersearch.errors import InputError
-from innersearch.problems.best_first import BestFirst, gap_over_tree
-from innersearch.problems.causal import MAX_REWARD_RANGE
-from innersearch.problems.controller import POLICIES, Controller
-from innersearch.problems.explicit import TreePolicy
+from innersearch.problems.constructions import CAUSAL, tree_policy
+from innersearch.problems.controller import Controller
+from innersearch.problems.controller.walker import Parts, Walker
+from innersearch.problems.formats.edges import TreeFormat
 from innersearch.problems.formats.format import TokenFormat
-from innersearch.problems.policy import Policy
-from innersearch.problems.rollout import WatchedDecoder
 from innersearch.search.codes import CodeDictionary
-from innersearch.search.dictionaries import Dictionary
 from innersearch.search.tree_files.named import NamedTree
 from innersearch.search.trees import Tree
 
-EXPLICIT = ("dfs", "greedy", "best-first")
-MAX_UNMASKED_NODES = 8000
-MAX_CAUSAL_SIBLINGS = 2 * MAX_REWARD_RANGE + 1
+if TYPE_CHECKING:
+    from innersearch.problems.controller.trained import Trained
+
 TESTED_GAP = 1 / 64  # the least Δ / R at which trained weights were measured
 MAX_MEMORY_NUMBERS = 10**8  # nodes × token width
 
 
 class Setup(NamedTuple):
-    problem: TokenFormat
-    dictionary: Dictionary
-    decoder: Callable[[], WatchedDecoder]
+    walker: Walker
     tree: Tree
     description: str
-    causal: bool = False
-    project: bool = False
-    warnings: tuple[str, ...] = ()
+    warnings: list[str]
+    over_tree: bool = False  # whether any two nodes compete, and not only siblings
     edge_heads: int = 0  # the first layer's, where it revises earlier tokens
 
 
 def constructed(named: NamedTree, problem: str, causal: bool, raw_rewards: bool) -> Setup:
-    if problem not in EXPLICIT:
-        raise InputError(f"the policy is one of {', '.join(EXPLICIT)}, not {problem!r}")
-    if (problem, causal) not in POLICIES:
-        raise InputError(f"there is no causal controller for {problem}")
-    tree = rewarded(named, problem, raw_rewards)
-    siblings = int(np.bincount(tree.parents).max())
-    if problem == "dfs" and causal and siblings > MAX_CAUSAL_SIBLINGS:
-        widest = named.name(int(np.bincount(tree.parents).argmax()))
+    kind = tree_policy(problem, causal=causal)
+    tree = _rewarded(named, kind, raw_rewards)
+    families = np.bincount(tree.parents)
+    if families.max() > kind.max_solved_siblings:
         raise InputError(
-            f"{widest!r} has {siblings:,} children; the causal limit is {MAX_CAUSAL_SIBLINGS:,}"
+            f"{named.name(int(families.argmax()))!r} has {families.max():,} children; "
+            f"the causal limit is {kind.max_solved_siblings:,}"
         )
     dictionary = CodeDictionary(len(tree))
-    policy = POLICIES[problem, causal](
-        nodes=len(tree),
-        dimension=dictionary.dimension,
-        reward_bound=tree.reward_bound,
-        reward_gap=gap_of(tree, problem),
-    )
+    policy = kind(nodes=len(tree), dimension=dictionary.dimension, **_bounds(tree, kind))
     _check_size(policy, tree)
-    dtype = np.float32 if policy.suits_float32 else np.float64
-    return setup_for(Controller(policy, dictionary, dtype=dtype), tree)
+    return _setup(Controller(policy, dictionary, dtype=_quickest_type(policy)), kind, tree)
 
 
-def exported(named: NamedTree, controller: Controller, path: Path, raw_rewards: bool) -> Setup:
-    policy = controller.policy
-    if not isinstance(policy, TreePolicy):
-        raise InputError(f"{path} holds problem {policy.name!r}, which takes no explicit tree")
-    gap = policy.reward_gap
-    if controller.needs_projector:  # a trained model needs all the room between rewards that it has
-        gap = max(gap, 2 * policy.reward_bound / max(named.ranks().max(), 1))
-    tree = rewarded(named, policy.name, raw_rewards, gap)
-    _check_size(policy, tree)
+def exported(named: NamedTree, parts: Parts, path: Path, raw_rewards: bool) -> Setup:
+    kind, gap = _explicit(type(parts.format), path), parts.format.reward_gap
+    if parts.weights.needs_projector:  # a trained model needs all the room that it has
+        most = max(named.ranks(kind.compares_all_nodes).max(), 1)
+        gap = max(gap, 2 * parts.format.reward_bound / most)
+    tree = _rewarded(named, kind, raw_rewards, gap)
+    _check_size(parts.format, tree)
     try:
-        policy.memory(tree, controller.dictionary)
+        parts.format.memory(tree, parts.dictionary)
     except InputError as error:
         ranks = "" if raw_rewards else " (rewards are centred ranks, Δ apart)"
         raise InputError(f"{path} does not cover this tree{ranks}: {error}") from None
-    return setup_for(controller, tree)
+    return _setup(Controller(*parts), kind, tree)
 
 
-def setup_for(controller: Controller, tree: Tree) -> Setup:
-    policy = controller.policy
-    mask = "causal " if policy.causal else ""
+def trained(named: NamedTree, stored: "Trained", raw_rewards: bool) -> Setup:
+    if stored.limits is None:
+        raise InputError(
+            f"{stored.path} knows one tree and one dictionary; use discovered-dfs.safetensors"
+        )
+    if stored.is_tied:
+        kind = _explicit(stored.problem.format, stored.path)
+        tree = _rewarded(named, kind, raw_rewards)
+        parts = stored.expanded(nodes=len(tree), **_bounds(tree, kind))
+        return _setup(Controller(*parts, _quickest_type(parts.format)), kind, tree)
+    tree = named.raw() if raw_rewards else Tree(named.parents, -named.ranks())
+    description = f"trained {stored.problem.name} controller, d = {stored.model.dimension}"
+    warnings = _beyond_training(tree, stored.limits.nodes, stored.limits.children, raw_rewards)
+    return Setup(stored.outside(nodes=len(tree)), tree, description, list(warnings))
+
+
+def _setup(controller: Controller, kind: type[TreeFormat], tree: Tree) -> Setup:
+    tokens, layers = controller.format, controller.weights.layers
+    description, warnings = f"{'causal ' if kind.causal else ''}{kind.name} construction", []
     if controller.needs_projector:
-        kind = f"trained {policy.name} controller"
-    else:
-        kind = f"{mask}{policy.name} construction"
-    layers = controller.weights.layers
+        description = f"trained {kind.name} controller"
+        warnings = list(close_rewards(kind.gap_of(tree), tokens.reward_bound))
     return Setup(
-        policy,
-        controller.dictionary,
-        controller.decoder,
+        controller,
         tree,
-        f"{kind}, d = {policy.dimension}, {controller.dtype}",
-        policy.causal,
-        controller.needs_projector,
-        tuple(
-            close_rewards(tree.reward_gap, policy.reward_bound)
-            if controller.needs_projector
-            else ()
-        ),
-        edge_heads=len(layers[0]) if len(layers) == 2 and not policy.causal else 0,
+        f"{description}, d = {tokens.dimension}, {controller.dtype}",
+        warnings,
+        over_tree=kind.compares_all_nodes,
+        edge_heads=len(layers[0]) if len(layers) == 2 and not kind.causal else 0,
     )
 
 
@@ -113,36 +103,50 @@ def close_rewards(gap: float, reward_bound: float) -> Iterator[str]:
         )
 
 
-def ranks_over_tree(problem: str) -> bool:
-    """Whether any two nodes compete, and not only siblings."""
-    return problem == BestFirst.name
-
-
-def gap_of(tree: Tree, problem: str) -> float:
-    """A tree in which no two nodes compete has no gap, so any will do."""
-    gap = gap_over_tree(tree) if ranks_over_tree(problem) else tree.reward_gap
-    return gap if math.isfinite(gap) else tree.reward_bound or 1
-
-
-def rewarded(named: NamedTree, problem: str, raw_rewards: bool, gap: float = 1) -> Tree:
-    """With its own rewards, or with ranks that are centred and `gap` apart."""
-    over_tree = ranks_over_tree(problem)
+def _beyond_training(tree: Tree, nodes: int, children: int, raw_rewards: bool) -> Iterator[str]:
+    trained_on = "Warning: the weights were trained on"
+    if len(tree) > nodes:
+        yield f"{trained_on} {nodes} nodes at most, and this tree has {len(tree):,}."
+    if (widest := np.bincount(tree.parents).max()) > children:
+        risk = f"with {widest:,} the walk may well go wrong"
+        yield f"{trained_on} {children} children at most; {risk}."
     if raw_rewards:
-        return named.raw(over_tree)
-    ranks = named.ranks(over_tree)
+        yield f"{trained_on} sibling ranks; with other rewards the walk will probably go wrong."
+
+
+def _explicit(kind: type[TokenFormat], path: Path) -> type[TreeFormat]:
+    if not issubclass(kind, TreeFormat):
+        raise InputError(f"{path} holds problem {kind.name!r}, which takes no explicit tree")
+    return kind
+
+
+def _bounds(tree: Tree, kind: type[TreeFormat]) -> dict[str, float]:
+    """A tree in which no two nodes compete has no gap, so any will do."""
+    bound, gap = tree.reward_bound, kind.gap_of(tree)
+    return {"reward_bound": bound, "reward_gap": gap if math.isfinite(gap) else bound or 1}
+
+
+def _quickest_type(tokens: TokenFormat) -> type:
+    return np.float32 if tokens.suits_float32 else np.float64
+
+
+def _rewarded(named: NamedTree, kind: type[TreeFormat], raw_rewards: bool, gap: float = 1) -> Tree:
+    """With its own rewards, or with ranks that are centred and `gap` apart."""
+    if raw_rewards:
+        return named.raw(kind.compares_all_nodes)
+    ranks = named.ranks(kind.compares_all_nodes)
     return Tree(named.parents, gap * (ranks.max() / 2 - ranks))
 
 
-def _check_size(policy: Policy, tree: Tree) -> None:
-    if policy.name == BestFirst.name and len(tree) > MAX_UNMASKED_NODES:
-        raise InputError(f"best-first takes up to {MAX_UNMASKED_NODES:,} nodes, not {len(tree):,}")
-    if policy.name == "dfs" and not policy.causal and len(tree) > MAX_UNMASKED_NODES:
+def _check_size(tokens: TokenFormat, tree: Tree) -> None:
+    if isinstance(tokens, TreeFormat) and len(tree) > tokens.max_solved_nodes:
+        advice = "; use --causal" if tokens.name in CAUSAL else ""
         raise InputError(
             f"{len(tree):,} nodes are more than the unmasked controller's limit of "
-            f"{MAX_UNMASKED_NODES:,}; use --causal"
+            f"{tokens.max_solved_nodes:,}{advice}"
         )
-    if len(tree) * policy.layout.width > MAX_MEMORY_NUMBERS:
+    if len(tree) * tokens.layout.width > MAX_MEMORY_NUMBERS:
         raise InputError(
-            f"{len(tree):,} tokens of width {policy.layout.width:,} are more than the limit of "
+            f"{len(tree):,} tokens of width {tokens.layout.width:,} are more than the limit of "
             f"{MAX_MEMORY_NUMBERS:,} numbers; a causal token widens with the most siblings"
         )

@@ -10,14 +10,16 @@ from typing import Any
 
 from innersearch.errors import InputError, require_hashable
 from innersearch.plumbing.files import as_path
-from innersearch.plumbing.tensor_files import read_metadata
-from innersearch.problems.controller import Controller
+from innersearch.problems.controller.opening import open_weights
+from innersearch.problems.controller.walker import Parts
 from innersearch.problems.formats.format import Step
 from innersearch.problems.rollout import Rollout, rollout
 from innersearch.search.tree_files.named import NamedTree
 from innersearch.search.tree_files.reader import blaming, read_tree
 from innersearch.solving import setups, walk_page
 from innersearch.solving.recorder import Recorder
+
+MAX_TRAINED_NODES = 4096
 
 
 @dataclass(frozen=True)
@@ -46,35 +48,32 @@ def solve(
     page = walk_page.check_place(html)
     path = None if weights is None else as_path(weights, "weights")
     named = read_tree(source)
-    is_trained = path is not None and "model" in read_metadata(path)
-    stored = Controller.load(path) if path and not is_trained else None
+    stored = open_weights(path, max_nodes=MAX_TRAINED_NODES) if path else None
     with blaming(source):
         target = _goal_node(named, goal)
         if page and len(named.edges) > walk_page.MAX_PAGE_NODES:
             raise InputError(
                 f"a page shows at most {walk_page.MAX_PAGE_NODES:,} nodes, not {len(named.edges):,}"
             )
-        if path is None:
+        if path is None or stored is None:
             setup = setups.constructed(named, policy or "dfs", causal, raw_rewards)
-        elif stored:
+        elif isinstance(stored, Parts):
             setup = setups.exported(named, stored, path, raw_rewards)
         else:
-            from innersearch.solving.trained import trained  # only this needs torch
-
-            setup = trained(named, path, raw_rewards)
-    if policy not in (None, setup.problem.name) or (causal and not setup.causal):
+            setup = setups.trained(named, stored, raw_rewards)
+    walker, over_tree = setup.walker, setup.over_tree
+    if policy not in (None, walker.format.name) or (causal and not walker.format.causal):
         raise InputError(f"{weights} holds a {setup.description}; its policy and mask are fixed")
 
-    recorder = Recorder(setup.problem, setup.dictionary, setup.decoder()) if page else None
+    recorder = Recorder(walker.format, walker.dictionary, walker.decoder()) if page else None
     run = rollout(
-        setup.problem,
-        setup.dictionary,
-        recorder or setup.decoder(),
+        walker.format,
+        walker.dictionary,
+        recorder or walker.decoder(),
         setup.tree,
-        project=setup.project,
+        project=walker.needs_projector,
         until=lambda step: target is not None and step.visit == target,
     )
-    over_tree = setups.ranks_over_tree(setup.problem.name)
     if page and recorder:
         title = Path(source).name if isinstance(source, str | Path) else "A tree"
         about = walk_page.About(title, setup.description, target, over_tree, setup.edge_heads)

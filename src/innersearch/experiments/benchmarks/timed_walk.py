@@ -15,6 +15,7 @@ from innersearch.model.engine import Decoder
 from innersearch.plumbing.randomness import stream
 from innersearch.problems.causal import CausalDfs
 from innersearch.problems.controller import Controller
+from innersearch.problems.controller.opening import open_trained
 from innersearch.problems.dfs import Dfs
 from innersearch.problems.rollout import rollout
 from innersearch.search.trees import Tree, complete_parents, sibling_ranks
@@ -43,9 +44,8 @@ def fastest(work: Callable[[], Result], seconds: float) -> tuple[float, Result]:
 
 def set_up(evaluator: str, tree: Tree, weights: Path) -> Controller:
     if evaluator == "trained":
-        from innersearch.solving.learned import expanded, load_tied
-
-        return expanded(*load_tied(weights), len(tree), tree.reward_bound, 1, np.float32)
+        parts = open_trained(weights).expanded(nodes=len(tree), reward_bound=tree.reward_bound)
+        return Controller(*parts, np.float32)
     kind = CausalDfs if evaluator == "causal" else Dfs
     policy = kind(
         nodes=len(tree), dimension=DIMENSION, reward_bound=tree.reward_bound, reward_gap=1
@@ -73,7 +73,7 @@ def measure(evaluator: str, nodes: int, weights: Path) -> dict[str, float]:
 
     tree, idle, start = benchmark_tree(nodes), peak_megabytes(), time.perf_counter()
     controller = set_up(evaluator, tree, weights)
-    policy = controller.policy
+    policy = controller.format
     model = Reference(controller.weights) if evaluator == "dense" else controller.engine
     patience = min(nodes / 16, 5)
     row = {"set_up_seconds": time.perf_counter() - start}

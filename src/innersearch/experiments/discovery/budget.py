@@ -7,15 +7,16 @@ from innersearch.experiments.discovery.evaluate import NARROW_GAP
 from innersearch.experiments.jobs import TableFile, WeightsFile
 from innersearch.plumbing.randomness import stream
 from innersearch.problems.budget import measure_budget
+from innersearch.problems.controller import Controller
+from innersearch.problems.controller.opening import open_trained
 from innersearch.results.tables import write_table
-from innersearch.solving.learned import expanded, load_tied
 
 NODES = 64
 
 
 def budget_part(inputs: WeightsFile, outputs: TableFile) -> None:
-    model, problem = load_tied(inputs.weights)
-    controller = expanded(model, problem, NODES, 1, NARROW_GAP)
+    parts = open_trained(inputs.weights).expanded(nodes=NODES, reward_gap=NARROW_GAP)
+    controller, problem = Controller(*parts), parts.format.name
     models = {"construction": controller.policy.weights(), "learned": controller.weights}
     rows = [
         {"problem": problem, "model": name}

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from innersearch.learning.tied import problems
 from innersearch.learning.trajectories import Trajectories
 from innersearch.plumbing.randomness import stream
+from innersearch.problems.catalogue import Problem
 from innersearch.search.codes import scrambled_code
 from innersearch.search.shapes import mixed_trees, with_real_rewards
 from innersearch.search.trees import Tree
@@ -14,10 +14,8 @@ from innersearch.search.trees import Tree
 DIMENSION, GAP = 16, 0.2
 FIRST_NODES, LAST_NODES, LEAST_NODES = 5, 12, 4
 SIZES_IN_ROUND = 6
-MAX_CHILDREN = {"greedy": 6, "dfs": 11, "implicit": problems.BRANCHING}
 GROWN_AT = 0.6  # this and the next two are shares of the steps
 SQUEEZE_STARTS, SQUEEZE_IS_FULL = 0.3, 0.7
-MOST_SQUEEZE = {"greedy": 16, "dfs": 16, "implicit": 4}  # Problem III has no wide families
 # Tokens are slow to make, so the batches of a round share a pool of trees for each size.
 ROUND_STEPS, POOL_TREES = 300, 128
 
@@ -26,7 +24,7 @@ ROUND_STEPS, POOL_TREES = 300, 128
 class Curriculum:
     """A step's pool depends on the step alone, so a resumed run meets the same trees."""
 
-    problem: str
+    problem: Problem
     seed: int
     steps: int
     _round: int = 0
@@ -43,18 +41,18 @@ class Curriculum:
         return self._pools[nodes]
 
     def _new_pool(self, nodes: int, done: float) -> Trajectories:
-        rng = stream(self.seed, "discovery", self.problem, "pool", self._round, nodes)
-        problem = problems.token_format(self.problem, nodes, DIMENSION)
+        rng = stream(self.seed, "discovery", self.problem.name, "pool", self._round, nodes)
+        problem = self.problem.tokens(nodes, DIMENSION)
         strength = np.interp(done, [SQUEEZE_STARTS, SQUEEZE_IS_FULL], [0, 1])
-        most = MOST_SQUEEZE[self.problem] ** strength
+        most = self.problem.most_squeeze**strength
         instances = []
         for index, shape in enumerate(
-            mixed_trees(POOL_TREES, nodes, MAX_CHILDREN[self.problem], rng)
+            mixed_trees(POOL_TREES, nodes, self.problem.max_children, rng)
         ):
             tree = with_real_rewards(shape, GAP, rng)
             if index % 2:
                 tree = _squeezed(tree, most ** rng.random(), rng)
-            instances.append(problems.instance(problem, tree, rng))
+            instances.append(problem.instance_for(tree, rng))
         dictionaries = [scrambled_code(nodes, DIMENSION, rng) for _ in instances]
         return Trajectories(problem, instances, dictionaries, stop=bool(problem.stop_symbols()))
 

@@ -1,27 +1,19 @@
 """The tied models' losses and exact walks, and their heads beside the paper's."""
 
-from pathlib import Path
-from typing import NamedTuple
-
 import seaborn as sns
 
-from innersearch.experiments.jobs import FigureFiles
+from innersearch.experiments.jobs import FigureFiles, TableFiles
+from innersearch.problems.catalogue import PROBLEMS
 from innersearch.results import style
+from innersearch.results.roles_plot import ROLES_NOTE, SEEDS_SHOWN, draw_roles
 from innersearch.results.tables import read_seeds
 
 ROLES = ["visited", "forward", "route", "backtrack", "parent's edge", "generate"]
-EVIDENCE = {"attention": "Blues", "ablation": "Oranges"}
-SEEDS_SHOWN = 3  # heads differ between seeds, so they cannot be averaged
 
 
-class Inputs(NamedTuple):
-    losses: list[Path]
-    walks: list[Path]
-
-
-def discovery_figure(inputs: Inputs, outputs: FigureFiles) -> None:
-    losses = read_seeds(inputs.losses).replace({"problem": style.PROBLEM_NAMES})
-    walks = read_seeds(inputs.walks)
+def discovery_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    losses = read_seeds(inputs.named("discovery_losses")).replace({"problem": style.PROBLEM_NAMES})
+    walks = read_seeds(inputs.named("discovery"))
     walks = walks.sort_values(
         "problem", key=lambda names: names.map(style.PROBLEM_NAMES), kind="stable"
     )
@@ -50,48 +42,14 @@ def discovery_figure(inputs: Inputs, outputs: FigureFiles) -> None:
         )
 
 
-class RolesInputs(NamedTuple):
-    roles: list[Path]
-
-
-def discovery_roles_figure(inputs: RolesInputs, outputs: FigureFiles) -> None:
-    table = read_seeds(inputs.roles[:SEEDS_SHOWN])
-    table = table[(table["role"] != "generate") | (table["problem"] == "implicit")]
-    two_layers = ["dfs", "implicit"]
-    with style.drawing(*outputs, height=6.2) as figure:
+def discovery_roles_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    table = read_seeds(inputs.tables[:SEEDS_SHOWN])
+    table = table[(table["role"] != "generate") | (table["value"] > 0)]
+    two_layers = [problem for problem in PROBLEMS if problem.layers == 2]
+    with style.drawing(*outputs, height=3.1 * len(two_layers)) as figure:
         places = figure.add_gridspec(len(two_layers))
         for index, problem in enumerate(two_layers):
             part = figure.add_subfigure(places[index])
-            part.suptitle(style.PROBLEM_NAMES[problem], x=0.01, ha="left")
-            panels = part.subplots(
-                2, table["seed"].nunique(), squeeze=False, sharey="row", sharex=True
-            )
-            for row, (evidence, colours) in zip(panels, EVIDENCE.items(), strict=True):
-                chosen = table[(table["problem"] == problem) & (table["evidence"] == evidence)]
-                for axes, (seed, values) in zip(row, chosen.groupby("seed"), strict=True):
-                    grid = values.pivot(index="role", columns="head", values="value")
-                    sns.heatmap(
-                        grid.loc[[role for role in ROLES if role in grid.index]],
-                        cmap=colours,
-                        vmin=0,
-                        vmax=1,
-                        cbar=False,
-                        annot=True,
-                        fmt=".2f",
-                        annot_kws={"size": 6},
-                        xticklabels=1,
-                        yticklabels=1,
-                        ax=axes,
-                    )
-                    axes.tick_params(rotation=0)
-                    axes.set(
-                        xlabel="",
-                        ylabel="",
-                        title=f"Seed {seed}" if evidence == "attention" else "",
-                    )
-                row[0].set_ylabel(evidence.capitalize())
-        style.footnote(
-            figure,
-            "Head 0a is the first of layer 0. Attention: its weight on the role's sources. "
-            "Ablation: the share of steps that fail in that role without it.",
-        )
+            part.suptitle(problem.title, x=0.01, ha="left")
+            draw_roles(part, table[table["problem"] == problem.name], ROLES)
+        style.footnote(figure, f"Head 0a is the first of layer 0. {ROLES_NOTE}")

@@ -5,20 +5,15 @@ import math
 import pandas as pd
 from torch import Tensor
 
-from innersearch.experiments.discovery.curriculum import (
-    DIMENSION,
-    LAST_NODES,
-    MAX_CHILDREN,
-    Curriculum,
-)
-from innersearch.experiments.jobs import WeightsAndTable
+from innersearch.experiments.discovery.curriculum import DIMENSION, LAST_NODES, Curriculum
+from innersearch.experiments.jobs import WeightsAndTable, of_problem
 from innersearch.experiments.schema import Settings
-from innersearch.learning.tied.model import TiedController
-from innersearch.learning.tied.problems import architecture, token_format
 from innersearch.learning.training import Optimisation, prepare, seeded, train
-from innersearch.learning.weights import TrainedFor, save_trained
+from innersearch.networks.saving import TrainedFor, save_trained
+from innersearch.networks.tied import TiedConfig, TiedController
 from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.randomness import stream
+from innersearch.problems.catalogue import problem_named
 from innersearch.results.tables import write_table
 
 PREFIXES_IN_BATCH = 64
@@ -27,38 +22,18 @@ LEAST_FACTOR, MOST_FACTOR = 1 / 2, 2  # on the scores, drawn anew for each batch
 STEPS_IN_A_ROW = 100  # of the table of losses
 
 
-def greedy_model(
-    seed: int, settings: Settings, outputs: WeightsAndTable, checkpoint: Checkpoint
+def discovered_model(
+    seed: int, problem: str, settings: Settings, outputs: WeightsAndTable, checkpoint: Checkpoint
 ) -> None:
-    fit("greedy", settings.discovery.greedy_steps, seed, settings, outputs, checkpoint)
-
-
-def dfs_model(
-    seed: int, settings: Settings, outputs: WeightsAndTable, checkpoint: Checkpoint
-) -> None:
-    fit("dfs", settings.discovery.dfs_steps, seed, settings, outputs, checkpoint)
-
-
-def implicit_model(
-    seed: int, settings: Settings, outputs: WeightsAndTable, checkpoint: Checkpoint
-) -> None:
-    fit("implicit", settings.discovery.implicit_steps, seed, settings, outputs, checkpoint)
-
-
-def fit(
-    problem: str,
-    steps: int,
-    seed: int,
-    settings: Settings,
-    outputs: WeightsAndTable,
-    checkpoint: Checkpoint,
-) -> None:
-    device, curriculum = prepare(settings.train.device), Curriculum(problem, seed, steps)
+    record, steps = problem_named(problem), of_problem(settings.discovery, problem, "steps")
+    device, curriculum = prepare(settings.train.device), Curriculum(record, seed, steps)
     noise = settings.discovery.score_noise
     how = Optimisation(
         settings.discovery.learning_rate, weight_decay=settings.discovery.weight_decay
     )
-    config = architecture(token_format(problem, LAST_NODES, DIMENSION))
+    config = TiedConfig.for_token(
+        record.tokens(LAST_NODES, DIMENSION).parts(), record.layers, record.heads
+    )
     with seeded(stream(seed, "discovery", problem, "weights")):
         model = TiedController(config).to(device)
 
@@ -73,7 +48,7 @@ def fit(
             return on_symbols + walks.squares(predicted, chosen, walks.not_symbolic).mean()
 
         losses = train(model, loss_at, steps, how, f"discovery, {problem}", checkpoint)
-    limits = TrainedFor(LAST_NODES, MAX_CHILDREN[problem], problem)
+    limits = TrainedFor(LAST_NODES, record.max_children, problem)
     save_trained(outputs.weights, model.cpu(), limits)
     curve = pd.DataFrame({"step": range(1, len(losses) + 1), "loss": losses})
     rows = curve.groupby(curve.index // STEPS_IN_A_ROW).agg({"step": "max", "loss": "mean"})

@@ -1,13 +1,12 @@
 """The paper's Figure 1."""
 
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from innersearch.claims import paper
-from innersearch.experiments.jobs import FigureFiles
+from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.results import style
 from innersearch.results.intervals import mean_columns, share_columns
 from innersearch.results.tables import read_seeds
@@ -76,15 +75,10 @@ def draw_learning(errors: Axes, accuracies: Axes, learning: pd.DataFrame) -> Non
     style.doubling_x(accuracies, pd.Series([*learning["n_train"], *paper.TEST_ACCURACY]))
 
 
-class Inputs(NamedTuple):
-    sweep: list[Path]
-    learning: list[Path]
-
-
-def figure1(inputs: Inputs, outputs: FigureFiles) -> None:
-    sweep = read_seeds(inputs.sweep)
+def figure1(inputs: TableFiles, outputs: FigureFiles) -> None:
+    sweep = read_seeds(inputs.named("sweep"))
     with style.drawing(*outputs, height=4.4) as figure:
         left, right = figure.subplots(2, 2, sharex="col").T
         draw_sweep(left[0], left[1], sweep)
-        draw_learning(right[0], right[1], read_seeds(inputs.learning))
+        draw_learning(right[0], right[1], read_seeds(inputs.named("learning")))
         style.footnote(figure, f"Bands: {style.spread_note(sweep)}.")

@@ -1,23 +1,16 @@
 """Puzzles solved against the visits allowed, for greedy search and DFS."""
 
-from pathlib import Path
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
-from innersearch.experiments.jobs import FigureFiles
+from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.results import style
 from innersearch.results.intervals import share_columns
 from innersearch.results.tables import read_seeds
 
 
-class Inputs(NamedTuple):
-    game24: list[Path]
-
-
-def game24_figure(inputs: Inputs, outputs: FigureFiles) -> None:
-    table = read_seeds(inputs.game24).replace({"policy": {"dfs": "DFS", "greedy": "Greedy"}})
+def game24_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    table = read_seeds(inputs.tables).replace({"policy": {"dfs": "DFS", "greedy": "Greedy"}})
     budgets = np.unique(np.geomspace(4, max(table["visits"].max(), 10), 200).round())
     shares = pd.DataFrame(
         {"policy": policy, "seed": seed, "budget": budget}

@@ -1,10 +1,8 @@
-"""Exact walks against tree size, for every model."""
+"""Exact walks against tree size, for every model, and the general controller's heads."""
 
-from pathlib import Path
-from typing import NamedTuple
-
-from innersearch.experiments.jobs import FigureFiles
+from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.results import style
+from innersearch.results.roles_plot import ROLES_NOTE, SEEDS_SHOWN, draw_roles
 from innersearch.results.tables import read_seeds
 
 MODELS = {
@@ -22,15 +20,12 @@ LOOKS = {
     "markers": [".", "o", "s", "X"],
     "dashes": False,
 }
+ROLES = ["next sibling", "own edge", "visited", "last visited", "forward", "backtrack", "route"]
 PANELS = {"nodes": "(a) Up to 4 children", "nodes, up to 8 children": "(b) Up to 8 children"}
 
 
-class Inputs(NamedTuple):
-    generalisation: list[Path]
-
-
-def generalisation_figure(inputs: Inputs, outputs: FigureFiles) -> None:
-    table = read_seeds(inputs.generalisation).replace({"model": MODELS})
+def generalisation_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    table = read_seeds(inputs.tables).replace({"model": MODELS})
     with style.drawing(*outputs, height=3) as figure:
         panels = figure.subplots(1, 2, sharey=True)
         for axes, (shift, title) in zip(panels, PANELS.items(), strict=True):
@@ -44,3 +39,11 @@ def generalisation_figure(inputs: Inputs, outputs: FigureFiles) -> None:
             f"Unseen trees and dictionaries. Bands: {style.spread_note(table)}. "
             "A line ends where its model's d is too small.",
         )
+
+
+def roles_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    table = read_seeds(inputs.tables[:SEEDS_SHOWN])
+    table["head"] = table["layer"].astype(str) + "." + table["head"].astype(str)
+    with style.drawing(*outputs, height=4.4) as figure:
+        draw_roles(figure, table, ROLES)
+        style.footnote(figure, f"Head 0.0 is the first of layer 0. {ROLES_NOTE}")

@@ -6,11 +6,11 @@ from torch import Tensor
 
 from innersearch.experiments.jobs import WeightsFile
 from innersearch.experiments.schema import Settings
-from innersearch.learning.bilinear import BilinearConfig, BilinearController
-from innersearch.learning.general import GeneralConfig, GeneralController
 from innersearch.learning.training import Optimisation, prepare, seeded, train
 from innersearch.learning.trajectories import Trajectories
-from innersearch.learning.weights import TrainedFor, save_trained
+from innersearch.networks.bilinear import BilinearConfig, BilinearController
+from innersearch.networks.general import GeneralConfig, GeneralController
+from innersearch.networks.saving import TrainedFor, save_trained
 from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.randomness import stream
 from innersearch.problems.formats.dfs import DfsFormat
@@ -37,6 +37,7 @@ def general_model(
 ) -> None:
     device = prepare(settings.train.device)
     steps, max_children = settings.generalisation.steps, settings.generalisation.max_children
+    how = Optimisation(settings.generalisation.learning_rate)
     config = GeneralConfig(settings.generalisation.layers, settings.generalisation.heads)
     noise = settings.generalisation.score_noise
     with seeded(stream(seed, "generalisation", "general")):
@@ -48,14 +49,7 @@ def general_model(
             predicted = model.every_step(walks.tokens.to(device), walks.first, factor, noise)
             return walks.cross_entropy(predicted)
 
-        train(
-            model,
-            loss_at,
-            steps,
-            Optimisation(settings.generalisation.learning_rate),
-            "general",
-            checkpoint,
-        )
+        train(model, loss_at, steps, how, "general", checkpoint)
     save_trained(outputs.weights, model, TrainedFor(MAX_TRAINING_NODES, max_children))
 
 
@@ -63,10 +57,9 @@ def ordinary_model(
     seed: int, settings: Settings, outputs: WeightsFile, checkpoint: Checkpoint
 ) -> None:
     device = prepare(settings.train.device)
-    steps, max_children = (
-        settings.generalisation.ordinary_steps,
-        settings.generalisation.max_children,
-    )
+    steps = settings.generalisation.ordinary_steps
+    how = Optimisation(settings.generalisation.learning_rate)
+    max_children = settings.generalisation.max_children
     width = DfsFormat(nodes=MAX_TRAINING_NODES, dimension=DIMENSION).layout.width
     config = BilinearConfig(width, layers=4, heads=3, ffn_width=256, masked=True)
     with seeded(stream(seed, "generalisation", "ordinary")):
@@ -76,12 +69,5 @@ def ordinary_model(
         walks = batch(seed, step, steps, max_children)
         return walks.cross_entropy(model.every_step(walks.tokens.to(device), walks.first))
 
-    train(
-        model,
-        loss_at,
-        steps,
-        Optimisation(settings.generalisation.learning_rate),
-        "ordinary",
-        checkpoint,
-    )
+    train(model, loss_at, steps, how, "ordinary", checkpoint)
     save_trained(outputs.weights, model, TrainedFor(MAX_TRAINING_NODES, max_children))

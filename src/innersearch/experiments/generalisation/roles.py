@@ -8,11 +8,12 @@ import torch
 
 from innersearch.experiments.jobs import TableFile, WeightsFile
 from innersearch.experiments.schema import Settings
-from innersearch.learning.general import GeneralController
 from innersearch.learning.training import prepare
 from innersearch.learning.trajectories import Trajectories
-from innersearch.learning.weights import load_trained
+from innersearch.measuring.roles import FAILURES, failure
+from innersearch.networks.general import GeneralController
 from innersearch.plumbing.randomness import stream
+from innersearch.problems.controller.opening import open_trained
 from innersearch.problems.formats.dfs import DfsFormat
 from innersearch.results.tables import write_table
 from innersearch.search.codes import scrambled_code
@@ -27,6 +28,7 @@ class Walk:
     """The teacher's. Arrays are by step, and matrices [step, source]."""
 
     def __init__(self, tree: Tree):
+        self.tree = tree
         self.at = np.array(list(dfs_walk(tree.root, tree.children)))
         self.parent = np.array([tree.parent(node) for node in self.at])
         self.following = np.r_[self.at[1:], DUMMY]
@@ -63,15 +65,13 @@ class Walk:
         }
 
     def errors(self, node: np.ndarray, wrong: np.ndarray) -> dict[str, float]:
-        """The share of steps that fail in each role. A step counts for the first that fits."""
-        kinds = {
-            "visited": (self.visited & (self.names == node[:, None])).any(axis=1),
-            "route": (node == self.parent) != self.returns,
-            "forward": ~self.returns,
-            "backtrack": self.returns,
-        }
-        kind = np.argmax(list(kinds.values()), axis=0)
-        return {name: float(np.mean(wrong & (kind == i))) for i, name in enumerate(kinds)}
+        """The share of steps that fail in each role."""
+        walk = self.at.tolist()
+        failed = [
+            failure(self.tree, walk[: i + 1], node[i], self.following[i])
+            for i in wrong.nonzero()[0]
+        ]
+        return {role: failed.count(role) / len(walk) for role in FAILURES}
 
 
 @torch.no_grad()
@@ -98,7 +98,7 @@ def roles(model: GeneralController, seed: int, trees: int, max_children: int) ->
 
 def roles_table(seed: int, settings: Settings, inputs: WeightsFile, outputs: TableFile) -> None:
     prepare("cpu")
-    model = load_trained(inputs.weights)
+    model = open_trained(inputs.weights).model
     assert isinstance(model, GeneralController)
     trees = min(settings.generalisation.trees, MAX_TREES)
     write_table(outputs.table, roles(model, seed, trees, settings.generalisation.max_children))

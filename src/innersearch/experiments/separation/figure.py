@@ -1,17 +1,12 @@
 """Appendix E's figure."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 
-from innersearch.experiments.jobs import FigureFiles
+from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.results import style
 from innersearch.results.tables import read_seeds
-
-
-class Inputs(NamedTuple):
-    separation: list[Path]
 
 
 def read_per_level(paths: list[Path]) -> pd.DataFrame:
@@ -22,8 +17,8 @@ def read_per_level(paths: list[Path]) -> pd.DataFrame:
     return table.assign(noise=[rf"$\bar\zeta$ = {zeta:.12g}" for zeta in table["zeta"]])
 
 
-def separation_figure(inputs: Inputs, outputs: FigureFiles) -> None:
-    table = read_per_level(inputs.separation)
+def separation_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    table = read_per_level(inputs.tables)
     by_noise = {"hue": "noise", "palette": "colorblind"}
     points = {"style": "noise", "markers": True, "dashes": False, "linestyle": ""}
     bars = {"err_style": "bars", "err_kws": {"elinewidth": 0.9}}

@@ -3,10 +3,7 @@
 import pandas as pd
 
 from innersearch.experiments.catalogue import TABLES
-from innersearch.experiments.jobs import (
-    TableFile,
-    TableFiles,
-)
+from innersearch.experiments.jobs import TableFile, TableFiles
 from innersearch.results.intervals import mean_interval
 from innersearch.results.keys import is_interval
 from innersearch.results.tables import read_named, write_table

@@ -14,7 +14,7 @@ from innersearch.experiments.trees.files import read_dictionary, read_trees
 from innersearch.model.engine import Engine
 from innersearch.plumbing.progress import progress
 from innersearch.problems.dfs import RAMP_HALF_WIDTH, Dfs
-from innersearch.problems.policy import ROUNDING
+from innersearch.problems.formats.format import ROUNDING
 from innersearch.results.tables import write_table
 from innersearch.search.dictionaries import Dictionary
 from innersearch.search.trees import Tree

@@ -1,23 +1,16 @@
 """Each model's loss during training."""
 
-from pathlib import Path
-from typing import NamedTuple
-
 import numpy as np
 
-from innersearch.experiments.jobs import FigureFiles
+from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.results import style
 from innersearch.results.tables import read_seeds
 
 BINS_FOR_EACH_DOUBLING = 4
 
 
-class Inputs(NamedTuple):
-    losses: list[Path]
-
-
-def losses_figure(inputs: Inputs, outputs: FigureFiles) -> None:
-    table = read_seeds(inputs.losses)
+def losses_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    table = read_seeds(inputs.tables)
     # One batch's loss is noisy, so steps are averaged in bins of equal width on the axis.
     bins = (BINS_FOR_EACH_DOUBLING * np.log2(table["step"])).round().rename("bin")
     means = table.groupby(["seed", "n_train", bins])[["step", "loss"]].mean().reset_index()

@@ -13,10 +13,10 @@ from torch import Tensor
 from innersearch.experiments.schema import Settings
 from innersearch.experiments.train.scoring import TrainingFiles, accuracy_columns, dfs_trajectories
 from innersearch.experiments.trees.files import read_dictionary, read_trees
-from innersearch.learning.bilinear import BilinearConfig, BilinearController
-from innersearch.learning.prefixes import NumberedTokens
 from innersearch.learning.training import Optimisation, prepare, seeded, train
-from innersearch.learning.weights import save_trained
+from innersearch.networks.bilinear import BilinearConfig, BilinearController
+from innersearch.networks.prefixes import NumberedTokens
+from innersearch.networks.saving import save_trained
 from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.randomness import stream
 from innersearch.results.tables import write_table

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from innersearch.learning.learned import Learned
 from innersearch.learning.trajectories import Trajectories
+from innersearch.networks.learned import Learned
 from innersearch.problems.formats.dfs import DfsFormat
 from innersearch.results.intervals import mean_columns
 from innersearch.search.dictionaries import Dictionary

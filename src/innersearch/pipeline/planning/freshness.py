@@ -22,7 +22,7 @@ class Task:
 
 class State(Enum):
     MISSING = auto()
-    UNCHECKABLE = auto()  # it has no provenance, or none with a digest
+    UNCHECKABLE = auto()  # it has no provenance, or an earlier release's
     EDITED = auto()
     INTACT = auto()
 
@@ -40,8 +40,10 @@ class Inspector:
         record = self._record(result)
         if not record:
             return State.UNCHECKABLE
-        is_intact = record["outputs"][result.name] == self._digest(result)
-        return State.INTACT if is_intact else State.EDITED
+        if record["outputs"][result.name] != self._digest(result):
+            return State.EDITED
+        is_current = record["format_version"] == provenance.FORMAT_VERSION
+        return State.INTACT if is_current else State.UNCHECKABLE
 
     def why_stale(self, task: Task, settings: dict[str, Any]) -> str | None:
         """None if the task's results are right, given that its inputs are."""
@@ -64,9 +66,10 @@ class Inspector:
         if record["inputs"] != digests:
             return "its inputs have changed"
         files = (path for paths in task.inputs.values() for path in paths)
-        upstream = (self._record(path) for path in files if not provenance.is_stored(path))
-        if not {seed for each in upstream for seed in each.get("seeds", [])} <= set(
-            record["seeds"]
-        ):
-            return "it was made for other seeds"
+        upstream = [self._record(path) for path in files if not provenance.is_stored(path)]
+        for each in filter(None, upstream):
+            if not set(each["seeds"]) <= set(record["seeds"]):
+                return "it was made for other seeds"
+            if not provenance.code_behind(each).items() <= record.get("input_hashes", {}).items():
+                return "the code behind its inputs has changed"
         return None

@@ -1,11 +1,11 @@
 """The tokens of Problem II (Appendix B.2): edges, and then a state for each step."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from innersearch.problems.formats.edges import TreeFormat
+from innersearch.problems.formats.edges import MAX_UNMASKED_NODES, TreeFormat
 from innersearch.search.dictionaries import Dictionary
 from innersearch.search.teachers import dfs_walk
 from innersearch.search.trees import DUMMY, Tree
@@ -22,6 +22,7 @@ class State(NamedTuple):
 
 class DfsFormat(TreeFormat[State]):
     name = "dfs"
+    max_solved_nodes: ClassVar[float] = MAX_UNMASKED_NODES
 
     def registers(self) -> dict[str, int]:
         d = self.dimension

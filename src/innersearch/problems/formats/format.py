@@ -1,15 +1,24 @@
-"""What a problem is without any weights: its tokens, its teacher and its stop rule."""
+"""What a problem is without any weights: its tokens, bounds, teacher and stop rule."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Generic, Protocol, TypeVar
+from numbers import Integral, Real
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
+from innersearch.errors import InputError, require
 from innersearch.model.registers import Layout
 from innersearch.search.dictionaries import Dictionary
+from innersearch.search.trees import Tree
+
+ROUNDING = 1e-9  # 0.3 - 0.2 is a little under 0.1, and should still count as that gap
+MAX_REWARD_RANGE = 1e12  # of R / Δ
+FLOAT32_REWARD_RANGE = 1e4
+USUAL_COHERENCE = 0.25
 
 
 class Step(Protocol):
@@ -26,12 +35,16 @@ StepT = TypeVar("StepT", bound=Step)
 
 @dataclass(frozen=True, kw_only=True)
 class TokenFormat(ABC, Generic[Instance, StepT]):
-    """All that a learned model needs of a problem. A `Policy` adds bounds and weights."""
+    """All that a trained model needs of a problem. Without bounds it takes any instance."""
 
     nodes: int  # S: the most nodes that an instance may have
     dimension: int  # d
+    reward_bound: float = math.inf  # R
+    reward_gap: float = 0  # Δ
+    coherence: float = 1  # ε
 
     name: ClassVar[str]
+    causal: ClassVar[bool] = False
 
     @cached_property
     def layout(self) -> Layout:
@@ -71,6 +84,10 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
         """What is added to a token from outside the weights, before the model reads it."""
         return token
 
+    def instance_for(self, tree: Tree, rng: np.random.Generator) -> Any:
+        """What a model is given in order to search that tree."""
+        return tree
+
     def asked_once(self, instance: Instance) -> Instance:
         """The instance for one run, in which the model and the teacher get the same answers."""
         return instance
@@ -103,3 +120,45 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
     def stop_symbols(self) -> dict[str, int]:
         """What a model writes after the teacher's last step; empty if it cannot stop by itself."""
         return {}
+
+    @property
+    def suits_float32(self) -> bool:
+        """Whether the rewards lie in the range where float32 is exact; see docs/performance.md."""
+        in_range = self.reward_bound <= FLOAT32_REWARD_RANGE * self.reward_gap
+        return in_range and 1e-12 <= self.reward_gap <= 1e12
+
+    def require_bounds(self) -> None:
+        """A controller of the paper's class needs every bound."""
+        if not all(isinstance(size, Integral) for size in (self.nodes, self.dimension)):
+            raise InputError("nodes and dimension must be integers")
+        self.require_positive("nodes", "dimension", "reward_gap")
+        for name in ("reward_bound", "coherence"):
+            require(getattr(self, name), Real, name, "a number")
+        if not 0 <= self.reward_bound < math.inf:
+            raise InputError(f"reward_bound must be finite and 0 or more, not {self.reward_bound}")
+        if not 0 < self.coherence < 0.5:
+            raise InputError(f"coherence must lie between 0 and 1/2, not {self.coherence}")
+        if self.reward_bound > MAX_REWARD_RANGE * self.reward_gap:
+            raise InputError(
+                f"the reward bound is more than {MAX_REWARD_RANGE:g} times the gap, "
+                "which float64 cannot resolve; use sibling ranks as rewards"
+            )
+        if not 1e-100 < self.reward_gap <= self.reward_bound + self.reward_gap < 1e100:
+            raise InputError("the gap and the reward bound must lie between 1e-100 and 1e100")
+
+    def require_positive(self, *names: str) -> None:
+        for name in names:
+            value = getattr(self, name)
+            require(value, Real, name, "a number")
+            if not 0 < value < math.inf:
+                raise InputError(f"{name} must be positive and finite, not {value}")
+
+    def check_dictionary(self, dictionary: Dictionary, largest_node: int) -> None:
+        if dictionary.dimension != self.dimension:
+            raise InputError(f"the dictionary has d = {dictionary.dimension}, not {self.dimension}")
+        if dictionary.coherence > self.coherence:
+            raise InputError(
+                f"the dictionary has coherence {dictionary.coherence:g}, above {self.coherence:g}"
+            )
+        if largest_node > dictionary.nodes:
+            raise InputError(f"node {largest_node} is past the dictionary's {dictionary.nodes}")

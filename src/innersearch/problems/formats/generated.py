@@ -1,5 +1,6 @@
 """The tokens of Problem III: selected and candidate records, fed by a front end."""
 
+import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
@@ -8,11 +9,13 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from innersearch.errors import InputError
-from innersearch.problems.formats.format import TokenFormat
+from innersearch.errors import InputError, require
+from innersearch.problems.formats.format import ROUNDING, TokenFormat
 from innersearch.search.dictionaries import Dictionary
-from innersearch.search.front_ends import ImplicitTree, Proposal, remembering
-from innersearch.search.trees import DUMMY
+from innersearch.search.front_ends import ImplicitTree, Proposal, remembering, synthetic
+from innersearch.search.trees import DUMMY, Tree
+
+FLOAT32_SLACK = 1e-5  # admits a thought that float32 has carried
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Expanded(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
     branching: int  # C: the most children of a node
+    thought_bound: float = math.inf  # Z: the largest norm of a thought
 
     name = "implicit"
 
@@ -78,7 +82,12 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
         return instance._replace(front_end=remembering(instance.front_end))
 
     def memory(self, instance: ImplicitTree, dictionary: Dictionary) -> np.ndarray:
+        if self.reward_gap:
+            self.check_dictionary(dictionary, self.nodes)
         return self.layout.tokens(0)
+
+    def instance_for(self, tree: Tree, rng: np.random.Generator) -> ImplicitTree:
+        return synthetic(tree, self.dimension, min(1, self.thought_bound), rng)
 
     def teacher(self, instance: ImplicitTree) -> Iterator[Record]:
         root = self._checked(Proposal(instance.root_thought, instance.root, 0), "the root")
@@ -145,11 +154,31 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
     def stop_symbols(self) -> dict[str, int]:
         return {"current": DUMMY}
 
+    def require_bounds(self) -> None:
+        super().require_bounds()
+        require(self.branching, Integral, "branching", "an integer")
+        self.require_positive("branching", "thought_bound")
+
     def _check_bounds(self, proposal: Proposal, where: str) -> None:
-        """A format takes any reward and any thought. A construction has bounds on both."""
+        if not abs(proposal.reward) <= self.reward_bound * (1 + ROUNDING):
+            raise InputError(
+                f"{where} has reward {proposal.reward:g}, "
+                f"not a number within R = {self.reward_bound:g} of 0"
+            )
+        norm = np.linalg.norm(proposal.thought)
+        if not norm <= self.thought_bound * (1 + FLOAT32_SLACK):
+            raise InputError(
+                f"{where} has a thought of norm {norm:g}, not within Z = {self.thought_bound:g}"
+            )
 
     def _check_gaps(self, proposal: Proposal, siblings: list[Record]) -> None:
-        """A format takes rewards at any distance from each other."""
+        for other in siblings:
+            if abs(other.reward - proposal.reward) < self.reward_gap * (1 - ROUNDING):
+                raise InputError(
+                    f"below node {other.node}, siblings {other.child} and {proposal.node} have "
+                    f"rewards {other.reward:g} and {proposal.reward:g}, "
+                    f"closer than Δ = {self.reward_gap:g}"
+                )
 
     def _candidates(
         self, instance: ImplicitTree, record: Record, seen: set[int]

@@ -20,9 +20,8 @@ from innersearch.model.transformer import Transformer
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
 from innersearch.problems.budget import measure_budget
-from innersearch.problems.generated import GeneratingPolicy
 from innersearch.problems.greedy import Greedy
-from innersearch.problems.implicit import Implicit
+from innersearch.problems.implicit import GeneratingPolicy, Implicit
 from innersearch.problems.policy import Policy
 from innersearch.results.tables import write_table
 from innersearch.search.dictionaries import lemma_dimension

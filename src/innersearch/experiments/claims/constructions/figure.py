@@ -1,21 +1,13 @@
 """The budget audit, the error on thoughts, and temperature tuning."""
 
-from pathlib import Path
-from typing import NamedTuple
-
 import pandas as pd
 from matplotlib.axes import Axes
 
-from innersearch.experiments.jobs import FigureFiles
+from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.results import style
 from innersearch.results.tables import read_seeds
 
-NUMERALS = {
-    "greedy": "Problem I",
-    "dfs": "Problem II",
-    "implicit": "Problem III",
-    "implicit, deep": "III, deep FFNs",
-}
+NUMERALS = style.PROBLEM_NAMES | {"implicit, deep": "III, deep FFNs"}
 BY_PROBLEM = {
     "hue": "Problem",
     "hue_order": list(NUMERALS.values()),
@@ -63,22 +55,16 @@ def draw_tuning(axes: Axes, tuning: pd.DataFrame) -> None:
     axes.legend(loc="lower left")
 
 
-class Inputs(NamedTuple):
-    audit: list[Path]
-    thoughts: list[Path]
-    tuning: list[Path]
-
-
-def theorems_figure(inputs: Inputs, outputs: FigureFiles) -> None:
-    audit = read_seeds(inputs.audit)
+def theorems_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    audit = read_seeds(inputs.named("audit"))
     with style.drawing(*outputs, height=5.4) as figure:
         (scores, ffns, gains), (errors, risks, losses) = figure.subplots(2, 3)
         draw_growth(scores, audit, "score_norm", legend=True)
         draw_growth(ffns, audit, "ffn_norm", legend=False)
         draw_growth(gains, audit, "ffn_gain", legend=False)
-        draw_thoughts(errors, read_seeds(inputs.thoughts))
-        draw_risk(risks, read_seeds(inputs.thoughts))
-        draw_tuning(losses, read_seeds(inputs.tuning))
+        draw_thoughts(errors, read_seeds(inputs.named("thoughts")))
+        draw_risk(risks, read_seeds(inputs.named("thoughts")))
+        draw_tuning(losses, read_seeds(inputs.named("tuning")))
         scores.set_title(r"(a) Score norm $\Lambda_B$")
         ffns.set_title(r"(b) FFN norm $\Lambda_\mathrm{ffn}$")
         gains.set_title(r"(c) Bound on $c_\mathrm{ffn}$")

@@ -7,17 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from innersearch.problems.catalogue import PAPER
+from innersearch.problems.constructions import UNMASKED
 from innersearch.problems.controller import Controller
-from innersearch.problems.dfs import Dfs
-from innersearch.problems.generated import GeneratingPolicy
-from innersearch.problems.greedy import Greedy
-from innersearch.problems.implicit import Implicit
+from innersearch.problems.implicit import GeneratingPolicy
 from innersearch.problems.policy import Policy
 from innersearch.search.dictionaries import draw_dictionary
 from innersearch.search.front_ends import synthetic
 from innersearch.search.trees import Tree, irregular_tree, sibling_ranks
 
-PAPER_POLICIES: list[type[Policy]] = [Greedy, Dfs, Implicit]
+PAPER_POLICIES: list[type[Policy]] = [UNMASKED[name] for name in PAPER]
 DIMENSION, COHERENCE = 64, 0.25  # those of Figure 1, left
 BRANCHING, THOUGHT_BOUND = 4, 2.0
 

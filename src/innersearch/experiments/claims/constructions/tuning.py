@@ -2,14 +2,15 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from innersearch.experiments.claims.constructions.oracles import Selection, selections
 from innersearch.experiments.claims.constructions.samples import (
     BRANCHING,
     PAPER_POLICIES,
@@ -19,14 +20,42 @@ from innersearch.experiments.claims.constructions.samples import (
 from innersearch.experiments.jobs import TableFile
 from innersearch.experiments.schema import Settings
 from innersearch.learning.temperatures import SourceSelection
+from innersearch.measuring.roles import wanted_sources
+from innersearch.model.trace import Trace
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
 from innersearch.problems.controller import Controller
 from innersearch.problems.policy import Policy
 from innersearch.results.tables import write_table
+from innersearch.search.trees import Tree
 
 TREES, NODES = 12, 12
 WARM_START_TAIL = 0.5  # ζ
+
+
+class Selection(NamedTuple):
+    """One use of a head."""
+
+    head: str
+    scores: np.ndarray  # [source], at temperature 1
+    oracle: np.ndarray  # [source]: whether the head should read it
+    values: np.ndarray  # [source, width]: its payload, which is the first thing that it writes
+
+
+def selections(controller: Controller, tree: Tree, instance: Any) -> Iterator[Selection]:
+    policy = controller.policy
+    heads = policy.named_heads()
+    layer_of = {name: index for index, layer in enumerate(policy.attention()) for name in layer}
+    for prefix, wanted in wanted_sources(policy, controller.dictionary, tree, instance):
+        trace = Trace(controller.weights, prefix)
+        for name, query, matching in wanted:
+            if name in heads:
+                scores = trace.scores(name)[query] / policy.temperature(heads[name])
+                # With no match, a binary head rests on the sources that score zero.
+                oracle = matching if matching.any() else np.abs(scores) < 1e-9
+                payload = next(iter(heads[name].writes.values()))
+                sources = trace.stages[f"ffn{layer_of[name]}"]
+                yield Selection(name, scores, oracle, (payload.matrix @ sources.T).T)
 
 
 def head_uses(kind: type[Policy], seed: int) -> tuple[Policy, dict[str, list[Selection]]]:

@@ -17,7 +17,7 @@ from innersearch.experiments.schema import Settings
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
 from innersearch.problems.controller import Controller
-from innersearch.problems.generated import GeneratingPolicy
+from innersearch.problems.implicit import GeneratingPolicy
 from innersearch.results.tables import write_table
 
 DEEP_SHARE = 0.2  # of the generated trees: the engine has no fast path for deep FFNs

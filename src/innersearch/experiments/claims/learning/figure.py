@@ -1,11 +1,8 @@
 """The learning curve at convergence beside the fixed-pass one, and Theorem 5.1."""
 
-from pathlib import Path
-from typing import NamedTuple
-
 import pandas as pd
 
-from innersearch.experiments.jobs import FigureFiles
+from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.results import style
 from innersearch.results.tables import read_seeds
 
@@ -15,17 +12,11 @@ MARKED = LOOKS | {"style": "training", "markers": ["o", "s"], "dashes": False}
 FAINT = LOOKS | {"linewidth": 1, "legend": False}
 
 
-class Inputs(NamedTuple):
-    convergence: list[Path]
-    learning: list[Path]
-    rollouts: list[Path]
-
-
-def convergence_figure(inputs: Inputs, outputs: FigureFiles) -> None:
-    converged = read_seeds(inputs.convergence).assign(training=TRAININGS["converged"])
-    fixed_pass = read_seeds(inputs.learning).assign(training=TRAININGS["fixed-pass"])
+def convergence_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    converged = read_seeds(inputs.named("convergence")).assign(training=TRAININGS["converged"])
+    fixed_pass = read_seeds(inputs.named("learning")).assign(training=TRAININGS["fixed-pass"])
     curves = pd.concat([converged, fixed_pass], ignore_index=True)
-    walked = read_seeds(inputs.rollouts).replace({"training": TRAININGS})
+    walked = read_seeds(inputs.named("rollouts")).replace({"training": TRAININGS})
     walked["success_bound"] = walked["success_bound"].clip(lower=0)
     with style.drawing(*outputs, height=3.2) as figure:
         steps, walks = figure.subplots(1, 2)
@@ -46,12 +37,8 @@ def convergence_figure(inputs: Inputs, outputs: FigureFiles) -> None:
         style.footnote(figure, f"Held-out trees. Bands: {style.spread_note(walked)}.")
 
 
-class MinimisersInputs(NamedTuple):
-    minimisers: list[Path]
-
-
-def minimisers_figure(inputs: MinimisersInputs, outputs: FigureFiles) -> None:
-    table = read_seeds(inputs.minimisers).replace({"problem": style.PROBLEM_NAMES})
+def minimisers_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    table = read_seeds(inputs.tables).replace({"problem": style.PROBLEM_NAMES})
     table["success_bound"] = table["success_bound"].clip(lower=0)
     table["risk_low"] = table["risk_low"].clip(lower=table["risk"] / 10)  # for a logarithmic axis
     with style.drawing(*outputs, height=3.2) as figure:

@@ -4,57 +4,36 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
+import torch
 
 from innersearch.experiments.jobs import TableFile
 from innersearch.experiments.schema import Settings
 from innersearch.experiments.train.scoring import dfs_trajectories
 from innersearch.experiments.trees.files import read_dictionary, read_trees
 from innersearch.experiments.trees.rewards import TRAINING_GAP, assignments
-from innersearch.learning.learned import Learned
 from innersearch.learning.training import prepare
-from innersearch.learning.weights import load_trained
+from innersearch.measuring.risk import Predictions, rate, risk_columns
+from innersearch.networks.learned import Learned
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
-from innersearch.problems.rollout import rollout
-from innersearch.results.intervals import share_columns
+from innersearch.problems.controller.opening import open_trained
 from innersearch.results.tables import write_table
 from innersearch.search.dictionaries import Dictionary
 from innersearch.search.trees import Tree
-
-ROUNDING_RADIUS_SQUARED = 1 / 4  # δ_rd²
 
 
 def measure(
     model: Learned, n_train: int, trees: list[Tree], others: list[Tree], dictionary: Dictionary
 ) -> dict[str, float]:
-    """The risk on `trees`, and the closed loop on `others`.
-
-    On the same trees, Markov's inequality would make Theorem 5.1's bound hold for any model.
-    """
     walks = dfs_trajectories(trees, dictionary)
-    problem, steps = walks.problem, walks.targets.shape[1]
-    squares = (walks.predict(model) - walks.targets).double().square().numpy()
-    control = problem.layout.tokens(parent=1, current=1, is_memory=1, is_state=1)
-    control_risk = (squares @ control).sum(axis=1).mean() / 2
-    # The teacher's steps end at the root, and so does the paper's event of success.
-    runs = [
-        rollout(problem, dictionary, model.decoder(), tree, project=True, step_limit=steps)
-        for tree in others
-    ]
-    # Section 4.2's rate for Problem II, without its hidden factors and its confidence term.
+    every = walks.all_predictions
+    predictions = Predictions(walks, [(every, walks.predict(model)[every])], torch.float64)
+    row = risk_columns(model, predictions, dfs_trajectories(others, dictionary))
+    del row["risk_low"], row["risk_high"]
     magnitude = 1 + trees[0].reward_bound + trees[0].reward_gap
-    d_s = np.log(problem.nodes + 2) / max(dictionary.coherence, 0.25) ** 2
-    return {
-        "risk": squares.sum(axis=(1, 2)).mean() / 2,
-        "control_risk": control_risk,
-        **share_columns("walk_success", [run.first_wrong is None for run in runs]),
-        "success_bound": 1 - 2 * control_risk / ROUNDING_RADIUS_SQUARED,
-        "trees": len(others),
-        "zero_risk": walks.targets.double().square().sum().item() / len(trees) / 2,
-        "risk_rate": problem.nodes * magnitude**8 * min(d_s / n_train**0.5, d_s**2 / n_train),
-    }
+    coherence = max(dictionary.coherence, 0.25)
+    return row | {"risk_rate": rate(walks.problem, n_train, magnitude, coherence)}
 
 
 class Inputs(NamedTuple):
@@ -76,7 +55,7 @@ def rollouts_table(seed: int, settings: Settings, inputs: Inputs, outputs: Table
     }
     rows = [
         {"training": training, "n_train": n_train}
-        | measure(load_trained(path), n_train, trees, others, dictionary)
+        | measure(open_trained(path).model, n_train, trees, others, dictionary)
         for training, models in trainings.items()
         for n_train, path in progress(list(models), f"rollouts, {training}")
     ]

@@ -1,11 +1,10 @@
 """The Transformers' walks on Appendix E's trees, beside the simulation."""
 
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
-from innersearch.experiments.jobs import FigureFiles
+from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.experiments.separation.figure import read_per_level
 from innersearch.results import style
 
@@ -17,13 +16,11 @@ MARKS: dict[str, dict[str, Any]] = {
 LABELS = {"generated": "Problem III", "listed": "Problems I and II"}
 
 
-class Inputs(NamedTuple):
-    noisy_walks: list[Path]
-    separation: list[Path]
-
-
-def noisy_walks_figure(inputs: Inputs, outputs: FigureFiles) -> None:
-    walked, simulated = read_per_level(inputs.noisy_walks), read_per_level(inputs.separation)
+def noisy_walks_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    walked, simulated = (
+        read_per_level(inputs.named("noisy_walks")),
+        read_per_level(inputs.named("separation")),
+    )
     by_noise = {"hue": "noise", "palette": "colorblind"}
     with style.drawing(*outputs, height=3.2) as figure:
         greedy, dfs = figure.subplots(1, 2)

@@ -1,12 +1,17 @@
-"""Test sets that differ from what a model was trained on. Larger trees are the same for all."""
+"""How a DFS model does on test sets that differ from what it was trained on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
+from innersearch.results.intervals import mean_columns, share_columns
+from innersearch.search.codes import CAPACITY, scrambled_code
+from innersearch.search.dictionaries import Dictionary, draw_dictionary
 from innersearch.search.shapes import mixed_trees
 from innersearch.search.trees import DUMMY, Tree, complete_parents, shuffled, sibling_ranks
 
@@ -44,6 +49,7 @@ def caterpillar(size: int, children: int) -> np.ndarray:
 
 
 def shifts(home: Home, seed: int, extent: Extent) -> Iterator[Shift]:
+    """The larger trees are the same for every model."""
     sizes, trees, large_trees = extent
 
     def rng(*identity: str | int) -> np.random.Generator:
@@ -77,3 +83,56 @@ def shifts(home: Home, seed: int, extent: Extent) -> Iterator[Shift]:
             drawn = mixed_trees(count, nodes, children, rng(nodes, children))
             anchored = [Tree(t.parents, t.rewards + home.best_reward, t.nodes) for t in drawn]
             yield Shift(name, anchored, new_dictionary=True)
+
+
+class Subject(NamedTuple):
+    """A model under test."""
+
+    name: str
+    home: Home
+    dimension: int
+    correct: Callable[[list[Tree], list[Dictionary]], np.ndarray]  # gives [tree, step]
+    own_dictionary: Dictionary | None = None  # of a model that knows only one
+
+
+def bounds_for(trees: list[Tree]) -> dict[str, Any]:
+    return {
+        "nodes": len(trees[0]),
+        "reward_bound": max(tree.reward_bound for tree in trees),
+        "reward_gap": min(1, *(tree.reward_gap for tree in trees)),
+    }
+
+
+def dictionaries_for(subject: Subject, shift: Shift, seed: int) -> list[Dictionary] | None:
+    """One for each tree, or None if the model's d has no room for the nodes."""
+    nodes, own = len(shift.trees[0]), subject.own_dictionary
+    rng = stream(seed, "generalisation", "test", shift.name)
+    if own and not shift.new_dictionary:
+        return [own] * len(shift.trees)
+    if own and nodes <= own.nodes:
+        return [draw_dictionary(own.nodes, own.dimension, own.coherence, rng) for _ in shift.trees]
+    if nodes + 2 <= CAPACITY.get(subject.dimension, 0):
+        return [scrambled_code(nodes, subject.dimension, rng) for _ in shift.trees]
+    return None
+
+
+def under_shifts(subject: Subject, seed: int, extent: Extent) -> pd.DataFrame:
+    rows = []
+    notes: list[str | None] = []
+    for shift in progress(list(shifts(subject.home, seed, extent)), subject.name):
+        row: dict[str, object] = {
+            "model": subject.name,
+            "shift": shift.name,
+            "nodes": len(shift.trees[0]),
+        }
+        if dictionaries := dictionaries_for(subject, shift, seed):
+            correct = subject.correct(shift.trees, dictionaries)
+            row["trees"] = len(correct)
+            row |= mean_columns("step_accuracy", correct.mean(axis=1), top=1)
+            row |= share_columns("walk_success", correct.all(axis=1))
+            notes.append(None)
+        else:
+            row["trees"] = 0
+            notes.append(f"cannot take this input: its d is fixed at {subject.dimension}")
+        rows.append(row)
+    return pd.DataFrame(rows).assign(note=notes).sort_values(["shift", "nodes"])

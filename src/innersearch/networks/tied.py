@@ -7,14 +7,15 @@ knows which register is which, or what search is being run.
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
-from innersearch.learning.learned import Learned
+from innersearch.networks.learned import Learned, Stream
 
 SCORE_SCALE = 4
+SCRATCH_VECTORS, SCRATCH_SCALARS = 2, 10
 TEST_DIMENSION = 64  # chosen on validation trees
 
 
@@ -29,6 +30,14 @@ class TiedConfig:
     hidden: int  # an FFN's units on the scalars
     pooled: int  # an FFN's units on the vectors, which it sums over the coordinates
 
+    @classmethod
+    def for_token(cls, token: str, layers: int, heads: int) -> Self:
+        """One rule for every problem: the paper's token, with more scratch."""
+        vectors, scalars = token.count("v") + SCRATCH_VECTORS, token.count("s") + SCRATCH_SCALARS
+        return cls(
+            token, layers, heads, vectors, scalars, gates=2 * vectors, hidden=2 * scalars, pooled=4
+        )
+
     def places(self, dimension: int) -> tuple[Tensor, Tensor]:
         """Where a token holds its vectors, [d, vector], and its scalars, [scalar]."""
         is_vector = torch.tensor([part == "v" for part in self.token])
@@ -38,11 +47,6 @@ class TiedConfig:
 
     def dimension_of(self, token_width: int) -> int:
         return (token_width - self.token.count("s")) // self.token.count("v")
-
-
-class Stream(NamedTuple):
-    vectors: Tensor  # [b, n, d, r]
-    scalars: Tensor  # [b, n, s]
 
 
 class Ffn(nn.Module):

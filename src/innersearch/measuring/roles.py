@@ -1,5 +1,6 @@
-"""Appendix B.4's oracle sets: the sources that each head should read, by the teacher's steps."""
+"""A head beside the paper's roles: where it attends, and which steps fail without it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -12,15 +13,8 @@ from innersearch.search.dictionaries import Dictionary
 from innersearch.search.trees import Tree
 
 NONE = -1
-
-
-class Selection(NamedTuple):
-    """One use of a head."""
-
-    head: str
-    scores: np.ndarray  # [source], at temperature 1
-    oracle: np.ndarray  # [source]: whether the head should read it
-    values: np.ndarray  # [source, width]: its payload, which is the first thing that it writes
+FAILURES = ["visited", "route", "forward", "backtrack"]
+Case = tuple[Tree, Any]  # a tree, and what the model is given for it
 
 
 class Wanted(NamedTuple):
@@ -57,17 +51,27 @@ def wanted_sources(
         yield tokens[:end], [Wanted(*each) for each in wanted]
 
 
-def selections(controller: Controller, tree: Tree, instance: Any) -> Iterator[Selection]:
-    policy = controller.policy
-    heads = policy.named_heads()
-    layer_of = {name: index for index, layer in enumerate(policy.attention()) for name in layer}
-    for prefix, wanted in wanted_sources(policy, controller.dictionary, tree, instance):
-        trace = Trace(controller.weights, prefix)
-        for name, query, matching in wanted:
-            if name in heads:
-                scores = trace.scores(name)[query] / policy.temperature(heads[name])
-                # With no match, a binary head rests on the sources that score zero.
-                oracle = matching if matching.any() else np.abs(scores) < 1e-9
-                payload = next(iter(heads[name].writes.values()))
-                sources = trace.stages[f"ffn{layer_of[name]}"]
-                yield Selection(name, scores, oracle, (payload.matrix @ sources.T).T)
+def attention_on_roles(controller: Controller, cases: list[Case]) -> dict[tuple[str, str], float]:
+    """By head and role, the mean attention on the role's sources, wherever there are any."""
+    masses, model = defaultdict(list), controller.weights
+    for case in cases:
+        for prefix, wanted in wanted_sources(controller.format, controller.dictionary, *case):
+            trace = Trace(model, prefix)
+            for head in model.heads:
+                weights = trace.attention(head)
+                for role, query, sources in wanted:
+                    # Of the last layer, only the last token's output is read.
+                    is_read = query == -1 or head not in model.layers[-1]
+                    if is_read and sources.any() and role != "select":  # which equals `forward`
+                        masses[head, role].append(weights[query] @ sources)
+    return {key: float(np.mean(values)) for key, values in masses.items()}
+
+
+def failure(tree: Tree, walk: list[int], went: int, wanted: int) -> str:
+    """The first of `FAILURES` that fits a wrong move. `walk` is the teacher's, up to that move."""
+    parent = tree.parent(walk[-1])
+    if went in walk and went in tree.children(walk[-1]):
+        return "visited"
+    if (went == parent) != (wanted == parent):
+        return "route"
+    return "backtrack" if wanted == parent else "forward"

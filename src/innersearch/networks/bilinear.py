@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from innersearch.learning.learned import Learned, visible_sources
-from innersearch.learning.prefixes import NumberedTokens, Prefixes
+from innersearch.networks.learned import Learned, visible_sources
+from innersearch.networks.prefixes import NumberedTokens, Prefixes
 
 
 @dataclass(frozen=True)

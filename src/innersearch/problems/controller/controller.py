@@ -1,11 +1,10 @@
-"""A policy with a dictionary and weights: something that can be run, audited and stored."""
+"""A token format with a dictionary and weights: something that can be run, audited and stored."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cached_property
-from importlib import import_module
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -19,41 +18,38 @@ from innersearch.model.engine import Engine
 from innersearch.model.trace import Overwrite, Trace, Tracer
 from innersearch.model.transformer import Transformer
 from innersearch.plumbing.files import as_path, refuse_to_replace
-from innersearch.plumbing.tensor_files import read_tensors, write_tensors
-from innersearch.problems.best_first import BestFirst
+from innersearch.plumbing.tensor_files import write_tensors
 from innersearch.problems.budget import Budget, measure_budget
-from innersearch.problems.causal import CausalDfs, CausalGreedy, CausalImplicit
-from innersearch.problems.dfs import Dfs
-from innersearch.problems.diagnosis import findings
-from innersearch.problems.greedy import Greedy
-from innersearch.problems.implicit import Implicit
-from innersearch.problems.policy import FLOAT32_REWARD_RANGE, Policy
-from innersearch.problems.rollout import Rollout, WatchedDecoder, rollout
+from innersearch.problems.constructions import UNMASKED
+from innersearch.problems.controller.diagnosis import findings
+from innersearch.problems.controller.opening import open_weights
+from innersearch.problems.controller.walker import Parts, Walker
+from innersearch.problems.formats.format import FLOAT32_REWARD_RANGE, TokenFormat
+from innersearch.problems.policy import Policy
+from innersearch.problems.rollout import Decode, WatchedDecoder, rollout
 from innersearch.search.codes import CodeDictionary
 from innersearch.search.dictionaries import Dictionary
 
 if TYPE_CHECKING:
     from torch import nn
 
-POLICIES: dict[tuple[str, bool], type[Policy]] = {
-    (policy.name, policy.causal): policy
-    for policy in (Greedy, Dfs, Implicit, CausalGreedy, CausalDfs, CausalImplicit, BestFirst)
-}
+LOADED_NODES = 2046  # as many as have a coherence of 1/8 at d = 64
 
 
-class Controller:
+class Controller(Walker):
     def __init__(
         self,
-        policy: Policy,
+        policy: TokenFormat,
         dictionary: Dictionary | None = None,
         weights: Transformer | None = None,
         dtype: DTypeLike = np.float64,
     ):
         """By default the dictionary is an algebraic code, and the weights are the policy's."""
-        require(policy, Policy, "the policy", "an instance such as Dfs(nodes=…, …)")
+        require(policy, TokenFormat, "the policy", "an instance such as Dfs(nodes=…, …)")
         require(dictionary, Dictionary | None, "the dictionary", "another controller's, or None")
         require(weights, Transformer | None, "the weights", "another controller's, or None")
-        self.policy, self.dtype = policy, _float_type(dtype)
+        policy.require_bounds()
+        self.format, self.dtype = policy, _float_type(dtype)
         if self.dtype == np.float32 and not policy.suits_float32:
             raise InputError(
                 f"float32 needs R / Δ ≤ {FLOAT32_REWARD_RANGE:g} and Δ between 1e-12 and 1e12; "
@@ -61,9 +57,21 @@ class Controller:
             )
         self.dictionary = dictionary or CodeDictionary(policy.nodes, policy.dimension)
         policy.check_dictionary(self.dictionary, policy.nodes)
-        self.weights = weights or policy.weights()
+        if weights is None:
+            if not isinstance(policy, Policy):
+                raise InputError(f"{policy.name} search has no construction, so it needs weights")
+            weights = policy.weights()
+        self.weights = weights
         if not self.weights.layout.starts_with(policy.layout):
             raise InputError(f"the weights' registers are not those of {type(policy).__name__}")
+
+    @cached_property
+    def policy(self) -> Any:
+        """The format. Where its tokens have a construction, that one, to compare a model with."""
+        kind = UNMASKED.get(self.format.name)
+        if kind and not isinstance(self.format, Policy) and issubclass(kind, type(self.format)):
+            return kind(**asdict(self.format))
+        return self.format
 
     @cached_property
     def engine(self) -> Engine:
@@ -76,33 +84,8 @@ class Controller:
     def decoder(self) -> WatchedDecoder:
         return self.engine.decoder()
 
-    def run(
-        self,
-        instance: Any,
-        *,
-        project: bool = False,
-        until: Callable[[Any], bool] | None = None,
-        step_limit: int | None = None,
-        overwrite: Overwrite | None = None,
-    ) -> Rollout:
-        """The closed loop; see `rollout`. `overwrite` applies at every step, and is slow.
-
-        A trained model's outputs are always projected, since it diverges otherwise.
-        """
-        require(step_limit, Integral | None, "step_limit", "an integer")
-        require(overwrite, Mapping | None, "overwrite", "a dictionary")
-        if until is not None and not callable(until):
-            raise InputError(f"until must be a function of a step, not {shown(until)}")
-        decode = Tracer(self.weights, overwrite) if overwrite else self.decoder()
-        return rollout(
-            self.policy,
-            self.dictionary,
-            decode,
-            instance,
-            project=project or self.needs_projector,
-            until=until,
-            step_limit=step_limit,
-        )
+    def _overwriting(self, overwrite: Overwrite) -> Decode:
+        return Tracer(self.weights, overwrite)
 
     def inspect(self, instance: Any, step: int, overwrite: Overwrite | None = None) -> Trace:
         """The forward pass whose last token is this step of the model's own walk."""
@@ -115,7 +98,7 @@ class Controller:
             return decoder(tokens)
 
         rollout(
-            self.policy,
+            self.format,
             self.dictionary,
             recording,
             instance,
@@ -129,7 +112,7 @@ class Controller:
     def without(self, head: str) -> Self:
         """The same controller with a head ablated."""
         require(head, str, "the head", "a name")
-        return type(self)(self.policy, self.dictionary, self.weights.without(head), self.dtype)
+        return type(self)(self.format, self.dictionary, self.weights.without(head), self.dtype)
 
     def diagnose(self, instance: Any) -> list[str]:
         """Why a policy's weights go wrong on this instance, in sentences. Empty if they do not."""
@@ -151,33 +134,23 @@ class Controller:
         path = as_path(path, "the path")
         refuse_to_replace(path, b'"bounds":"{', "a file of exported weights")
         tensors, metadata = storage.to_tensors(self.weights)
-        bounds = json.dumps(asdict(self.policy), default=lambda number: number.item())
-        metadata |= {"problem": self.policy.name, "bounds": bounds}
+        bounds = json.dumps(asdict(self.format), default=lambda number: number.item())
+        metadata |= {"problem": self.format.name, "bounds": bounds}
         write_tensors(path, {"dictionary": self.dictionary.vectors, **tensors}, metadata)
 
     @classmethod
-    def load(cls, path: str | Path, policy: type[Policy] | None = None) -> Self:
-        """Exported or trained weights. `policy` is needed for a class that does not ship here."""
+    def load(cls, path: str | Path, policy: type[Policy] | None = None) -> Any:
+        """Exported or trained weights. `policy` is needed for a class that does not ship here.
+
+        A model outside the paper's class is no `Controller`, and has only `run` and `module`.
+        """
         path = as_path(path, "the path")
         if policy is not None and not (isinstance(policy, type) and issubclass(policy, Policy)):
             raise InputError(f"the policy must be a class such as Dfs, not {shown(policy)}")
-        tensors, metadata = read_tensors(path)
-        if "model" in metadata:
-            # The learned models are built on this layer, and need torch.
-            return import_module("innersearch.solving.learned").load(path)
-        if "problem" not in metadata:
-            raise InputError(f"{path}: these are not the weights of a controller")
-        try:
-            policy = policy or POLICIES.get((metadata["problem"], metadata["causal"] == "true"))
-            if policy is None:
-                raise ValueError(f"problem {metadata['problem']!r} needs its policy class")
-            bounded = policy(**json.loads(metadata["bounds"]))
-            weights = storage.from_tensors(tensors, metadata, first_registers=bounded.registers())
-            return cls(bounded, read_signs(tensors["dictionary"]), weights)
-        except KeyError as error:
-            raise InputError(f"{path}: the weights lack {error}") from error
-        except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
-            raise InputError(f"{path}: {error}") from error
+        stored = open_weights(path, max_nodes=LOADED_NODES, policy=policy)
+        if isinstance(stored, Parts):
+            return cls(*stored)
+        return Controller(*stored.expanded()) if stored.is_tied else stored.outside()
 
 
 def _float_type(dtype: DTypeLike) -> np.dtype:
@@ -185,13 +158,3 @@ def _float_type(dtype: DTypeLike) -> np.dtype:
         if np.dtype(dtype) in (np.float32, np.float64):
             return np.dtype(dtype)
     raise InputError(f"dtype is float32 or float64, not {shown(dtype)}")
-
-
-def read_signs(vectors: np.ndarray) -> Dictionary:
-    """A stored code is recognised, since its coherence is much quicker to measure."""
-    stored = Dictionary(np.sign(vectors))
-    try:
-        code = CodeDictionary(stored.nodes, stored.dimension)
-    except InputError:
-        return stored
-    return code if np.array_equal(code.signs, stored.signs) else stored

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 from torch import Tensor
 
-from innersearch.learning.tied.model import SCORE_SCALE, Attention, Ffn, TiedConfig, TiedController
 from innersearch.model.registers import Layout
 from innersearch.model.transformer import Affine, FeedForward, HeadWeights, Transformer
+from innersearch.networks.tied import SCORE_SCALE, Attention, Ffn, TiedConfig, TiedController
 
 Matrix: TypeAlias = sparse.csr_array
 

@@ -1,48 +1,19 @@
-"""Trained weights on disk, with the architecture that they fit."""
+"""A trained network from the contents of its file."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from pydantic import TypeAdapter, ValidationError
 
 from innersearch.errors import InputError
-from innersearch.learning.bilinear import BilinearConfig, BilinearController
-from innersearch.learning.general import GeneralConfig, GeneralController
-from innersearch.learning.learned import Learned
-from innersearch.learning.tied.model import TiedConfig, TiedController
-from innersearch.plumbing.tensor_files import read_metadata, read_tensors, write_tensors
-
-# By the name in a file's metadata: the class, and that of its config.
-MODELS: dict[str, tuple[Any, Any]] = {
-    "bilinear": (BilinearController, BilinearConfig),
-    "general": (GeneralController, GeneralConfig),
-    "tied": (TiedController, TiedConfig),
-}
+from innersearch.networks.learned import Learned
+from innersearch.networks.saving import MODELS, TrainedFor
 
 
-class TrainedFor(NamedTuple):
-    """The limits of the trees behind a model that was trained on ever new ones."""
-
-    nodes: int
-    children: int
-    problem: str = "dfs"
-
-
-def save_trained(path: Path, model: Learned, limits: TrainedFor | None = None) -> None:
-    tensors = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}
-    kind = next(name for name, (known, _) in MODELS.items() if isinstance(model, known))
-    metadata = {"model": kind, "architecture": json.dumps(asdict(model.config))}
-    if limits:
-        metadata["trained_for"] = json.dumps(limits._asdict())
-    write_tensors(path, tensors, metadata)
-
-
-def load_trained(path: Path) -> Learned:
-    tensors, metadata = read_tensors(path)
+def network(path: Path, tensors: dict[str, np.ndarray], metadata: dict[str, str]) -> Learned:
     if metadata.get("model") not in MODELS:
         raise InputError(f"{path}: these are not the weights of a trained controller")
     model_class, config_class = MODELS[metadata["model"]]
@@ -78,8 +49,8 @@ def _architecture(
     return config
 
 
-def trained_for(path: Path) -> TrainedFor | None:
-    text = read_metadata(path).get("trained_for")
+def trained_for(path: Path, metadata: dict[str, str]) -> TrainedFor | None:
+    text = metadata.get("trained_for")
     try:
         return TypeAdapter(TrainedFor).validate_json(text) if text else None
     except ValueError as error:

@@ -1,11 +1,16 @@
 """What every trainable controller offers."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+
+
+class Stream(NamedTuple):
+    vectors: Tensor  # [b, n, d, r]
+    scalars: Tensor  # [b, n, s]
 
 
 class Learned(nn.Module, ABC):

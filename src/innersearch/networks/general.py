@@ -6,14 +6,14 @@ Nothing here knows which register is which, or what search is being run.
 
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from innersearch.learning.learned import Decoder, Learned, visible_sources
+from innersearch.networks.learned import Decoder, Learned, Stream, visible_sources
 
 TOKEN_VECTORS, TOKEN_SCALARS = 4, 6  # of Problem II's tokens
 HEAD_VECTORS, HEAD_SCALARS = 2, 16  # in a query, a key or a value
@@ -30,11 +30,6 @@ class GeneralConfig:
     vectors: int = 8  # registers of a token inside the model
     scalars: int = 32
     ffn_width: int = 64
-
-
-class Stream(NamedTuple):
-    vectors: Tensor  # [b, n, d, r]
-    scalars: Tensor  # [b, n, s]
 
 
 class Block(nn.Module):

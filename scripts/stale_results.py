@@ -1,0 +1,48 @@
+"""List the reference's results that today's code and settings did not make. Exit 1 if any."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from innersearch.pipeline.config import load_plan
+from innersearch.pipeline.sources import source_hash
+from innersearch.results import provenance
+
+ROOT = Path(__file__).parents[1]
+
+
+def reasons(result: Path, settings: dict[str, Any]) -> Iterator[str]:
+    record = provenance.read_checkable(result)
+    if record.get("format_version") != provenance.FORMAT_VERSION:
+        yield "an earlier release made it" if record else "it has no provenance"
+        return
+    if provenance.is_edited(result):
+        yield "it was edited"
+    for job, recorded in provenance.code_behind(record).items():
+        if source_hash(job.rpartition(".")[0]) != recorded:
+            yield f"the code of {job.removeprefix('innersearch.experiments.')} has changed"
+    for name, value in record["settings"].items():
+        if settings.get(name) != value:
+            yield f"{name} has changed from {value} to {settings.get(name)}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("root", type=Path, nargs="?", default=ROOT, help="a checkout")
+    root = parser.parse_args().root
+    # That grid's values are the paper variant's, with its cells beside them.
+    settings = load_plan(root / "config.yaml").values("sensitivity")
+    files = [
+        path for kind in ("results", "figures") for path in root.glob(f"{kind}/reference/**/*")
+    ]
+    results = [path for path in sorted(files) if path.is_file() and path.suffix != ".json"]
+    stale = {path: why for path in results if (why := list(reasons(path, settings)))}
+    for path, why in stale.items():
+        print(f"{path.relative_to(root)}: {'; '.join(why)}")
+    return int(bool(stale))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,1 +1,0 @@
-"""A trainable model inside the class of section 2.3."""

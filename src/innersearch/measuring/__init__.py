@@ -1,0 +1,1 @@
+"""The measurements that the stages share: exact walks, roles of heads, shifts and risk."""

@@ -1,0 +1,60 @@
+"""Whether a model walks as its teacher does: in closed loop, or fed the teacher's tokens."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+from innersearch.learning.trajectories import Trajectories
+from innersearch.model.engine import Engine
+from innersearch.networks.learned import Learned
+from innersearch.problems.formats.format import TokenFormat
+from innersearch.problems.formats.generated import GeneratedFormat
+from innersearch.problems.rollout import Rollout, rollout
+from innersearch.search.dictionaries import Dictionary
+
+NODES_IN_BATCH = 1024
+
+
+def closed_loops(
+    model: Learned | Engine,
+    problem: TokenFormat,
+    cases: Iterable[tuple[Any, Dictionary]],
+    stop: bool = True,
+) -> Iterator[Rollout]:
+    """Through section 5's projector. The paper's event of success asks for no `stop`."""
+    for instance, dictionary in cases:
+        limit = None if stop else len(list(problem.teacher(instance))) - 1
+        yield rollout(
+            problem, dictionary, model.decoder(), instance, project=True, step_limit=limit
+        )
+
+
+def right_steps(
+    model: Learned | Engine,
+    problem: TokenFormat,
+    instances: list[Any],
+    dictionaries: list[Dictionary],
+    stop: bool = True,
+) -> np.ndarray:
+    """[instance, step], after the teacher's own tokens."""
+    size, rows = max(1, NODES_IN_BATCH // problem.nodes), []
+    for start in range(0, len(instances), size):
+        part = slice(start, start + size)
+        walks = Trajectories(problem, instances[part], dictionaries[part], stop)
+        if isinstance(model, Engine):
+            outputs = [model.predict(tokens, walks.first) for tokens in walks.tokens.numpy()]
+            rows.append(walks.correct(torch.tensor(np.stack(outputs))))
+        else:
+            rows.append(walks.correct(walks.predict(model)))
+    return np.vstack(rows)
+
+
+def thought_error(problem: TokenFormat, instance: Any, run: Rollout) -> float:
+    """The largest distance from the teacher's thought, before the first wrong step."""
+    if not isinstance(problem, GeneratedFormat):
+        return np.nan
+    right = run.steps[: run.first_wrong.number] if run.first_wrong else run.steps
+    pairs = zip(right, problem.teacher(instance), strict=False)
+    return max(float(np.linalg.norm(ours.thought - wanted.thought)) for ours, wanted in pairs)

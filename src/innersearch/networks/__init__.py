@@ -1,0 +1,1 @@
+"""The trainable architectures, and their weights on disk. Nothing here knows of trees."""

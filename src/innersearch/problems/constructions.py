@@ -1,0 +1,25 @@
+"""The policies that ship here, by their problem and their mask."""
+
+from innersearch.errors import InputError
+from innersearch.problems.best_first import BestFirst
+from innersearch.problems.causal import CausalDfs, CausalGreedy, CausalImplicit
+from innersearch.problems.dfs import Dfs
+from innersearch.problems.explicit import TreePolicy
+from innersearch.problems.greedy import Greedy
+from innersearch.problems.implicit import Implicit
+from innersearch.problems.policy import Policy
+
+UNMASKED: dict[str, type[Policy]] = {each.name: each for each in (Dfs, Greedy, BestFirst, Implicit)}
+CAUSAL: dict[str, type[Policy]] = {
+    each.name: each for each in (CausalDfs, CausalGreedy, CausalImplicit)
+}
+
+
+def tree_policy(name: str, *, causal: bool) -> type[TreePolicy]:
+    explicit = [known for known, kind in UNMASKED.items() if issubclass(kind, TreePolicy)]
+    if name not in explicit:
+        raise InputError(f"the policy is one of {', '.join(explicit)}, not {name!r}")
+    kind = (CAUSAL if causal else UNMASKED).get(name)
+    if kind is None or not issubclass(kind, TreePolicy):
+        raise InputError(f"there is no causal controller for {name}")
+    return kind

@@ -1,0 +1,81 @@
+"""A trained network, and how it becomes something that walks."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from innersearch.errors import InputError
+from innersearch.networks import loading
+from innersearch.networks.expansion import expand
+from innersearch.networks.learned import Learned
+from innersearch.networks.saving import TrainedFor
+from innersearch.networks.tied import TiedController
+from innersearch.problems.catalogue import Problem, problem_named
+from innersearch.problems.controller.outside import OutsideTheClass
+from innersearch.problems.controller.walker import Parts
+from innersearch.problems.formats.format import USUAL_COHERENCE
+from innersearch.search.codes import CAPACITY, usual_code
+
+LEAST_GAP = 1e-3  # it refuses no more than it must; how close rewards may come is measured
+
+
+@dataclass(frozen=True)
+class Trained:
+    path: Path
+    model: Learned
+    limits: TrainedFor | None  # None if it knows one tree and one dictionary
+    problem: Problem
+    max_nodes: int
+
+    @classmethod
+    def read(
+        cls, path: Path, tensors: dict[str, np.ndarray], metadata: dict[str, str], max_nodes: int
+    ) -> Self:
+        model, limits = (
+            loading.network(path, tensors, metadata),
+            loading.trained_for(path, metadata),
+        )
+        try:
+            problem = problem_named(limits.problem if limits else "dfs")
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        if isinstance(model, TiedController) and (
+            not limits or problem.tokens(1, model.dimension).parts() != model.config.token
+        ):
+            raise InputError(f"{path}: its trained_for does not name a problem with its tokens")
+        max_nodes = min(max_nodes, CAPACITY.get(model.dimension, 3) - 2)
+        return cls(path, model, limits, problem, max_nodes)
+
+    @property
+    def is_tied(self) -> bool:
+        return isinstance(self.model, TiedController)
+
+    def expanded(
+        self, *, nodes: int | None = None, reward_bound: float = 1, reward_gap: float = LEAST_GAP
+    ) -> Parts:
+        """Its weights sharpen the scores, and scale the rewards to the [-1, 1] of its training."""
+        if not isinstance(self.model, TiedController):
+            raise InputError(
+                f"{self.path} holds a model outside the paper's class, which has no expansion"
+            )
+        bounded = self.problem.tokens(
+            self._within_limit(nodes),
+            self.model.dimension,
+            reward_bound=reward_bound,
+            reward_gap=reward_gap,
+            coherence=USUAL_COHERENCE,
+        )
+        units = dict.fromkeys(["reward", "proposed_reward"], reward_bound or 1)
+        weights = expand(self.model, bounded.layout, self.problem.sharpening, units)
+        return Parts(bounded, usual_code(bounded.nodes, bounded.dimension), weights)
+
+    def outside(self, *, nodes: int | None = None) -> OutsideTheClass:
+        tokens = self.problem.tokens(self._within_limit(nodes), self.model.dimension)
+        return OutsideTheClass(self.model, tokens, self.path, knows_one_dictionary=not self.limits)
+
+    def _within_limit(self, nodes: int | None) -> int:
+        if nodes and nodes > self.max_nodes:
+            raise InputError(f"{self.path} takes at most {self.max_nodes:,} nodes, not {nodes:,}")
+        return nodes or self.max_nodes

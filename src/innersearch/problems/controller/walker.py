@@ -1,0 +1,67 @@
+"""What every model offers, inside the paper's class or outside it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from innersearch.errors import InputError, require, shown
+from innersearch.model.trace import Overwrite
+from innersearch.model.transformer import Transformer
+from innersearch.problems.formats.format import TokenFormat
+from innersearch.problems.rollout import Decode, Rollout, WatchedDecoder, rollout
+from innersearch.search.dictionaries import Dictionary
+
+
+class Parts(NamedTuple):
+    """All that a controller of the paper's class consists of."""
+
+    format: TokenFormat
+    dictionary: Dictionary
+    weights: Transformer
+
+
+class Walker(ABC):
+    format: TokenFormat
+    dictionary: Dictionary
+    dtype: np.dtype
+
+    @property
+    def needs_projector(self) -> bool:
+        return True
+
+    @abstractmethod
+    def decoder(self) -> WatchedDecoder: ...
+
+    def _overwriting(self, overwrite: Overwrite) -> Decode:
+        raise InputError("a model outside the paper's class has no registers to overwrite")
+
+    def run(
+        self,
+        instance: Any,
+        *,
+        project: bool = False,
+        until: Callable[[Any], bool] | None = None,
+        step_limit: int | None = None,
+        overwrite: Overwrite | None = None,
+    ) -> Rollout:
+        """The closed loop; see `rollout`. `overwrite` applies at every step, and is slow.
+
+        A trained model's outputs are always projected, since it diverges otherwise.
+        """
+        require(step_limit, Integral | None, "step_limit", "an integer")
+        require(overwrite, Mapping | None, "overwrite", "a dictionary")
+        if until is not None and not callable(until):
+            raise InputError(f"until must be a function of a step, not {shown(until)}")
+        decode = self._overwriting(overwrite) if overwrite else self.decoder()
+        return rollout(
+            self.format,
+            self.dictionary,
+            decode,
+            instance,
+            project=project or self.needs_projector,
+            until=until,
+            step_limit=step_limit,
+        )
