@@ -29,11 +29,13 @@ def outcomes(controller: Controller, tree: Tree, instance: Any) -> Iterator[str 
         predicted = problem.decode(token, dictionary)
         if predicted == expected:
             yield None
-        elif predicted.visit and expected.visit:
-            yield failure(tree, walk, predicted.visit, expected.visit)
+        elif expected.visit is None:
+            yield "generate"
+        elif predicted.visit is None:
+            yield "route"
         else:
-            yield "route" if expected.visit else "generate"
-        if expected.visit:
+            yield failure(tree, walk, predicted.visit, expected.visit)
+        if expected.visit is not None:
             walk.append(expected.visit)
 
 
