@@ -37,7 +37,7 @@ wildcard_constraints:
     variant=VARIANT_NAME,
     seed=r"\d+",
     n_train=r"\d+",
-    problem=r"[a-z]+",
+    problem=r"[a-z-]+",
 
 
 for stage in STAGES:

@@ -71,6 +71,7 @@ benchmarks:
   explore: [500, 1000, 2000, 4000]
   peers: [85, 341] # the compiled Llama, in transformers and llama.cpp
   radius: [5, 21, 85, 341, 1365] # for the smallest exact score radius
+  repeats: 100 # of a training step, and of a walk that `evaluate` judges
 
 game24:
   puzzles: 100 # drawn from the 1,362 that have an answer
@@ -90,17 +91,19 @@ generalisation:
 
 # Models of the paper's class, trained on trees of at most 12 nodes and tested on others
 discovery:
-  greedy_steps: 3000
-  dfs_steps: 7000
-  implicit_steps: 7000
+  greedy_steps: 6000 # at most, over all attempts
+  dfs_steps: 20000
+  implicit_steps: 20000
+  best_first_steps: 20000
   learning_rate: 0.01
   weight_decay: 0.05
   score_noise: 1
   greedy_sizes: [64, 256] # nodes of the test trees
   dfs_sizes: [64, 256, 1024]
   implicit_sizes: [12, 64]
+  best_first_sizes: [64]
   children: [30, 64] # of the wide test trees
-  trees: 100 # for each row; DFS gets fewer from 256 nodes on
+  trees: 100 # for each row; DFS gets fewer from 1,024 nodes on
 
 # What Figure 1, right, depends on: a model for each combination of these
 sensitivity:
@@ -144,15 +147,18 @@ variants:
       explore: [5]
       peers: [5]
       radius: [5, 21]
+      repeats: 2
     game24: {puzzles: 2}
     generalisation: {steps: 20, ordinary_steps: 30, sizes: [20, 130], trees: 3}
     discovery:
       greedy_steps: 20
       dfs_steps: 10
       implicit_steps: 10
+      best_first_steps: 10
       greedy_sizes: [8]
       dfs_sizes: [8]
       implicit_sizes: [6]
+      best_first_sizes: [6]
       children: [6]
       trees: 2
     sensitivity: {optimisers: [muon], passes: [1, 4], layers: [1], dimensions: [16], sizes: [4]}

@@ -1,4 +1,6 @@
 from .errors import InputError as InputError
+from .measuring.evaluation import evaluate as evaluate
+from .measuring.failures import find_failure as find_failure
 from .model import gates as gates
 from .model.heads import Head as Head
 from .model.heads import match as match
@@ -14,6 +16,8 @@ from .problems.implicit import Implicit as Implicit
 from .problems.policy import Policy as Policy
 from .search.front_ends import ImplicitTree as ImplicitTree
 from .search.front_ends import Proposal as Proposal
+from .search.sampling import random_trees as random_trees
 from .search.trees import Tree as Tree
 from .solving.explorer import explore as explore
+from .solving.learner import learn as learn
 from .solving.solver import solve as solve

@@ -1,9 +1,11 @@
 """The one error that users are meant to see."""
 
+import math
 import reprlib
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Integral
 from types import UnionType
 
 
@@ -22,6 +24,16 @@ def shown(value: object) -> str:
 def require(value: object, kind: type | UnionType, argument: str, wanted: str) -> None:
     if not isinstance(value, kind):
         raise InputError(f"{argument} must be {wanted}, not {shown(value)}")
+
+
+def require_count(value: object, argument: str, least: int = 1, most: float = math.inf) -> None:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        span = f"of {least} or more" if most == math.inf else f"from {least} to {most:,}"
+        raise InputError(f"{argument} must be a whole number {span}, not {shown(value)}")
 
 
 def require_hashable(value: object, what: str) -> None:

@@ -14,6 +14,20 @@ rule timings_table:
         RUN_JOB
 
 
+rule learning_speed_table:
+    input:
+        weights=rules.timings_table.input.weights,
+    output:
+        table="results/{variant}/benchmarks/learning_speed.csv",
+    log:
+        "logs/{variant}/learning_speed.log",
+    threads: workflow.cores or 1
+    params:
+        **job("benchmarks.learning.learning_speed_table"),
+    shell:
+        RUN_JOB
+
+
 rule peers_table:
     output:
         table="results/{variant}/benchmarks/peers.csv",
@@ -54,4 +68,8 @@ rule benchmarks_figure:
 
 rule benchmarks:
     input:
-        every_run(*rules.benchmarks_figure.output, *rules.peers_table.output),
+        every_run(
+            *rules.benchmarks_figure.output,
+            *rules.peers_table.output,
+            *rules.learning_speed_table.output,
+        ),

@@ -1,4 +1,14 @@
-from innersearch.experiments.section import PROBLEMS
+from innersearch.experiments.section import LEARNED_PROBLEMS, PROBLEMS
+
+
+def discovery_parts(wildcards):
+    """Only the paper's problems have roles and a budget to be compared with."""
+    is_for_all = wildcards.table in ("discovery", "discovery_losses")
+    return expand(
+        "results/{variant}/seed-{seed}/models/{table}-{problem}.csv",
+        problem=LEARNED_PROBLEMS if is_for_all else PROBLEMS,
+        **wildcards,
+    )
 
 
 rule discovered_model:
@@ -56,11 +66,7 @@ rule discovery_budget_part:
 
 rule discovery_table:
     input:
-        tables=expand(
-            "results/{variant}/seed-{seed}/models/{table}-{problem}.csv",
-            problem=PROBLEMS,
-            allow_missing=True,
-        ),
+        tables=discovery_parts,
     output:
         table="results/{variant}/seed-{seed}/{table}.csv",
     log:
@@ -117,7 +123,9 @@ rule discovery_roles_figure:
 rule discovery:
     input:
         every_run(
-            *expand(rules.discovered_model.output.weights, problem=PROBLEMS, allow_missing=True)
+            *expand(
+                rules.discovered_model.output.weights, problem=LEARNED_PROBLEMS, allow_missing=True
+            )
         ),
         every_run(
             *rules.discovery_figure.output,

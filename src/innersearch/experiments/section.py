@@ -30,7 +30,9 @@ def _sorted_set(values: list[Any]) -> list[Any]:
     return sorted(set(values))
 
 
-PROBLEMS = ["dfs", "greedy", "implicit"]  # for the rules, which cannot wait for their records
+# For the rules, which cannot wait for the problems' records.
+PROBLEMS = ["dfs", "greedy", "implicit"]  # the paper's
+LEARNED_PROBLEMS = ["best-first", *PROBLEMS]
 
 Item = TypeVar("Item")
 Grid = Annotated[list[Item], BeforeValidator(_as_list), AfterValidator(_sorted_set)]

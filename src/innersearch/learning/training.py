@@ -1,5 +1,6 @@
 """The one training loop."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -27,6 +28,21 @@ def seeded(rng: np.random.Generator) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def own_torch_settings() -> Iterator[None]:
+    """Those of `prepare`, and torch's defaults, for work inside a user's process."""
+    threads, dtype = torch.get_num_threads(), torch.get_default_dtype()
+    flushed = bool(torch.tensor(1e-30, dtype=torch.float32) * 1e-10 == 0)  # it has no getter
+    try:
+        torch.set_default_dtype(torch.float32)
+        with prepare("cpu"), torch.inference_mode(False), torch.enable_grad():
+            yield
+    finally:
+        torch.set_num_threads(threads)
+        torch.set_default_dtype(dtype)
+        torch.set_flush_denormal(flushed)
+
+
 def prepare(device: str) -> torch.device:
     """The device, if it is there. One thread, since sums differ between thread counts."""
     torch.set_num_threads(1)
@@ -43,6 +59,7 @@ class Optimisation:
     rate: float  # at its peak
     optimiser: str = "muon"  # of the hidden matrices; AdamW trains the rest
     weight_decay: float = 0  # decoupled, and on the hidden matrices alone
+    decays: bool = True  # or else the rate stays at its peak
 
 
 def optimisers_for(model: nn.Module, how: Optimisation) -> list[Optimiser]:
@@ -75,12 +92,12 @@ def train(
         losses.append(loss.item())
         nn.utils.clip_grad_norm_(parameters, 1.0)
         for optimiser in optimisers:
-            optimiser.step(how.rate * _schedule(step, steps))
+            optimiser.step(how.rate * _schedule(step, steps if how.decays else math.inf))
         if checkpoint and len(losses) % max(CHECKPOINT_STEPS, steps // MOST_CHECKPOINTS) == 0:
             checkpoints.save(checkpoint, losses, model, optimisers)
     return losses
 
 
-def _schedule(step: int, steps: int) -> float:
+def _schedule(step: int, steps: float) -> float:
     """Warm up, hold, and decay linearly over the second half."""
     return min((step + 1) / WARM_UP_STEPS, 1, 2 * (1 - step / steps))

@@ -17,6 +17,7 @@ from innersearch.search.dictionaries import Dictionary
 UNSCORED = -100  # in place of a symbol that a step does not have
 WALKS_AT_ONCE = 64
 LENGTH_GROUPS = 3
+LOGIT_SCALE, SIGN_SCALE = 4, 2  # so that a symbol of its natural size is a confident answer
 
 
 class Chosen(NamedTuple):
@@ -78,19 +79,48 @@ class Trajectories:
         scale = self._scale_to_signs.to(targets.device)
         return ((predicted - targets) * scale).square().mean(dim=-1)
 
-    def cross_entropy(self, predicted: Tensor, chosen: Chosen | None = None) -> Tensor:
-        """The mean over every symbol of every step. A symbol's logit is its inner product.
-
-        `predicted` is [walk, step, p], or else [prefix, p] for the chosen predictions.
-        """
-        labels, vectors = self._labels, self._vectors
-        if chosen:
-            predicted, labels = predicted[:, None], labels[chosen][:, None]
-            vectors = vectors[chosen.walks]
-        vectors = vectors.to(predicted.device)
+    def cross_entropy(self, predicted: Tensor) -> Tensor:
+        """The mean over every symbol of every step. A symbol's logit is its inner product."""
+        vectors = self._vectors.to(predicted.device)
         blocks = [predicted[..., self.problem.layout[name].place].mT for name in self._symbolic]
         logits = torch.stack([vectors @ block for block in blocks], dim=-1)
-        return functional.cross_entropy(logits, labels.to(logits.device), ignore_index=UNSCORED)
+        labels = self._labels.to(logits.device)
+        return functional.cross_entropy(logits, labels, ignore_index=UNSCORED)
+
+    def token_losses(self, predicted: Tensor, chosen: Chosen) -> Tensor:
+        """For each chosen prediction, [prefix, p], how far it is from the teacher's token.
+
+        A symbol has a cross-entropy, and a logistic loss on the sign of each coordinate, since
+        right signs give the right symbol in every dictionary. The rest has its squared error.
+        """
+        labels = self._labels[chosen].to(predicted.device)  # [prefix, register]
+        vectors = self._vectors[chosen.walks].to(predicted.device)  # [prefix, symbol, d]
+        written = self._symbolic_blocks(predicted)
+        logits = LOGIT_SCALE * vectors @ written.mT
+        on_symbols = functional.cross_entropy(
+            logits, labels, ignore_index=UNSCORED, reduction="none"
+        )
+        wanted = vectors[torch.arange(len(labels))[:, None], labels.clamp(min=0)]
+        agreement = written * wanted * written.shape[-1]  # 1 for a symbol of its natural size
+        on_signs = functional.softplus(-SIGN_SCALE * agreement).mean(dim=-1) * (labels >= 0)
+        rest = [name for name in self.problem.layout.widths if name not in self._symbolic]
+        return (on_symbols + on_signs).mean(dim=1) + self.squares(predicted, chosen, rest)
+
+    def margins(self, predicted: Tensor) -> np.ndarray:
+        """For each walk, the least lead of a teacher's symbol over any other in the dictionary."""
+        least = []
+        for written, labels, dictionary in zip(
+            self._symbolic_blocks(predicted).numpy(),
+            self._labels.numpy(),
+            self.dictionaries,
+            strict=True,
+        ):
+            scored = labels != UNSCORED
+            logits = written[scored] @ dictionary.vectors.T
+            wanted = np.arange(len(logits)), labels[scored]
+            right, logits[wanted] = logits[wanted], -np.inf
+            least.append((right - logits.max(axis=1)).min(initial=np.inf))
+        return np.array(least)
 
     def squares(
         self,
@@ -120,9 +150,9 @@ class Trajectories:
         return Chosen(*torch.cat(self._by_length).T)
 
     @property
-    def not_symbolic(self) -> list[str]:
-        """The registers that the cross-entropy does not cover."""
-        return [name for name in self.problem.layout.widths if name not in self._symbolic]
+    def predictions(self) -> Tensor:
+        """How many each walk has."""
+        return self._lengths + self.stop
 
     def decode(self, predicted: Tensor) -> list[list[Any]]:
         """For each walk, the legal steps that are nearest to the predictions."""
@@ -145,6 +175,11 @@ class Trajectories:
                 right[walk, len(steps)] = self.problem.is_stop(self.instances[walk], last)
         return right
 
+    def _symbolic_blocks(self, tokens: Tensor) -> Tensor:
+        """[..., symbolic register, d]."""
+        places = [self.problem.layout[name].place for name in self._symbolic]
+        return torch.stack([tokens[..., place] for place in places], dim=-2)
+
     @cached_property
     def _lengths(self) -> Tensor:
         return torch.tensor([len(steps) for steps in self.steps])
@@ -152,7 +187,7 @@ class Trajectories:
     @cached_property
     def _by_length(self) -> list[Tensor]:
         """The walk and the step of every prediction, in groups of equal size."""
-        counts = self._lengths + self.stop
+        counts = self.predictions
         pairs = (torch.arange(int(counts.max()))[:, None] < counts).nonzero().flip(1)
         return list(pairs.tensor_split(min(LENGTH_GROUPS, len(pairs))))
 

@@ -9,8 +9,12 @@ import torch
 from pydantic import TypeAdapter, ValidationError
 
 from innersearch.errors import InputError
+from innersearch.networks.history import Training
 from innersearch.networks.learned import Learned
 from innersearch.networks.saving import MODELS, TrainedFor
+from innersearch.networks.tied import TiedConfig
+
+MOST_SHARPENING = 1e6
 
 
 def network(path: Path, tensors: dict[str, np.ndarray], metadata: dict[str, str]) -> Learned:
@@ -46,6 +50,10 @@ def _architecture(
         most = len(tensors) if name == "layers" else numbers
         if type(size) is int and not 1 <= size <= most:
             raise InputError(f"{path}: the weights do not fit their architecture's {name} = {size}")
+    if isinstance(config, TiedConfig) and not 0 < config.sharpening <= MOST_SHARPENING:
+        raise InputError(
+            f"{path}: the sharpening must lie above 0, and at most {MOST_SHARPENING:g}"
+        )
     return config
 
 
@@ -57,3 +65,11 @@ def trained_for(path: Path, metadata: dict[str, str]) -> TrainedFor | None:
         raise InputError(
             f"{path}: its trained_for is not a number of nodes and of children"
         ) from error
+
+
+def training(path: Path, metadata: dict[str, str]) -> Training | None:
+    text = metadata.get("training")
+    try:
+        return TypeAdapter(Training).validate_json(text) if text else None
+    except ValueError as error:
+        raise InputError(f"{path}: its record of the training is damaged") from error

@@ -41,14 +41,14 @@ class NumberedTokens:
         number_of: dict[bytes, int] = {}
         numbers = np.array([number_of.setdefault(row.tobytes(), len(number_of)) for row in rows])
         _, first_uses = np.unique(numbers, return_index=True)
-        self._vocabulary = tokens.flatten(0, 1)[first_uses]
-        self._numbers = torch.tensor(numbers, device=tokens.device).view(tokens.shape[:2])
+        self.vocabulary = tokens.flatten(0, 1)[first_uses]
+        self.numbers = torch.tensor(numbers, device=tokens.device).view(tokens.shape[:2])
 
     def prefixes(self, walks: Tensor, lengths: Tensor) -> Prefixes:
         """The first `lengths[i]` tokens of each walk `walks[i]`."""
-        lengths = lengths.to(self._numbers.device)[:, None]
-        used, numbers = self._numbers[walks, : int(lengths.max())].unique(return_inverse=True)
+        lengths = lengths.to(self.numbers.device)[:, None]
+        used, numbers = self.numbers[walks, : int(lengths.max())].unique(return_inverse=True)
         within = torch.arange(numbers.shape[1], device=lengths.device) < lengths
-        counts = self._vocabulary.new_zeros(len(walks), len(used))
+        counts = self.vocabulary.new_zeros(len(walks), len(used))
         counts.scatter_add_(1, numbers, within.to(counts.dtype))
-        return Prefixes(self._vocabulary[used], counts, numbers.gather(1, lengths - 1)[:, 0])
+        return Prefixes(self.vocabulary[used], counts, numbers.gather(1, lengths - 1)[:, 0])

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from innersearch.networks.bilinear import BilinearConfig, BilinearController
 from innersearch.networks.general import GeneralConfig, GeneralController
+from innersearch.networks.history import Training
 from innersearch.networks.learned import Learned
 from innersearch.networks.tied import TiedConfig, TiedController
 from innersearch.plumbing.tensor_files import write_tensors
@@ -27,10 +28,14 @@ class TrainedFor(NamedTuple):
     problem: str = "dfs"
 
 
-def save_trained(path: Path, model: Learned, limits: TrainedFor | None = None) -> None:
+def save_trained(
+    path: Path, model: Learned, limits: TrainedFor | None = None, training: Training | None = None
+) -> None:
     tensors = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}
     kind = next(name for name, (known, _) in MODELS.items() if isinstance(model, known))
     metadata = {"model": kind, "architecture": json.dumps(asdict(model.config))}
     if limits:
         metadata["trained_for"] = json.dumps(limits._asdict())
+    if training:
+        metadata["training"] = json.dumps(asdict(training))
     write_tensors(path, tensors, metadata)

@@ -6,7 +6,8 @@ knows which register is which, or what search is being run.
 """
 
 import math
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import torch
@@ -29,6 +30,8 @@ class TiedConfig:
     gates: int  # of an FFN, in each coordinate
     hidden: int  # an FFN's units on the scalars
     pooled: int  # an FFN's units on the vectors, which it sums over the coordinates
+    first_heads: int | None = None  # in the first layer, if that has another number
+    sharpening: float = 2  # the factor on all scores after training; chosen on validation trees
 
     @classmethod
     def for_token(cls, token: str, layers: int, heads: int) -> Self:
@@ -76,9 +79,9 @@ class Ffn(nn.Module):
 class Attention(nn.Module):
     """Source y scores Σ b_ij ⟨y_i, x_j⟩ for query x, plus a bilinear form in their scalars."""
 
-    def __init__(self, config: TiedConfig):
+    def __init__(self, config: TiedConfig, heads: int):
         super().__init__()
-        heads, vectors, scalars = config.heads, config.vectors, config.scalars
+        vectors, scalars = config.vectors, config.scalars
 
         def matrices(size: int, deviation: float) -> nn.Parameter:
             return nn.Parameter(deviation * torch.randn(heads, size, size))
@@ -113,8 +116,8 @@ class TiedController(Learned):
         self.vectors_in = nn.Linear(vectors, config.vectors, bias=False)
         self.scalars_in = nn.Linear(scalars, config.scalars, bias=False)
         self.blocks: Any = nn.ModuleList([Ffn(config)])
-        for _ in range(config.layers):
-            self.blocks.extend([Attention(config), Ffn(config)])
+        for heads in [config.first_heads or config.heads] + [config.heads] * (config.layers - 1):
+            self.blocks.extend([Attention(config, heads), Ffn(config)])
         self.vectors_out = nn.Linear(config.vectors, vectors, bias=False)
         self.scalars_out = nn.Linear(config.scalars, scalars, bias=False)
         nn.init.orthogonal_(self.vectors_in.weight)
@@ -131,6 +134,19 @@ class TiedController(Learned):
     @property
     def layers(self) -> list[Attention]:
         return list(self.blocks[1::2])
+
+    @property
+    def first_heads(self) -> int:
+        return len(self.layers[0].vector_score)
+
+    def without_first_head(self, head: int) -> "TiedController":
+        """A copy whose first layer lacks that head."""
+        kept = [other for other in range(self.first_heads) if other != head]
+        smaller = deepcopy(self)
+        smaller.config = replace(self.config, first_heads=len(kept))
+        for name, matrices in self.layers[0].named_parameters():
+            setattr(smaller.layers[0], name, nn.Parameter(matrices.detach()[kept]))
+        return smaller
 
     def forward(
         self, tokens: Tensor, lengths: Tensor, factor: float = 1, noise: float = 0

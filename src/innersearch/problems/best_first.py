@@ -43,8 +43,7 @@ class BestFirst(TreePolicy[Choice]):
         }
 
     def teacher(self, instance: Tree) -> Iterator[Choice]:
-        reward = dict(zip(instance.nodes.tolist(), instance.rewards.tolist(), strict=True))
-        return map(Choice, best_first_walk(instance.root, instance.children, reward.__getitem__))
+        return map(Choice, best_first_walk(instance.root, instance.children, instance.reward))
 
     def encode(self, step: Choice, dictionary: Dictionary) -> np.ndarray:
         if step.visit is None:

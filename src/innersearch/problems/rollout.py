@@ -59,10 +59,12 @@ def rollout(
     project: bool = False,
     until: Callable[[Any], bool] | None = None,
     step_limit: int | None = None,
+    give_up: bool = False,
 ) -> Rollout:
     """Run to the stop rule, or to a step that `until` accepts.
 
     With `project`, each output is replaced by the nearest legal token, as in section 5.
+    With `give_up`, the run ends at its first wrong step.
     """
     instance = problem.asked_once(instance)
     memory, teacher = problem.memory(instance, dictionary), problem.teacher(instance)
@@ -78,7 +80,7 @@ def rollout(
             if not run.first_wrong and (expected := next(teacher, None)) is not None:
                 run.first_wrong = WrongStep(number, None, expected)
             break
-        if number > step_limit:
+        if number > step_limit or (give_up and run.first_wrong):
             break
         try:
             tokens = problem.lift(token, step, instance, dictionary)[None]

@@ -13,7 +13,7 @@ import pandas as pd
 from innersearch.errors import InputError
 from innersearch.plumbing.files import read_text
 from innersearch.results import provenance
-from innersearch.results.keys import Catalogue, look_up
+from innersearch.results.keys import Catalogue, Table, look_up
 
 SEED_FOLDER = r"seed-\d+"  # a copy such as `seed-0 (1)` is left out
 VARIANTS_TABLE = r"(attention|claims|grid|summary.*)\.csv"  # these lie beside the seeds' folders
@@ -83,19 +83,21 @@ def _read_folder(path: Path, catalogue: Catalogue) -> Folder:
     tables, settings, seeds = {}, {}, set()
     for file in files:
         name, origin = file.relative_to(path).as_posix(), provenance.read(file)
-        tables[name] = read_table(file, look_up(catalogue, file).row_keys)
+        tables[name] = read_table(file, look_up(catalogue, file))
         settings[name] = origin.get("settings", {})
         seeds.update(origin.get("seeds", []))
     return Folder(path, tables, settings, sorted(seeds))
 
 
-def read_table(path: Path, keys: list[str]) -> pd.DataFrame:
+def read_table(path: Path, kind: Table) -> pd.DataFrame:
     """Indexed by its keys, or by row number if it is none of ours."""
     text = read_text(path, max_bytes=2**28)
     try:
         table = pd.read_csv(StringIO(text)).dropna(how="all")
     except ValueError as error:
         raise InputError(f"{path}: not a CSV table: {str(error).strip()}") from error
+    keys = kind.row_keys
+    table = table.assign(**{key: old for key, old in kind.later_keys.items() if key not in table})
     if missing := [key for key in keys if key not in table]:
         raise InputError(
             f"{path}: no column {missing[0]!r} in the first row of comma-separated names"

@@ -40,7 +40,7 @@ def read_samples(path: Path, catalogue: Catalogue, only: Collection[Path] | None
         candidates = (folder / f"{name}.csv" for folder in seed_folders(path) or [path])
         files = [file for file in candidates if file.is_file() and (only is None or file in only)]
         if files:
-            tables[name] = [read_table(file, table.row_keys) for file in files]
+            tables[name] = [read_table(file, table) for file in files]
             shared, drawn = _common_origin(files)
             settings, seeds = settings | shared, seeds | drawn
             edited += filter(provenance.is_edited, files)

@@ -17,10 +17,12 @@ from innersearch.search.trees import (
 MAX_TRAINING_NODES = 16
 
 
-def mixed_trees(count: int, size: int, max_children: int, rng: np.random.Generator) -> list[Tree]:
-    """Deep, bushy and complete ones in turn."""
+def mixed_trees(
+    count: int, size: int, max_children: int, rng: np.random.Generator, first: int = 0
+) -> list[Tree]:
+    """Deep, bushy and complete ones in turn, from the `first` of these kinds on."""
     shapes = (_deep, _bushy, _complete)
-    return [_ranked(shapes[i % 3](size, max_children, rng), rng) for i in range(count)]
+    return [_ranked(shapes[(first + i) % 3](size, max_children, rng), rng) for i in range(count)]
 
 
 def wide_trees(count: int, size: int, children: int, rng: np.random.Generator) -> list[Tree]:
@@ -34,15 +36,6 @@ def wide_trees(count: int, size: int, children: int, rng: np.random.Generator) -
         return np.r_[rest, np.full(children, rng.choice(leaves))]
 
     return [_ranked(parents(index), rng) for index in range(count)]
-
-
-def with_real_rewards(tree: Tree, gap: float, rng: np.random.Generator) -> Tree:
-    """New rewards: uniform among all that lie in [-1, 1] and keep siblings `gap` apart."""
-    draws = rng.random(len(tree))
-    siblings = np.bincount(tree.parents)[tree.parents] - 1
-    slack = 2 - gap * siblings
-    rewards = slack * draws + gap * sibling_ranks(tree.parents, draws) - 1
-    return Tree(tree.parents, rewards, tree.nodes)
 
 
 def _ranked(parents: np.ndarray, rng: np.random.Generator) -> Tree:
@@ -65,4 +58,4 @@ def _bushy(size: int, max_children: int, rng: np.random.Generator) -> np.ndarray
 
 
 def _complete(size: int, max_children: int, rng: np.random.Generator) -> np.ndarray:
-    return complete_parents(size, int(rng.integers(2, max_children + 1)))
+    return complete_parents(size, int(rng.integers(min(2, max_children), max_children + 1)))

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from innersearch.errors import InputError
 
 DUMMY = 0  # the root's parent
+MOST_NODES_SHOWN = 32
 
 
 class Tree:
@@ -34,12 +35,22 @@ class Tree:
     def __len__(self) -> int:
         return len(self.nodes)
 
+    def __repr__(self) -> str:
+        """A small tree is the call that builds it."""
+        if len(self) > MOST_NODES_SHOWN:
+            return f"<Tree of {len(self):,} nodes, with root {self.root}>"
+        parents, rewards, nodes = (a.tolist() for a in (self.parents, self.rewards, self.nodes))
+        return f"Tree({parents=}, {rewards=}, {nodes=})"
+
     @property
     def root(self) -> int:
         return self.children(DUMMY)[0]
 
     def parent(self, node: int) -> int:
         return self._parent_of[node]
+
+    def reward(self, node: int) -> float:
+        return self._reward_of[node]
 
     def children(self, node: int) -> Sequence[int]:
         """Best reward first."""
@@ -53,13 +64,17 @@ class Tree:
     @cached_property
     def reward_gap(self) -> float:
         """Δ: the smallest difference between siblings' rewards; infinite if there are none."""
-        reward = dict(zip(self.nodes.tolist(), self.rewards.tolist(), strict=True))
+        reward = self._reward_of
         pairs = (pair for siblings in self._children_of.values() for pair in pairwise(siblings))
         return min((reward[better] - reward[worse] for better, worse in pairs), default=math.inf)
 
     @cached_property
     def _parent_of(self) -> dict[int, int]:
         return dict(zip(self.nodes.tolist(), self.parents.tolist(), strict=True))
+
+    @cached_property
+    def _reward_of(self) -> dict[int, float]:
+        return dict(zip(self.nodes.tolist(), self.rewards.tolist(), strict=True))
 
     @cached_property
     def _children_of(self) -> dict[int, list[int]]:

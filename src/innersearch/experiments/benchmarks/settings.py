@@ -24,6 +24,8 @@ class Benchmarks(Section):
     """The causal controller beside its compiled Llama, in transformers and in llama.cpp."""
     radius: Grid[Annotated[Whole, Field(ge=2, le=5461)]] = [5, 21, 85, 341, 1365]
     """The search for the smallest exact Λ_B."""
+    repeats: Annotated[Whole, Field(ge=1, le=10_000)] = 100
+    """The training steps that are timed, and the trees that `evaluate` is timed on."""
 
     def costs(self) -> dict[str, Cost]:
         dense = sum(5e-4 * nodes**2 + 1.3e-6 * nodes**3 for nodes in self.dense)

@@ -1,4 +1,4 @@
-"""Closed-loop walks of the expanded models through section 5's projector, on unseen trees."""
+"""The trained models on unseen trees: large ones, wide ones, and small ones at the worst case."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -8,73 +8,92 @@ import pandas as pd
 
 from innersearch.experiments.jobs import TableFile, WeightsFile, of_problem
 from innersearch.experiments.schema import Settings
-from innersearch.measuring.walks import closed_loops, thought_error
-from innersearch.model.engine import Engine
-from innersearch.plumbing.progress import progress
+from innersearch.measuring.evaluation import evaluate
+from innersearch.measuring.failures import find_failure
 from innersearch.plumbing.randomness import stream
 from innersearch.problems.catalogue import Problem
+from innersearch.problems.controller.controller import LOADED_NODES, Controller, controller_of
 from innersearch.problems.controller.opening import open_trained
-from innersearch.problems.controller.trained import Trained
+from innersearch.problems.formats.edges import TreeFormat
 from innersearch.results.intervals import share_columns
 from innersearch.results.tables import write_table
-from innersearch.search.codes import scrambled_code
-from innersearch.search.shapes import mixed_trees, wide_trees, with_real_rewards
+from innersearch.search.sampling import TreeClass, renamed, roomy_gap
+from innersearch.search.shapes import wide_trees
 from innersearch.search.trees import Tree
 
 NARROW, NARROW_GAP = 4, 0.1
-LEAST_WIDE_NODES = 64
-FEWER_TREES = {1024: 12, 256: 3}  # from so many nodes on, DFS walks this many times fewer
+LEAST_WIDE_NODES, WORST_CASE_NODES = 64, 12
+HUGE_NODES, FEWER_HUGE_TREES = 1024, 12
+MORE_SMALL_TREES = 10  # where `evaluate` has its shortcut
+FIRST_COLUMNS = [
+    "problem",
+    "children",
+    "nodes",
+    "trees",
+    "gap",
+    "sharpening",
+    "walk_success",
+    "walk_success_low",
+    "walk_success_high",
+    "thought_error",
+]
 
 
 class Row(NamedTuple):
     children: int
     nodes: int
     trees: int
+    rewards: str = "uniform"  # or "extreme"
 
-    @property
-    def gap(self) -> float:
-        return min(NARROW_GAP, 1 / self.children)
+    def tree_class(self, siblings_only: bool = True) -> TreeClass:
+        gap = 1 / self.children if siblings_only else roomy_gap(self.nodes)
+        return TreeClass(self.children, min(NARROW_GAP, gap), siblings_only)
 
-    def draw(self, rng: np.random.Generator) -> list[Tree]:
-        shapes = mixed_trees if self.children == NARROW else wide_trees
-        drawn = shapes(self.trees, self.nodes, self.children, rng)
-        return [with_real_rewards(tree, self.gap, rng) for tree in drawn]
+    def draw(self, rng: np.random.Generator, siblings_only: bool = True) -> list[Tree]:
+        kind = self.tree_class(siblings_only)
+        if self.children > NARROW:
+            shapes = wide_trees(self.trees, self.nodes, self.children, rng)
+            return [kind.with_uniform_rewards(shape, rng) for shape in shapes]
+        draw = kind.extreme if self.rewards == "extreme" else kind.typical
+        return [draw(self.nodes, rng) for _ in range(self.trees)]
 
 
 def rows_for(problem: Problem, settings: Settings) -> Iterator[Row]:
     trees = settings.discovery.trees
+    more = MORE_SMALL_TREES if issubclass(problem.format, TreeFormat) else 1
+    yield Row(NARROW, WORST_CASE_NODES, more * trees, "extreme")
     for nodes in of_problem(settings.discovery, problem.name, "sizes"):
-        fewer = next((times for size, times in FEWER_TREES.items() if nodes >= size), 1)
-        yield Row(NARROW, nodes, max(trees // fewer, 2) if problem.has_wide_rows else trees)
+        is_costly = problem.has_wide_rows and nodes >= HUGE_NODES
+        yield Row(NARROW, nodes, max(trees // FEWER_HUGE_TREES, 2) if is_costly else trees)
     for children in settings.discovery.children if problem.has_wide_rows else []:
         yield Row(children, max(LEAST_WIDE_NODES, 2 * children), trees)
 
 
-def measure(trained: Trained, row: Row, rng: np.random.Generator) -> dict[str, Any]:
-    problem, _, weights = trained.expanded(nodes=row.nodes)
-    cases = [
-        (problem.instance_for(tree, rng), scrambled_code(row.nodes, problem.dimension, rng))
-        for tree in row.draw(rng)
-    ]
-    label = f"discovery, {problem.name}, {row.nodes:,} nodes"
-    runs = list(closed_loops(Engine(weights, np.float32), problem, progress(cases, label)))
-    errors = [thought_error(problem, case[0], run) for case, run in zip(cases, runs, strict=True)]
+def measure(controller: Controller, problem: Problem, row: Row, seed: int) -> dict[str, Any]:
+    rng = stream(seed, "discovery", "test", problem.name, row.children, row.nodes, row.rewards)
+    # With new names, each tree meets other embeddings.
+    trees = [renamed(tree, LOADED_NODES, rng) for tree in row.draw(rng, problem.siblings_only)]
+    table = evaluate(controller, trees).table
+    failure = find_failure(controller, seed=seed) if row.rewards == "extreme" else None
     return {
         "problem": problem.name,
         **row._asdict(),
-        "gap": row.gap,
-        "sharpening": trained.problem.sharpening,
-        **share_columns("walk_success", [run.exact for run in runs]),
-        "thought_error": np.median(errors),
+        "gap": row.tree_class(problem.siblings_only).gap,
+        **share_columns("walk_success", table["exact"]),
+        "thought_error": np.median(table.get("thought_error", np.nan)),
+        "failure_nodes": len(failure) if failure else np.nan,
     }
 
 
 def discovery_part(
     seed: int, problem: str, settings: Settings, inputs: WeightsFile, outputs: TableFile
 ) -> None:
-    trained = open_trained(inputs.weights)
-    rows = [
-        measure(trained, row, stream(seed, "discovery", "test", problem, *row[:2]))
-        for row in rows_for(trained.problem, settings)
-    ]
-    write_table(outputs.table, pd.DataFrame(rows))
+    trained = open_trained(inputs.weights, max_nodes=LOADED_NODES)
+    controller, record = controller_of(trained, np.float32), trained.problem
+    table = pd.DataFrame(
+        measure(controller, record, row, seed) for row in rows_for(record, settings)
+    )
+    table["sharpening"] = trained.model.config.sharpening
+    for name in ("converged", "attempts", "steps", "lost_steps"):
+        table[name] = int(getattr(trained.training, name))
+    write_table(outputs.table, table[[*FIRST_COLUMNS, *table.columns.drop(FIRST_COLUMNS)]])

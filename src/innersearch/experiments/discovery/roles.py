@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from innersearch.experiments.discovery.evaluate import NARROW, Row
+from innersearch.experiments.discovery.evaluate import NARROW, NARROW_GAP, Row
 from innersearch.experiments.jobs import TableFile, WeightsFile
 from innersearch.experiments.schema import Settings
 from innersearch.measuring.roles import FAILURES, Case, attention_on_roles, failure
@@ -56,7 +56,9 @@ def roles(controller: Controller, cases: list[Case]) -> pd.DataFrame:
 
 def roles_part(seed: int, settings: Settings, inputs: WeightsFile, outputs: TableFile) -> None:
     row = Row(NARROW, NODES, min(settings.discovery.trees, MAX_TREES))
-    controller = Controller(*open_trained(inputs.weights).expanded(nodes=NODES, reward_gap=row.gap))
+    controller = Controller(
+        *open_trained(inputs.weights).expanded(nodes=NODES, reward_gap=NARROW_GAP)
+    )
     problem = controller.format.name
     rng = stream(seed, "discovery", "roles", problem)
     cases = [(tree, controller.format.instance_for(tree, rng)) for tree in row.draw(rng)]

@@ -9,14 +9,16 @@ Nodes = Annotated[Whole, Field(ge=5, le=2046)]
 
 
 class Discovery(Section):
-    """Training models of the paper's class on trees of at most 12 nodes, and testing on others."""
+    """Training models of the paper's class as `learn` does, and testing them on larger trees."""
 
-    greedy_steps: Steps = 3000
-    """Batches of 64 prefixes for Problem I."""
-    dfs_steps: Steps = 7000
+    greedy_steps: Steps = 6000
+    """The most batches of 64 prefixes for Problem I, over all attempts."""
+    dfs_steps: Steps = 20_000
     """The same for Problem II."""
-    implicit_steps: Steps = 7000
+    implicit_steps: Steps = 20_000
     """The same for Problem III."""
+    best_first_steps: Steps = 20_000
+    """The same for best-first search."""
     learning_rate: Annotated[Positive, Field(le=1)] = 0.01
     """The peak rate."""
     weight_decay: Annotated[Real, Field(ge=0, le=1)] = 0.05
@@ -29,14 +31,18 @@ class Discovery(Section):
     """The same for Problem II."""
     implicit_sizes: Grid[Nodes] = [12, 64]
     """The same for Problem III."""
+    best_first_sizes: Grid[Annotated[Whole, Field(ge=5, le=1000)]] = [64]
+    """The same for best-first search. Any two of n rewards lie 1.6 / n apart, or 0.1."""
     children: Grid[Annotated[Whole, Field(ge=5, le=256)]] = [30, 64]
     """C: the widest family in Problem II's wide trees, which have max(64, 2C) nodes."""
     trees: Annotated[Whole, Field(ge=2, le=2000)] = 100
-    """Test trees for each row. DFS gets a third from 256 nodes on, and a twelfth from 1,024."""
+    """Test trees for each row. DFS gets a twelfth from 1,024 nodes on.
+    The worst-case rows of explicit trees get ten times as many."""
 
     def costs(self) -> dict[str, Cost]:
-        sizes = [*self.dfs_sizes, *self.implicit_sizes, *(2 * each for each in self.children)]
-        longest = max(self.greedy_steps, self.dfs_steps, self.implicit_steps)
+        sizes = [*self.dfs_sizes, *self.implicit_sizes, *self.best_first_sizes]
+        sizes += [2 * each for each in self.children]
+        longest = max(self.greedy_steps, self.dfs_steps, self.implicit_steps, self.best_first_steps)
         return {
             "discovered_model": Cost(0.05 * longest, 1e9, "the steps in discovery"),
             "discovery_part": Cost(

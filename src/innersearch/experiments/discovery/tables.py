@@ -2,7 +2,8 @@ from innersearch.results.keys import Table
 
 TABLES = {
     "discovery": Table(
-        keys=["problem", "children", "nodes"],
+        keys=["problem", "rewards", "children", "nodes"],
+        later_keys={"rewards": "uniform"},
         plotted=["walk_success"],
         summary="summary-discovery",
         fixed=["trees", "gap", "sharpening"],

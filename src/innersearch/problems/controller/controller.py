@@ -20,6 +20,7 @@ from innersearch.model.transformer import Transformer
 from innersearch.plumbing.files import as_path, refuse_to_replace
 from innersearch.plumbing.tensor_files import write_tensors
 from innersearch.problems.budget import Budget, measure_budget
+from innersearch.problems.catalogue import problem_taught_by
 from innersearch.problems.constructions import UNMASKED
 from innersearch.problems.controller.diagnosis import findings
 from innersearch.problems.controller.opening import open_weights
@@ -29,14 +30,20 @@ from innersearch.problems.policy import Policy
 from innersearch.problems.rollout import Decode, WatchedDecoder, rollout
 from innersearch.search.codes import CodeDictionary
 from innersearch.search.dictionaries import Dictionary
+from innersearch.search.teachers import Teacher
 
 if TYPE_CHECKING:
     from torch import nn
+
+    from innersearch.networks.history import Training
+    from innersearch.problems.controller.trained import Trained
 
 LOADED_NODES = 2046  # as many as have a coherence of 1/8 at d = 64
 
 
 class Controller(Walker):
+    _trained: "Trained | None" = None  # the compact model, if these weights are its expansion
+
     def __init__(
         self,
         policy: TokenFormat,
@@ -76,6 +83,11 @@ class Controller(Walker):
     @cached_property
     def engine(self) -> Engine:
         return Engine(self.weights, self.dtype)
+
+    @property
+    def training(self) -> "Training | None":
+        """How `learn` or `discovery` came by these weights, if that is on record."""
+        return self._trained.training if self._trained else None
 
     @property
     def needs_projector(self) -> bool:
@@ -130,6 +142,16 @@ class Controller(Walker):
     def budget(self) -> Budget:
         return measure_budget(self.weights)
 
+    def save(self, path: str | Path) -> None:
+        """A trained model in its compact form, which serves any bounds."""
+        path = as_path(path, "the path")
+        if not self._trained:
+            raise InputError(
+                "only a model as it was trained has a compact form; use export for these weights"
+            )
+        refuse_to_replace(path, b'"architecture":"{', "a file of trained weights")
+        self._trained.save(path)
+
     def export(self, path: str | Path) -> None:
         path = as_path(path, "the path")
         refuse_to_replace(path, b'"bounds":"{', "a file of exported weights")
@@ -139,18 +161,45 @@ class Controller(Walker):
         write_tensors(path, {"dictionary": self.dictionary.vectors, **tensors}, metadata)
 
     @classmethod
-    def load(cls, path: str | Path, policy: type[Policy] | None = None) -> Any:
-        """Exported or trained weights. `policy` is needed for a class that does not ship here.
+    def load(
+        cls,
+        path: str | Path,
+        policy: type[Policy] | None = None,
+        *,
+        teacher: str | Teacher | None = None,
+    ) -> Any:
+        """Exported or trained weights.
 
-        A model outside the paper's class is no `Controller`, and has only `run` and `module`.
+        `policy` is needed for a class that does not ship here, and `teacher` for a model that
+        learned from a function. A model outside the paper's class is no `Controller`, and has
+        only `run` and `module`.
         """
         path = as_path(path, "the path")
         if policy is not None and not (isinstance(policy, type) and issubclass(policy, Policy)):
             raise InputError(f"the policy must be a class such as Dfs, not {shown(policy)}")
-        stored = open_weights(path, max_nodes=LOADED_NODES, policy=policy)
+        taught = None if teacher is None else problem_taught_by(teacher).name
+        function = teacher if callable(teacher) else None
+        stored = open_weights(path, max_nodes=LOADED_NODES, policy=policy, teacher=function)
         if isinstance(stored, Parts):
-            return cls(*stored)
-        return Controller(*stored.expanded()) if stored.is_tied else stored.outside()
+            loaded: Walker = cls(*stored)
+        else:
+            loaded = controller_of(stored) if stored.is_tied else stored.outside()
+        if taught not in (None, loaded.format.name):
+            raise InputError(
+                f"{path} holds a model for {loaded.format.name} search, so leave out the teacher; "
+                "evaluate can judge it by another"
+            )
+        return loaded
+
+
+def controller_of(trained: "Trained", dtype: DTypeLike = np.float64) -> Controller:
+    controller = Controller(*trained.expanded(), dtype)
+    controller._trained = trained
+    return controller
+
+
+def trained_behind(walker: Walker) -> "Trained | None":
+    return walker._trained if isinstance(walker, Controller) else None
 
 
 def _float_type(dtype: DTypeLike) -> np.dtype:

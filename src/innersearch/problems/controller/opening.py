@@ -10,30 +10,35 @@ import numpy as np
 from innersearch.errors import InputError
 from innersearch.model import storage
 from innersearch.plumbing.tensor_files import read_tensors
-from innersearch.problems.catalogue import problem_named
+from innersearch.problems.catalogue import stored_problem
 from innersearch.problems.constructions import CAUSAL, UNMASKED
 from innersearch.problems.controller.walker import Parts
 from innersearch.problems.formats.format import TokenFormat
 from innersearch.search.codes import MAX_NODES, CodeDictionary
 from innersearch.search.dictionaries import Dictionary
+from innersearch.search.teachers import Teacher
 
 if TYPE_CHECKING:
     from innersearch.problems.controller.trained import Trained
 
 
 def open_weights(
-    path: Path, *, max_nodes: int, policy: type[TokenFormat] | None = None
+    path: Path,
+    *,
+    max_nodes: int,
+    policy: type[TokenFormat] | None = None,
+    teacher: Teacher | None = None,
 ) -> "Parts | Trained":
     """`max_nodes` limits a trained model. An exported one has bounds of its own."""
     tensors, metadata = read_tensors(path)
     if "model" in metadata:
         from innersearch.problems.controller.trained import Trained  # only this needs torch
 
-        return Trained.read(path, tensors, metadata, max_nodes)
+        return Trained.read(path, tensors, metadata, max_nodes, teacher)
     if "problem" not in metadata:
         raise InputError(f"{path}: these are not the weights of a controller")
     try:
-        bounded = _format(metadata, policy)
+        bounded = _format(metadata, policy, teacher)
         bounded.require_bounds()
         weights = storage.from_tensors(tensors, metadata, first_registers=bounded.registers())
         dictionary = _read_signs(tensors["dictionary"])
@@ -52,10 +57,12 @@ def open_trained(path: Path, *, max_nodes: int = MAX_NODES) -> "Trained":
     return stored
 
 
-def _format(metadata: dict[str, str], kind: type[TokenFormat] | None) -> TokenFormat:
+def _format(
+    metadata: dict[str, str], kind: type[TokenFormat] | None, teacher: Teacher | None
+) -> TokenFormat:
     name, bounds = metadata["problem"], json.loads(metadata["bounds"])
     if kind is None and "projector" in metadata:
-        kind = problem_named(name).format
+        kind = stored_problem(name, teacher).format
         # The file may also hold arguments that only a construction takes.
         bounds = {each.name: bounds[each.name] for each in fields(kind)}
     kind = kind or (CAUSAL if metadata["causal"] == "true" else UNMASKED).get(name)

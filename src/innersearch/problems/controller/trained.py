@@ -9,36 +9,44 @@ import numpy as np
 from innersearch.errors import InputError
 from innersearch.networks import loading
 from innersearch.networks.expansion import expand
+from innersearch.networks.history import Training
 from innersearch.networks.learned import Learned
-from innersearch.networks.saving import TrainedFor
+from innersearch.networks.saving import TrainedFor, save_trained
 from innersearch.networks.tied import TiedController
-from innersearch.problems.catalogue import Problem, problem_named
+from innersearch.problems.catalogue import Problem, stored_problem
 from innersearch.problems.controller.outside import OutsideTheClass
 from innersearch.problems.controller.walker import Parts
 from innersearch.problems.formats.format import USUAL_COHERENCE
 from innersearch.search.codes import CAPACITY, usual_code
+from innersearch.search.teachers import Teacher
 
 LEAST_GAP = 1e-3  # it refuses no more than it must; how close rewards may come is measured
 
 
 @dataclass(frozen=True)
 class Trained:
-    path: Path
     model: Learned
     limits: TrainedFor | None  # None if it knows one tree and one dictionary
     problem: Problem
     max_nodes: int
+    training: Training | None = None
+    path: Path = Path()  # of its file, if it was read from one
 
     @classmethod
     def read(
-        cls, path: Path, tensors: dict[str, np.ndarray], metadata: dict[str, str], max_nodes: int
+        cls,
+        path: Path,
+        tensors: dict[str, np.ndarray],
+        metadata: dict[str, str],
+        max_nodes: int,
+        teacher: Teacher | None,
     ) -> Self:
         model, limits = (
             loading.network(path, tensors, metadata),
             loading.trained_for(path, metadata),
         )
         try:
-            problem = problem_named(limits.problem if limits else "dfs")
+            problem = stored_problem(limits.problem if limits else "dfs", teacher)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         if isinstance(model, TiedController) and (
@@ -46,7 +54,7 @@ class Trained:
         ):
             raise InputError(f"{path}: its trained_for does not name a problem with its tokens")
         max_nodes = min(max_nodes, CAPACITY.get(model.dimension, 3) - 2)
-        return cls(path, model, limits, problem, max_nodes)
+        return cls(model, limits, problem, max_nodes, loading.training(path, metadata), path)
 
     @property
     def is_tied(self) -> bool:
@@ -68,12 +76,15 @@ class Trained:
             coherence=USUAL_COHERENCE,
         )
         units = dict.fromkeys(["reward", "proposed_reward"], reward_bound or 1)
-        weights = expand(self.model, bounded.layout, self.problem.sharpening, units)
+        weights = expand(self.model, bounded.layout, self.model.config.sharpening, units)
         return Parts(bounded, usual_code(bounded.nodes, bounded.dimension), weights)
 
     def outside(self, *, nodes: int | None = None) -> OutsideTheClass:
         tokens = self.problem.tokens(self._within_limit(nodes), self.model.dimension)
         return OutsideTheClass(self.model, tokens, self.path, knows_one_dictionary=not self.limits)
+
+    def save(self, path: Path) -> None:
+        save_trained(path, self.model, self.limits, self.training)
 
     def _within_limit(self, nodes: int | None) -> int:
         if nodes and nodes > self.max_nodes:

@@ -23,7 +23,7 @@ class TreeFormat(TokenFormat[Tree, StepT]):
     def memory(self, instance: Tree, dictionary: Dictionary) -> np.ndarray:
         if not isinstance(instance, Tree):
             raise InputError(f"{self.name} search takes a Tree, not a {type(instance).__name__}")
-        if self.reward_gap:
+        if self.checks_instances:
             self.check_tree(instance)
             self.check_dictionary(dictionary, instance.nodes.max())
         return self.layout.tokens(

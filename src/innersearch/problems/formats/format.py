@@ -3,10 +3,11 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -49,6 +50,16 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
     @cached_property
     def layout(self) -> Layout:
         return Layout(**self.registers())
+
+    @cached_property
+    def checks_instances(self) -> bool:
+        return self.reward_gap > 0
+
+    def unchecked(self) -> Self:
+        """The same tokens, for instances that may lie outside the bounds."""
+        lenient = copy(self)
+        vars(lenient)["checks_instances"] = False
+        return lenient
 
     @abstractmethod
     def registers(self) -> dict[str, int]:

@@ -82,11 +82,15 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
         return instance._replace(front_end=remembering(instance.front_end))
 
     def memory(self, instance: ImplicitTree, dictionary: Dictionary) -> np.ndarray:
-        if self.reward_gap:
+        if self.checks_instances:
             self.check_dictionary(dictionary, self.nodes)
         return self.layout.tokens(0)
 
     def instance_for(self, tree: Tree, rng: np.random.Generator) -> ImplicitTree:
+        if (widest := np.bincount(tree.parents).max()) > self.branching:
+            raise InputError(
+                f"a node has {widest:,} children, and these tokens have phases for {self.branching}"
+            )
         return synthetic(tree, self.dimension, min(1, self.thought_bound), rng)
 
     def teacher(self, instance: ImplicitTree) -> Iterator[Record]:
@@ -191,7 +195,8 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
                     f"the front end proposed node {child} again, below node {record.node}; "
                     "in a tree each node has one parent and appears once"
                 )
-            self._check_gaps(proposal, siblings)
+            if self.checks_instances:
+                self._check_gaps(proposal, siblings)
             seen.add(child)
             record = replace(
                 record, thought=thought, child=child, reward=reward, phase=record.phase + 1
@@ -219,7 +224,8 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
         if not isinstance(reward, Real):
             raise InputError(f"{where} has reward {reward}, not a number")
         proposal = Proposal(self._padded(thought, where), int(node), float(reward))
-        self._check_bounds(proposal, where)
+        if self.checks_instances:
+            self._check_bounds(proposal, where)
         return proposal
 
     def _padded(self, thought: ArrayLike, where: str) -> np.ndarray:

@@ -18,7 +18,8 @@ from innersearch.problems.catalogue import problem_named
 from innersearch.problems.formats.format import TokenFormat
 from innersearch.results.tables import write_table
 from innersearch.search.codes import scrambled_code
-from innersearch.search.shapes import mixed_trees, with_real_rewards
+from innersearch.search.sampling import TreeClass
+from innersearch.search.shapes import mixed_trees
 
 NODES, MAX_CHILDREN, GAP, DIMENSION, COHERENCE = 7, 3, 0.5, 16, 0.25
 PREFIXES_IN_BATCH, PREFIXES_AT_ONCE = 64, 512
@@ -31,7 +32,9 @@ def sample(problem: TokenFormat, count: int, seed: int, purpose: str) -> Traject
     for index in range(count):
         rng = stream(seed, "minimisers", purpose, index)
         shapes = mixed_trees(3, NODES, MAX_CHILDREN, rng)  # one of each kind
-        tree = with_real_rewards(shapes[rng.integers(len(shapes))], GAP, rng)
+        tree = TreeClass(MAX_CHILDREN, GAP).with_uniform_rewards(
+            shapes[rng.integers(len(shapes))], rng
+        )
         instances.append(problem.instance_for(tree, rng))
     dictionary = scrambled_code(NODES, DIMENSION, stream(seed, "minimisers", "dictionary"))
     return Trajectories(problem, instances, dictionary)

@@ -1,0 +1,153 @@
+"""Attempts, each from new random weights, until one passes validation or the budget ends.
+
+An attempt finds the search within seconds or not at all. So it starts on tiny trees, with spare
+heads, and is given up early. Its loss says little, and only validation trees judge it.
+"""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from innersearch.learning.method.curriculum import DIMENSION
+from innersearch.learning.method.journal import Journal
+from innersearch.learning.method.rounds import (
+    FIND,
+    MOST_TRAINING_NODES,
+    POLISH,
+    PRUNE,
+    Lessons,
+    Phase,
+    Round,
+)
+from innersearch.learning.training import seeded
+from innersearch.networks.history import Stretch, Training
+from innersearch.networks.saving import TrainedFor
+from innersearch.networks.tied import TiedConfig, TiedController
+
+SHORT_ROUND = 200  # steps, to find or to prune
+STRETCH = 100  # steps in a row of the losses, and between two snapshots
+FOUND, CONVERGED = 0.5, 0.97  # shares of the validation trees
+POLISH_ROUNDS = 3
+
+
+class Candidate(NamedTuple):
+    validation: float
+    attempt: int
+    model: TiedController
+
+
+class Trainer:
+    def __init__(
+        self,
+        lessons: Lessons,
+        steps: int,
+        watch: Callable[[int, TiedController], None] | None = None,
+        journal: Journal | None = None,
+    ):
+        self._lessons, self._budget, self._watch, self._journal = lessons, steps, watch, journal
+        self._problem = problem = lessons.curriculum.problem
+        self.limits = TrainedFor(MOST_TRAINING_NODES, problem.max_children, problem.name)
+        self._first_heads = problem.first_heads or problem.heads
+        self._spent, self._attempt = 0, 0
+        self._stretches: list[Stretch] = []
+        self._unfinished: list[Candidate] = []
+        self._polished: list[Candidate] = []
+
+    def run(self) -> tuple[TiedController, Training]:
+        while self._left and not self._has_converged:
+            self._attempt += 1
+            if found := self._find():
+                self._polish(found._replace(model=self._pruned(found.model)))
+        best = _best(self._polished)
+        ends = [0] + [stretch.step for stretch in self._stretches]
+        is_lost = [stretch.attempt != best.attempt for stretch in self._stretches]
+        training = Training(
+            converged=self._has_converged,
+            attempts=self._attempt,
+            steps=self._spent,
+            lost_steps=int(np.diff(ends) @ is_lost),
+            validation=best.validation,
+            stretches=self._stretches,
+        )
+        return best.model.cpu(), training
+
+    @property
+    def _left(self) -> int:
+        return self._budget - self._spent
+
+    @property
+    def _has_converged(self) -> bool:
+        return any(each.validation >= CONVERGED for each in self._polished)
+
+    def _find(self) -> Candidate | None:
+        """A model that mostly walks right or, if the budget leaves no choice, the best so far."""
+        reserve = 0 if self._polished else min(self._problem.polish_steps, self._budget // 2)
+        model = self._new_model()
+        for _ in range(self._problem.patience):
+            if self._left <= reserve:
+                break
+            model, _, validation = self._round(model, FIND, min(SHORT_ROUND, self._left - reserve))
+            self._unfinished.append(Candidate(validation, self._attempt, model))
+            if validation >= FOUND:
+                return self._unfinished[-1]
+        return _best(self._unfinished) if self._left <= reserve and not self._polished else None
+
+    def _pruned(self, model: TiedController) -> TiedController:
+        while spare := model.first_heads - self._first_heads:
+            if steps := min(SHORT_ROUND, self._left // (2 * spare)):
+                model = self._round(model, PRUNE, steps).model
+            else:
+                model = model.without_first_head(model.first_heads - 1)
+        return model
+
+    def _polish(self, start: Candidate) -> None:
+        """A round that makes the model worse is taken back."""
+        best = start._replace(validation=-1)
+        for _ in range(POLISH_ROUNDS):
+            steps = min(self._problem.polish_steps, self._left)
+            model, _, validation = self._round(best.model, POLISH, steps)
+            self._polished.append(Candidate(validation, start.attempt, model))
+            best = _best([best, self._polished[-1]])
+            if self._has_converged or not self._left or best.validation < FOUND / 2:
+                return
+
+    def _new_model(self) -> TiedController:
+        problem = self._problem
+        token = problem.tokens(MOST_TRAINING_NODES, DIMENSION).parts()
+        config = TiedConfig.for_token(token, problem.layers, problem.heads)
+        config = replace(config, first_heads=problem.heads + problem.spare_heads)
+        if problem.registers:
+            config = replace(config, vectors=problem.registers, gates=2 * problem.registers)
+        with seeded(self._lessons.stream("weights", self._attempt)):
+            return TiedController(config).to(self._lessons.recipe.device)
+
+    def _round(self, model: TiedController, phase: Phase, steps: int) -> Round:
+        first, journal = self._spent, self._journal
+        done = journal and journal.recall(first, self._lessons.recipe.device)
+        if not done:
+            done = self._lessons.round(model, phase, range(first, first + steps), self._before_step)
+            if journal:
+                journal.keep(first, done)
+        self._spent += steps
+        for start in range(0, steps, STRETCH):
+            losses = np.nan_to_num(done.losses[start : start + STRETCH])
+            step, loss = first + start + len(losses), float(f"{losses.mean():.6g}")
+            self._stretches.append(Stretch(step, self._attempt, phase.name, loss))
+        print(
+            f"{self._problem.name}: attempt {self._attempt}, {phase.name}, step {self._spent:,} of "
+            f"at most {self._budget:,}: exact on {done.validation:.0%} of the validation trees",
+            file=sys.stderr,
+        )
+        return done
+
+    def _before_step(self, step: int, model: TiedController) -> None:
+        if self._watch and step % STRETCH == 0:
+            self._watch(step, model)
+
+
+def _best(candidates: list[Candidate]) -> Candidate:
+    """Among equals, the latest."""
+    return max(reversed(candidates), key=lambda each: each.validation)

@@ -1,0 +1,71 @@
+"""`learn`: from a teacher to a controller."""
+
+import warnings
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+
+from innersearch.errors import InputError, require_count, shown
+from innersearch.learning.method.curriculum import Curriculum, TreeSource
+from innersearch.learning.method.rounds import Lessons, Recipe
+from innersearch.learning.method.trainer import Trainer
+from innersearch.learning.training import own_torch_settings
+from innersearch.networks.history import Training
+from innersearch.networks.tied import TiedController
+from innersearch.problems.catalogue import problem_taught_by
+from innersearch.problems.controller.controller import LOADED_NODES, Controller, controller_of
+from innersearch.problems.controller.trained import Trained
+from innersearch.search.teachers import Teacher
+
+MAX_LAYERS, MAX_HEADS, MAX_STEPS = 6, 16, 10**6
+
+
+def learn(
+    teacher: str | Teacher,
+    *,
+    seed: int = 0,
+    trees: TreeSource | None = None,
+    layers: int | None = None,
+    heads: int | None = None,
+    steps: int | None = None,
+    watch: Callable[[int, Controller], object] | None = None,
+) -> Controller:
+    """Train a model of the paper's class, from random weights, on the teacher's next token.
+
+    `teacher` is "greedy", "dfs", "implicit", "best-first", or a function from a `Tree` to the
+    nodes of its walk. `trees(nodes, rng)` draws one tree of that size, with rewards in [-1, 1].
+    `heads` is for each layer. `steps` caps all attempts together. `watch(step, controller)` gets
+    a snapshot every 100 steps. If no attempt passes validation, it warns and gives the best model.
+    """
+    problem = problem_taught_by(teacher)
+    require_count(seed, "the seed", least=0)
+    for name, function in {"trees": trees, "watch": watch}.items():
+        if function is not None and not callable(function):
+            raise InputError(f"{name} must be a function, not {shown(function)}")
+    if layers is not None:
+        require_count(layers, "layers", most=MAX_LAYERS)
+        problem = replace(problem, layers=int(layers), first_heads=None)
+    if heads is not None:
+        require_count(heads, "heads", most=MAX_HEADS)
+        problem = replace(problem, heads=int(heads), first_heads=None)
+    steps = problem.steps if steps is None else steps
+    require_count(steps, "steps", most=MAX_STEPS)
+
+    def controller(model: TiedController, training: Training | None = None) -> Controller:
+        return controller_of(Trained(model, trainer.limits, problem, LOADED_NODES, training))
+
+    def show(step: int, model: TiedController) -> None:
+        if watch:
+            watch(step, controller(deepcopy(model)))
+
+    trainer = Trainer(Lessons(Curriculum(problem, trees), int(seed), Recipe()), int(steps), show)
+    with own_torch_settings():
+        model, training = trainer.run()
+    if not training.converged:
+        warnings.warn(
+            f"training did not converge in {training.steps:,} steps: the best model is exact on "
+            f"{training.validation:.0%} of the validation trees. More steps, layers or heads may "
+            "help, or this search may be out of the class's reach.",
+            stacklevel=2,
+        )
+    return controller(model, training)
