@@ -89,13 +89,13 @@ generalisation:
   trees: 100
   large_trees: 32 # from 1,024 nodes on
 
-# Models of the paper's class, trained on trees of at most 12 nodes and tested on others
+# Models of the paper's class, trained on trees of at most 10 nodes and tested on others
 discovery:
   greedy_steps: 6000 # at most, over all attempts
   dfs_steps: 20000
   implicit_steps: 20000
   best_first_steps: 20000
-  learning_rate: 0.01
+  learning_rate: 0.005
   weight_decay: 0.05
   score_noise: 1
   greedy_sizes: [64, 256] # nodes of the test trees

@@ -187,6 +187,19 @@ def discovered(problem):
     return REFERENCE / "seed-0" / f"discovered-{problem}.safetensors"
 
 
+def released(problem):
+    """Seed 0's model of release 8a7b9db. Its DFS model fails on a tree of five nodes."""
+    return ROOT / "tests/releases/8a7b9db" / f"discovered-{problem}.safetensors"
+
+
+def worst_first(tree, node=None):
+    node = node or tree.root
+    yield node
+    for child in reversed(tree.children(node)):
+        yield from worst_first(tree, child)
+        yield node
+
+
 def evenly_spaced(tree):
     """The same order of rewards, at least 1/7 apart in [-1, 1] on up to 14 nodes."""
     return Tree(tree.parents, (tree.rewards.argsort().argsort() - 6.5) / 7, tree.nodes)

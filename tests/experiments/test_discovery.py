@@ -4,12 +4,10 @@ import pytest
 from support import discovered, generating, star
 
 from innersearch import Controller, Dfs, Implicit
-from innersearch.experiments.discovery.curriculum import Curriculum
 from innersearch.experiments.discovery.evaluate import Row, measure
 from innersearch.experiments.discovery.roles import roles
 from innersearch.measuring.walks import thought_error
 from innersearch.problems.catalogue import problem_named
-from innersearch.problems.controller.opening import open_trained
 
 PROBLEMS = {"greedy", "dfs", "implicit"}
 
@@ -17,13 +15,17 @@ PROBLEMS = {"greedy", "dfs", "implicit"}
 @pytest.mark.xdist_group("workflow")
 def test_the_stage_runs_at_toy_size(everything):
     results = everything / "results/smoke/seed-0"
-    for table in ("discovery", "discovery_budget", "discovery_losses", "discovery_roles"):
+    for table in ("discovery_budget", "discovery_roles"):
         assert set(pd.read_csv(results / f"{table}.csv")["problem"]) == PROBLEMS
-    for problem in PROBLEMS:
+    for table in ("discovery", "discovery_losses"):
+        assert set(pd.read_csv(results / f"{table}.csv")["problem"]) == {*PROBLEMS, "best-first"}
+    for problem in [*PROBLEMS, "best-first"]:
         assert Controller.load(results / f"discovered-{problem}.safetensors").policy.name == problem
     # Ten steps teach nothing, so a success would come from somewhere other than the weights.
     walks = pd.read_csv(results / "discovery.csv").query("problem != 'greedy'")
     assert (walks["walk_success"] == 0).all()
+    assert not walks["converged"].any()
+    assert walks.query("rewards == 'extreme'")["failure_nodes"].between(1, 3).tolist() == [True] * 3
 
 
 @pytest.mark.parametrize(("children", "nodes"), [(4, 64), (30, 64), (64, 128)])
@@ -35,28 +37,20 @@ def test_test_trees_are_as_hard_as_stated(children, nodes):
     assert max(widest) == children
     assert children == 4 or min(widest) == children
     assert max(tree.reward_bound for tree in drawn) <= 1
-    assert min(tree.reward_gap for tree in drawn) == pytest.approx(row.gap, rel=0.05)
+    assert min(tree.reward_gap for tree in drawn) == pytest.approx(row.tree_class().gap, rel=0.05)
 
 
-def test_training_trees_stay_small_and_depend_on_the_step_alone():
-    def pool(curriculum, step):
-        return curriculum.pool(step, np.random.default_rng(step))
-
-    resumed, whole = (
-        Curriculum(problem_named("dfs"), 0, 900),
-        Curriculum(problem_named("dfs"), 0, 900),
-    )
-    pools = [pool(whole, step) for step in (0, 400, 899)]
-    assert max(len(tree) for each in pools for tree in each.instances) <= 12
-    assert pools[-1].tokens.equal(pool(resumed, 899).tokens)
+def test_the_worst_case_row_has_its_rewards_at_the_ends():
+    drawn = Row(4, 12, 50, "extreme").draw(np.random.default_rng(0))
+    rewards = np.concatenate([tree.rewards for tree in drawn])
+    assert (np.abs(rewards) == 1).mean() > 0.5
+    assert min(tree.reward_gap for tree in drawn) == pytest.approx(0.1)
 
 
-def test_a_trained_model_scores_and_one_without_its_attention_does_not():
-    trained, row = open_trained(discovered("dfs")), Row(4, 20, 3)
-    assert measure(trained, row, np.random.default_rng(0))["walk_success"] == 1
-    trained.model.layers[0].scalar_value.data.zero_()
-    trained.model.layers[0].vector_value.data.zero_()
-    assert measure(trained, row, np.random.default_rng(0))["walk_success"] == 0
+def test_a_trained_model_scores_and_one_without_its_first_layer_does_not():
+    model, problem, row = Controller.load(discovered("dfs")), problem_named("dfs"), Row(4, 20, 3)
+    assert measure(model, problem, row, seed=0)["walk_success"] == 1
+    assert measure(model.without("0a"), problem, row, seed=0)["walk_success"] == 0
 
 
 def test_the_error_of_a_thought_is_its_distance_from_the_teachers():

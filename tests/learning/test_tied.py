@@ -8,6 +8,7 @@ from support import evenly_spaced, trees
 
 from innersearch.model.engine import Engine
 from innersearch.model.reference import Reference
+from innersearch.networks.distinct import Conditions, DistinctTokens, predict
 from innersearch.networks.expansion import expand
 from innersearch.networks.tied import TiedConfig, TiedController
 from innersearch.problems.budget import measure_budget
@@ -17,10 +18,12 @@ from innersearch.search.codes import scrambled_code
 PROBLEMS = ["greedy", "dfs", "implicit"]
 
 
-def untrained(name):
+def untrained(name, layers=None):
     torch.manual_seed(0)
     record = problem_named(name)
-    config = TiedConfig.for_token(record.tokens(5, 16).parts(), record.layers, record.heads)
+    config = TiedConfig.for_token(
+        record.tokens(5, 16).parts(), layers or record.layers, record.heads
+    )
     return TiedController(config).double()
 
 
@@ -62,3 +65,21 @@ def test_a_unit_of_reward_lies_inside_the_weights():
     plain = Reference(expand(model, problem.layout)).predict(tokens, 6)
     scaled = Reference(expand(model, problem.layout, units={"reward": 50}))
     np.testing.assert_allclose(scaled.predict(tokens * stretch, 6), plain * stretch, atol=1e-9)
+
+
+@pytest.mark.parametrize(("name", "layers"), [*((name, None) for name in PROBLEMS), ("dfs", 3)])
+@settings(max_examples=3)
+@given(tree=trees(max_nodes=5))
+def test_the_quick_step_has_the_plain_steps_outputs_and_gradients(name, layers, tree):
+    model = untrained(name, layers)
+    _, tokens, first = teacher_forced(name, tree, 16)
+    tokens, lengths = torch.tensor(tokens)[None], torch.arange(first, len(tokens) + 1)
+    plain = model(tokens.expand(len(lengths), -1, -1), lengths, factor=1.5)
+    batch = DistinctTokens(tokens).batch(torch.tensor([0]), lengths[None])
+    (quick,) = predict(model, batch, Conditions(factor=1.5))
+    torch.testing.assert_close(quick, plain, rtol=0, atol=1e-9)
+
+    direction, parameters = torch.randn_like(plain), list(model.parameters())
+    ours, theirs = (torch.autograd.grad(each, parameters, direction) for each in (quick, plain))
+    assert all(gradient.any() for gradient in theirs)
+    torch.testing.assert_close(ours, theirs, rtol=0, atol=1e-8)

@@ -14,6 +14,7 @@ from innersearch.experiments.discovery.fit import discovered_model
 from innersearch.experiments.jobs import WeightsAndTable
 from innersearch.experiments.schema import Settings
 from innersearch.pipeline.job import _sections
+from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.tensor_files import read_tensors
 from innersearch.problems import catalogue
 from innersearch.problems.formats.dfs import DfsFormat, State
@@ -34,7 +35,7 @@ def test_a_fourth_problem_is_trained_saved_loaded_and_run(tmp_path, monkeypatch)
     values = {f"discovery.{name}": value for name, value in Settings().discovery}
     settings = _sections(values | {"discovery.worst_steps": 3, "train.device": "cpu"})
     files = WeightsAndTable(tmp_path / "w", tmp_path / "losses.csv")
-    discovered_model(0, "worst", settings, files, None)
+    discovered_model(0, "worst", settings, files, Checkpoint(tmp_path / "c", "job", tmp_path / "d"))
     assert pd.read_csv(files.table)["step"].max() == 3
 
     bounds = ["--nodes", "3", "--reward-bound", "1", "--gap", "1"]

@@ -62,7 +62,7 @@ def test_a_hook_the_trace_and_the_engine_see_the_same_attention(dfs):
     for head, weights in decoder.attention(edge=2).items():
         np.testing.assert_allclose(seen[head], trace.attention(head), atol=1e-6)
         np.testing.assert_allclose(weights, seen[head][2 if head[0] == "0" else -1], atol=1e-6)
-    assert len(seen) == 6
+    assert len(seen) == 4
 
 
 def test_fine_tuning_lowers_the_loss_and_leaves_the_controller_alone():

@@ -34,6 +34,7 @@ class Problem:
     registers: int | None = None  # vectors inside the model, if fewer than the usual number
     max_children: int = 8  # in training, as is the next
     least_gap: float = 0.015
+    share_of_rate: float = 1  # of the recipe's learning rate
     patience: int = 6  # rounds in which an attempt must find the search
     steps: int = 12_000  # that `learn` may spend, unless it is told otherwise
     polish_steps: int = 2000  # in one round
@@ -64,7 +65,7 @@ PROBLEMS = [
         layers=1,
         heads=1,
         spare_heads=0,
-        steps=3000,
+        steps=6000,
         polish_steps=1000,
         paper=InThePaper("I", width=(4, 2), rate_power=6, control=["child"]),
     ),
@@ -82,7 +83,8 @@ PROBLEMS = [
         registers=10,
         max_children=4,
         least_gap=0.05,
-        patience=15,
+        share_of_rate=0.6,
+        patience=12,
         steps=20_000,
         # Thoughts have a norm of up to 1 in training, and a trained model blurs them.
         fixed={"branching": 4, "thought_bound": 2},

@@ -1,6 +1,10 @@
 """The tied models' losses and exact walks, and their heads beside the paper's."""
 
+from typing import Any
+
+import pandas as pd
 import seaborn as sns
+from matplotlib.axes import Axes
 
 from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.problems.catalogue import PROBLEMS
@@ -9,43 +13,58 @@ from innersearch.results.roles_plot import ROLES_NOTE, SEEDS_SHOWN, draw_roles
 from innersearch.results.tables import read_seeds
 
 ROLES = ["visited", "forward", "route", "backtrack", "parent's edge", "generate"]
+TITLES = {problem.name: problem.title for problem in PROBLEMS}
+BY_PROBLEM: dict[str, Any] = {
+    "hue": "problem",
+    "hue_order": list(TITLES.values()),
+    "palette": [*style.BY_PROBLEM["palette"], style.PURPLE],
+}
 
 
 def discovery_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
-    losses = read_seeds(inputs.named("discovery_losses")).replace({"problem": style.PROBLEM_NAMES})
-    walks = read_seeds(inputs.named("discovery"))
-    walks = walks.sort_values(
-        "problem", key=lambda names: names.map(style.PROBLEM_NAMES), kind="stable"
+    losses, walks = (
+        read_seeds(inputs.named(name)).replace({"problem": TITLES})
+        for name in ("discovery_losses", "discovery")
     )
-    walks = walks.replace({"problem": style.PROBLEM_NAMES})
-    walks["trees"] = [f"{row.nodes:,} nodes, C = {row.children}" for row in walks.itertuples()]
-    walks["row"] = walks["problem"].str.removeprefix("Problem ") + ": " + walks["trees"]
-    with style.drawing(*outputs, height=3.2) as figure:
+    with style.drawing(*outputs, height=3.8) as figure:
         training, testing = figure.subplots(1, 2)
-        style.lines(training, losses, "step", "loss", **style.BY_PROBLEM)
-        training.set(
-            title="(a) Training, on up to 12 nodes", xlabel="Step", ylabel="Loss", yscale="log"
-        )
-        bars = {"estimator": "median", "errorbar": None, "legend": False, "alpha": 0.6}
-        sns.barplot(walks, x="walk_success", y="row", ax=testing, **style.BY_PROBLEM, **bars)
-        sns.stripplot(
-            walks, x="walk_success", y="row", color="black", size=3, jitter=False, ax=testing
-        )
-        testing.set(
-            title="(b) Unseen trees", xlabel="Share of exact walks", ylabel="", xlim=(0, 1.03)
-        )
-        style.legend_above(figure, training, columns=3)
+        _draw_losses(training, losses)
+        _draw_walks(testing, walks)
+        style.legend_above(figure, training, columns=len(TITLES))
         style.footnote(
             figure,
-            "A band in (a) covers the seeds. In (b) a dot is a seed, a bar is their median, and C "
-            "is the most children of a node.",
+            "A line in (a) is one attempt of one seed, and the loss rises where harder trees "
+            "begin. In (b) a dot is a seed, and a bar is their median. C is the most children of a "
+            "node, and extreme rewards lie at the ends of [-1, 1].",
         )
+
+
+def _draw_losses(axes: Axes, losses: pd.DataFrame) -> None:
+    losses = losses.assign(line=losses.groupby(["seed", "attempt"]).ngroup())
+    looks = {"units": "line", "estimator": None, "linewidth": 0.7}
+    sns.lineplot(losses, x="step", y="loss", ax=axes, **looks, **BY_PROBLEM)
+    axes.set(title="(a) Training on small trees", xlabel="Step", ylabel="Loss", yscale="log")
+
+
+def _draw_walks(axes: Axes, walks: pd.DataFrame) -> None:
+    walks = walks.sort_values(
+        "problem", key=lambda titles: titles.map(BY_PROBLEM["hue_order"].index), kind="stable"
+    )
+    walks["row"] = [
+        f"{row.problem.removeprefix('Problem ')}: {row.nodes:,} nodes, "
+        + ("extreme" if row.rewards == "extreme" else f"C = {row.children}")
+        for row in walks.itertuples()
+    ]
+    bars = {"estimator": "median", "errorbar": None, "legend": False, "alpha": 0.6}
+    sns.barplot(walks, x="walk_success", y="row", ax=axes, **BY_PROBLEM, **bars)
+    sns.stripplot(walks, x="walk_success", y="row", color="black", size=3, jitter=False, ax=axes)
+    axes.set(title="(b) Unseen trees", xlabel="Share of exact walks", ylabel="", xlim=(0, 1.03))
 
 
 def discovery_roles_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
     table = read_seeds(inputs.tables[:SEEDS_SHOWN])
     table = table[(table["role"] != "generate") | (table["value"] > 0)]
-    two_layers = [problem for problem in PROBLEMS if problem.layers == 2]
+    two_layers = [problem for problem in PROBLEMS if problem.paper and problem.layers == 2]
     with style.drawing(*outputs, height=3.1 * len(two_layers)) as figure:
         places = figure.add_gridspec(len(two_layers))
         for index, problem in enumerate(two_layers):

@@ -19,8 +19,8 @@ class Discovery(Section):
     """The same for Problem III."""
     best_first_steps: Steps = 20_000
     """The same for best-first search."""
-    learning_rate: Annotated[Positive, Field(le=1)] = 0.01
-    """The peak rate."""
+    learning_rate: Annotated[Positive, Field(le=1)] = 0.005
+    """The peak rate. Problem III takes 0.6 of it."""
     weight_decay: Annotated[Real, Field(ge=0, le=1)] = 0.05
     """The decoupled decay of the layers' matrices."""
     score_noise: Annotated[Real, Field(ge=0, le=100)] = 1.0

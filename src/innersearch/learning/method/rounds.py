@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -22,20 +21,29 @@ MOST_TRAINING_NODES = 10
 BATCHES_TO_RANK_HEADS = 6
 
 
+class Exam(NamedTuple):
+    trees: int
+    nodes: int
+    hard: bool
+
+
+EARLY_EXAM = Exam(trees=24, nodes=12, hard=False)
+FINAL_EXAMS = [Exam(trees=200, nodes=12, hard=True), Exam(trees=50, nodes=32, hard=True)]
+
+
 class Phase(NamedTuple):
     name: str
     sizes: range  # of its trees
     hard: bool
-    rate: float  # as a share of the recipe's
 
 
-FIND = Phase("find", range(3, 7), hard=False, rate=1)
-PRUNE = Phase("prune", range(3, 8), hard=False, rate=1 / 2)
-POLISH = Phase("polish", range(4, MOST_TRAINING_NODES + 1), hard=True, rate=1 / 2)
+FIND = Phase("find", range(3, 7), hard=False)
+PRUNE = Phase("prune", range(3, 8), hard=False)
+POLISH = Phase("polish", range(4, MOST_TRAINING_NODES + 1), hard=True)
 
 
 class Recipe(NamedTuple):
-    rate: float = 0.01
+    rate: float = 0.005
     weight_decay: float = 0.05
     score_noise: float = 1
     device: str = "cpu"
@@ -52,6 +60,7 @@ class Lessons:
     curriculum: Curriculum
     seed: int
     recipe: Recipe
+    _exams: dict[Exam, Trajectories] = field(default_factory=dict)
 
     def round(
         self,
@@ -76,9 +85,8 @@ class Lessons:
             factor = 2 ** rng.uniform(-1, 1)
             return pools.loss(model, Conditions(factor, recipe.score_noise, generator, gains))
 
-        how = Optimisation(
-            recipe.rate * phase.rate, weight_decay=recipe.weight_decay, decays=phase is POLISH
-        )
+        rate = recipe.rate * self.curriculum.problem.share_of_rate
+        how = Optimisation(rate, weight_decay=recipe.weight_decay, decays=phase is POLISH)
         losses = train(model, loss_at, len(steps), how, phase.name)
         if fading is not None:
             model = model.without_first_head(fading)
@@ -86,26 +94,21 @@ class Lessons:
 
     def validation(self, model: TiedController, phase: Phase) -> float:
         """The share of exact walks, on trees larger than the phase's. It has not seen them."""
-        shares = [
-            walks.correct(every_step(model, walks.tokens, walks.first)).all(axis=1).mean()
-            for walks in (self._final_exams if phase is POLISH else self._early_exams)
-        ]
-        return float(min(shares))
+        early = self._share(model, EARLY_EXAM)
+        if phase is not POLISH or not early:  # the final exams are slow, and would be no better
+            return early
+        return min(self._share(model, exam) for exam in FINAL_EXAMS)
 
     def stream(self, *identity: str | int) -> np.random.Generator:
         return stream(self.seed, "learn", self.curriculum.problem.name, *identity)
 
-    @cached_property
-    def _early_exams(self) -> list[Trajectories]:
-        return [self.curriculum.sample(24, 12, self.stream("early validation"), hard=False)]
-
-    @cached_property
-    def _final_exams(self) -> list[Trajectories]:
-        rng = self.stream("final validation")
-        return [
-            self.curriculum.sample(count, nodes, rng, hard=True)
-            for count, nodes in ((200, 12), (50, 32))
-        ]
+    def _share(self, model: TiedController, exam: Exam) -> float:
+        if exam not in self._exams:
+            rng = self.stream("validation", exam.trees, exam.nodes)
+            self._exams[exam] = self.curriculum.sample(exam.trees, exam.nodes, rng, hard=exam.hard)
+        walks = self._exams[exam]
+        right = walks.correct(every_step(model, walks.tokens, walks.first))
+        return float(right.all(axis=1).mean())
 
 
 @torch.no_grad()
