@@ -93,7 +93,7 @@ generalisation:
 discovery:
   greedy_steps: 6000 # at most, over all attempts
   dfs_steps: 20000
-  implicit_steps: 20000
+  implicit_steps: 24000
   best_first_steps: 20000
   learning_rate: 0.005
   weight_decay: 0.05

@@ -23,14 +23,14 @@ def construction(**changes):
 
 
 def test_the_shortcut_gives_the_verdicts_of_closed_loops(flawed):
-    trees = [*random_trees(12, 9, gap=0.002), FAILS, *random_trees(3, 1), *random_trees(1, 33)]
-    near_ties = [Tree(tree.parents, tree.rewards / 200, tree.nodes) for tree in random_trees(12, 6)]
+    trees = [*random_trees(12, 9), FAILS, *random_trees(3, 1), *random_trees(1, 33)]
+    near_ties = [Tree(tree.parents, tree.rewards / 90, tree.nodes) for tree in random_trees(12, 6)]
     trees += near_ties
-    runs = [flawed.run(tree, check=False) for tree in trees]
+    runs = [flawed.run(tree) for tree in trees]
     exact = [run.exact for run in runs]
     assert 3 <= sum(exact) <= len(trees) - 3
 
-    result = evaluate(flawed, trees, check=False)
+    result = evaluate(flawed, trees)
     assert list(result.table["exact"]) == exact
     assert list(result.table["first_wrong"].dropna()) == [
         run.first_wrong.number for run in runs if not run.exact

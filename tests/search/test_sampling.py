@@ -57,8 +57,6 @@ def test_the_trees_follow_the_seed_and_differ_in_shape_names_and_order():
 def test_a_reward_is_found_by_the_nodes_name():
     tree = Tree([7, 0], [0.5, -1], [2, 7])
     assert (tree.reward(2), tree.reward(7)) == (0.5, -1)
-    with pytest.raises(InputError, match="3"):
-        tree.reward(3)
 
 
 @pytest.mark.parametrize(

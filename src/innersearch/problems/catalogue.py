@@ -34,7 +34,7 @@ class Problem:
     registers: int | None = None  # vectors inside the model, if fewer than the usual number
     max_children: int = 8  # in training, as is the next
     least_gap: float = 0.015
-    share_of_rate: float = 1  # of the recipe's learning rate
+    early_rate: float = 1  # until the polishing, as a share of the recipe's learning rate
     patience: int = 6  # rounds in which an attempt must find the search
     steps: int = 12_000  # that `learn` may spend, unless it is told otherwise
     polish_steps: int = 2000  # in one round
@@ -83,9 +83,9 @@ PROBLEMS = [
         registers=10,
         max_children=4,
         least_gap=0.05,
-        share_of_rate=0.6,
+        early_rate=0.6,
         patience=12,
-        steps=20_000,
+        steps=24_000,
         # Thoughts have a norm of up to 1 in training, and a trained model blurs them.
         fixed={"branching": 4, "thought_bound": 2},
         paper=InThePaper(

@@ -26,7 +26,7 @@ def smaller(tree: Tree, kind: TreeClass, rng: np.random.Generator) -> Iterator[T
     for edge, node in enumerate(tree.nodes if len(tree) > 1 else []):
         parents = np.where(tree.parents == node, tree.parents[edge], tree.parents)
         if node == tree.root:
-            heir = tree.children(node)[0]
+            heir = tree.children(tree.root)[0]
             parents[(tree.parents == node) & (tree.nodes != heir)] = heir
         kept = tree.nodes != node
         if kind.admits_shape(parents[kept]):

@@ -15,12 +15,12 @@ class Discovery(Section):
     """The most batches of 64 prefixes for Problem I, over all attempts."""
     dfs_steps: Steps = 20_000
     """The same for Problem II."""
-    implicit_steps: Steps = 20_000
+    implicit_steps: Steps = 24_000
     """The same for Problem III."""
     best_first_steps: Steps = 20_000
     """The same for best-first search."""
     learning_rate: Annotated[Positive, Field(le=1)] = 0.005
-    """The peak rate. Problem III takes 0.6 of it."""
+    """The peak rate. Problem III takes 0.6 of it until it is polished."""
     weight_decay: Annotated[Real, Field(ge=0, le=1)] = 0.05
     """The decoupled decay of the layers' matrices."""
     score_noise: Annotated[Real, Field(ge=0, le=100)] = 1.0

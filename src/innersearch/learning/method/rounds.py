@@ -85,7 +85,7 @@ class Lessons:
             factor = 2 ** rng.uniform(-1, 1)
             return pools.loss(model, Conditions(factor, recipe.score_noise, generator, gains))
 
-        rate = recipe.rate * self.curriculum.problem.share_of_rate
+        rate = recipe.rate * (1 if phase is POLISH else self.curriculum.problem.early_rate)
         how = Optimisation(rate, weight_decay=recipe.weight_decay, decays=phase is POLISH)
         losses = train(model, loss_at, len(steps), how, phase.name)
         if fading is not None:

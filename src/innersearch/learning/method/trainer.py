@@ -30,7 +30,7 @@ from innersearch.networks.tied import TiedConfig, TiedController
 SHORT_ROUND = 200  # steps, to find or to prune
 STRETCH = 100  # steps in a row of the losses, and between two snapshots
 FOUND, CONVERGED = 0.5, 0.97  # shares of the validation trees
-POLISH_ROUNDS = 3
+PROGRESS, IDLE_ROUNDS = 0.02, 2  # polishing ends after so many rounds that each gain less
 
 
 class Candidate(NamedTuple):
@@ -105,11 +105,12 @@ class Trainer:
 
     def _polish(self, start: Candidate) -> None:
         """A round that makes the model worse is taken back."""
-        best = start._replace(validation=-1)
-        for _ in range(POLISH_ROUNDS):
+        best, idle = start._replace(validation=-1), 0
+        while idle < IDLE_ROUNDS:
             steps = min(self._problem.polish_steps, self._left)
             model, _, validation = self._round(best.model, POLISH, steps)
             self._polished.append(Candidate(validation, start.attempt, model))
+            idle = 0 if validation >= best.validation + PROGRESS else idle + 1
             best = _best([best, self._polished[-1]])
             if self._has_converged or not self._left or best.validation < FOUND / 2:
                 return
