@@ -95,6 +95,7 @@ discovery:
   dfs_steps: 20000
   implicit_steps: 24000
   best_first_steps: 20000
+  proved_steps: 40000 # for each model that is trained until it is proved
   learning_rate: 0.005
   weight_decay: 0.05
   score_noise: 1
@@ -155,6 +156,7 @@ variants:
       dfs_steps: 10
       implicit_steps: 10
       best_first_steps: 10
+      proved_steps: 4
       greedy_sizes: [8]
       dfs_sizes: [8]
       implicit_sizes: [6]

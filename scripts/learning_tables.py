@@ -6,6 +6,7 @@ from doc_tables import BUDGET, REFERENCE, markdown, three_digits
 from innersearch.claims.learning import NUMERALS
 from innersearch.results.tables import read_seeds
 
+NAMES = NUMERALS | {"best-first": "Best-first"}
 SHIFTS = ["none", "node ids", "dictionary", "shapes", "rewards", "children", "children, 64 nodes"]
 
 
@@ -31,9 +32,73 @@ def minimisers() -> str:
 
 
 def discovery() -> str:
-    rows = _all_seeds("discovery").replace({"problem": NUMERALS})
-    keys = {"problem": "Problem", "children": "Most children", "nodes": "Nodes", "trees": "Trees"}
+    rows = _all_seeds("discovery").replace({"problem": NAMES})
+    keys = {
+        "problem": "Problem",
+        "rewards": "Rewards",
+        "children": "Most children",
+        "nodes": "Nodes",
+        "trees": "Trees",
+    }
     return markdown(_shares_by_seed(rows, keys))
+
+
+def restarts() -> str:
+    rows = _all_seeds("discovery").replace({"problem": NAMES}).query("rewards == 'extreme'")
+
+    def cell(row: pd.Series) -> str:
+        ending = "" if row["converged"] else ", not converged"
+        return f"{row['attempts']}: {row['steps']:,} ({row['lost_steps']:,}){ending}"
+
+    table = rows.assign(cell=rows.apply(cell, axis=1))
+    table = table.pivot(index="problem", columns="seed", values="cell").add_prefix("Seed ")
+    return markdown(table.rename_axis("Problem").reset_index())
+
+
+def failures() -> str:
+    rows = _all_seeds("discovery").replace({"problem": NAMES}).query("rewards == 'extreme'")
+    table = rows.pivot(index="problem", columns="seed", values="failure_nodes").add_prefix("Seed ")
+    table = table.map("{:.0f} nodes".format, na_action="ignore").astype(object).fillna("none")
+    return markdown(table.rename_axis("Problem").reset_index())
+
+
+def learning_speed() -> str:
+    rows = pd.read_csv(REFERENCE / "benchmarks/learning_speed.csv")
+    names = {"evaluate": "`evaluate`, for each tree", "training_step": "A training step"}
+    columns = {
+        "Work": rows["work"].map(names),
+        "Milliseconds": (1000 * rows["seconds"]).map(three_digits),
+        "The plain way": (1000 * rows["plain_seconds"]).map(three_digits),
+        "Ratio": rows["ratio"].map("{:.2f}".format),
+    }
+    return markdown(pd.DataFrame(columns))
+
+
+def proofs() -> str:
+    rows = _all_seeds("proofs").query("model == 'proved' or seed == 0")
+    rows = rows.sort_values(["problem", "model", "seed"], ascending=[False, True, True])
+    is_trained = rows["model"] == "proved"
+    columns = {
+        "Problem": rows["problem"].map(NUMERALS),
+        "Model": rows["seed"].map("Seed {}".format).where(is_trained, "Construction"),
+        "Proved": rows["holds"].map({1: "yes", 0: "no"}),
+        "Least margin": rows["least_margin"].map("{:.2f}".format),
+        "Smallest Δ": (1 / rows["least_gap"]).map("1/{:.0f}".format).where(rows["holds"] == 1, ""),
+        "Attempts": rows["attempts"].astype(str).where(is_trained, ""),
+        "Steps": rows["steps"].map("{:,}".format).where(is_trained, ""),
+    }
+    return markdown(pd.DataFrame(columns))
+
+
+def proof_cases() -> str:
+    cases = pd.read_csv(REFERENCE / "seed-0/proof_cases.csv").query("problem == 'dfs'")
+    columns = {
+        "Case": cases["case"].str.capitalize(),
+        "Part": cases["part"],
+        "What it reads or writes": cases["what"],
+        "Margin": cases["margin"].map(three_digits),
+    }
+    return markdown(pd.DataFrame(columns))
 
 
 def learned_budget() -> str:

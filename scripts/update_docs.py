@@ -164,6 +164,11 @@ GENERATORS: dict[str, Callable[[], str]] = {
     "best_first": best_first,
     "minimisers": learning_tables.minimisers,
     "discovery": learning_tables.discovery,
+    "restarts": learning_tables.restarts,
+    "failures": learning_tables.failures,
+    "learning_speed": learning_tables.learning_speed,
+    "proofs": learning_tables.proofs,
+    "proof_cases": learning_tables.proof_cases,
     "learned_budget": learning_tables.learned_budget,
     "larger_trees": learning_tables.larger_trees,
     "shifts": learning_tables.shifts,
@@ -175,6 +180,7 @@ GENERATORS: dict[str, Callable[[], str]] = {
 def copy_reference() -> None:
     patterns = ["*.csv", "seed-*/*.csv", "benchmarks/*.csv"]
     patterns += ["seed-0/general.safetensors", "seed-0/discovered-*.safetensors"]
+    patterns += ["seed-0/proved-*.safetensors"]
     results = [path for each in patterns for path in (ROOT / "results/paper").glob(each)]
     results += ROOT.glob("figures/paper/*.png")
     results += [ROOT / "results/sensitivity/grid.csv", ROOT / "figures/sensitivity/sensitivity.png"]

@@ -187,6 +187,10 @@ def discovered(problem):
     return REFERENCE / "seed-0" / f"discovered-{problem}.safetensors"
 
 
+def proved(problem):
+    return REFERENCE / "seed-0" / f"proved-{problem}.safetensors"
+
+
 def released(problem):
     """Seed 0's model of release 8a7b9db. Its DFS model fails on a tree of five nodes."""
     return ROOT / "tests/releases/8a7b9db" / f"discovered-{problem}.safetensors"

@@ -14,6 +14,7 @@ from .problems.explicit import TreePolicy as TreePolicy
 from .problems.greedy import Greedy as Greedy
 from .problems.implicit import Implicit as Implicit
 from .problems.policy import Policy as Policy
+from .proving.proof import prove as prove
 from .search.front_ends import ImplicitTree as ImplicitTree
 from .search.front_ends import Proposal as Proposal
 from .search.sampling import random_trees as random_trees

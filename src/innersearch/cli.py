@@ -63,6 +63,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--json", action="store_true", dest="as_json", help="print the walk as JSON")
     add("--html", type=Path, metavar="FILE", help="write a page that steps through the walk")
 
+    add = command("prove", "prove that weights are right on every tree; exit 1 if that fails")
+    add("file", type=Path, metavar="FILE", help="stored weights, exported or trained")
+    add("--nodes", type=int, metavar="S", help="the most nodes of a tree; by default the model's")
+    add("--gap", type=float, default=0.1, metavar="D", help="the least gap between siblings; 0.1")
+    add("--json", action="store_true", dest="as_json", help="print the result as JSON")
+
     add = command("game24", "make 24 from four numbers with + - * /")
     add("numbers", type=int, nargs=4, metavar="N", help="whole numbers from 0 to 999")
     add("--json", action="store_true", dest="as_json", help="print the answer as JSON")

@@ -8,7 +8,7 @@ import pytest
 import torch
 from support import chain, recursive_search, worst_first
 
-from innersearch import Controller, InputError, Tree, evaluate, learn, random_trees
+from innersearch import Controller, InputError, Tree, evaluate, learn, prove, random_trees
 
 pytestmark = pytest.mark.filterwarnings("ignore:training did not converge")
 
@@ -80,9 +80,10 @@ def test_even_an_unfinished_model_is_no_larger_than_the_papers(name, layers, hea
 
 
 @pytest.mark.stages
-def test_greedy_search_is_learnt_and_carries_to_larger_trees():
-    model = learn("greedy")
+def test_greedy_search_is_learnt_proved_and_carries_to_larger_trees():
+    model = learn("greedy", proved=True)
     assert model.training.converged
+    assert prove(model).holds
     trees = random_trees(30, 64)
     assert evaluate(model, trees).exact == 1
     assert model.run(trees[0]).walk == recursive_search(trees[0], greedy=True)
@@ -127,6 +128,8 @@ def test_a_teachers_own_exception_comes_through():
         ({"teacher": "DFS"}, "no problem 'DFS'"),
         ({"teacher": 3}, "the teacher must be"),
         ({"steps": 0}, "steps"),
+        ({"teacher": worst_first, "proved": True}, "only the teachers"),
+        ({"layers": 3, "proved": True}, "leave out layers"),
         ({"heads": 100}, "heads"),
         ({"seed": -1}, "seed"),
         ({"trees": [chain(3)]}, "trees must be a function"),

@@ -11,7 +11,7 @@ from innersearch.learning.method.curriculum import Curriculum
 from innersearch.learning.method.journal import Journal
 from innersearch.learning.method.pools import Pools
 from innersearch.learning.method.rounds import POLISH, PRUNE, Lessons, Recipe, Round
-from innersearch.learning.method.trainer import Trainer
+from innersearch.learning.method.trainer import Outlook, Trainer
 from innersearch.plumbing.files import Checkpoint
 from innersearch.problems.catalogue import problem_named
 
@@ -52,6 +52,16 @@ def test_the_best_model_is_kept_when_the_budget_ends():
     assert (training.converged, training.steps, training.validation) == (False, 1900, 0.8)
     assert mark(model) == 400
     assert lessons.given[3:] == [400, 400]  # the round that did harm was taken back
+
+
+def test_the_proof_decides_when_to_go_on_to_start_again_and_to_stop():
+    outlooks = [Outlook.NOT_YET, Outlook.HOPELESS, Outlook.PASSED]
+    lessons = Scripted(1, 1, 1, 1, 1, 1, 0.98)
+    model, training = Trainer(lessons, steps=9000, examine=lambda *_: outlooks.pop(0)).run()
+    assert (training.converged, training.attempts, training.validation) == (True, 2, 0.98)
+    assert mark(model) == training.steps - 500
+    unproved = Trainer(Scripted(1, 1, 1), steps=900, examine=lambda *_: Outlook.NOT_YET)
+    assert not unproved.run()[1].converged
 
 
 def test_a_resumed_run_trains_no_round_twice(tmp_path):

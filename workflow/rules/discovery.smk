@@ -24,6 +24,36 @@ rule discovered_model:
         RUN_JOB
 
 
+rule proved_model:
+    output:
+        weights="results/{variant}/seed-{seed}/proved-{problem}.safetensors",
+    log:
+        "logs/{variant}/seed-{seed}/proved-{problem}.log",
+    wildcard_constraints:
+        problem="dfs|greedy",
+    priority: 2000
+    params:
+        **job("discovery.fit_proved.proved_model"),
+    shell:
+        RUN_JOB
+
+
+rule proofs_table:
+    input:
+        weights=expand(
+            rules.proved_model.output.weights, problem=["dfs", "greedy"], allow_missing=True
+        ),
+    output:
+        table="results/{variant}/seed-{seed}/proofs.csv",
+        cases="results/{variant}/seed-{seed}/proof_cases.csv",
+    log:
+        "logs/{variant}/seed-{seed}/proofs.log",
+    params:
+        **job("discovery.proofs.proofs_table"),
+    shell:
+        RUN_JOB
+
+
 rule discovery_part:
     input:
         weights=rules.discovered_model.output.weights,
@@ -131,6 +161,8 @@ rule discovery:
             *rules.discovery_figure.output,
             *rules.discovery_roles_figure.output,
             *rules.discovery_shifts_table.output,
+            *rules.proofs_table.input,
+            *rules.proofs_table.output,
             "results/{variant}/seed-{seed}/discovery_budget.csv",
             "results/{variant}/summary-discovery.csv",
         ),

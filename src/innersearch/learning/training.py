@@ -63,12 +63,13 @@ class Optimisation:
 
 
 def optimisers_for(model: nn.Module, how: Optimisation) -> list[Optimiser]:
+    named = {name: each for name, each in model.named_parameters() if each.numel()}
     hidden = {
         name: parameter
-        for name, parameter in model.named_parameters()
+        for name, parameter in named.items()
         if parameter.ndim > 1 and name.startswith("blocks.")
     }
-    others = [parameter for name, parameter in model.named_parameters() if name not in hidden]
+    others = [parameter for name, parameter in named.items() if name not in hidden]
     kind = Muon if how.optimiser == "muon" else AdamW
     return [kind(hidden.values(), how.weight_decay), AdamW(others)]
 

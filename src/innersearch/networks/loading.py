@@ -47,8 +47,9 @@ def _architecture(
         ) from None
     numbers = sum(tensor.size for tensor in tensors.values())
     for name, size in asdict(config).items():
+        least = 0 if name == "pooled" else 1
         most = len(tensors) if name == "layers" else numbers
-        if type(size) is int and not 1 <= size <= most:
+        if type(size) is int and not least <= size <= most:
             raise InputError(f"{path}: the weights do not fit their architecture's {name} = {size}")
     if isinstance(config, TiedConfig) and not 0 < config.sharpening <= MOST_SHARPENING:
         raise InputError(

@@ -6,6 +6,7 @@ knows which register is which, or what search is being run.
 """
 
 import math
+import warnings
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -58,7 +59,8 @@ class Ffn(nn.Module):
     def __init__(self, config: TiedConfig):
         super().__init__()
         seen = config.scalars + config.pooled
-        self.pool = nn.Linear(config.vectors, config.pooled, bias=False)
+        with warnings.catch_warnings(action="ignore"):  # that there may be no such units
+            self.pool = nn.Linear(config.vectors, config.pooled, bias=False)
         self.up = nn.Linear(seen, config.hidden, bias=False)
         self.down = nn.Linear(config.hidden, config.scalars, bias=False)
         self.switch = nn.Linear(seen + config.hidden, config.gates, bias=False)

@@ -32,6 +32,8 @@ class Problem:
     first_heads: int | None = None  # in the first layer, if it keeps fewer than J
     spare_heads: int = 1  # that the first layer has beyond J until the search is found
     registers: int | None = None  # vectors inside the model, if fewer than the usual number
+    pooled: int = 4  # units that sum over the coordinates; the prover cannot follow any
+    sharpening: float = 2  # the factor on all scores of the polished model
     max_children: int = 8  # in training, as is the next
     least_gap: float = 0.015
     early_rate: float = 1  # until the polishing, as a share of the recipe's learning rate

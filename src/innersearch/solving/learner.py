@@ -5,8 +5,9 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
 
-from innersearch.errors import InputError, require_count, shown
+from innersearch.errors import InputError, require, require_count, shown
 from innersearch.learning.method.curriculum import Curriculum, TreeSource
+from innersearch.learning.method.examiner import examine, provable
 from innersearch.learning.method.rounds import Lessons, Recipe
 from innersearch.learning.method.trainer import Trainer
 from innersearch.learning.training import own_torch_settings
@@ -28,6 +29,7 @@ def learn(
     layers: int | None = None,
     heads: int | None = None,
     steps: int | None = None,
+    proved: bool = False,
     watch: Callable[[int, Controller], object] | None = None,
 ) -> Controller:
     """Train a model of the paper's class, from random weights, on the teacher's next token.
@@ -36,6 +38,7 @@ def learn(
     nodes of its walk. `trees(nodes, rng)` draws one tree of that size, with rewards in [-1, 1].
     `heads` is for each layer. `steps` caps all attempts together. `watch(step, controller)` gets
     a snapshot every 100 steps. If no attempt passes validation, it warns and gives the best model.
+    With `proved`, an attempt passes only if `prove` holds for it, too.
     """
     problem = problem_taught_by(teacher)
     require_count(seed, "the seed", least=0)
@@ -48,6 +51,11 @@ def learn(
     if heads is not None:
         require_count(heads, "heads", most=MAX_HEADS)
         problem = replace(problem, heads=int(heads), first_heads=None)
+    require(proved, bool, "proved", "True or False")
+    if proved:
+        problem = provable(problem)
+        if problem.layers != problem_taught_by(teacher).layers:
+            raise InputError("a proved model has the paper's number of layers; leave out layers")
     steps = problem.steps if steps is None else steps
     require_count(steps, "steps", most=MAX_STEPS)
 
@@ -58,14 +66,16 @@ def learn(
         if watch:
             watch(step, controller(deepcopy(model)))
 
-    trainer = Trainer(Lessons(Curriculum(problem, trees), int(seed), Recipe()), int(steps), show)
+    lessons = Lessons(Curriculum(problem, trees), int(seed), Recipe())
+    trainer = Trainer(lessons, int(steps), show, examine=examine if proved else None)
     with own_torch_settings():
         model, training = trainer.run()
     if not training.converged:
+        unproved = ", and is not proved" if proved else ""
         warnings.warn(
             f"training did not converge in {training.steps:,} steps: the best model is exact on "
-            f"{training.validation:.0%} of the validation trees. More steps, layers or heads may "
-            "help, or this search may be out of the class's reach.",
+            f"{training.validation:.0%} of the validation trees{unproved}. More steps, layers or "
+            "heads may help, or this search may be out of the class's reach.",
             stacklevel=2,
         )
     return controller(model, training)

@@ -85,6 +85,7 @@ def _setup(controller: Controller, kind: type[TreeFormat], tree: Tree) -> Setup:
     if controller.needs_projector:
         description = f"trained {kind.name} controller"
         warnings = list(close_rewards(kind.gap_of(tree), tokens.reward_bound))
+        warnings += _coverage(controller, tree)
     return Setup(
         controller,
         tree,
@@ -93,6 +94,18 @@ def _setup(controller: Controller, kind: type[TreeFormat], tree: Tree) -> Setup:
         over_tree=kind.compares_all_nodes,
         edge_heads=len(layers[0]) if len(layers) == 2 and not kind.causal else 0,
     )
+
+
+def _coverage(controller: Controller, tree: Tree) -> Iterator[str]:
+    """The proof is made for this tree's bounds, so nothing that a file claims is trusted."""
+    from innersearch.proving.proof import prove  # a construction needs no solver
+
+    gap = tree.reward_gap if math.isfinite(tree.reward_gap) else controller.format.reward_gap
+    proof = prove(controller, nodes=len(tree), gap=gap)
+    if proof.holds:
+        yield f"The tree lies within what is proved for these weights. {proof.statement}"
+    elif len(proof.cases):  # otherwise no tree does
+        yield f"The tree lies outside what could be proved for these weights. {proof.reason}"
 
 
 def close_rewards(gap: float, reward_bound: float) -> Iterator[str]:

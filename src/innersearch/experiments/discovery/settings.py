@@ -19,6 +19,8 @@ class Discovery(Section):
     """The same for Problem III."""
     best_first_steps: Steps = 20_000
     """The same for best-first search."""
+    proved_steps: Steps = 40_000
+    """The same for each model that is trained until it is proved."""
     learning_rate: Annotated[Positive, Field(le=1)] = 0.005
     """The peak rate. Problem III takes 0.6 of it until it is polished."""
     weight_decay: Annotated[Real, Field(ge=0, le=1)] = 0.05
@@ -45,6 +47,7 @@ class Discovery(Section):
         longest = max(self.greedy_steps, self.dfs_steps, self.implicit_steps, self.best_first_steps)
         return {
             "discovered_model": Cost(0.05 * longest, 1e9, "the steps in discovery"),
+            "proved_model": Cost(0.05 * self.proved_steps, 1e9, "discovery.proved_steps"),
             "discovery_part": Cost(
                 sum(self.trees * (5e-3 * n + 1e-5 * n**2) for n in sizes), 1e9, "discovery.trees"
             ),

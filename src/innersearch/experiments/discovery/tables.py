@@ -9,6 +9,8 @@ TABLES = {
         fixed=["trees", "gap", "sharpening"],
         shares={"walk_success": "trees"},
     ),
+    "proof_cases": Table(keys=["problem", "case", "part"]),
+    "proofs": Table(keys=["problem", "model"], fixed=["nodes", "gap", "coherence"]),
     "discovery_budget": Table(keys=["problem", "model"]),
     "discovery_losses": Table(keys=["problem", "step"], plotted=["loss"]),
     "discovery_roles": Table(keys=["problem", "evidence", "head", "role"]),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -90,6 +90,8 @@ class Lessons:
         losses = train(model, loss_at, len(steps), how, phase.name)
         if fading is not None:
             model = model.without_first_head(fading)
+        if phase is POLISH:
+            model.config = replace(model.config, sharpening=self.curriculum.problem.sharpening)
         return Round(model, losses, self.validation(model, phase))
 
     def validation(self, model: TiedController, phase: Phase) -> float:

@@ -6,7 +6,9 @@ heads, and is given up early. Its loss says little, and only validation trees ju
 
 import sys
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
+from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
@@ -26,11 +28,20 @@ from innersearch.learning.training import seeded
 from innersearch.networks.history import Stretch, Training
 from innersearch.networks.saving import TrainedFor
 from innersearch.networks.tied import TiedConfig, TiedController
+from innersearch.problems.catalogue import Problem
 
 SHORT_ROUND = 200  # steps, to find or to prune
 STRETCH = 100  # steps in a row of the losses, and between two snapshots
 FOUND, CONVERGED = 0.5, 0.97  # shares of the validation trees
 PROGRESS, IDLE_ROUNDS = 0.02, 2  # polishing ends after so many rounds that each gain less
+
+
+class Outlook(Enum):
+    """Of a model that is good enough on the validation trees."""
+
+    PASSED = "proved"
+    NOT_YET = "not proved"
+    HOPELESS = "its first layer reads other nodes, which the proof is unlikely to follow"
 
 
 class Candidate(NamedTuple):
@@ -46,7 +57,9 @@ class Trainer:
         steps: int,
         watch: Callable[[int, TiedController], None] | None = None,
         journal: Journal | None = None,
+        examine: Callable[[Problem, TiedController], Outlook] | None = None,
     ):
+        self._examine = examine
         self._lessons, self._budget, self._watch, self._journal = lessons, steps, watch, journal
         self._problem = problem = lessons.curriculum.problem
         self.limits = TrainedFor(MOST_TRAINING_NODES, problem.max_children, problem.name)
@@ -55,17 +68,18 @@ class Trainer:
         self._stretches: list[Stretch] = []
         self._unfinished: list[Candidate] = []
         self._polished: list[Candidate] = []
+        self._passed: Candidate | None = None
 
     def run(self) -> tuple[TiedController, Training]:
-        while self._left and not self._has_converged:
+        while self._left and not self._passed:
             self._attempt += 1
             if found := self._find():
                 self._polish(found._replace(model=self._pruned(found.model)))
-        best = _best(self._polished)
+        best = self._passed or _best(self._polished)
         ends = [0] + [stretch.step for stretch in self._stretches]
         is_lost = [stretch.attempt != best.attempt for stretch in self._stretches]
         training = Training(
-            converged=self._has_converged,
+            converged=bool(self._passed),
             attempts=self._attempt,
             steps=self._spent,
             lost_steps=int(np.diff(ends) @ is_lost),
@@ -77,10 +91,6 @@ class Trainer:
     @property
     def _left(self) -> int:
         return self._budget - self._spent
-
-    @property
-    def _has_converged(self) -> bool:
-        return any(each.validation >= CONVERGED for each in self._polished)
 
     def _find(self) -> Candidate | None:
         """A model that mostly walks right or, if the budget leaves no choice, the best so far."""
@@ -112,14 +122,26 @@ class Trainer:
             self._polished.append(Candidate(validation, start.attempt, model))
             idle = 0 if validation >= best.validation + PROGRESS else idle + 1
             best = _best([best, self._polished[-1]])
-            if self._has_converged or not self._left or best.validation < FOUND / 2:
+            outlook = self._outlook(model) if validation >= CONVERGED else Outlook.NOT_YET
+            if outlook is Outlook.PASSED:
+                self._passed = self._polished[-1]
+            if outlook is not Outlook.NOT_YET or not self._left or best.validation < FOUND / 2:
                 return
+
+    def _outlook(self, model: TiedController) -> Outlook:
+        if not self._examine:
+            return Outlook.PASSED
+        outlook = self._examine(self._problem, deepcopy(model).cpu())
+        print(f"{self._problem.name}: attempt {self._attempt}: {outlook.value}", file=sys.stderr)
+        return outlook
 
     def _new_model(self) -> TiedController:
         problem = self._problem
         token = problem.tokens(MOST_TRAINING_NODES, DIMENSION).parts()
         config = TiedConfig.for_token(token, problem.layers, problem.heads)
-        config = replace(config, first_heads=problem.heads + problem.spare_heads)
+        config = replace(
+            config, first_heads=problem.heads + problem.spare_heads, pooled=problem.pooled
+        )
         if problem.registers:
             config = replace(config, vectors=problem.registers, gates=2 * problem.registers)
         with seeded(self._lessons.stream("weights", self._attempt)):

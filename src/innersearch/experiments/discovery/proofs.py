@@ -1,0 +1,66 @@
+"""What can be proved of the stored models, and of the constructions for the same trees."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from innersearch.problems.constructions import UNMASKED
+from innersearch.problems.controller import Controller
+from innersearch.proving.proof import Proof, prove, trees_for
+from innersearch.results.tables import write_table
+
+GAP, SMALLER_GAPS = 0.1, [1 / 2**power for power in range(4, 9)]
+SCORE_RADIUS = 2000  # Λ_B of the constructions, whose usual one leaves 1/8 to wrong sources
+
+
+class Inputs(NamedTuple):
+    weights: list[Path]
+
+
+class Outputs(NamedTuple):
+    table: Path
+    cases: Path  # of the trained models
+
+
+def proof_row(controller: Controller, proof: Proof) -> dict[str, Any]:
+    trees = trees_for(controller, None, GAP)
+    outputs = proof.cases[proof.cases["part"].str.startswith("output")]
+    least_gap = GAP if proof.holds else np.nan
+    for gap in SMALLER_GAPS if proof.holds else []:
+        if not prove(controller, gap=gap).holds:
+            break
+        least_gap = gap
+    training = controller.training
+    return {
+        "problem": controller.format.name,
+        "model": "proved" if training else "construction",
+        "holds": int(proof.holds),
+        "nodes": trees.nodes,
+        "gap": trees.gap,
+        "coherence": trees.coherence,
+        "least_margin": round(outputs["margin"].min(), 3),
+        "attempts": training.attempts if training else 0,
+        "steps": training.steps if training else 0,
+        "least_gap": least_gap,
+    }
+
+
+def proofs_table(inputs: Inputs, outputs: Outputs) -> None:
+    rows, cases = [], []
+    for trained in map(Controller.load, inputs.weights):
+        tokens = trained.format
+        construction = UNMASKED[tokens.name](
+            nodes=tokens.nodes,
+            dimension=tokens.dimension,
+            reward_bound=1,
+            reward_gap=GAP,
+            score_radius=SCORE_RADIUS,
+        )
+        for controller in (Controller(construction), trained):
+            proof = prove(controller, gap=GAP)
+            rows.append(proof_row(controller, proof))
+        cases.append(proof.cases.round(3).assign(problem=tokens.name))
+    write_table(outputs.cases, pd.concat(cases)[["problem", *proof.cases]])
+    write_table(outputs.table, pd.DataFrame(rows).sort_values(["problem", "model"]))

@@ -1,0 +1,1 @@
+"""A proof that given weights search every tree rightly. docs/proof.md has the argument."""

@@ -1,0 +1,94 @@
+"""`prove`: the statement, and what became of the argument."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import pandas as pd
+
+from innersearch.errors import require, require_count
+from innersearch.problems.catalogue import problem_named
+from innersearch.problems.controller.controller import Controller
+from innersearch.problems.controller.walker import Walker
+from innersearch.problems.formats.dfs import DfsFormat
+from innersearch.proving.argument import Finding, findings
+from innersearch.proving.attention import Trees
+from innersearch.proving.cases import SEARCHES
+from innersearch.proving.coordinate import Network, OutOfReachError, one_coordinate
+from innersearch.search.codes import MAX_NODES, usual_code
+from innersearch.search.sampling import require_gap
+
+TOKEN_METHODS = ["memory", "teacher", "encode", "decode", "stops", "lift"]
+
+
+@dataclass(frozen=True, eq=False)
+class Proof:
+    holds: bool
+    statement: str
+    cases: pd.DataFrame = field(repr=False)  # up to the first that fails
+    reason: str | None = None
+
+
+def prove(controller: Walker, *, nodes: int | None = None, gap: float = 0.1) -> Proof:
+    """Try to prove from the weights that the controller walks every tree as its teacher does.
+
+    The trees have at most `nodes` nodes, by default as many as the controller takes. Their rewards
+    keep within its bound, and siblings lie `gap` apart. A proof that does not hold shows nothing.
+    """
+    require(controller, Walker, "the controller", "one from learn or Controller")
+    trees = trees_for(controller, nodes, gap)
+    found: list[Finding] = []
+    reason = None
+    try:
+        network = network_of(controller)
+        for finding in findings(network, SEARCHES[controller.format.name], trees):
+            found.append(finding)
+            if not finding.holds:
+                reason = _shortfall(finding)
+                break
+    except OutOfReachError as error:
+        reason = f"The argument does not cover this model: {error}."
+    cases = pd.DataFrame(found, columns=list(Finding._fields))
+    return Proof(reason is None, _statement(controller, trees), cases, reason)
+
+
+def trees_for(controller: Walker, nodes: int | None, gap: float) -> Trees:
+    """More nodes than its dictionary has need a larger one, whose coherence may be higher."""
+    tokens, coherence = controller.format, controller.dictionary.coherence
+    nodes = tokens.nodes if nodes is None else nodes
+    require_count(nodes, "nodes", most=MAX_NODES)
+    require_gap(gap)
+    if nodes > controller.dictionary.nodes:
+        coherence = max(coherence, usual_code(nodes, tokens.dimension).coherence)
+    return Trees(int(nodes), float(tokens.reward_bound), float(gap), coherence)
+
+
+def network_of(controller: Walker) -> Network:
+    if not isinstance(controller, Controller):
+        raise OutOfReachError("it lies outside the paper's class")
+    kind = type(controller.format)
+    if kind.name not in SEARCHES:
+        raise OutOfReachError(f"it is for {kind.name} search, and not for greedy search or DFS")
+    ours = problem_named(kind.name).format
+    if any(getattr(kind, name) is not getattr(ours, name) for name in TOKEN_METHODS):
+        raise OutOfReachError("it has tokens or a teacher of its own")
+    return one_coordinate(controller.weights, controller.format.dimension)
+
+
+def _shortfall(finding: Finding) -> str:
+    return (
+        f"In the case {finding.case!r}, {finding.part} should have the signs of {finding.what}. "
+        f"Its margin could be bounded only by {finding.margin:.3g}, and {finding.needed:g} is "
+        "needed. That does not show the model to be wrong."
+    )
+
+
+def _statement(controller: Walker, trees: Trees) -> str:
+    tokens, bound = controller.format, trees.reward_bound
+    stop = ", and so is the stop" if isinstance(tokens, DfsFormat) else ""
+    return (
+        f"For every tree of at most {trees.nodes:,} nodes with rewards in [-{bound:g}, {bound:g}] "
+        f"and siblings at least {trees.gap:g} apart, in any order of its edges, and every "
+        f"dictionary of {tokens.dimension} signs with a coherence of at most "
+        f"{Fraction(trees.coherence).limit_denominator(tokens.dimension)}: each output, rounded to "
+        f"the nearest legal token, is the next token of the {tokens.name} teacher{stop}."
+    )
