@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from support import ROOT, documented_code
@@ -8,6 +9,7 @@ from support import ROOT, documented_code
 import innersearch
 
 
+@pytest.mark.filterwarnings("ignore:training did not converge")
 @pytest.mark.parametrize("page", ["python.md", "policies.md", "tutorial.md"])
 def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -15,6 +17,8 @@ def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     blocks = documented_code(page)
     assert any("assert " in block for block in blocks)
     namespace = {"__name__": "__main__"}
+    # The tutorial's calls are tried here, and scripts/own_teachers.py measures its full training.
+    monkeypatch.setattr(innersearch, "learn", partial(innersearch.learn, steps=4))
     for block in blocks:
         exec(block, namespace)
 

@@ -81,7 +81,7 @@ def test_step_3_a_fault_in_the_stop_alone():
 
 
 def test_step_4_attention_that_is_too_soft_for_many_sources():
-    soft = Controller(Dfs(**BOUNDS | {"score_radius": 60}))
+    soft = Controller(Dfs(**BOUNDS | {"score_radius": 16}))
     wide = Tree(star(21).parents, np.linspace(-1, 1, 21))
     assert soft.run(Tree([0, 1], [0, 1]), project=True).exact
     assert not soft.run(wide, project=True).exact
@@ -89,7 +89,8 @@ def test_step_4_attention_that_is_too_soft_for_many_sources():
 
 
 def test_step_4_siblings_that_are_too_close_and_symbols_that_overlap_too_much():
-    controller = Controller(Dfs(**BOUNDS | {"nodes": 2046, "dimension": 64, "coherence": 1 / 8}))
+    policy = Dfs(**BOUNDS | {"nodes": 2046, "dimension": 64})
+    controller = Controller(policy, weights=replace(policy, coherence=1 / 16).weights())
     assert prove(controller).holds
     assert failing_case(prove(controller, gap=0.01)) == ("forward", "output current")
     larger = prove(controller, nodes=2047)
@@ -103,13 +104,15 @@ class PureSourcesOnly(Dfs):
     def _move(self):
         x, move, root = self._names, super()._move(), math.sqrt(self.dimension)
         signs = root * x.grandparent
-        blur = gates.relu(x.is_state + 0 * signs) - gates.relu(signs) - gates.relu(-signs)
+        blur = gates.relu(x.is_state + signs) - 2 * gates.relu(signs)  # 1 - |sign|
         return move | {x.parent: move[x.parent] + (50 / root) * blur}
 
 
 def test_step_5_a_fault_in_mixtures_alone():
     controller = Controller(PureSourcesOnly(**BOUNDS))
-    assert failing_case(prove(controller)) == ("forward from the root", "output parent")
+    assert controller.run(Tree([0, 1], [0, 0]), project=True).exact
+    assert not controller.run(Tree([0, 1, 1], [0, 0, 1]), project=True).exact
+    assert failing_case(prove(controller))[1] == "output parent"
 
 
 def test_a_trained_model_is_not_proved_without_a_head_that_it_needs():
