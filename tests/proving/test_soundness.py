@@ -1,14 +1,27 @@
-"""Each step of the argument has a model that this step alone keeps from being proved."""
+"""Each step of the argument has a model whose only fault is one that this step must catch."""
 
 import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import sparse
+from scipy.linalg import block_diag
 from support import proved, star
 
-from innersearch import Controller, Dfs, Head, Tree, evaluate, find_failure, prove, random_trees
+from innersearch import (
+    Controller,
+    Dfs,
+    Greedy,
+    Head,
+    Tree,
+    evaluate,
+    find_failure,
+    prove,
+    random_trees,
+)
 from innersearch.model import gates
+from innersearch.model.transformer import Affine
 from innersearch.proving.attention import sibling_lead
 from innersearch.proving.bounds import Box, Token
 
@@ -113,6 +126,29 @@ def test_step_5_a_fault_in_mixtures_alone():
     assert controller.run(Tree([0, 1], [0, 0]), project=True).exact
     assert not controller.run(Tree([0, 1, 1], [0, 0, 1]), project=True).exact
     assert failing_case(prove(controller))[1] == "output parent"
+
+
+@pytest.mark.parametrize("fault", ["under the solver's notice", "cancelled", "next to a knot"])
+def test_a_fault_cannot_hide_in_rounding(fault):
+    right = Controller(Greedy(**BOUNDS))
+    ffns = [[each.weight.toarray() for each in ffn] for ffn in right.weights.ffns]
+    one, reward, child = (
+        right.format.layout[name].matrix.toarray() for name in ("is_memory", "reward", "child")
+    )
+    offset, everywhere = 1e17 * reward - 2 * one, child.sum(axis=0)[:, None]
+    # Further ReLUs for one FFN: what they read, what follows them, and where they write.
+    index, reads, middle, writes = {
+        "under the solver's notice": (1, 5e-10 * one, [[[1e4]], [[1e4]]], 12 * everywhere),
+        "cancelled": (1, np.vstack([one, -one, -one]), [], everywhere * [1, 1e17, -1e17]),
+        "next to a knot": (0, np.vstack([offset, -offset, one]), [[[-1, -1, 1]]], 100 * reward.T),
+    }[fault]
+    first, last = ffns[index]
+    passed_on = [block_diag(np.eye(len(first)), each) for each in middle]
+    ffns[index] = [np.vstack([first, reads]), *passed_on, np.hstack([last, writes])]
+    maps = [tuple(Affine(sparse.csr_array(m), np.zeros(len(m))) for m in ffn) for ffn in ffns]
+    wrong = Controller(right.format, right.dictionary, replace(right.weights, ffns=tuple(maps)))
+    assert not wrong.run(Tree([0, 1, 1], [0, 2e-17, -0.5]), project=True).exact
+    assert not prove(wrong).holds
 
 
 def test_a_trained_model_is_not_proved_without_a_head_that_it_needs():

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from innersearch.proving.attention import Reading, Trees, leak, reading
+from innersearch.proving.attention import BOUND_SLACK, Reading, Trees, leak, reading
 from innersearch.proving.bounds import SIGNS, Box, Token, through
 from innersearch.proving.cases import CHOICES, RELATIONS, STATE, SYMBOLS, Case, Search, Source
 from innersearch.proving.coordinate import Head, Network, OutOfReachError
@@ -55,7 +55,8 @@ def findings(network: Network, search: Search, trees: Trees) -> Iterator[Finding
 
 def first_tokens(network: Network, search: Search, trees: Trees) -> dict[str, Token]:
     """Each kind of token, after the first FFN."""
-    tokens, knots = {}, np.unique(trees.reward_bound * np.linspace(-1, 1, FIRST_KNOTS))
+    largest = trees.reward_bound * (1 + BOUND_SLACK)
+    tokens, knots = {}, np.unique(largest * np.linspace(-1, 1, FIRST_KNOTS))
     for kind, registers in search.symbols.items():
         symbols = SIGNS @ np.array([network.unit(name) for name in registers])
         z = symbols / math.sqrt(network.dimension) + sum(map(network.unit, search.ones[kind]))

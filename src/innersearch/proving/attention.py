@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
-from innersearch.proving.bounds import ROUNDING, SIGNS, Box, Token, interpolated
+from innersearch.proving.bounds import ROUNDING, SIGNS, Box, Token
 from innersearch.proving.cases import CHOICES, RELATIONS, STATE, Source, View
 
 LEAK = 1e-9
-GAP_ROUNDING = 1e-8  # relative; a run admits siblings that are closer than Δ by a tenth of this
+BOUND_SLACK = 1e-8  # relative; a run admits rewards that miss R or Δ by a tenth of this
 
 
 class Trees(NamedTuple):
@@ -78,12 +78,12 @@ def scores(
 
 def sibling_lead(bounds: Box, knots: np.ndarray, gap: float) -> float:
     """The least by which a child's score exceeds that of a sibling at least `gap` below it."""
-    gap *= 1 - GAP_ROUNDING
+    gap *= 1 - BOUND_SLACK
     if gap > knots[-1] - knots[0]:
         return math.inf
     lower = np.unique(np.concatenate([knots, knots - gap]).clip(knots[0], knots[-1] - gap))
-    worse = interpolated(lower, knots, bounds.high.T)
-    better = interpolated(lower + gap, knots, bounds.low.T)
+    by_reward = Token(knots, Box(bounds.low.T, bounds.high.T))
+    worse, better = by_reward.at(lower).box.high, by_reward.at(lower + gap).box.low
     return float((better - np.maximum.accumulate(worse)).min())
 
 
@@ -104,7 +104,8 @@ def _products(score: np.ndarray, source: Token, query: Token) -> tuple[np.ndarra
     terms = (queries @ score.T)[None] @ keys.mT[:, None]  # [source's part, query's part, q, s]
     radius = abs(queries @ score.T).sum(axis=0) @ key_rest.T
     radius += query_rest @ (abs(keys @ score).sum(axis=0) + key_rest @ abs(score)).T
-    return terms, radius
+    sizes = [token.box.size.max(axis=1) for token in (query, source)]
+    return terms, radius + ROUNDING * sizes[0] @ abs(score).T @ sizes[1].T
 
 
 def _parts(token: Token) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,7 @@ import numpy as np
 from innersearch.proving.coordinate import Ffn
 
 SIGNS = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])  # of the parent, and of the node
-ROUNDING = 1e-12  # relative; each product is widened by it, and float64 errs by far less
+ROUNDING = 1e-12  # relative; each product and interpolation is widened by it
 MOST_KNOTS = 500  # scores take memory for each pair of knots
 
 
@@ -48,7 +48,10 @@ class Token(NamedTuple):
 
     def at(self, rewards: np.ndarray) -> "Token":
         """The bounds at other rewards. Nothing is lost if those include the knots."""
-        return Token(rewards, Box(*(interpolated(rewards, self.knots, end) for end in self.box)))
+        right = np.searchsorted(self.knots, rewards).clip(max=len(self.knots) - 1)
+        ends = Box(*(interpolated(rewards, self.knots, end) for end in self.box))
+        size = self.box.size
+        return Token(rewards, ends.widened(ROUNDING * (size[right] + size[(right - 1).clip(0)])))
 
     def mapped(self, matrix: np.ndarray) -> "Token":
         return Token(self.knots, self.box.mapped(matrix))
@@ -58,7 +61,7 @@ class Token(NamedTuple):
         if len(self.knots) <= count:
             return self
         few = self.at(np.linspace(self.knots[0], self.knots[-1], count))
-        lines = few.at(self.knots).box
+        lines = Box(*(interpolated(self.knots, few.knots, end) for end in few.box))
         stray = np.maximum(lines.low - self.box.low, self.box.high - lines.high)
         return Token(few.knots, few.box.widened(stray.max(axis=0).clip(min=0)))
 

@@ -4,6 +4,7 @@ At one coordinate a token is a short vector z: its scalars, and then that coordi
 register. FFNs and values act on z alone, and a score is the mean over the coordinates of zᵀBz'.
 """
 
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -43,8 +44,10 @@ class Network(NamedTuple):
 
 def one_coordinate(weights: Transformer, d: int) -> Network:
     widths = weights.layout.widths
-    if weights.causal or d < 2 or not set(widths.values()) <= {1, d}:
-        raise OutOfReachError("it has a mask, or a register that is no scalar and no embedding")
+    if weights.causal or not weights.layers:
+        raise OutOfReachError("it has a mask, or no attention")
+    if d < 2 or d.bit_count() > 1 or not set(widths.values()) <= {1, d}:
+        raise OutOfReachError("its registers are not scalars and embeddings of a power of two")
     labels = np.concatenate([np.arange(d) if width == d else [SHARED] for width in widths.values()])
     scalars = [name for name, width in widths.items() if width == 1]
     vectors = [name for name, width in widths.items() if width == d]
@@ -109,17 +112,17 @@ def _without_mirrors(blocks: list[np.ndarray], last: np.ndarray) -> Ffn:
 
     So relu(-x) is written as relu(x) - x, and a ReLU that then cancels everywhere is dropped.
     """
-    inputs = blocks[0].shape[1] if blocks else last.shape[1]
-    units, hidden = np.eye(inputs), []  # each unit of a layer, in terms of the input and the ReLUs
+    inputs, hidden = blocks[0].shape[1] if blocks else last.shape[1], []
+    units = np.eye(inputs, dtype=object)  # those of a layer, in terms of the input and the ReLUs
     for block in blocks:
-        before = block @ units
-        units = np.hstack([np.zeros_like(before), np.eye(len(block))])
+        before = _exact_product(block, units)
+        units = np.hstack([np.zeros_like(before), np.eye(len(block), dtype=object)])
         for unit, row in enumerate(block):
             if (mirrors := np.flatnonzero((block[:unit] == -row).all(axis=1))).size:
                 units[unit] = units[mirrors[0]]
                 units[unit, : before.shape[1]] -= before[mirrors[0]]
-        hidden.append(before)
-    output = last @ units
+        hidden.append(before.astype(float))
+    output = _exact_product(last, units).astype(float)
 
     is_read = output.any(axis=0) | (np.arange(output.shape[1]) < inputs)
     kept: list[np.ndarray] = []
@@ -130,3 +133,13 @@ def _without_mirrors(blocks: list[np.ndarray], last: np.ndarray) -> Ffn:
     return Ffn(
         [rows[:, is_read[: rows.shape[1]]] for rows in kept if len(rows)], output[:, is_read]
     )
+
+
+def _exact_product(block: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """In fractions, since floats would take (a + M) - M for zero."""
+    product = np.zeros((len(block), units.shape[1]), dtype=object)
+    for column, unit in enumerate(units):
+        terms = np.flatnonzero(unit)
+        for row in np.flatnonzero(block[:, column]):
+            product[row, terms] += Fraction(block[row, column]) * unit[terms]
+    return product

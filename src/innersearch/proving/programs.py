@@ -9,7 +9,8 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from innersearch.proving.bounds import Box
 from innersearch.proving.coordinate import Ffn, OutOfReachError
 
-LARGEST_NUMBER = 1e4  # the solver's tolerances of 1e-6 are absolute
+TOLERANCE, IGNORED = 1e-6, 1e-9  # the solver's largest, and the entries that it takes for zero
+LARGEST_NUMBER = 1e4  # those are absolute, and mean little among larger numbers
 MOST_BRANCHES, MOST_SECONDS = 2000, 60  # the first ends it alike on every machine
 
 
@@ -20,7 +21,7 @@ def least_output(ffn: Ffn, goal: np.ndarray, hulls: list[Box]) -> float:
     """
     before = _before_the_relus(ffn, hulls)
     total = reduce(Box.plus, [hull.hull(axis=0) for hull in hulls])
-    numbers = [before.size, total.size, goal @ ffn.output, *ffn.hidden]
+    numbers = [before.size, *(hull.size for hull in hulls), goal @ ffn.output, *ffn.hidden]
     if not all((abs(each) <= LARGEST_NUMBER).all() for each in numbers):
         raise OutOfReachError(f"the last FFN meets numbers above {LARGEST_NUMBER:g}")
     boxes = Box(*(np.vstack(ends) for ends in zip(*hulls, strict=True)))
@@ -52,7 +53,18 @@ def least_output(ffn: Ffn, goal: np.ndarray, hulls: list[Box]) -> float:
     )
     if not result.success:
         raise OutOfReachError(f"the solver gave up on its last FFN ({result.message})")
-    return result.fun if result.mip_dual_bound is None else result.mip_dual_bound
+    bound = result.fun if result.mip_dual_bound is None else result.mip_dual_bound
+    reach, gain = len(hulls) + total.size.sum() + above.sum() + relus, _gain(ffn, goal)
+    return bound - TOLERANCE * (gain + reach) - IGNORED * gain * reach
+
+
+def _gain(ffn: Ffn, goal: np.ndarray) -> float:
+    """How far the goal can move if every input and every ReLU is off by 1."""
+    gains = abs(goal @ ffn.output)
+    for rows in reversed(ffn.hidden):
+        earlier = rows.shape[1]
+        gains[:earlier] += gains[earlier : earlier + len(rows)] @ abs(rows)
+    return gains.sum()
 
 
 def _before_the_relus(ffn: Ffn, hulls: list[Box]) -> Box:

@@ -45,7 +45,7 @@ def prove(controller: Walker, *, nodes: int | None = None, gap: float = 0.1) -> 
             if not finding.holds:
                 reason = _shortfall(finding)
                 break
-    except OutOfReachError as error:
+    except (OutOfReachError, OverflowError) as error:
         reason = f"The argument does not cover this model: {error}."
     cases = pd.DataFrame(found, columns=list(Finding._fields))
     return Proof(reason is None, _statement(controller, trees), cases, reason)
@@ -83,11 +83,12 @@ def _shortfall(finding: Finding) -> str:
 
 
 def _statement(controller: Walker, trees: Trees) -> str:
-    tokens, bound = controller.format, trees.reward_bound
-    stop = ", and so is the stop" if isinstance(tokens, DfsFormat) else ""
+    tokens = controller.format
+    bound, gap = (repr(number).removesuffix(".0") for number in (trees.reward_bound, trees.gap))
+    stop = ", and the walk stops where the teacher's does" if isinstance(tokens, DfsFormat) else ""
     return (
-        f"For every tree of at most {trees.nodes:,} nodes with rewards in [-{bound:g}, {bound:g}] "
-        f"and siblings at least {trees.gap:g} apart, in any order of its edges, and every "
+        f"For every tree of at most {trees.nodes:,} nodes with rewards in [-{bound}, {bound}] "
+        f"and siblings at least {gap} apart, in any order of its edges, and every "
         f"dictionary of {tokens.dimension} signs with a coherence of at most "
         f"{Fraction(trees.coherence).limit_denominator(tokens.dimension)}: each output, rounded to "
         f"the nearest legal token, is the next token of the {tokens.name} teacher{stop}."
