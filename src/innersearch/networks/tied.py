@@ -53,6 +53,11 @@ class TiedConfig:
         return (token_width - self.token.count("s")) // self.token.count("v")
 
 
+def _gaussian(tensor: Tensor, deviation: float = 1) -> Tensor:
+    """Loading builds a model without storage. A draw there would import torch's slow compiler."""
+    return tensor if tensor.is_meta else nn.init.normal_(tensor, std=deviation)
+
+
 class Ffn(nn.Module):
     """Adds a ReLU network of the scalars to the scalars, and gated registers to the vectors."""
 
@@ -86,7 +91,7 @@ class Attention(nn.Module):
         vectors, scalars = config.vectors, config.scalars
 
         def matrices(size: int, deviation: float) -> nn.Parameter:
-            return nn.Parameter(deviation * torch.randn(heads, size, size))
+            return nn.Parameter(_gaussian(torch.empty(heads, size, size)).mul_(deviation))
 
         self.vector_score = matrices(vectors, 0.5 / math.sqrt(vectors))
         self.scalar_score = matrices(scalars, 0.3 / scalars)
@@ -123,7 +128,7 @@ class TiedController(Learned):
         self.vectors_out = nn.Linear(config.vectors, vectors, bias=False)
         self.scalars_out = nn.Linear(config.scalars, scalars, bias=False)
         nn.init.orthogonal_(self.vectors_in.weight)
-        nn.init.normal_(self.scalars_in.weight, std=0.7)
+        _gaussian(self.scalars_in.weight, deviation=0.7)
 
     @property
     def dimension(self) -> int:
