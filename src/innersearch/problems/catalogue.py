@@ -98,7 +98,7 @@ PROBLEMS = [
             in_section_5=False,
         ),
     ),
-    Problem(format=BestFirstFormat),
+    Problem(format=BestFirstFormat, steps=20_000),
 ]
 PAPER = {problem.name: problem.paper for problem in PROBLEMS if problem.paper}
 
