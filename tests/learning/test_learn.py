@@ -132,6 +132,8 @@ def test_a_teachers_own_exception_comes_through():
         ({"layers": 3, "proved": True}, "leave out layers"),
         ({"heads": 100}, "heads"),
         ({"seed": -1}, "seed"),
+        ({"trees": random_trees}, "draws one tree"),
+        ({"trees": lambda nodes, rng: Tree([0] + [1] * (nodes - 1), [0] * nodes)}, "equal reward"),
         ({"trees": [chain(3)]}, "trees must be a function"),
         ({"trees": lambda nodes, rng: [chain(nodes)]}, "must return one Tree"),
         ({"trees": lambda nodes, rng: chain(nodes + 1)}, "must return a tree of"),

@@ -52,6 +52,18 @@ def test_a_plain_function_is_judged_by_our_teachers_or_the_users():
     assert evaluate(lambda tree: [tree.root], trees, teacher="greedy").exact == 0
 
 
+def test_a_teacher_that_rearranges_the_children_leaves_the_tree_alone():
+    def reversing(tree, node=None):
+        node = node or tree.root
+        children = tree.children(node)
+        children.reverse()
+        return [node, *(step for child in children for step in [*reversing(tree, child), node])]
+
+    trees = random_trees(3, 9)
+    assert evaluate(reversing, trees, teacher=worst_first).exact == 1
+    assert evaluate(construction(), trees).exact == 1
+
+
 def test_a_controller_is_judged_by_another_teacher():
     trees = random_trees(3, 9)
     assert evaluate(construction(), trees, teacher=recursive_search).exact == 1

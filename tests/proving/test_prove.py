@@ -41,7 +41,7 @@ def test_a_construction_is_proved_and_none_without_one_of_its_heads(policy):
     assert prove(controller).holds
     for head in controller.weights.heads:
         proof = prove(controller.without(head))
-        assert not proof.holds
+        assert not proof
         assert proof.cases["margin"].iloc[-1] < 0.01
 
 
@@ -76,5 +76,5 @@ def test_solve_says_whether_the_tree_lies_within_the_statement():
         edges = [("root", index, reward) for index, reward in enumerate(rewards)]
         return " ".join(solve(edges, weights=proved("greedy"), raw_rewards=True).notes)
 
-    assert "lies within what is proved" in notes(-300, 100, 200)
+    assert "lies within the statement" in notes(-300, 100, 200)
     assert "lies outside" in notes(-300, 100, 100.0001)

@@ -17,6 +17,8 @@ def run(file: Path, nodes: int | None, gap: float, as_json: bool) -> int:
         print(json.dumps(vars(proof) | {"cases": cases}))
     else:
         print(f"{'Proved' if proof.holds else 'Not proved'}. {proof.statement}")
+        if len(proof.cases):
+            print(f"  {'Case':<21}  {'Part':<14}  {'Margin':>9}  What it reads or writes")
         for case in proof.cases.itertuples():
             print(f"  {case.case:<21}  {case.part:<14}  {case.margin:>9.2f}  {case.what}")
         if proof.reason:

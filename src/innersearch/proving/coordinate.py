@@ -91,7 +91,10 @@ def _block(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray, d: i
     entries = matrix.nonzero()
     into, out_of = rows[entries[0]], columns[entries[1]]
     if ((into != out_of) & (into != SHARED) & (out_of != SHARED)).any():
-        raise OutOfReachError("it mixes the coordinates of an embedding, as pooled units do")
+        raise OutOfReachError(
+            "it mixes the coordinates of an embedding, as pooled units do; "
+            "learn(…, proved=True) trains a model without them"
+        )
 
     def part(coordinate: int) -> np.ndarray:
         kept_rows, kept_columns = (

@@ -1,5 +1,6 @@
 """`prove`: the statement, and what became of the argument."""
 
+import math
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -27,6 +28,9 @@ class Proof:
     cases: pd.DataFrame = field(repr=False)  # up to the first that fails
     reason: str | None = None
 
+    def __bool__(self) -> bool:
+        return self.holds
+
 
 def prove(controller: Walker, *, nodes: int | None = None, gap: float = 0.1) -> Proof:
     """Try to prove from the weights that the controller walks every tree as its teacher does.
@@ -34,7 +38,7 @@ def prove(controller: Walker, *, nodes: int | None = None, gap: float = 0.1) -> 
     The trees have at most `nodes` nodes, by default as many as the controller takes. Their rewards
     keep within its bound, and siblings lie `gap` apart. A proof that does not hold shows nothing.
     """
-    require(controller, Walker, "the controller", "one from learn or Controller")
+    require(controller, Walker, "the controller", "one from learn or Controller.load")
     trees = trees_for(controller, nodes, gap)
     found: list[Finding] = []
     reason = None
@@ -59,7 +63,8 @@ def trees_for(controller: Walker, nodes: int | None, gap: float) -> Trees:
     require_gap(gap)
     if nodes > controller.dictionary.nodes:
         coherence = max(coherence, usual_code(nodes, tokens.dimension).coherence)
-    return Trees(int(nodes), float(tokens.reward_bound), float(gap), coherence)
+    bound = tokens.reward_bound if math.isfinite(tokens.reward_bound) else 1
+    return Trees(int(nodes), float(bound), float(gap), coherence)
 
 
 def network_of(controller: Walker) -> Network:
@@ -78,7 +83,8 @@ def _shortfall(finding: Finding) -> str:
     return (
         f"In the case {finding.case!r}, {finding.part} should have the signs of {finding.what}. "
         f"Its margin could be bounded only by {finding.margin:.3g}, and {finding.needed:g} is "
-        "needed. That does not show the model to be wrong."
+        "needed. That does not show the model to be wrong. A larger gap may be provable, and so "
+        "may a construction with a larger score_radius."
     )
 
 

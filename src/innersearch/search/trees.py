@@ -1,7 +1,6 @@
 """Rooted trees with rewards, held as the paper's memory: one edge into each node."""
 
 import math
-from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -52,9 +51,9 @@ class Tree:
     def reward(self, node: int) -> float:
         return self._reward_of[node]
 
-    def children(self, node: int) -> Sequence[int]:
-        """Best reward first."""
-        return self._children_of.get(node, ())
+    def children(self, node: int) -> list[int]:
+        """Best reward first. It is a new list, since users' teachers sort it or pop from it."""
+        return list(self._children_of.get(node, ()))
 
     @property
     def reward_bound(self) -> float:

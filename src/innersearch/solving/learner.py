@@ -16,6 +16,7 @@ from innersearch.networks.tied import TiedController
 from innersearch.problems.catalogue import problem_taught_by
 from innersearch.problems.controller.controller import LOADED_NODES, Controller, controller_of
 from innersearch.problems.controller.trained import Trained
+from innersearch.search.sampling import random_trees
 from innersearch.search.teachers import Teacher
 
 MAX_LAYERS, MAX_HEADS, MAX_STEPS = 6, 16, 10**6
@@ -42,9 +43,13 @@ def learn(
     """
     problem = problem_taught_by(teacher)
     require_count(seed, "the seed", least=0)
-    for name, function in {"trees": trees, "watch": watch}.items():
-        if function is not None and not callable(function):
-            raise InputError(f"{name} must be a function, not {shown(function)}")
+    if trees is random_trees or not (trees is None or callable(trees)):
+        raise InputError(
+            "trees must be a function that draws one tree, such as "
+            "lambda nodes, rng: random_trees(1, nodes, seed=rng)[0]"
+        )
+    if not (watch is None or callable(watch)):
+        raise InputError(f"watch must be a function, not {shown(watch)}")
     if layers is not None:
         require_count(layers, "layers", most=MAX_LAYERS)
         problem = replace(problem, layers=int(layers), first_heads=None)

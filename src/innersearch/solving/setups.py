@@ -84,8 +84,7 @@ def _setup(controller: Controller, kind: type[TreeFormat], tree: Tree) -> Setup:
     description, warnings = f"{'causal ' if kind.causal else ''}{kind.name} construction", []
     if controller.needs_projector:
         description = f"trained {kind.name} controller"
-        warnings = list(close_rewards(kind.gap_of(tree), tokens.reward_bound))
-        warnings += _coverage(controller, tree)
+        warnings = list(_how_far_it_is_trusted(controller, kind.gap_of(tree), len(tree)))
     return Setup(
         controller,
         tree,
@@ -96,16 +95,18 @@ def _setup(controller: Controller, kind: type[TreeFormat], tree: Tree) -> Setup:
     )
 
 
-def _coverage(controller: Controller, tree: Tree) -> Iterator[str]:
-    """The proof is made for this tree's bounds, so nothing that a file claims is trusted."""
+def _how_far_it_is_trusted(controller: Controller, gap: float, nodes: int) -> Iterator[str]:
+    """The proof is made for this tree's bounds, so nothing that a file claims is taken on trust."""
     from innersearch.proving.proof import prove  # a construction needs no solver
 
-    gap = tree.reward_gap if math.isfinite(tree.reward_gap) else controller.format.reward_gap
-    proof = prove(controller, nodes=len(tree), gap=gap)
+    tokens = controller.format
+    proof = prove(controller, nodes=nodes, gap=gap if math.isfinite(gap) else tokens.reward_gap)
     if proof.holds:
-        yield f"The tree lies within what is proved for these weights. {proof.statement}"
-    elif len(proof.cases):  # otherwise no tree does
-        yield f"The tree lies outside what could be proved for these weights. {proof.reason}"
+        yield "The tree lies within the statement that is proved for these weights."
+        return
+    if len(proof.cases):  # otherwise no tree does
+        yield "The tree lies outside the statements that can be proved for these weights."
+    yield from close_rewards(gap, tokens.reward_bound)
 
 
 def close_rewards(gap: float, reward_bound: float) -> Iterator[str]:

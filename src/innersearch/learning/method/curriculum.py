@@ -9,6 +9,7 @@ import numpy as np
 from innersearch.errors import InputError, shown
 from innersearch.learning.trajectories import Trajectories
 from innersearch.problems.catalogue import Problem
+from innersearch.problems.formats.walks import CUSTOM
 from innersearch.search.codes import scrambled_code
 from innersearch.search.dictionaries import Dictionary
 from innersearch.search.sampling import TreeClass, renamed, roomy_gap
@@ -28,7 +29,7 @@ class Curriculum:
     def draw(self, nodes: int, rng: np.random.Generator, *, hard: bool) -> Tree:
         """Our hard trees have smaller gaps, and often rewards at the ends or close together."""
         if self.users_trees:
-            return renamed(_checked(self.users_trees(nodes, rng), nodes), nodes, rng)
+            return renamed(_checked(self.users_trees(nodes, rng), nodes, self.problem), nodes, rng)
         if not hard:
             return self._class(nodes, EASY_GAP).typical(nodes, rng)
         kind = self._hard_class(nodes, rng)
@@ -64,7 +65,7 @@ class Curriculum:
         return TreeClass(problem.max_children, gap, problem.siblings_only)
 
 
-def _checked(tree: object, nodes: int) -> Tree:
+def _checked(tree: object, nodes: int, problem: Problem) -> Tree:
     call = f"trees({nodes}, rng)"
     if not isinstance(tree, Tree):
         raise InputError(f"{call} must return one Tree, not {shown(tree)}")
@@ -73,5 +74,9 @@ def _checked(tree: object, nodes: int) -> Tree:
     if tree.reward_bound > 1:
         raise InputError(
             f"{call} gave a reward outside [-1, 1]; scale the rewards. The tree is {tree}"
+        )
+    if not tree.reward_gap and problem.name != CUSTOM:
+        raise InputError(
+            f"{call} gave siblings of equal reward, which no model can order. The tree is {tree}"
         )
     return tree
