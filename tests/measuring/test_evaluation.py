@@ -8,6 +8,7 @@ from support import discovered, recursive_search, released, star, worst_first
 
 from innersearch import Controller, Dfs, InputError, Tree, evaluate, find_failure, random_trees
 from innersearch.measuring.evaluation import margins
+from innersearch.search.sampling import TreeClass
 
 FAILS = Tree([1356, 350, 0, 1316, 1356], [0.9, -1, -1, -1, 1], [1396, 1828, 1356, 350, 1316])
 
@@ -24,8 +25,8 @@ def construction(**changes):
 
 def test_the_shortcut_gives_the_verdicts_of_closed_loops(flawed):
     trees = [*random_trees(12, 9), FAILS, *random_trees(3, 1), *random_trees(1, 33)]
-    near_ties = [Tree(tree.parents, tree.rewards / 90, tree.nodes) for tree in random_trees(12, 6)]
-    trees += near_ties
+    near_ties, rng = TreeClass(children=4, gap=0.001), np.random.default_rng(0)
+    trees += [near_ties.crowded(6, rng) for _ in range(12)]
     runs = [flawed.run(tree) for tree in trees]
     exact = [run.exact for run in runs]
     assert 3 <= sum(exact) <= len(trees) - 3

@@ -77,7 +77,10 @@ class Checker:
             one_coordinate(self.model.weights, 64),
             trees_for(self.model, None, 0.1),
         )
-        self.cases = prove(self.model).cases.set_index(["case", "part"])["margin"]
+        proof = prove(self.model)
+        assert proof.holds
+        assert self.trees == (2046, 1, 0.1, 1 / 8)
+        self.cases = proof.cases.set_index(["case", "part"])["margin"]
         network, search = self.network, self.search
         self.tokens, self.readings = [argument.first_tokens(network, search, self.trees)], {}
         if search.views:
@@ -129,7 +132,7 @@ class Checker:
 
 
 @pytest.mark.parametrize("name", ["greedy", "dfs"])
-def test_the_dense_reference_keeps_within_every_bound(name):
+def test_the_reference_is_proved_and_its_dense_forward_pass_keeps_every_bound(name):
     checker, rng, real, met = Checker(name), np.random.default_rng(0), {}, set()
     module, tokens, views = checker.model.module(), checker.model.format, checker.search.views
     for head in checker.model.weights.heads:

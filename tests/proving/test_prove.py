@@ -11,19 +11,13 @@ from innersearch.cli import main
 BOUNDS = {"nodes": 126, "dimension": 16, "reward_bound": 1, "reward_gap": 0.1}
 
 
-def test_the_reference_model_of_dfs_is_proved(capsys):
-    assert main(["prove", str(proved("dfs")), "--json"]) == 0
+def test_the_command_gives_the_statement_and_the_cases(capsys):
+    assert main(["prove", str(proved("greedy")), "--json"]) == 0
     proof = json.loads(capsys.readouterr().out)
     assert (proof["holds"], proof["reason"]) == (True, None)
     for bound in ("at most 2,046 nodes", "at least 0.1 apart", "coherence of at most 1/8"):
         assert bound in proof["statement"]
-    outputs = [case for case in proof["cases"] if case["part"].startswith("output")]
-    assert [case["case"] for case in outputs[::2]] == [
-        "forward",
-        "forward from the root",
-        "back",
-        "stop",
-    ]
+    assert [case["what"] for case in proof["cases"]] == ["edge (best child)", "the best child"]
 
 
 def test_the_command_tells_not_proved_from_bad_input(capsys):
