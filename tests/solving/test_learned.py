@@ -13,6 +13,7 @@ from support import (
     discovered,
     evenly_spaced,
     needs_data,
+    proved,
     recursive_search,
     trees,
 )
@@ -47,6 +48,12 @@ def test_each_layers_heads_are_needed(dfs):
     for layer in dfs.weights.layers:
         assert not reduce(Controller.without, layer, dfs).run(TREE).exact
     assert dfs.run(TREE).exact
+
+
+def test_a_lost_model_stops_after_a_few_steps_for_each_node():
+    run = Controller.load(proved("dfs")).without("0a").run(TREE)
+    assert not run.finished
+    assert len(run.steps) < 4 * len(TREE)
 
 
 def test_a_hook_the_trace_and_the_engine_see_the_same_attention(dfs):

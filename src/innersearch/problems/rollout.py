@@ -1,5 +1,6 @@
 """The one closed loop: a model reads its own outputs, and the teacher only judges them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
@@ -70,7 +71,11 @@ def rollout(
     memory, teacher = problem.memory(instance, dictionary), problem.teacher(instance)
     step = next(teacher)
     token, run = problem.encode(step, dictionary), Rollout([step])
-    step_limit = problem.max_tokens - len(memory) if step_limit is None else step_limit
+    limit_once_wrong = math.inf
+    if step_limit is None:
+        step_limit = problem.max_tokens - len(memory)
+        # A lost model may circle for ever, and its bounds may allow thousands of steps.
+        limit_once_wrong = 3 * len(memory) + 3 if len(memory) else step_limit
     for number in progress(count(1), "steps"):
         if until and until(step):
             run.finished = True
@@ -80,7 +85,7 @@ def rollout(
             if not run.first_wrong and (expected := next(teacher, None)) is not None:
                 run.first_wrong = WrongStep(number, None, expected)
             break
-        if number > step_limit or (give_up and run.first_wrong):
+        if number > step_limit or (run.first_wrong and (give_up or number > limit_once_wrong)):
             break
         try:
             tokens = problem.lift(token, step, instance, dictionary)[None]
