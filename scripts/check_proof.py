@@ -22,7 +22,7 @@ from innersearch.problems.controller.opening import open_trained
 from innersearch.problems.controller.trained import Trained
 from innersearch.search.sampling import TreeClass, renamed
 
-LEAST_NOISE, MOST_NOISE = 0.01, 0.5  # relative to each weight
+LEAST_NOISE, MOST_NOISE = 0.02, 0.5  # relative to each weight
 MOST_SMALL_NODES, LARGE_NODES, LARGE_TREES = 6, 2000, 2
 
 
@@ -55,7 +55,8 @@ def walks(trained: Trained, count: int) -> bool:
             draw = kind.extreme if index % 2 else kind.crowded
             tree = draw(int(rng.integers(2, MOST_SMALL_NODES + 1)), rng)
             errors += not controller.run(renamed(tree, LOADED_NODES, rng)).exact
-        print(f"{dtype}: {count:,} small trees and {LARGE_TREES} large; {errors} errors so far")
+        walked = f"{count:,} small trees and {LARGE_TREES} large ones"
+        print(f"{dtype}: {walked}; {errors} errors so far", flush=True)
     return not errors
 
 

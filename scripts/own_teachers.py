@@ -57,7 +57,8 @@ def main() -> None:
             trees = [source(TEST_NODES, rng) for _ in range(TEST_TREES)]
         else:
             trees = random_trees(TEST_TREES, TEST_NODES, seed=seed)
-        print(f"seed {seed}: {seconds:.0f} s, {model.training}, {evaluate(model, trees)}")
+        result = evaluate(model, trees)
+        print(f"seed {seed}: {seconds:.0f} s, {model.training}, {result}", flush=True)
 
 
 if __name__ == "__main__":
