@@ -33,17 +33,17 @@ def discovery_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
         style.legend_above(figure, training, columns=len(TITLES))
         style.footnote(
             figure,
-            "A line in (a) is one attempt of one seed, and the loss rises where harder trees "
-            "begin. In (b) a dot is a seed, and a bar is their median. C is the most children of a "
-            "node, and extreme rewards lie at the ends of [-1, 1].",
+            "A line in (a) is one attempt. Batches dwell on the hardest steps, so the loss stays "
+            "high until the rate decays. In (b) a dot is a seed, and a bar is their median. C is "
+            "the most children of a node, and extreme rewards lie at the ends of [-1, 1].",
         )
 
 
 def _draw_losses(axes: Axes, losses: pd.DataFrame) -> None:
-    losses = losses.assign(line=losses.groupby(["seed", "attempt"]).ngroup())
-    looks = {"units": "line", "estimator": None, "linewidth": 0.7}
-    sns.lineplot(losses, x="step", y="loss", ax=axes, **looks, **BY_PROBLEM)
-    axes.set(title="(a) Training on small trees", xlabel="Step", ylabel="Loss", yscale="log")
+    seed = losses["seed"].min()  # the seeds restart at different steps, so a band would mislead
+    looks = {"units": "attempt", "estimator": None, "linewidth": 0.9}
+    sns.lineplot(losses[losses["seed"] == seed], x="step", y="loss", ax=axes, **looks, **BY_PROBLEM)
+    axes.set(title=f"(a) Training, seed {seed}", xlabel="Step", ylabel="Loss", yscale="log")
 
 
 def _draw_walks(axes: Axes, walks: pd.DataFrame) -> None:
