@@ -35,7 +35,7 @@ def discovery_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
             figure,
             "A line in (a) is one attempt. Batches dwell on the hardest steps, so the loss stays "
             "high until the rate decays. In (b) a dot is a seed, and a bar is their median. C is "
-            "the most children of a node, and extreme rewards lie at the ends of [-1, 1].",
+            "the most children of a node, and extreme rewards lie near ±1.",
         )
 
 
