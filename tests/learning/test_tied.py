@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
-from support import evenly_spaced, trees
+from support import discovered, evenly_spaced, trees
 
 from innersearch.model.engine import Engine
 from innersearch.model.reference import Reference
-from innersearch.networks.distinct import Conditions, DistinctTokens, predict
+from innersearch.networks.distinct import Conditions, DistinctTokens, every_step, predict
 from innersearch.networks.expansion import expand
 from innersearch.networks.tied import TiedConfig, TiedController
 from innersearch.problems.budget import measure_budget
 from innersearch.problems.catalogue import problem_named
+from innersearch.problems.controller.opening import open_trained
 from innersearch.search.codes import scrambled_code
 
 PROBLEMS = ["greedy", "dfs", "implicit"]
@@ -83,3 +84,13 @@ def test_the_quick_step_has_the_plain_steps_outputs_and_gradients(name, layers, 
     ours, theirs = (torch.autograd.grad(each, parameters, direction) for each in (quick, plain))
     assert all(gradient.any() for gradient in theirs)
     torch.testing.assert_close(ours, theirs, rtol=0, atol=1e-8)
+
+
+@settings(max_examples=3)
+@given(tree=trees(max_nodes=8))
+def test_every_step_is_the_same_where_attention_is_hard_and_where_it_is_soft(tree):
+    _, tokens, first = teacher_forced("dfs", tree, 16)
+    tokens, lengths = torch.tensor(tokens)[None], torch.arange(first, len(tokens) + 1)
+    for model in (open_trained(discovered("dfs")).model.double(), untrained("dfs", layers=3)):
+        plain = model(tokens.expand(len(lengths), -1, -1), lengths, factor=2).detach()
+        torch.testing.assert_close(every_step(model, tokens, first)[0], plain, rtol=0, atol=1e-3)

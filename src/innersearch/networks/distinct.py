@@ -16,7 +16,8 @@ from torch.nn.utils.rnn import pad_sequence
 from innersearch.networks.prefixes import NumberedTokens
 from innersearch.networks.tied import SCORE_SCALE, Attention, Ffn, TiedController
 
-COORDINATES_AT_ONCE = 40_000  # prefixes × tokens × d; more would not stay in the cache
+COORDINATES_AT_ONCE = 250_000  # prefixes × tokens × d; more would not stay in the cache
+SAME_ATTENTION = 1e-6  # about the rounding of float32
 
 
 class Batch(NamedTuple):
@@ -45,13 +46,14 @@ class DistinctTokens:
 
 
 class Conditions(NamedTuple):
-    """What training may do to a forward pass."""
+    """How a forward pass may differ from the plain one."""
 
     factor: float  # on every score
     noise: float = 0  # the deviation of Gaussian noise on every score
     generator: torch.Generator | None = None
     gains: Tensor | None = None  # on the output of each head of the first layer
     blinded: int | None = None  # a head of the first layer that can read only its own token
+    reuses: bool = False  # whether `_where_attention_moved` may spare work
 
     def disturbed(self, scores: Tensor) -> Tensor:
         scores = SCORE_SCALE * self.factor * scores
@@ -90,13 +92,20 @@ def predict(model: TiedController, batch: Batch, conditions: Conditions) -> Tens
     vectors, scalars = model.config.places(model.config.dimension_of(tokens.shape[1]))
     embeddings = tokens[:, vectors.T].transpose(0, 1)
     x = States(_mix(model.vectors_in.weight, embeddings), model.scalars_in(tokens[:, scalars]))
-    for layer, ffn in zip(model.layers[:-1], model.ffns, strict=False):
-        x = _for_every_token(layer, _feed_forward(ffn, x), log_counts, conditions)
+    x = _feed_forward(model.ffns[0], x)
+    rows = x.rows()
+    for layer, ffn in zip(model.layers[:-1], model.ffns[1:], strict=False):
+        if layer is not model.layers[0]:
+            x = x.like(rows)
+        attended, weights = _for_every_token(layer, x, rows, log_counts, conditions)
+        if conditions.reuses:
+            rows = _where_attention_moved(ffn, x, attended, weights)
+        else:
+            rows = _feed_forward(ffn, x.like(attended)).rows()
         # From here on, each prefix has states of its own.
         log_counts = log_counts.flatten(0, 1)[:, None]
         conditions = conditions._replace(gains=None, blinded=None)
-    x = _feed_forward(model.ffns[-2], x)
-    x = _for_the_last_token(model.layers[-1], x, log_counts, batch.last, conditions)
+    x = _for_the_last_token(model.layers[-1], x, rows, log_counts, batch.last, conditions)
     x = _feed_forward(model.ffns[-1], x)
     predicted = tokens.new_zeros(len(x.scalars), tokens.shape[1])
     predicted[:, vectors] = model.vectors_out(x.vectors.permute(1, 2, 0))
@@ -108,7 +117,10 @@ def predict(model: TiedController, batch: Batch, conditions: Conditions) -> Tens
 def every_step(model: TiedController, tokens: Tensor, first: int) -> Tensor:
     """As `Learned.every_step`, with the scores sharpened as they are in a run."""
     distinct, (count, length, width) = DistinctTokens(tokens), tokens.shape
-    conditions, device = Conditions(model.config.sharpening), model.vectors_in.weight.device
+    conditions, device = (
+        Conditions(model.config.sharpening, reuses=True),
+        model.vectors_in.weight.device,
+    )
     at_once = max(COORDINATES_AT_ONCE // (length * model.config.dimension_of(width)), 4)
     all_lengths, rows = torch.arange(first, length + 1), []
     for walks in torch.arange(count).split(max(at_once // len(all_lengths), 1)):
@@ -153,10 +165,11 @@ class _Gate(torch.autograd.Function):
 
 
 def _for_every_token(
-    layer: Attention, x: States, log_counts: Tensor, conditions: Conditions
-) -> States:
+    layer: Attention, x: States, rows: Tensor, log_counts: Tensor, conditions: Conditions
+) -> tuple[Tensor, Tensor]:
+    """The rows after the layer, and its attention. Both begin with [walk, prefix, token]."""
     walks, prefixes, tokens = log_counts.shape
-    rows = x.rows().unflatten(0, (walks, tokens))
+    rows = rows.unflatten(0, (walks, tokens))
     queries = x.mapped(layer.vector_score, layer.scalar_score).view(walks, -1, rows.shape[2])
     scores = conditions.disturbed(queries @ rows.mT).view(walks, 1, tokens, -1, tokens)
     if conditions.blinded is not None:
@@ -167,15 +180,29 @@ def _for_every_token(
         values = conditions.gains[:, None].to(values) * values
     values = values.unflatten(0, (walks, tokens)).transpose(1, 2).flatten(1, 2)
     read = weights.view(walks, prefixes * tokens, -1) @ values
-    return x.like(rows[:, None] + read.unflatten(1, (prefixes, tokens)))
+    return rows[:, None] + read.unflatten(1, (prefixes, tokens)), weights
+
+
+def _where_attention_moved(ffn: Ffn, layout: States, attended: Tensor, weights: Tensor) -> Tensor:
+    """The rows after the FFN. A token whose attention is as in the prefix before keeps its row."""
+    moved = weights.diff(dim=1).abs().amax(dim=(3, 4)) > SAME_ATTENTION
+    is_new = functional.pad(moved.mT, (1, 0), value=True)  # [walk, token, prefix]
+    rows = _feed_forward(ffn, layout.like(attended.transpose(1, 2)[is_new])).rows()
+    latest = is_new.flatten().cumsum(dim=0).view_as(is_new) - 1
+    return rows.index_select(0, latest.mT.flatten())
 
 
 def _for_the_last_token(
-    layer: Attention, x: States, log_counts: Tensor, last: Tensor, conditions: Conditions
+    layer: Attention,
+    x: States,
+    rows: Tensor,
+    log_counts: Tensor,
+    last: Tensor,
+    conditions: Conditions,
 ) -> States:
     """It mixes the sources first and maps them afterwards, since the queries are few."""
     groups, prefixes, tokens = log_counts.shape
-    rows = x.rows().unflatten(0, (groups, tokens))
+    rows = rows.unflatten(0, (groups, tokens))
     own = x.like(rows[torch.arange(groups)[:, None], last.view(groups, prefixes)])
     queries = own.mapped(layer.vector_score, layer.scalar_score).view(groups, -1, rows.shape[2])
     scores = conditions.disturbed(queries @ rows.mT).view(groups, prefixes, -1, tokens)
