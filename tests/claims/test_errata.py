@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from innersearch.experiments.claims.constructions.oracles import selections
 from scipy import sparse
 from support import chain, controller_for, generating, recursive_search, star
 
 from innersearch import Controller, Dfs, Greedy, Implicit, Tree, match
+from innersearch.experiments.claims.constructions.tuning import selections
 from innersearch.learning.temperatures import SourceSelection
 from innersearch.model.gain import gain_from_above
 from innersearch.model.kernels import SparseFfn

@@ -60,7 +60,7 @@ def test_a_job_takes_more_inputs_than_one_argument_holds(toy, tmp_path):
     assert sum(len(str(part)) for part in parts) > 2**17  # the limit on Linux
     (toy.home / "source/workflow/rules/many.smk").write_text(
         "rule stack:\n"
-        f"    input: parts={list(map(str, parts))}\n"
+        f"    input: tables={list(map(str, parts))}\n"
         "    output: table='results/{variant}/all.csv'\n"
         "    log: 'logs/{variant}.log'\n"
         "    params: **job('gather.stack')\n"

@@ -50,7 +50,7 @@ def test_a_source_reruns_by_its_content_and_not_by_its_time(smoke, tmp_path):
     checkout = copy_checkout(tmp_path)
     assert not to_do(smoke, **checkout)
     with (tmp_path / "src/innersearch/results/style.py").open("a") as file:
-        file.write("# restyled\n")
+        file.write("TEXT_WIDTH = 7\n")
     assert set(to_do(smoke, **checkout)) == {"figure1", "losses_figure", "separation_figure"}
 
 

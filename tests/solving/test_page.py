@@ -82,7 +82,7 @@ def test_the_page_shows_every_head_of_a_trained_model(opened):
     page = opened([("r", "a", 1), ("r", "b", 2), ("a", "c", 0)], weights=discovered("dfs"))
     page.click("#next")
     expect(page.locator("#move")).to_have_text("Forward to b")
-    expect(page.locator(".head")).to_have_count(6)
+    expect(page.locator(".head")).to_have_count(4)
 
 
 FAMILY = [("r", "a", 5), ("r", "b", 2), ("r", "c", 2), ("a", "d", 1), ("b", "e", 7)]

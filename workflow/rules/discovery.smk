@@ -1,14 +1,12 @@
 from innersearch.experiments.section import LEARNED_PROBLEMS, PROBLEMS
 
-
-def discovery_parts(wildcards):
-    """Only the paper's problems have roles and a budget to be compared with."""
-    is_for_all = wildcards.table in ("discovery", "discovery_losses")
-    return expand(
-        "results/{variant}/seed-{seed}/models/{table}-{problem}.csv",
-        problem=LEARNED_PROBLEMS if is_for_all else PROBLEMS,
-        **wildcards,
-    )
+# Only the paper's problems have roles and a budget to be compared with.
+PROBLEMS_IN = {
+    "discovery": LEARNED_PROBLEMS,
+    "discovery_losses": LEARNED_PROBLEMS,
+    "discovery_budget": PROBLEMS,
+    "discovery_roles": PROBLEMS,
+}
 
 
 rule discovered_model:
@@ -96,7 +94,11 @@ rule discovery_budget_part:
 
 rule discovery_table:
     input:
-        tables=discovery_parts,
+        tables=lambda wildcards: expand(
+            "results/{variant}/seed-{seed}/models/{table}-{problem}.csv",
+            problem=PROBLEMS_IN[wildcards.table],
+            **wildcards,
+        ),
     output:
         table="results/{variant}/seed-{seed}/{table}.csv",
     log:
