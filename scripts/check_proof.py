@@ -48,7 +48,7 @@ def noise(trained: Trained, count: int) -> bool:
 def walks(trained: Trained, count: int) -> bool:
     kind, errors = TreeClass(children=MOST_SMALL_NODES, gap=0.1), 0
     for dtype in ("float64", "float32"):
-        controller, rng = controller_of(trained, dtype), stream(0, "walks")
+        controller, rng = controller_of(trained, dtype), stream(0, "walks", dtype)
         for tree in random_trees(LARGE_TREES, LARGE_NODES):
             errors += not controller.run(tree).exact
         for index in progress(range(count), dtype):
@@ -63,7 +63,9 @@ def walks(trained: Trained, count: int) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("check", choices=["noise", "walks"])
-    parser.add_argument("count", type=int, help="of disturbed models, or of small trees")
+    parser.add_argument(
+        "count", type=int, help="of disturbed models, or of small trees for each type"
+    )
     parser.add_argument("file", type=Path, help="a proved model")
     options = parser.parse_args()
     check = noise if options.check == "noise" else walks
