@@ -63,9 +63,7 @@ def walks(trained: Trained, count: int) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("check", choices=["noise", "walks"])
-    parser.add_argument(
-        "count", type=int, help="of disturbed models, or of small trees for each type"
-    )
+    parser.add_argument("count", type=int, help="of models, or of small trees for each type")
     parser.add_argument("file", type=Path, help="a proved model")
     options = parser.parse_args()
     check = noise if options.check == "noise" else walks
