@@ -77,8 +77,10 @@ def benchmarks_figure(inputs: Inputs, outputs: FigureFiles) -> None:
     radii = pd.read_csv(inputs.radius, index_col="nodes")[list(RADII)].rename(columns=RADII)
     with style.drawing(*outputs, height=3.2) as figure:
         time, memory, scores = figure.subplots(1, 3)
-        draw_growth(time, timings, "seconds", ["closed_loop"], legend=True)
-        draw_growth(memory, transformers, "growth_mb", ["closed_loop", "prefixes"], legend=False)
+        draw_growth(time, timings, "seconds", ["trained", "closed_loop"], legend=True)
+        draw_growth(
+            memory, transformers, "growth_mb", ["trained", "closed_loop", "prefixes"], legend=False
+        )
         sns.lineplot(
             radii, palette=["black", style.GREEN, "black"], dashes=[(4, 2), "", (1, 2)], ax=scores
         )
