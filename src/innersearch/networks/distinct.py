@@ -3,6 +3,7 @@
 - Equal tokens have equal states, so each is computed once, with the log of its count on its score.
 - The prefixes of a walk share the first FFN and the first layer's scores.
 - Vectors are held register by register, so that each map on them is one long product.
+- Outside training, a token whose attention has not moved is spared the FFN after it.
 """
 
 import math
@@ -117,10 +118,8 @@ def predict(model: TiedController, batch: Batch, conditions: Conditions) -> Tens
 def every_step(model: TiedController, tokens: Tensor, first: int) -> Tensor:
     """As `Learned.every_step`, with the scores sharpened as they are in a run."""
     distinct, (count, length, width) = DistinctTokens(tokens), tokens.shape
-    conditions, device = (
-        Conditions(model.config.sharpening, reuses=True),
-        model.vectors_in.weight.device,
-    )
+    conditions = Conditions(model.config.sharpening, reuses=True)
+    device = model.vectors_in.weight.device
     at_once = max(COORDINATES_AT_ONCE // (length * model.config.dimension_of(width)), 4)
     all_lengths, rows = torch.arange(first, length + 1), []
     for walks in torch.arange(count).split(max(at_once // len(all_lengths), 1)):

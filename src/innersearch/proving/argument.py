@@ -104,9 +104,10 @@ def least_coordinate(
 ) -> float:
     """Of the register times the symbol's sign, over every pattern of signs of the named nodes."""
     least, named = math.inf, sorted({"p", "v", symbol})
+    query = tokens[STATE].thinned(SOLVER_KNOTS).box
     for pattern in product((1, -1), repeat=len(named)):
         signs = dict(zip(named, pattern, strict=True))
-        hulls = [_with_signs(tokens[STATE].thinned(SOLVER_KNOTS).box, "pv", signs)]
+        hulls = [_with_signs(query, "pv", signs)]
         for name, head in network.layers[-1].items():
             hulls.append(_hull(head, tokens, readings[name], signs))
         goal = signs[symbol] * math.sqrt(network.dimension) * network.unit(register)
