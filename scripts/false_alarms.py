@@ -21,7 +21,10 @@ LEAST_SEEDS = max(map(sum, SIDES))
 
 
 def subset(samples: Samples, chosen: np.ndarray) -> Samples:
-    tables = {name: [frames[i] for i in chosen] for name, frames in samples.tables.items()}
+    tables = {
+        name: dict(list(seeds.items())[place] for place in chosen)
+        for name, seeds in samples.tables.items()
+    }
     return replace(samples, tables=tables)
 
 

@@ -19,10 +19,14 @@ from settings_page import settings_table
 from innersearch import BestFirst, Controller, Dfs, Policy
 from innersearch.claims import paper
 from innersearch.experiments.benchmarks.figure import EVALUATORS
+from innersearch.experiments.catalogue import TABLES
 from innersearch.experiments.schema import Settings
 from innersearch.pipeline.selection import Selection
+from innersearch.pipeline.verify import PARTS
 from innersearch.plumbing.files import write_whole
 from innersearch.results import provenance
+from innersearch.results.across_seeds import compare_across_seeds
+from innersearch.results.seed_samples import read_samples
 from innersearch.results.tables import read_seeds
 
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -56,6 +60,20 @@ def learning() -> str:
         "The paper's test accuracy": pd.Series(paper.TEST_ACCURACY).map("{:.2f}".format),
     }
     return markdown(pd.DataFrame(rows).fillna("").T.rename_axis("N").reset_index())
+
+
+def noticed() -> str:
+    """Against one seed, the limits follow from the reference's own spread."""
+    tables = {name: TABLES[name] for name in PARTS}
+    reference, one = read_samples(REFERENCE, tables), read_samples(REFERENCE / "seed-0", tables)
+    cells = pd.DataFrame(compare_across_seeds(reference, [one], tables)[0]["cells"])
+    cells["N"] = cells["row"].str.removeprefix("n_train=")
+    names = {"test_accuracy": "Test accuracy, a change of", "test_mse": "Test MSE, a factor of"}
+    rows = {
+        name: cells[cells["column"] == column].set_index("N")["detectable"].map("{:.2g}".format)
+        for column, name in names.items()
+    }
+    return markdown(pd.DataFrame(rows).T.rename_axis("N").reset_index())
 
 
 def sweep() -> str:
@@ -156,6 +174,7 @@ GENERATORS: dict[str, Callable[[], str]] = {
     "criteria": lambda: claims("claim", "criterion"),
     "convergence": convergence,
     "learning": learning,
+    "noticed": noticed,
     "sweep": sweep,
     "budget": budget,
     "timings": timings,

@@ -80,7 +80,9 @@ def generating(policy, tree, **changes):
 
 def workflow_command(folder, *arguments, config=(), root=ROOT):
     command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", root / "Snakefile"]
-    return [*command, "--directory", folder, "--config", "use=smoke", *config]
+    given = {entry.partition("=")[0] for entry in config}
+    variant = [] if "use" in given else ["use=smoke"]
+    return [*command, "--directory", folder, "--config", *variant, *config]
 
 
 def snakemake(folder, *arguments, config=(), root=ROOT, env=(), check=True):
@@ -97,8 +99,8 @@ def snakemake(folder, *arguments, config=(), root=ROOT, env=(), check=True):
 
 
 def contents(folder):
-    """Every result and figure, with its provenance."""
-    files = [path for kind in ("results", "figures") for path in (folder / kind).rglob("*")]
+    """Every result and figure with its provenance, and the files of the tests' plain rules."""
+    files = [path for kind in ("results", "figures", "mine") for path in (folder / kind).rglob("*")]
     return {path.relative_to(folder): path.read_bytes() for path in files if path.is_file()}
 
 

@@ -16,9 +16,20 @@ class Toy:
         self.checkout = copy_checkout(home / "source")
         self.code = home / "source/src/innersearch/experiments/toy.py"
         shutil.copyfile(ROOT / "tests/pipeline/toy/jobs.py", self.code)
-        shutil.copyfile(ROOT / "tests/pipeline/toy/toy.smk", home / "source/workflow/rules/toy.smk")
+        self.rules = home / "source/workflow/rules"
+        shutil.copyfile(ROOT / "tests/pipeline/toy/toy.smk", self.rules / "toy.smk")
         self.settings = {"samples": 2, "trials": 10, "sizes": [1], "seeds": [0]}
-        self._groups = []
+        self.target, self._groups = "toy", []
+
+    def add_plain_rules(self):
+        """One before a job of ours, and one after it. They become the target."""
+        shutil.copyfile(ROOT / "tests/pipeline/toy/plain.smk", self.rules / "users.smk")
+        self.target = "users"
+
+    def edit_plain_rule(self, word):
+        """`first` is in the parameters of the upstream rule, and `last` in the other's command."""
+        path = self.rules / "users.smk"
+        path.write_text(path.read_text().replace(f"{word}-", f"{word}--"))
 
     @property
     def config(self):
@@ -33,7 +44,7 @@ class Toy:
         """With no arguments, the toy stage."""
         return snakemake(
             folder or self.folder,
-            *(arguments or ["toy"]),
+            *(arguments or [self.target]),
             config=[*self.config, *config],
             root=self.checkout["root"],
             env=self.checkout["env"] | env,
@@ -45,7 +56,7 @@ class Toy:
         for flag in (*self.folder.glob("waiting-*"), self.folder / "go-on"):
             flag.unlink(missing_ok=True)
         command = workflow_command(
-            self.folder, "toy", config=self.config, root=self.checkout["root"]
+            self.folder, self.target, config=self.config, root=self.checkout["root"]
         )
         env = os.environ | self.checkout["env"] | env | {"TOY_WAITS": job}
         with (self.home / "output").open("w") as output:

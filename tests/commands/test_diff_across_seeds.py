@@ -26,6 +26,8 @@ def folder(tmp_path):
                 "n_train": 16,
                 "test_mse": error,
                 "test_accuracy": accuracy,
+                "train_accuracy": accuracy,
+                "blind_accuracy": 0.5,
                 "optimiser_steps": steps,
             }
             pd.DataFrame([row]).to_csv(path / "learning.csv", index=False)
@@ -46,7 +48,7 @@ def compare(capsys, *arguments):
 def test_the_interval_is_students_on_the_logarithms(folder, capsys, others):
     errors = [1.0e-3, 1.3e-3, 0.8e-3, 1.1e-3]
     status, cells = compare(capsys, folder("a", errors), folder("b", others))
-    expected = stats.ttest_ind(np.log(others), np.log(errors)).confidence_interval(1 - 0.01 / 2)
+    expected = stats.ttest_ind(np.log(others), np.log(errors)).confidence_interval(1 - 0.01 / 6)
     assert [cells["test_mse"]["low"], cells["test_mse"]["high"]] == pytest.approx(np.exp(expected))
     assert (status, cells["test_mse"]["differs"], cells["test_accuracy"]["differs"]) == (
         1,
@@ -119,11 +121,15 @@ def test_real_runs_with_equal_settings_rarely_raise_an_alarm(tmp_path):
         return {name: table.set_index(TABLES[name].row_keys) for name, table in tables.items()}
 
     def samples(chosen):
-        return Samples(tmp_path, {name: [runs[i][name] for i in chosen] for name in runs[0]}, {})
+        return Samples(
+            tmp_path,
+            {name: {tmp_path / f"{i}/x": runs[i][name] for i in chosen} for name in runs[0]},
+            {},
+        )
 
     runs, rng, alarms = [run(seed) for seed in range(12)], np.random.default_rng(0), 0
     for split in range(40):
         order, cut = rng.permutation(12)[:6], [3, 5][split % 2]
         (found,) = compare_across_seeds(samples(order[:cut]), [samples(order[cut:])], TABLES)
         alarms += found["verdict"] != "within noise"
-    assert alarms <= 2
+    assert alarms <= 1

@@ -7,6 +7,9 @@ import shutil
 import pytest
 from support import contents, planned
 
+from innersearch.errors import InputError
+from innersearch.results import provenance
+
 WHOLE = "results/smoke/seed-0/whole.csv"
 
 
@@ -85,10 +88,9 @@ def test_results_of_different_settings_are_not_mixed(toy):
     toy.run()
     toy.settings |= {"trials": 7, "seeds": [0, 1]}
     toy.run("results/smoke/seed-1/whole.csv")
-    mixed = toy.run("toy", "--allowed-rules", "toy", "toy_picture", check=False)
-    assert mixed.returncode != 0
-    assert "separation.trials = 7, and cannot be mixed with results for 10" in mixed.stdout
-    assert not (toy.folder / "figures/smoke/picture.png").exists()
+    wholes = [toy.folder / f"results/smoke/seed-{seed}/whole.csv" for seed in (0, 1)]
+    with pytest.raises(InputError, match="trials = 7, and cannot be mixed with results for 10"):
+        provenance.origin(provenance.Recipe("picture", "", {}, {}), {"wholes": wholes})
 
 
 def test_code_that_changes_during_a_run_fails_it(toy):

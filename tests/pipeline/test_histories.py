@@ -5,6 +5,8 @@ import random
 import shutil
 import signal
 from contextlib import suppress
+from pathlib import Path
+from tempfile import mkdtemp
 
 from support import contents, wait_for_exit
 
@@ -16,6 +18,24 @@ VALUES = {
     "seeds": [[0], [1], [0, 1]],
 }
 EVENTS = ["change", "recode", "fail", "kill", "orphan", "delete", "copy", "restore", "part", "date"]
+EVENTS += ["rewrite", "flag", "flag"]
+FLAGS = [
+    "--allowed-rules users toy_picture toy_captioned plain_after",
+    "--allowed-rules users plain_after plain_before",
+    "--batch toy_picture=1/1",
+    "--consider-ancient toy_captioned=wholes",
+    "--delete-all-output",
+    "--force",
+    "--forceall",
+    "--forcerun toy_whole plain_before",
+    "--ignore-incomplete --keep-incomplete",
+    "--no-hooks --drop-metadata",
+    "--omit-from toy_whole",
+    "--touch",
+    "--trust-io-cache",
+    "--until toy_whole",
+]
+PARTIAL = ("--delete-all-output", "--omit-from", "--until")  # they do not ask for the target
 
 
 def pytest_generate_tests(metafunc):
@@ -27,6 +47,8 @@ class History:
 
     def __init__(self, toy, seed):
         self.toy, self.random, self.orphans = toy, random.Random(seed), []
+        self.was_killed = False
+        toy.add_plain_rules()
         toy.run()
         self.backup = shutil.copytree(toy.folder / "results", toy.home / "backup")
 
@@ -34,6 +56,39 @@ class History:
         name = self.random.choice(list(VALUES))
         others = [value for value in VALUES[name] if value != self.toy.settings[name]]
         self.toy.settings[name] = self.random.choice(others)
+
+    def rewrite(self):
+        self.toy.edit_plain_rule(self.random.choice(["first", "last"]))
+
+    def flag(self):
+        self.change()
+        flag = self.random.choice(FLAGS)
+        print(flag)
+        self.clear_plain_jobs()
+        finished = self.toy.run("users", *flag.split(), check=False)
+        assert finished.returncode in (0, 2), finished.stdout
+        if finished.returncode == 0 and not flag.startswith(PARTIAL):
+            self.assert_fresh()
+        if "--drop-metadata" in flag:
+            self.forget()
+
+    def clear_plain_jobs(self):
+        """After a kill, Snakemake wants a plain rule's half-made file dealt with."""
+        if self.was_killed:
+            shutil.rmtree(self.toy.folder / "mine", ignore_errors=True)
+        self.was_killed = False
+
+    def forget(self):
+        """Without Snakemake's records, nothing could tell that a plain rule's files are stale."""
+        for name in (".snakemake", "mine"):
+            shutil.rmtree(self.toy.folder / name, ignore_errors=True)
+
+    def assert_fresh(self):
+        folder = Path(mkdtemp(dir=self.toy.home))
+        self.toy.run(folder=folder)
+        fresh, found = contents(folder), contents(self.toy.folder)
+        assert len(fresh) >= 12
+        assert {path: found.get(path) for path in fresh} == fresh
 
     def recode(self):
         self.toy.edit_code()
@@ -56,6 +111,7 @@ class History:
             run.kill()
             self.orphans.append((run.pid, job))
         run.wait()
+        self.was_killed = True
 
     def orphan(self):
         self.kill(with_its_jobs=False)
@@ -65,7 +121,7 @@ class History:
         files = sorted(contents(self.toy.folder))
         for path in self.random.sample(files, min(2, len(files))):
             (self.toy.folder / path).unlink()
-        shutil.rmtree(self.toy.folder / ".snakemake", ignore_errors=True)
+        self.forget()
 
     def copy(self):
         old, self.toy.folder = (
@@ -98,10 +154,7 @@ def test_one_more_run_gives_the_bytes_of_a_fresh_one(toy, seed):
     for event in history.random.choices(EVENTS, k=5):
         print(event, toy.settings)
         getattr(history, event)()
+    history.clear_plain_jobs()
     toy.run()
     history.wake_the_orphans()
-
-    toy.run(folder=toy.home / "fresh")
-    fresh, found = contents(toy.home / "fresh"), contents(toy.folder)
-    assert len(fresh) >= 8
-    assert {path: found.get(path) for path in fresh} == fresh
+    history.assert_fresh()

@@ -4,13 +4,13 @@ import tomllib
 import pytest
 from support import ROOT, snakemake
 
-from innersearch.pipeline import internals
+from innersearch.pipeline.bridge import internals
 
 
 @pytest.mark.parametrize(
     ("removal", "missing"),
     [
-        ("del snakemake.io.Mtime", "package.io.Mtime"),
+        ("del snakemake.io.unpack", "package.io.unpack"),
         ("del snakemake.rules.Rule.expand_output", "Rule.expand_output"),
         ("internals.NEEDED['dag'] += ' gone'", "dag.gone"),
     ],
@@ -18,7 +18,7 @@ from innersearch.pipeline import internals
 def test_a_snakemake_that_lacks_something_fails_in_one_line(tmp_path, removal, missing):
     (tmp_path / "sitecustomize.py").write_text(
         "import snakemake.api, snakemake.workflow\n"
-        f"from innersearch.pipeline import internals\n{removal}\n"
+        f"from innersearch.pipeline.bridge import internals\n{removal}\n"
     )
     finished = snakemake(tmp_path, "--dry-run", env={"PYTHONPATH": str(tmp_path)}, check=False)
     assert finished.returncode == 2

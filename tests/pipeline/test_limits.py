@@ -49,3 +49,19 @@ def test_the_default_limit_on_memory_is_the_machines(monkeypatch):
     assert 1e9 < available_bytes() < 1e14
     monkeypatch.setattr("resource.getrlimit", lambda _: (12_345, 12_345))
     assert available_bytes() == 12_345
+
+
+@pytest.mark.parametrize(
+    ("own", "files"),
+    [
+        ("0::/job/step", {"job/step/memory.max": "max", "job/memory.max": "12345"}),
+        ("5:cpu:/x\n4:memory:/docker/a", {"memory/memory.limit_in_bytes": "12345"}),
+    ],
+)
+def test_in_a_container_the_limit_is_the_containers(tmp_path, monkeypatch, own, files):
+    for name, text in {"own": own, **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    monkeypatch.setattr("innersearch.pipeline.planning.limits.GROUPS", tmp_path)
+    monkeypatch.setattr("innersearch.pipeline.planning.limits.OWN_GROUPS", tmp_path / "own")
+    assert available_bytes() == 12_345

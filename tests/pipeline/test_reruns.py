@@ -75,7 +75,7 @@ def test_a_new_seed_runs_only_its_own_jobs_and_the_summaries(smoke, copy):
     row = summary.loc["learning", "n_train=4", "test_mse"]
     assert values[0] != values[1]
     assert (row["low"], row["high"]) == pytest.approx(
-        stats.ttest_1samp(values, 0).confidence_interval()
+        [max(end, 0) for end in stats.ttest_1samp(values, 0).confidence_interval()]
     )
 
 

@@ -1,7 +1,7 @@
 rule timings_table:
     input:
         # The stored model, so that timing it does not mean training it.
-        weights=Path(workflow.basedir, "results/reference/seed-0/discovered-dfs.safetensors"),
+        weights=INNERSEARCH / "results/reference/seed-0/discovered-dfs.safetensors",
     output:
         table="results/{variant}/benchmarks/timings.csv",
     log:

@@ -62,7 +62,11 @@ def _lines(comparison: dict[str, Any]) -> Iterator[str]:
                 yield f"{indent}{kind} only in {comparison[side]}: {listed}{more}"
 
     verdict = "agree" if comparison["agree"] else "differ"
+    if comparison["broken"]:
+        verdict = "are not both whole"
     yield f"{comparison['first']} and {comparison['other']} {verdict}"
+    for fault in comparison["broken"]:
+        yield f"  broken: {fault}"
     for name, (before, after) in comparison["settings"].items():
         yield f"  setting {name}: {before} -> {after}"
     yield from one_sided(comparison, "tables", "  ")

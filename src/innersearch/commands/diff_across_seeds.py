@@ -18,17 +18,19 @@ def run(
         raise InputError(f"--error-rate must lie between 0 and 1, as 0.01 does, not {rate:g}")
     base, *rest = (read_samples(path, TABLES) for path in (first, *others))
     comparisons = compare_across_seeds(base, rest, TABLES, rate)
+    for each in filter(noise_report.shares_nothing, comparisons):
+        raise InputError(f"{each['first']} and {each['other']} share no row of a table")
     verdicts = {comparison["verdict"] for comparison in comparisons}
     if as_json:
         agree = verdicts == {"within noise"}
         print(json.dumps({"agree": agree, "error_rate": rate, "comparisons": comparisons}))
     else:
         print("\n\n".join("\n".join(noise_report.lines(each, rate)) for each in comparisons))
-    if plot:
+    if plot and "broken" not in verdicts:
         from innersearch.results.noise_plot import plot_changes  # matplotlib is slow to import
 
         plot_changes(comparisons, plot)
-    if "differ" in verdicts:
+    if verdicts & {"differ", "broken"}:
         return 1
     if "cannot tell" in verdicts:
         more = max(n for each in comparisons for n in each["more_seeds_needed"].values())

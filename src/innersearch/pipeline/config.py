@@ -20,7 +20,7 @@ from innersearch.results.provenance import GRID_CELLS
 
 VARIANT_NAME = r"[\w][\w.+-]{0,63}"
 SENSITIVITY = "sensitivity"
-_TOP_LEVEL = [*Selection.model_fields, "variants", "grids"]
+TOP_LEVEL = [*Selection.model_fields, "variants", "grids"]
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -105,7 +105,7 @@ class Plan:
             raise InputError(f"use: there is no variant {variant!r}; {advice}")
         merged: dict[str, Any] = {}
         for layer, variants in zip(self._layers, self._defined, strict=True):
-            merged = _merge(merged, {k: v for k, v in layer.items() if k not in _TOP_LEVEL})
+            merged = _merge(merged, {k: v for k, v in layer.items() if k not in TOP_LEVEL})
             merged = _merge(merged, variants.get(variant, {}))
         return merged
 
@@ -169,7 +169,7 @@ def _named(layer: Mapping[str, Any], kind: str) -> dict[str, Mapping[str, Any]]:
             raise InputError(f"grids: {name!r} may have up to {MAX_GRID_NAME} characters, and no +")
         if not isinstance(changes, Mapping):
             raise InputError(f"{kind}.{name}: expected settings to override")
-        if fixed := [key for key in _TOP_LEVEL if key in changes]:
+        if fixed := [key for key in TOP_LEVEL if key in changes]:
             raise InputError(
                 f"{kind}.{name}.{fixed[0]}: {kind} cannot override {fixed[0]}; "
                 "set it at the top level"
@@ -210,7 +210,7 @@ def _suggest_setting(path: list[str]) -> str:
     if len(path) > 1:
         return _suggest(path[-1], sections[path[0]], sections[path[0]])
     dotted = [f"{section}.{name}" for section in sections for name in sections[section]]
-    return _suggest(path[-1], [*_TOP_LEVEL, *sections, *dotted], [*_TOP_LEVEL, *sections])
+    return _suggest(path[-1], [*TOP_LEVEL, *sections, *dotted], [*TOP_LEVEL, *sections])
 
 
 def _suggest(word: str, near: Iterable[str], choices: Iterable[str]) -> str:

@@ -7,17 +7,28 @@ from tempfile import TemporaryFile
 from typing import NoReturn
 
 from innersearch.errors import InputError, exit_on_bad_input
+from innersearch.pipeline.bridge import slips
 
 _PACKAGE = Path(__file__).parents[1]
 
 
 def launch(arguments: list[str], *options: str) -> NoReturn:
-    _check(arguments)
+    slips.refuse_repeated_options(arguments)
+    slips.refuse_misplaced_values(arguments)
     _find_a_cache()
-    packaged = _PACKAGE / "packaged" / "Snakefile"
-    snakefile = packaged if packaged.exists() else _PACKAGE.parents[1] / "Snakefile"
-    command = [sys.executable, "-m", "snakemake", f"--snakefile={snakefile}", *options, *arguments]
+    root = _PACKAGE / "packaged" if (_PACKAGE / "packaged").exists() else _PACKAGE.parents[1]
+    command = [sys.executable, "-m", "snakemake", f"--snakefile={root / 'Snakefile'}", *options]
+    command += (_with_our_profiles(argument, root) for argument in arguments)
     os.execv(sys.executable, command)
+
+
+def _with_our_profiles(argument: str, root: Path) -> str:
+    """`profiles/slurm` names the one beside the Snakefile, unless the user has one there."""
+    option, equals, value = argument.rpartition("=")
+    is_ours = value.startswith("profiles/") and (root / value / "config.yaml").is_file()
+    if is_ours and not Path(value).exists():
+        return f"{option}{equals}{root / value}"
+    return argument
 
 
 def _find_a_cache() -> None:
@@ -42,28 +53,6 @@ def require_writable(folder: Path) -> None:
         TemporaryFile(dir=folder).close()
     except OSError as error:
         raise InputError(f"cannot write in {folder}: {error.strerror}") from error
-
-
-def _check(arguments: list[str]) -> None:
-    """Snakemake meets these slips with a traceback, or in silence."""
-    if sum(argument in ("--config", "-C") for argument in arguments) > 1:
-        raise InputError("Snakemake would keep only the last --config; put all values after one")
-    option = ""
-    for argument in arguments:
-        key, equals, value = argument.partition("=")
-        if argument.startswith("-"):
-            option = argument
-        elif option in ("--configfile", "--configfiles") and not Path(argument).is_file():
-            raise InputError(f"no config file {argument!r}; targets come first")
-        elif option in ("--config", "-C") and not equals:
-            raise InputError(
-                f"{argument!r} follows --config but is not NAME=VALUE; targets come first"
-            )
-        elif option in ("--config", "-C") and "." in key:
-            section, _, name = key.partition(".")
-            raise InputError(
-                f"write --config '{section}={{{name}: {value}}}' instead of {argument}"
-            )
 
 
 if __name__ == "__main__":

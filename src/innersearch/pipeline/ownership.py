@@ -17,7 +17,7 @@ from innersearch.errors import InputError
 RUN_VARIABLE = "INNERSEARCH_RUN"  # in the environment of every job: the name of its run
 _PREFIX = ".run-"
 _MARKER = "alive"  # a job that writes a file makes its folder again, but never this
-_locks: list[BaseFileLock] = []
+_locks: dict[str, BaseFileLock] = {}
 
 
 def run_folder(result: Path) -> Path:
@@ -31,6 +31,8 @@ def is_ours(result: Path) -> bool:
 
 def lock(variant: str) -> None:
     """Refuse a second live run. Snakemake's own lock outlives `kill -9`; the system frees this."""
+    if variant in _locks:
+        return
     held = FileLock(Path(".snakemake", f"{variant}.lock"), thread_local=False)
     try:
         held.acquire(timeout=0)
@@ -42,7 +44,7 @@ def lock(variant: str) -> None:
             "If you start a second run of it, that one takes over and this one fails.",
             file=sys.stderr,
         )
-    _locks.append(held)
+    _locks[variant] = held
 
 
 def take_over(folder: Path) -> None:

@@ -1,22 +1,72 @@
 """The end of `./run verify`: the run's own seeds, judged against the reference's."""
 
 from pathlib import Path
+from typing import Any
 
 from innersearch.experiments.catalogue import TABLES
 from innersearch.results import noise_report
-from innersearch.results.across_seeds import ERROR_RATE, compare_across_seeds
-from innersearch.results.seed_samples import read_samples
+from innersearch.results.across_seeds import ERROR_RATE, compare_across_seeds, rows_of
+from innersearch.results.noise_report import count
+from innersearch.results.seed_samples import Samples, read_samples
+
+PARTS = {
+    "sweep": ("Figure 1's left panel", "radii"),
+    "learning": ("Figure 1's right panel", "sizes"),
+    "separation": ("Appendix E", "points"),
+}
+FIGURE_1 = ("sweep", "learning")
 
 
-def verify(reference: Path, variants: list[str], files: set[Path]) -> int:
+def verify(reference_folder: Path, variants: list[str], files: set[Path]) -> int:
     """`files` are what this run rests on; older seeds may lie beside them. Returns the status."""
-    own = [read_samples(Path("results", variant), TABLES, only=files) for variant in variants]
-    names = {name: TABLES[name] for samples in own for name in samples.tables}
-    comparisons = compare_across_seeds(read_samples(reference, names), own, TABLES)
-    for comparison in comparisons:
+    tables = {name: TABLES[name] for name in PARTS}
+    reference = read_samples(reference_folder, tables)
+    own = [read_samples(Path("results", variant), tables, only=files) for variant in variants]
+    statuses = []
+    for comparison in compare_across_seeds(reference, own, tables):
+        status, judgement = _judged(comparison)
         print("\n".join(noise_report.lines(comparison, ERROR_RATE)))
-        print(f"\n{noise_report.sentence(comparison, ERROR_RATE)}", flush=True)
-    verdicts = {comparison["verdict"] for comparison in comparisons}
-    if "differ" in verdicts:
-        return 1
-    return 2 if "cannot tell" in verdicts else 0
+        print(f"\n{judgement}; {_scope(comparison, reference)}.", flush=True)
+        statuses.append(status)
+    return max(statuses)
+
+
+def _rows_tested(comparison: dict[str, Any], table: str) -> int:
+    cells = (cell for cell in comparison["cells"] if cell["kind"] != "fixed")
+    return len({cell["row"] for cell in cells if cell["table"] == table})
+
+
+def _judged(comparison: dict[str, Any]) -> tuple[int, str]:
+    """The exit status, and the start of the sentence that a reviewer may quote."""
+    if comparison["broken"]:
+        return 1, "This run is not verified, because a table is broken"
+    if comparison["more_seeds_needed"]:
+        return 2, "This run is not verified, because there are too few seeds"
+    if not all(_rows_tested(comparison, table) for table in FIGURE_1):
+        return 2, "This run is not verified, because that takes both panels of Figure 1"
+    theirs, own = min(comparison["seeds"].values())
+    run, against = f"This run of {count(own, 'seed')}", f"the {theirs} reference seeds"
+    values = f"{len(comparison['cells']):,} values"
+    rate = f"at an overall false-alarm rate of {ERROR_RATE * 100:g}%"
+    if differing := noise_report.differing_cells(comparison):
+        names = ", ".join(dict.fromkeys(cell["column"] for cell in differing))
+        return (
+            1,
+            f"{run} differs from {against} in {len(differing):,} of {values} ({names}), {rate}",
+        )
+    return (
+        0,
+        f"{run} agrees with {against}, within the noise between seeds, in all {values}, {rate}",
+    )
+
+
+def _scope(comparison: dict[str, Any], reference: Samples) -> str:
+    compared, left_out = [], []
+    for table, (part, rows) in PARTS.items():
+        if tested := _rows_tested(comparison, table):
+            stored = len(rows_of(reference.tables[table], TABLES[table]))
+            compared.append(f"{part} at {tested} of the reference's {stored} {rows}")
+        else:
+            left_out.append(part)
+    scope = f"it compared {', '.join(compared) or 'nothing'}"
+    return f"{scope}, and not {' or '.join(left_out)}" if left_out else scope

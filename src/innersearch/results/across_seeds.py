@@ -1,8 +1,7 @@
 """Is a difference between two folders larger than the noise between seeds?
 
-Each cell of a table gets Student's two-sample test, with Bonferroni's correction over all cells.
-A few seeds can agree by chance, and then their spread says nothing. So a difference must also
-exceed the noise that the finite number of trees causes.
+The means of each cell get Student's two-sample test, and each seed gets the test of `outliers`.
+The two share the error rate, with Bonferroni's correction over all cells.
 """
 
 from collections.abc import Iterator
@@ -10,18 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from innersearch.errors import InputError
-from innersearch.results.comparison import row_names
 from innersearch.results.keys import Catalogue, Table
+from innersearch.results.outliers import noise_limit, standing_out
 from innersearch.results.seed_samples import (
     Samples,
+    Seeds,
     by_seed,
     from_even_scale,
-    sampling_variance,
+    has_column,
+    sampling_variances,
     to_even_scale,
 )
+from innersearch.results.wholeness import row_names
 
 ERROR_RATE = 0.01
 LEAST_SEEDS = 4  # on both sides together
@@ -37,7 +37,8 @@ class Column(NamedTuple):
     first: pd.DataFrame  # [row, seed]
     other: pd.DataFrame
     is_share: bool
-    sampling_variance: pd.Series | None  # of the difference; None for a fixed column
+    sampling_variance: pd.Series | None  # of a typical seed; None for a fixed column
+    twins: list[int]  # the places, after the first side's seeds, of runs that both sides hold
 
     @property
     def seeds(self) -> int:
@@ -54,69 +55,104 @@ def compare_across_seeds(
     """As JSON, one entry for each of the others. They share the error rate."""
     columns = [list(_columns(first, other, catalogue)) for other in others]
     tests = sum(len(column.first) for each in columns for column in each if column.is_testable)
-    level = error_rate / max(tests, 1)
+    level = error_rate / max(2 * tests, 1)
     return [
-        _compare(first, other, each, level) for other, each in zip(others, columns, strict=True)
+        _compare(first, other, each, catalogue, level)
+        for other, each in zip(others, columns, strict=True)
     ]
 
 
+def _whole_tables(first: Samples, other: Samples) -> list[str]:
+    shared = (name for name in first.tables if name in other.tables)
+    return [name for name in shared if not first.broken.get(name) and not other.broken.get(name)]
+
+
 def _columns(first: Samples, other: Samples, catalogue: Catalogue) -> Iterator[Column]:
-    for name in first.tables:
-        if name in other.tables:
-            yield from _columns_of(name, catalogue[name], first.tables[name], other.tables[name])
+    for name in _whole_tables(first, other):
+        yield from _columns_of(name, catalogue[name], first.tables[name], other.tables[name])
 
 
-def _columns_of(
-    name: str, table: Table, first: list[pd.DataFrame], other: list[pd.DataFrame]
-) -> Iterator[Column]:
-    for column in (*table.shares, *table.magnitudes, *table.fixed):
+def _columns_of(name: str, table: Table, first: Seeds, other: Seeds) -> Iterator[Column]:
+    by_folder = {file.parent.name: frame for file, frame in first.items()}
+    twins = [
+        len(first) + place
+        for place, (file, frame) in enumerate(other.items())
+        if frame.equals(by_folder.get(file.parent.name))
+    ]
+    for column in table.compared:
+        if not has_column(first, table, column) or not has_column(other, table, column):
+            continue
         a, b = by_seed(first, table, column).align(by_seed(other, table, column), "inner", axis=0)
         if a.empty:
             continue
         variance = None
         if column not in table.fixed:
-            both = sampling_variance(first, table, column) + sampling_variance(other, table, column)
-            variance = both[a.index]
-        yield Column(name, column, a, b, column in table.shares, variance)
+            sides = [
+                sampling_variances(side, table, column).loc[a.index] for side in (first, other)
+            ]
+            variance = pd.concat(sides, axis=1).median(axis=1)
+        yield Column(name, column, a, b, column in table.shares, variance, twins)
 
 
-def _compare(first: Samples, other: Samples, columns: list[Column], level: float) -> dict[str, Any]:
-    if not columns:
-        raise InputError(f"{first.path} and {other.path} share no row of a table")
+def _compare(
+    first: Samples, other: Samples, columns: list[Column], catalogue: Catalogue, level: float
+) -> dict[str, Any]:
     cells = [cell for column in columns for cell in _cells(column, level)]
     lacking = {
         column.table: LEAST_SEEDS - column.seeds
         for column in columns
         if column.sampling_variance is not None and not column.is_testable
     }
-    differs = any(cell["differs"] for cell in cells)
+    shared = [name for name in first.tables if name in other.tables]
+    broken = [
+        fault for side in (first, other) for name in shared for fault in side.broken.get(name, [])
+    ]
+    if broken:
+        verdict = "broken"
+    elif any(cell["differs"] or cell["standing_out"] for cell in cells):
+        verdict = "differ"
+    else:
+        verdict = "cannot tell" if lacking or not columns else "within noise"
     return {
         "first": str(first.path),
         "other": str(other.path),
-        "verdict": "differ" if differs else "cannot tell" if lacking else "within noise",
+        "verdict": verdict,
+        "broken": broken,
         "more_seeds_needed": lacking,
-        "seeds": {c.table: [c.first.shape[1], c.other.shape[1]] for c in columns},
+        "seeds": {name: [len(first.tables[name]), len(other.tables[name])] for name in shared},
         "settings": {
             name: [value, other.settings[name]]
             for name, value in sorted(first.settings.items())
             if other.settings.get(name, value) != value
         },
-        "not_compared": list(_one_sided(first, other)),
+        "not_compared": [*_left_out(first, other, catalogue), *_left_out(other, first, catalogue)],
         "shared_seeds": sorted(first.seeds & other.seeds),
         "edited": [str(path) for path in (*first.edited, *other.edited)],
         "cells": cells,
     }
 
 
-def _one_sided(first: Samples, other: Samples) -> Iterator[str]:
-    for own, rest in ((first, other), (other, first)):
-        if names := [name for name in own.tables if name not in rest.tables]:
-            yield f"{', '.join(names)}, which only {own.path} has"
-        for name, frames in own.tables.items():
-            if name not in rest.tables:
-                continue
-            if lone := int((~frames[0].index.isin(rest.tables[name][0].index)).sum()):
-                yield f"{lone:,} rows of {name}, which only {own.path} has"
+def _left_out(own: Samples, rest: Samples, catalogue: Catalogue) -> Iterator[str]:
+    if names := [name for name in own.tables if name not in rest.tables]:
+        yield f"{', '.join(names)}, which only {own.path} has"
+    for name in _whole_tables(own, rest):
+        table, seeds = catalogue[name], own.tables[name]
+        if folders := own.absent.get(name):
+            yield f"{name} of {', '.join(folders)} in {own.path}, where that table is missing"
+        if older := [column for column in table.compared if not has_column(seeds, table, column)]:
+            yield f"{', '.join(older)} of {name}, since an older release made {own.path}"
+        if lone := len(rows_of(seeds, table).difference(rows_of(rest.tables[name], table))):
+            yield f"{lone:,} rows of {name}, which only {own.path} has"
+            continue
+        for column in set(table.blanks).intersection(table.compared):
+            filled = [by_seed(side, table, column).index for side in (seeds, rest.tables[name])]
+            if lone := len(filled[0].difference(filled[1])):
+                yield f"{lone:,} values of {column} in {name}, which are blank in {rest.path}"
+
+
+def rows_of(seeds: Seeds, table: Table) -> pd.Index:
+    """Those of a whole table, which are the same in every seed."""
+    return next(iter(seeds.values())).groupby(table.keys).size().index
 
 
 def _cells(column: Column, level: float) -> list[dict[str, Any]]:
@@ -137,6 +173,7 @@ def _fixed(column: Column) -> dict[str, Any]:
         "first": column.first.mean(axis=1).to_numpy(),
         "other": column.other.mean(axis=1).to_numpy(),
         "differs": np.ptp(every, axis=1) > DIGITS_KEPT * np.abs(every).max(axis=1),
+        "standing_out": [{} for _ in every],
     }
 
 
@@ -148,11 +185,11 @@ def _tested(column: Column, level: float) -> dict[str, Any]:
     centre, shift = a.mean(axis=1), b.mean(axis=1) - a.mean(axis=1)
     freedom = column.seeds - 2
     pooled = (a.var(axis=1) * a.shape[1] + b.var(axis=1) * b.shape[1]) / freedom
-    between_seeds = np.sqrt(pooled * (1 / a.shape[1] + 1 / b.shape[1]))
-    margin = np.maximum(
-        stats.t.isf(level / 2, freedom) * between_seeds,
-        stats.norm.isf(level / 2) * np.sqrt(np.asarray(column.sampling_variance)),
-    )
+    variance = np.asarray(column.sampling_variance)
+    limit = noise_limit(np.sqrt(pooled), freedom, variance, level)
+    margin = limit * np.sqrt(1 / a.shape[1] + 1 / b.shape[1])
+    values = pd.concat([column.first, column.other], axis=1)
+    outliers = standing_out(a, b, variance, level, column.twins)
 
     def change(by: np.ndarray) -> np.ndarray:
         before, after = (from_even_scale(x, column.is_share) for x in (centre, centre + by))
@@ -168,4 +205,8 @@ def _tested(column: Column, level: float) -> dict[str, Any]:
         "detectable": np.maximum(change(margin), -change(-margin)),
         "margins": shift / margin,  # outside [-1, 1] if it differs
         "differs": np.abs(shift) > margin,
+        "standing_out": [
+            dict(zip(values.columns[found], row[found].tolist(), strict=True))
+            for row, found in zip(values.to_numpy(), outliers, strict=True)
+        ],
     }

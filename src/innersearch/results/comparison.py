@@ -14,6 +14,7 @@ from innersearch.errors import InputError
 from innersearch.plumbing.files import read_text
 from innersearch.results import provenance
 from innersearch.results.keys import Catalogue, Table, look_up
+from innersearch.results.wholeness import bad_values, row_names
 
 SEED_FOLDER = r"seed-\d+"  # a copy such as `seed-0 (1)` is left out
 VARIANTS_TABLE = r"(attention|claims|grid|summary.*)\.csv"  # these lie beside the seeds' folders
@@ -28,6 +29,7 @@ class Folder:
     tables: dict[str, pd.DataFrame]
     settings: dict[str, dict[str, Any]]  # of each table
     seeds: list[int]
+    broken: dict[str, list[str]]  # of each table
 
     @property
     def is_reference(self) -> bool:
@@ -80,13 +82,15 @@ def _read_folder(path: Path, catalogue: Catalogue) -> Folder:
     files = sorted(file for each in (path, *seed_folders(path)) for file in each.glob("[!.]*.csv"))
     if not files:
         raise InputError(f"{path}: no tables; expected results/VARIANT or results/VARIANT/seed-N")
-    tables, settings, seeds = {}, {}, set()
+    tables, settings, broken, seeds = {}, {}, {}, set()
     for file in files:
         name, origin = file.relative_to(path).as_posix(), provenance.read(file)
-        tables[name] = read_table(file, look_up(catalogue, file))
+        kind = look_up(catalogue, file)
+        tables[name] = read_table(file, kind)
+        broken[name] = list(bad_values(file, tables[name], kind))
         settings[name] = origin.get("settings", {})
         seeds.update(origin.get("seeds", []))
-    return Folder(path, tables, settings, sorted(seeds))
+    return Folder(path, tables, settings, sorted(seeds), broken)
 
 
 def read_table(path: Path, kind: Table) -> pd.DataFrame:
@@ -117,10 +121,13 @@ def compare(first: Folder, other: Folder, tolerance: float) -> dict[str, Any]:
     only_first = [name for name in first.tables if name not in shared]
     only_other = [name for name in other.tables if name not in shared]
     unmatched = (only_first and not first.is_reference) or (only_other and not other.is_reference)
+    broken = [fault for side in (first, other) for name in shared for fault in side.broken[name]]
+    are_equal = bool(shared) and not unmatched and all(t["agree"] for t in tables.values())
     return {
         "first": str(first.path),
         "other": str(other.path),
-        "agree": bool(shared) and not unmatched and all(t["agree"] for t in tables.values()),
+        "agree": are_equal and not broken,
+        "broken": broken,
         "settings": _changed_settings(first, other, shared),
         "tables_only_in_first": only_first,
         "tables_only_in_other": only_other,
@@ -179,8 +186,3 @@ def _compare_columns(first: pd.Series, other: pd.Series, tolerance: float) -> di
         "largest_change": float(change.max()) if np.isfinite(change.max()) else None,
         "at": row_names(first.index[[change.argmax()]])[0],
     }
-
-
-def row_names(index: pd.Index) -> list[str]:
-    records = index.to_frame(index=False).to_dict("records")
-    return [" ".join(f"{key}={value}" for key, value in record.items()) for record in records]

@@ -7,13 +7,13 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 
-def mean_interval(values: ArrayLike) -> tuple[float, float]:
-    """Student's interval for a mean; undefined for a single value."""
+def mean_interval(values: ArrayLike, bottom: float, top: float) -> tuple[float, float]:
+    """Student's interval for a mean, cut to its possible range; undefined for a single value."""
     sample = np.asarray(values, dtype=float)
     if len(sample) < 2:
         return math.nan, math.nan
     half = special.stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / math.sqrt(len(sample))
-    return float(sample.mean() - half), float(sample.mean() + half)
+    return max(float(sample.mean() - half), bottom), min(float(sample.mean() + half), top)
 
 
 def share_interval(outcomes: ArrayLike) -> tuple[float, float]:
@@ -27,7 +27,7 @@ def share_interval(outcomes: ArrayLike) -> tuple[float, float]:
 
 def mean_columns(name: str, values: ArrayLike, top: float = math.inf) -> dict[str, float]:
     """A mean of numbers in [0, top] and its interval, as three columns of a table."""
-    low, high = np.clip(mean_interval(values), 0, top)
+    low, high = mean_interval(values, 0, top)
     return {name: float(np.mean(np.asarray(values))), f"{name}_low": low, f"{name}_high": high}
 
 

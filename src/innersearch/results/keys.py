@@ -1,5 +1,6 @@
 """What a stage says about each of its tables. It imports no pandas, since the rules read it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -24,6 +25,19 @@ class Table:
     shares: dict[str, str | int] = field(default_factory=dict)
     """Columns in [0, 1] that do, each with what it is a share of: a column that holds the count,
     `sample` for the rows that are averaged, or the count itself."""
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """The possible values of a column that is no share. By default they are 0 and above."""
+    blanks: list[str] = field(default_factory=list)
+    """The columns in which some rows are blank on purpose."""
+    later_columns: list[str] = field(default_factory=list)
+    """The compared columns that an older release did not write."""
+
+    @property
+    def compared(self) -> list[str]:
+        return [*self.shares, *self.magnitudes, *self.fixed]
+
+    def range_of(self, column: str) -> tuple[float, float]:
+        return (0, 1) if column in self.shares else self.ranges.get(column, (0, math.inf))
 
     @property
     def row_keys(self) -> list[str]:

@@ -30,10 +30,14 @@ def plot_changes(comparisons: list[dict[str, Any]], path: Path) -> None:
         axes.set_xscale("symlog", linthresh=2, base=2)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.set(xlabel="Change from the first folder, in units of the noise's limit", ylabel="")
-        if fixed := {
-            cell["column"] for cell in every if cell["kind"] == "fixed" and cell["differs"]
-        }:
-            axes.set_title(
-                f"These differ too, and no seed affects them: {', '.join(sorted(fixed))}"
-            )
+        unplotted = {
+            "These differ too, and no seed affects them": {
+                cell["column"] for cell in every if cell["kind"] == "fixed" and cell["differs"]
+            },
+            "Single seeds stand out": {seed for cell in every for seed in cell["standing_out"]},
+        }
+        notes = [
+            f"{what}: {', '.join(sorted(names))}" for what, names in unplotted.items() if names
+        ]
+        style.footnote(figure, style.as_label("\n".join(notes)))
         style.legend_above(figure, axes, columns=3)

@@ -10,19 +10,26 @@ VERDICTS = {
     "differ": "differ by more than the noise between seeds",
     "within noise": "agree within the noise between seeds",
     "cannot tell": "have too few seeds to tell",
+    "broken": "are not both whole",
 }
 
 
 def lines(comparison: dict[str, Any], error_rate: float) -> Iterator[str]:
     verdict = VERDICTS[comparison["verdict"]]
-    kinds = {cell["kind"] for cell in comparison["cells"] if cell["differs"]}
-    if kinds == {"fixed"}:
+    kinds = {cell["kind"] for cell in differing_cells(comparison)}
+    if kinds == {"fixed"} and not comparison["broken"]:
         verdict = "differ only in values that no seed affects"
     if comparison["verdict"] == "cannot tell" and _tested(comparison):
-        tables = _count(len(comparison["more_seeds_needed"]), "table")
+        tables = count(len(comparison["more_seeds_needed"]), "table")
         verdict = f"have too few seeds to tell in {tables}, and otherwise agree within the noise"
-    where = ", in the rows that both have" if comparison["not_compared"] else ""
+    is_partial = comparison["not_compared"] and not comparison["broken"]
+    where = ", in the rows that both have" if is_partial else ""
+    if shares_nothing(comparison):
+        verdict, where = "share no row of a table", ""
     yield f"{comparison['first']} and {comparison['other']} {verdict}{where}."
+    for fault in comparison["broken"]:
+        yield f"  broken: {fault}"
+    yield from _seeds_that_stand_out(comparison)
     for path in comparison["edited"]:
         yield f"Warning: {path} was changed after the workflow made it."
     cells = pd.DataFrame(comparison["cells"])
@@ -42,24 +49,45 @@ def lines(comparison: dict[str, Any], error_rate: float) -> Iterator[str]:
         yield f"  {table}: the two sides have {first + other} seeds, and need {more} more"
 
     quiet = [
-        (key, rows[~rows["differs"]]) for key, rows in columns if (rows["kind"] != "fixed").all()
+        (key, rows[~rows["differs"] & ~rows["standing_out"].map(bool)])
+        for key, rows in columns
+        if (rows["kind"] != "fixed").all()
     ]
     if quiet:
         yield f"Within noise, with a {error_rate * 100:g}% chance of any false alarm:"
     for (table, column), rows in quiet:
         if len(rows):
-            yield f"  {table} {column}, {_count(len(rows), 'row')}: {_could_have_seen(rows)}"
+            yield f"  {table} {column}, {count(len(rows), 'row')}: {_could_have_seen(rows)}"
     for what in comparison["not_compared"]:
         yield f"Not compared: {what}."
     if shared := comparison["shared_seeds"]:
         yield f"Both sides hold seeds {shared}, so they agree more easily than independent runs."
 
 
+def differing_cells(comparison: dict[str, Any]) -> list[dict[str, Any]]:
+    return [cell for cell in comparison["cells"] if cell["differs"] or cell["standing_out"]]
+
+
+def shares_nothing(comparison: dict[str, Any]) -> bool:
+    return not any(comparison[key] for key in ("cells", "more_seeds_needed", "broken"))
+
+
+def _seeds_that_stand_out(comparison: dict[str, Any]) -> Iterator[str]:
+    cells = comparison["cells"]
+    for seed in sorted({seed for cell in cells for seed in cell["standing_out"]}):
+        cell, *others = (cell for cell in cells if seed in cell["standing_out"])
+        yield (
+            f"  {seed} stands out in {count(1 + len(others), 'value')}: {cell['table']} "
+            f"{cell['column']} at {cell['row']} is {cell['standing_out'][seed]:.4g}, "
+            f"where the two sides' means are {cell['first']:.4g} and {cell['other']:.4g}"
+        )
+
+
 def _tested(comparison: dict[str, Any]) -> bool:
     return any(cell["kind"] != "fixed" for cell in comparison["cells"])
 
 
-def _count(number: int, noun: str) -> str:
+def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
@@ -81,23 +109,3 @@ def _could_have_seen(rows: pd.DataFrame) -> str:
     if f"{usual:.3g}" == f"{worst:.3g}":
         return seen
     return f"{seen} in a typical row, but the noisiest row needs {worst:.3g}"
-
-
-def sentence(comparison: dict[str, Any], error_rate: float) -> str:
-    """For a reviewer to quote."""
-    cells = comparison["cells"]
-    reference, own = min(comparison["seeds"].values())
-    run = f"This run of {_count(own, 'seed')}"
-    against = f"the {reference} reference seeds"
-    if comparison["verdict"] == "cannot tell":
-        return f"{run} cannot be judged against {against}, because there are too few."
-    differing = [cell for cell in cells if cell["differs"]]
-    rate = f"at an overall false-alarm rate of {error_rate * 100:g}%"
-    if differing:
-        names = ", ".join(dict.fromkeys(cell["column"] for cell in differing))
-        count = f"{len(differing):,} of {len(cells):,} values"
-        return f"{run} differs from {against} in {count} ({names}), {rate}."
-    return (
-        f"{run} agrees with {against}, within the noise between seeds, in all {len(cells):,} "
-        f"values of Figure 1 and Appendix E that both hold, {rate}."
-    )

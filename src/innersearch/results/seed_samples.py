@@ -1,7 +1,7 @@
 """A folder's tables as samples: for each row and column, one value from each seed."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,40 +13,56 @@ from innersearch.errors import InputError
 from innersearch.results import provenance
 from innersearch.results.comparison import read_table, require_folder, seed_folders
 from innersearch.results.keys import Catalogue, Table
+from innersearch.results.wholeness import faults
 
 SMALLEST = 1e-12  # a smaller error is arithmetic's, and counts as this
 LEAST_LOG_NOISE = 0.002  # so that a change of under about 1% never counts
 
 
+Seeds = dict[Path, pd.DataFrame]  # one table of each seed, by its file
+
+
 @dataclass(frozen=True)
 class Samples:
     path: Path
-    tables: dict[str, list[pd.DataFrame]]  # by name, one for each seed
+    tables: dict[str, Seeds]  # by name
     settings: dict[str, Any]
     seeds: frozenset[int] = frozenset()  # by the provenance
     edited: tuple[Path, ...] = ()
+    broken: dict[str, list[str]] = field(default_factory=dict)  # the faults of each table
+    absent: dict[str, list[str]] = field(default_factory=dict)  # the folders without each table
 
 
 def read_samples(path: Path, catalogue: Catalogue, only: Collection[Path] | None = None) -> Samples:
     """From a variant's folder or a seed's. With `only`, from just those of its files."""
     require_folder(path)
-    tables: dict[str, list[pd.DataFrame]] = {}
+    tables: dict[str, Seeds] = {}
     settings: dict[str, Any] = {}
     seeds: set[int] = set()
     edited: list[Path] = []
+    broken, absent = {}, {}
     for name, table in catalogue.items():
-        if not (table.fixed or table.magnitudes or table.shares):
-            continue
-        candidates = (folder / f"{name}.csv" for folder in seed_folders(path) or [path])
-        files = [file for file in candidates if file.is_file() and (only is None or file in only)]
-        if files:
-            tables[name] = [read_table(file, table) for file in files]
+        candidates = [folder / f"{name}.csv" for folder in seed_folders(path) or [path]]
+        candidates = [file for file in candidates if only is None or file in only]
+        files = [file for file in candidates if file.is_file()]
+        if files and table.compared:
+            tables[name] = {file: read_table(file, table) for file in files}
             shared, drawn = _common_origin(files)
             settings, seeds = settings | shared, seeds | drawn
             edited += filter(provenance.is_edited, files)
+            broken[name] = list(faults(tables[name], table, _never_written(tables[name], table)))
+            absent[name] = [file.parent.name for file in candidates if file not in files]
     if not tables:
         raise InputError(f"{path}: no tables; expected results/VARIANT or results/VARIANT/seed-N")
-    return Samples(path, tables, settings, frozenset(seeds), tuple(edited))
+    return Samples(path, tables, settings, frozenset(seeds), tuple(edited), broken, absent)
+
+
+def _never_written(seeds: Seeds, table: Table) -> list[str]:
+    """The columns that these files lack because an older release made them."""
+    versions = [provenance.read(file).get("format_version") for file in seeds]
+    if provenance.FORMAT_VERSION in versions:
+        return []
+    return [name for name in table.later_columns if all(name not in f for f in seeds.values())]
 
 
 def _common_origin(files: list[Path]) -> tuple[dict[str, Any], set[int]]:
@@ -62,9 +78,19 @@ def _common_origin(files: list[Path]) -> tuple[dict[str, Any], set[int]]:
     return settings, seeds
 
 
-def by_seed(frames: list[pd.DataFrame], table: Table, column: str) -> pd.DataFrame:
-    """[row, seed], in the column's own units. A row that some seed lacks is left out."""
-    means = [_numbers(frame, column).groupby(table.keys).mean() for frame in frames]
+def has_column(seeds: Seeds, table: Table, column: str) -> bool:
+    """With the column that counts its trees, if it has one."""
+    count = table.shares.get(column)
+    needed = {column, count} if isinstance(count, str) and count != "sample" else {column}
+    return all(needed <= set(frame) for frame in seeds.values())
+
+
+def by_seed(seeds: Seeds, table: Table, column: str) -> pd.DataFrame:
+    """[row, seed's folder], in the column's own units. Blank rows are left out."""
+    means = {
+        str(file.parent): frame[column].astype(float).groupby(table.keys).mean()
+        for file, frame in seeds.items()
+    }
     return pd.concat(means, axis=1).dropna()
 
 
@@ -82,32 +108,22 @@ def from_even_scale(values: Any, is_share: bool) -> Any:
         return np.sin(np.clip(values, 0, np.pi / 2)) ** 2 if is_share else np.exp(values)
 
 
-def sampling_variance(frames: list[pd.DataFrame], table: Table, column: str) -> pd.Series:
-    """For each row, the variance of the seeds' mean that their finite samples alone would cause."""
-    variances = pd.concat([_variance(frame, table, column) for frame in frames], axis=1)
-    return variances.sum(axis=1) / len(frames) ** 2
+def sampling_variances(seeds: Seeds, table: Table, column: str) -> pd.DataFrame:
+    """[row, seed]: the variance that a seed's finite sample alone causes, on the even scale."""
+    return pd.concat([_variance(frame, table, column) for frame in seeds.values()], axis=1)
 
 
 def _variance(frame: pd.DataFrame, table: Table, column: str) -> pd.Series:
-    rows = _numbers(frame, column).groupby(table.keys)
+    rows = frame[column].astype(float).groupby(table.keys)
     if column in table.shares:
         out_of = table.shares[column]
         if out_of == "sample":
             return 1 / (4 * rows.size())
         if isinstance(out_of, str):
-            return 1 / (4 * _numbers(frame, out_of))
+            return 1 / (4 * frame[out_of])
         return pd.Series(1 / (4 * out_of), rows.size().index)
     error = rows.sem()
     if f"{column}_high" in frame:
-        error = (_numbers(frame, f"{column}_high") - rows.mean()) / stats.norm.ppf(0.975)
+        error = (frame[f"{column}_high"] - rows.mean()) / stats.norm.ppf(0.975)
     relative = error / rows.mean().clip(lower=SMALLEST)
     return relative.fillna(0).clip(lower=LEAST_LOG_NOISE) ** 2
-
-
-def _numbers(frame: pd.DataFrame, column: str) -> pd.Series:
-    if column not in frame:
-        return pd.Series(np.nan, frame.index)
-    try:
-        return pd.to_numeric(frame[column]).astype(float)
-    except ValueError as error:
-        raise InputError(f"the column {column} should hold numbers: {error}") from None

@@ -1,3 +1,5 @@
+import math
+
 from innersearch.experiments.train.tables import STEPS
 from innersearch.results.keys import Table
 
@@ -23,6 +25,7 @@ TABLES = {
         fixed=["trees", "risk_rate"],
         magnitudes=["risk", "control_risk"],
         shares={"walk_success": "trees"},
+        ranges={"success_bound": (-math.inf, 1)},
     ),
     "noisy_walks": Table(
         keys=["tree", "zeta", "depth"],
@@ -43,6 +46,8 @@ TABLES = {
         summary="summary-claims",
         magnitudes=["risk", "control_risk"],
         shares={"walk_success": "trees"},
+        ranges={"success_bound": (-math.inf, 1)},
+        later_columns=["trees"],
     ),
     "thoughts": Table(
         keys=["lambda_b"],
@@ -50,6 +55,8 @@ TABLES = {
         summary="summary-claims",
         fixed=["tail", "bound", "risk_bound"],
         magnitudes=["thought_error", "risk"],
+        ranges={"discrete_exact": (0, 1), "closed_loop_exact": (0, 1)},
+        later_columns=["risk", "risk_bound"],
     ),
     "tuning": Table(keys=["problem", "head", "step"]),
     "walks": Table(

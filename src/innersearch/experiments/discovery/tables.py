@@ -8,6 +8,8 @@ TABLES = {
         summary="summary-discovery",
         fixed=["trees", "gap", "sharpening"],
         shares={"walk_success": "trees"},
+        ranges={"converged": (0, 1)},
+        blanks=["thought_error", "failure_nodes"],
     ),
     "proof_cases": Table(keys=["problem", "case", "part"]),
     "proofs": Table(keys=["problem", "model"], fixed=["nodes", "gap", "coherence"]),
@@ -18,5 +20,6 @@ TABLES = {
         keys=["model", "shift", "nodes"],
         fixed=["trees"],
         shares={"walk_success": "trees", "step_accuracy": "trees"},
+        blanks=["walk_success", "step_accuracy"],
     ),
 }

@@ -18,7 +18,8 @@ def summary(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
         for values, seeds in by_seed[columns].groupby(keys):
             row = " ".join(f"{key}={_plain(v)}" for key, v in zip(keys, values, strict=True))
             for column, sample in seeds.items():
-                rows.append((name, row, column, len(seeds), sample.mean(), *mean_interval(sample)))
+                interval = mean_interval(sample, *TABLES[name].range_of(column))
+                rows.append((name, row, column, len(seeds), sample.mean(), *interval))
     return pd.DataFrame(rows, columns=["table", "row", "column", "seeds", "mean", "low", "high"])
 
 

@@ -9,5 +9,6 @@ TABLES = {
         fixed=["bound"],
         magnitudes=["error"],
         shares={"recovered": "sample", "exact": "sample"},
+        later_columns=["exact"],
     )
 }

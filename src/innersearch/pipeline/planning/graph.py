@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from innersearch.errors import InputError
+from innersearch.pipeline.bridge.internals import Rule
 from innersearch.pipeline.config import Plan
-from innersearch.pipeline.internals import Rule
 from innersearch.pipeline.job import as_paths
 from innersearch.pipeline.planning.freshness import Task
 
@@ -15,6 +16,7 @@ from innersearch.pipeline.planning.freshness import Task
 class Graph:
     def __init__(self, rules: list[Rule], plan: Plan):
         self._rules, self._plan = rules, plan
+        self._tasks: dict[tuple[str, frozenset[tuple[str, str]]], Task] = {}
         self.producer = cache(self._producer)
         self._owners = cache(self._owners_within)
 
@@ -31,15 +33,20 @@ class Graph:
 
     def _producer(self, path: Path) -> Task | None:
         for rule in self._rules:
-            if (values := rule.wildcards_of(path)) is None:
-                continue
-            outputs = as_paths(rule.outputs(values))
-            if path in outputs[1:]:
-                return self.producer(outputs[0])
-            if recipe := rule.recipe(values):
-                inputs = {name: as_paths(files) for name, files in rule.inputs(values).items()}
-                return Task(rule.name, values["variant"], recipe, inputs, outputs)
+            if rule.is_ours and (wildcards := rule.wildcards_of(path)) is not None:
+                return self.task(rule, wildcards)
         return None
+
+    def task(self, rule: Rule, wildcards: dict[str, str]) -> Task:
+        key = rule.name, frozenset(wildcards.items())
+        if key not in self._tasks:
+            outputs = as_paths(rule.outputs(wildcards))
+            if "variant" not in wildcards or len(outputs[0].parts) < 3:
+                raise InputError(f"rule {rule.name} runs a job, so write to results/{{variant}}/")
+            inputs = {name: as_paths(files) for name, files in rule.inputs(wildcards).items()}
+            recipe = rule.recipe(wildcards)
+            self._tasks[key] = Task(rule.name, wildcards["variant"], recipe, inputs, outputs)
+        return self._tasks[key]
 
     def shared(self, files: Any, wildcards: Any) -> Any:
         """A cell's files, each from the first cell that makes the same one."""
@@ -47,7 +54,9 @@ class Graph:
             return {name: self.shared(each, wildcards) for name, each in files.items()}
         if isinstance(files, list):
             return [self.shared(each, wildcards) for each in files]
-        return str(self._owned(Path(str(files).format(**wildcards))))
+        name = str(files).format(**wildcards)
+        owned = self._owned(Path(name))
+        return name if owned == Path(name) else str(owned)
 
     def _owned(self, path: Path) -> Path:
         grid = self._plan.grid_of(path.parts[1]) if len(path.parts) > 2 else None

@@ -2,13 +2,16 @@
 
 import os
 import resource
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from innersearch.errors import InputError
 from innersearch.pipeline.config import Plan
 from innersearch.pipeline.planning.freshness import Task
 
 DAY, GIGABYTE = 86_400, 1e9
+GROUPS, OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # by controller
 
 
 def check(tasks: Iterable[Task], plan: Plan, workers: int) -> None:
@@ -45,7 +48,20 @@ def _check_time(what: str, seconds: float, advice: str, plan: Plan) -> None:
 
 
 def available_bytes() -> int:
-    """This machine's memory, or less under `ulimit -v`."""
-    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    """This machine's memory, or less in a container or under `ulimit -v`."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_container_limits()]
     allowed, _ = resource.getrlimit(resource.RLIMIT_AS)
-    return installed if allowed == resource.RLIM_INFINITY else min(installed, allowed)
+    return min(limits if allowed == resource.RLIM_INFINITY else [*limits, allowed])
+
+
+def _container_limits() -> Iterator[int]:
+    """Of this process's control group and those above it, in either version of Linux's."""
+    for line in OWN_GROUPS.read_text().splitlines() if OWN_GROUPS.exists() else []:
+        _, controller, name = line.split(":", 2)
+        if controller not in LIMIT_FILES:
+            continue
+        group = Path(name.lstrip("/"))
+        for folder in (group, *group.parents):
+            file = GROUPS / controller / folder / LIMIT_FILES[controller]
+            if file.exists() and (text := file.read_text().strip()).isdigit():
+                yield int(text)
