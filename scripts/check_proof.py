@@ -7,12 +7,9 @@
 import argparse
 import sys
 from collections import Counter
-from copy import deepcopy
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from innersearch import find_failure, prove, random_trees
 from innersearch.plumbing.progress import progress
@@ -27,12 +24,9 @@ MOST_SMALL_NODES, LARGE_NODES, LARGE_TREES = 6, 2000, 2
 
 
 def noise(trained: Trained, count: int) -> bool:
-    rng, outcomes = stream(0, "noise"), Counter[str]()
-    for size in np.geomspace(LEAST_NOISE, MOST_NOISE, count):
-        model = deepcopy(trained.model)
-        for weight in model.parameters():
-            weight.data *= torch.tensor(1 + size * rng.normal(size=weight.shape))
-        controller = controller_of(replace(trained, model=model))
+    intact, outcomes = controller_of(trained), Counter[str]()
+    for seed, size in enumerate(np.geomspace(LEAST_NOISE, MOST_NOISE, count)):
+        controller = intact.perturbed(noise=size, seed=seed)
         proof = prove(controller)
         if proof.holds:
             outcome = "proved, BUT IT FAILS" if find_failure(controller) else "proved"

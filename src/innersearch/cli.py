@@ -72,6 +72,7 @@ def _parser() -> argparse.ArgumentParser:
     add = command("game24", "make 24 from four numbers with + - * /")
     add("numbers", type=int, nargs=4, metavar="N", help="whole numbers from 0 to 999")
     add("--json", action="store_true", dest="as_json", help="print the answer as JSON")
+    add("--html", type=Path, metavar="FILE", help="write a page that steps through the search")
 
     add = command("reproduce", "run the workflow in a folder; by default it makes Figure 1")
     add("folder", type=Path, metavar="DIR")

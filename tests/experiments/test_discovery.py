@@ -21,6 +21,9 @@ def test_the_stage_runs_at_toy_size(everything):
         assert set(pd.read_csv(results / f"{table}.csv")["problem"]) == {*PROBLEMS, "best-first"}
     for problem in [*PROBLEMS, "best-first"]:
         assert Controller.load(results / f"discovered-{problem}.safetensors").policy.name == problem
+    walks = pd.read_csv(results / "robustness.csv").query("amount == 16 and problem != 'greedy'")
+    assert list(walks["walk_success"]) == list(walks["model"] == "construction") == [1, 0, 1, 0]
+    assert len(pd.read_csv(results / "discovery_heads.csv").groupby(["problem", "model"])) == 6
     # Ten steps teach nothing, so a success would come from somewhere other than the weights.
     walks = pd.read_csv(results / "discovery.csv").query("problem != 'greedy'")
     assert (walks["walk_success"] == 0).all()

@@ -15,10 +15,11 @@ from innersearch.problems.catalogue import problem_named
 from innersearch.proving import argument
 from innersearch.proving.attention import LEAK, scores
 from innersearch.proving.bounds import SIGNS, interpolated
-from innersearch.proving.cases import EDGE, SEARCHES, STATE, UNVISITED, VISITED, Source
+from innersearch.proving.cases import SEARCHES, Source
 from innersearch.proving.coordinate import one_coordinate
 from innersearch.proving.proof import prove, trees_for
 from innersearch.search.codes import scrambled_code
+from innersearch.search.kinds import EDGE, STATE, UNVISITED, VISITED
 from innersearch.search.sampling import TreeClass
 
 

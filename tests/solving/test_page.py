@@ -2,12 +2,15 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import discovered
 
 from innersearch import Controller, Dfs, InputError, explore, solve
+from innersearch.cli import main
+from innersearch.model.transformer import HeadWeights
 
 CHROMIUM = (
     shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -82,7 +85,8 @@ def test_the_page_shows_every_head_of_a_trained_model(opened):
     page = opened([("r", "a", 1), ("r", "b", 2), ("a", "c", 0)], weights=discovered("dfs"))
     page.click("#next")
     expect(page.locator("#move")).to_have_text("Forward to b")
-    expect(page.locator(".head")).to_have_count(4)
+    expect(page.locator(".head .reads")).to_have_count(4)
+    expect(page.locator("[data-head='1a'] .reads")).to_contain_text("best unvisited child's edge")
 
 
 FAMILY = [("r", "a", 5), ("r", "b", 2), ("r", "c", 2), ("a", "d", 1), ("b", "e", 7)]
@@ -142,11 +146,11 @@ def test_zoom_and_pan_keep_the_current_node_in_view(opened):
     page.fill("#slider", "300")
     page.check("#fit")
     small = name.bounding_box()["height"]
-    for _ in range(6):
+    for _ in range(3):
         page.click("#larger")
         expect(name).to_be_in_viewport()
     before = name.bounding_box()
-    assert before["height"] > max(10, 5 * small)
+    assert before["height"] > 2 * small
     page.mouse.move(200, 400)
     page.mouse.down()
     page.mouse.move(200, 340, steps=3)
@@ -189,8 +193,9 @@ def test_the_keys_work_wherever_the_focus_is(opened, control):
     page.keyboard.press("ArrowRight")
     expect(page.locator("#count")).to_have_text("Step 1 of 502")
     page.keyboard.press("Space")
-    expect(page.locator("#play")).to_have_text("Pause")
-    expect(page.locator("#fit")).not_to_be_checked()
+    expect(page.locator("#play")).to_have_text("Play" if control in ("#last", "#fit") else "Pause")
+    expect(page.locator("#fit")).to_be_checked(checked=control == "#fit")
+    assert (page.locator("#count").text_content() == "Step 502 of 502") == (control == "#last")
 
 
 def test_a_phone_leaves_room_for_the_tree(opened):
@@ -198,6 +203,7 @@ def test_a_phone_leaves_room_for_the_tree(opened):
     page.set_viewport_size({"width": 360, "height": 640})
     assert page.locator("#view").bounding_box()["height"] > 0.45 * 640
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.locator("#about").evaluate("about => about.scrollWidth <= about.clientWidth")
 
 
 def test_explore_has_its_page(opened):
@@ -227,7 +233,7 @@ def test_attention_on_a_nodes_visits_is_added_up(opened):
         re.compile(r"\d\d% on the 10 steps at a")
     )
     page.fill("#slider", "2")
-    expect(page.locator("[data-head=route]")).to_contain_text(re.compile(r"Edges get (9\d|100)%"))
+    expect(page.locator("[data-head=route]")).to_contain_text("the unvisited children's edges")
 
 
 def test_a_search_prefers_the_same_case_and_says_if_a_node_is_never_entered(opened):
@@ -237,4 +243,124 @@ def test_a_search_prefers_the_same_case_and_says_if_a_node_is_never_entered(open
     expect(page.locator("#move")).to_have_text("Forward to Data")
     page.fill("#search", "late")
     page.keyboard.press("Enter")
-    expect(page.locator("#matches")).to_have_text("late (never entered)")
+    expect(page.locator("#ending")).to_have_text("The walk never enters late.")
+    expect(page.locator("#matches")).to_be_empty()
+
+
+def exported(tmp_path, change):
+    policy = Dfs(nodes=6, dimension=16, reward_bound=1, reward_gap=1)
+    Controller(policy, weights=change(policy, policy.weights())).export(tmp_path / "w")
+    return tmp_path / "w"
+
+
+def test_every_head_says_what_it_read_at_every_step(opened):
+    page = opened(FAMILY)
+    for _ in range(10):
+        page.keyboard.press("ArrowRight")
+        expect(page.locator(".reads")).to_have_text([re.compile(r"It read .+ \(\d+%\)\.")] * 4)
+    expect(page.locator("[data-head=route] .reads")).to_contain_text("all visited edges alike")
+
+
+def test_a_move_to_a_node_that_is_no_child_is_a_jump(opened):
+    page = opened(FAMILY, weights=discovered("best-first"))
+    page.evaluate("walk.over_tree = false; show(4)")  # as if a model of DFS had made that move
+    expect(page.locator("#move")).to_have_text("Jump to c")
+
+
+@pytest.mark.parametrize(
+    ("options", "ending"),
+    [
+        ({}, "The walk has ended."),
+        ({"goal": "e"}, "The walk has ended. It has reached the goal, e."),
+        ({"goal": "e", "policy": "greedy"}, "The walk has ended. It missed the goal, e."),
+    ],
+)
+def test_the_last_step_says_how_the_walk_ended(opened, options, ending):
+    page = opened(FAMILY, **options)
+    expect(page.locator("#ending")).to_be_empty()
+    page.keyboard.press("End")
+    expect(page.locator("#ending")).to_have_text(ending)
+
+
+def test_a_wrong_step_between_tied_rewards_says_how_the_tie_was_broken(opened, tmp_path):
+    def with_rewards_reversed(policy, weights):
+        (first, last), *others = weights.ffns
+        signs = 1 - 2 * policy.layout.tokens(reward=1)
+        first = first._replace(weight=first.weight.multiply(signs).tocsr())
+        return replace(weights, ffns=((first, last), *others))
+
+    page = opened([("r", "a", 2), ("r", "b", 2)], weights=exported(tmp_path, with_rewards_reversed))
+    page.click("#play")
+    page.click("#wrong")
+    expect(page.locator("#verdict")).to_contain_text("tied. The tie was broken by the order")
+    expect(page.locator("#verdict")).to_contain_text("puts a first")
+    expect(page.locator("#play")).to_have_text("Play")
+
+
+def test_the_whole_of_a_large_tree_fills_the_view(opened):
+    page = opened(LARGE)
+    page.fill("#slider", "300")
+    page.check("#fit")
+    view = page.locator("#view").bounding_box()
+    circles = page.locator("#tree .node circle")
+    places = circles.evaluate_all("all => all.map((each) => each.getBoundingClientRect().x)")
+    assert 0.7 * view["width"] < max(places) - min(places) < view["width"]
+    expect(page.locator("#tree text:visible")).to_have_count(1)
+    assert page.locator("#tree .current text").bounding_box()["height"] > 10
+
+
+def test_the_tree_pans_by_keyboard_and_by_dragging_a_name(opened):
+    page = opened([(f"node {n}", f"node {n + 1}", 0) for n in range(40)])
+    page.keyboard.press("Shift+ArrowRight")
+    assert page.evaluate("view.scrollLeft") == 80
+    name = page.get_by_text("node 4", exact=True).last.bounding_box()
+    page.mouse.move(name["x"] + 5, name["y"] + 5)
+    page.mouse.down()
+    page.mouse.move(name["x"] - 55, name["y"] + 5, steps=3)
+    page.mouse.up()
+    assert page.evaluate("view.scrollLeft") == pytest.approx(140, abs=2)
+    expect(page.locator("#count")).to_have_text("Step 0 of 80")
+
+
+def test_with_the_keyboard_alone_a_choice_closes_the_list_and_back_pauses(opened):
+    page = opened(LARGE)
+    page.focus("#search")
+    page.keyboard.type("node 13")
+    for key in ("Tab", "Tab", "Space"):
+        page.keyboard.press(key)
+    expect(page.locator("#matches")).to_be_empty()
+    expect(page.locator("#move")).to_have_text("Forward to node 130")
+    page.keyboard.press("Space")
+    expect(page.locator("#play")).to_have_text("Pause")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#play")).to_have_text("Play")
+
+
+def test_many_heads_in_three_layers_each_have_their_own_ring(opened, tmp_path):
+    def with_idle_heads(policy, weights):
+        score, value = weights.heads["route"]
+        idle = {f"idle {n}": HeadWeights(score, 0 * value) for n in range(6)}
+        ffns = (weights.ffns[0], *weights.ffns)
+        return replace(weights, ffns=ffns, layers=(idle, *weights.layers))
+
+    page = opened(FAMILY, weights=exported(tmp_path, with_idle_heads))
+    page.click("#next")
+    expect(page.locator(".reads")).to_have_count(10)
+    rings = page.locator(".head .ring").all()
+    assert len({ring.get_attribute("style") for ring in rings}) == 10
+
+
+def test_game24_has_its_page(opened):
+    page = opened(search=lambda html: main(["game24", "4", "5", "6", "10", "--html", str(html)]))
+    page.keyboard.press("End")
+    expect(page.locator("#move")).to_contain_text(": 24")
+    expect(page.locator("#ending")).to_contain_text("has reached the goal")
+
+
+def test_in_a_notebook_a_solution_shows_its_page(opened):
+    page = opened(FAMILY)
+    page.goto("about:blank")
+    page.set_content(solve([("r", HOSTILE + '"', 1)])._repr_html_())
+    frame = page.frame_locator("iframe")
+    frame.locator("#next").click()
+    expect(frame.locator("#move")).to_have_text(f'Forward to {HOSTILE}"')

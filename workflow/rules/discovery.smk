@@ -124,6 +124,24 @@ rule discovery_shifts_table:
         RUN_JOB
 
 
+rule insight_tables:
+    input:
+        weights=expand(
+            rules.discovered_model.output.weights,
+            problem=["best-first", "dfs", "greedy"],
+            allow_missing=True,
+        ),
+    output:
+        heads="results/{variant}/seed-{seed}/discovery_heads.csv",
+        robustness="results/{variant}/seed-{seed}/robustness.csv",
+    log:
+        "logs/{variant}/seed-{seed}/insight.log",
+    params:
+        **job("discovery.insight.insight_tables"),
+    shell:
+        RUN_JOB
+
+
 rule discovery_figure:
     input:
         tables=each_seed("discovery_losses", "discovery"),
@@ -140,14 +158,28 @@ rule discovery_figure:
 
 rule discovery_roles_figure:
     input:
-        tables=each_seed("discovery_roles"),
+        tables=each_seed("discovery_heads"),
     output:
         png=reported("figures/{variant}/discovery_roles.png"),
         pdf="figures/{variant}/discovery_roles.pdf",
     log:
         "logs/{variant}/discovery_roles_figure.log",
     params:
-        **job("discovery.figure.discovery_roles_figure"),
+        **job("discovery.insight_figures.discovery_roles_figure"),
+    shell:
+        RUN_JOB
+
+
+rule robustness_figure:
+    input:
+        tables=each_seed("robustness"),
+    output:
+        png=reported("figures/{variant}/robustness.png"),
+        pdf="figures/{variant}/robustness.pdf",
+    log:
+        "logs/{variant}/robustness_figure.log",
+    params:
+        **job("discovery.insight_figures.robustness_figure"),
     shell:
         RUN_JOB
 
@@ -162,9 +194,11 @@ rule discovery:
         every_run(
             *rules.discovery_figure.output,
             *rules.discovery_roles_figure.output,
+            *rules.robustness_figure.output,
             *rules.discovery_shifts_table.output,
             *rules.proofs_table.input,
             *rules.proofs_table.output,
             "results/{variant}/seed-{seed}/discovery_budget.csv",
+            "results/{variant}/seed-{seed}/discovery_roles.csv",
             "results/{variant}/summary-discovery.csv",
         ),

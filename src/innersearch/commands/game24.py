@@ -1,12 +1,13 @@
 """`innersearch game24`."""
 
 import json
+from pathlib import Path
 
 from innersearch.solving.puzzles import play
 
 
-def run(numbers: list[int], as_json: bool) -> int:
-    answer = play(numbers)
+def run(numbers: list[int], as_json: bool, html: Path | None) -> int:
+    answer = play(numbers, html=html)
     if as_json:
         print(json.dumps(answer._asdict()))
     elif answer.expression:

@@ -27,7 +27,7 @@ from innersearch.problems.formats.walks import CUSTOM
 from innersearch.problems.rollout import Rollout, rollout
 from innersearch.results.intervals import share_interval
 from innersearch.search.teachers import Teacher
-from innersearch.search.trees import Tree
+from innersearch.search.trees import Tree, listed_trees
 
 MOST_SCREENED_NODES = 32  # from there on the closed loop is quicker
 SCREENED_AT_ONCE = 64
@@ -67,7 +67,7 @@ def evaluate(
     `teacher` is as in `learn`. A controller has its own, and a function needs one.
     `check=False` admits trees outside a controller's bounds.
     """
-    trees = _listed(trees)
+    trees = listed_trees(trees, "evaluate")
     problem = None if teacher is None else problem_taught_by(teacher)
     if isinstance(searcher, Walker):
         verdicts = _of_controller(searcher, trees, problem, check)
@@ -180,14 +180,3 @@ def _require_fit(walker: Walker, tokens: TokenFormat, tree: Tree, index: int) ->
             tokens.check_tree(tree)
     except InputError as error:
         raise InputError(f"tree {index}: {error}; check=False admits it") from None
-
-
-def _listed(trees: Iterable[Tree]) -> list[Tree]:
-    if isinstance(trees, Tree | str) or not isinstance(trees, Iterable):
-        raise InputError(f"evaluate takes a list of trees, not {shown(trees)}")
-    listed = list(trees)
-    if not listed:
-        raise InputError("there are no trees to evaluate on")
-    for index, tree in enumerate(listed):
-        require(tree, Tree, f"tree {index}", "a Tree")
-    return listed

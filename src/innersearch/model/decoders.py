@@ -183,10 +183,18 @@ class Recomputing:
 
     def advance(self, x: np.ndarray) -> np.ndarray:
         self._inputs.append(x)
-        x = np.hstack(self._inputs)
+        self._read = [np.hstack(self._inputs)]  # by each layer
         for heads, ffn in zip(self._layers, self._ffns, strict=False):
-            x = ffn(_attend(heads, x, x))
-        return _attend(self._layers[-1], x, x[:, -1:])
+            self._read.append(ffn(_attend(heads, self._read[-1], self._read[-1])))
+        return _attend(self._layers[-1], self._read[-1], self._read[-1][:, -1:])
+
+    def weights(self, earlier: int) -> list[np.ndarray]:
+        """Each layer's [head, source]: of the last token in the last layer, else of `earlier`."""
+        queries = [earlier] * (len(self._layers) - 1) + [-1]
+        return [
+            exponentiate(np.vstack([head.query(x[:, [query]]).T @ head.key(x) for head in heads]))
+            for heads, x, query in zip(self._layers, self._read, queries, strict=True)
+        ]
 
 
 Middle = Cached | Revising | Running | Recomputing

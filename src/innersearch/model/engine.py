@@ -95,7 +95,7 @@ class Decoder:
         return [band for layer in self._middle.layers for band in layer.bands()]
 
     def attention(self, edge: int) -> dict[str, np.ndarray]:
-        """Each cached head's attention in the last step.
+        """Each head's attention in the last step.
 
         The query is the last token. In a layer that revises earlier tokens it is token `edge`.
         """
@@ -103,5 +103,7 @@ class Decoder:
         if isinstance(self._middle, decoders.Revising | decoders.Running):
             scores = self._middle.layers[0].scores(self._middle.inputs.filled[:, [edge]])
             weights[0] = exponentiate(scores[: len(scores) // 2, 0])
+        if isinstance(self._middle, decoders.Recomputing):
+            weights = self._middle.weights(edge)
         rows = (row / row.sum() for layer in weights for row in layer)
         return dict(zip(self._engine.model.heads, rows, strict=False))

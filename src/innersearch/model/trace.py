@@ -1,6 +1,7 @@
 """One forward pass with everything kept, to look inside a model."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,37 +11,78 @@ from innersearch.errors import InputError
 from innersearch.model.kernels import SparseFfn
 from innersearch.model.transformer import Transformer
 
-Overwrite = Mapping[tuple[str, str], ArrayLike]
+Overwrite = Mapping[Any, ArrayLike]  # by a head, or by a stage and a register
 MAX_TOKENS = 8192  # every head's scores are kept, [token, token]
 
 
 class Trace:
     """The stages are `input`, `ffn0`, `attention0`, `ffn1`, … and each holds [token, p].
 
-    `overwrite` maps a stage and a register to values that replace the register's after that stage.
+    `overwrite` maps a stage and a register to values that replace the register's after that stage,
+    or a head to values that replace its output. `silenced` maps a head to a mask of the tokens
+    for which it writes nothing.
     """
 
-    def __init__(self, model: Transformer, tokens: np.ndarray, overwrite: Overwrite | None = None):
+    def __init__(
+        self,
+        model: Transformer,
+        tokens: np.ndarray,
+        overwrite: Overwrite | None = None,
+        silenced: Mapping[str, np.ndarray] | None = None,
+    ):
         if len(tokens) > MAX_TOKENS:
             raise InputError(f"a trace takes at most {MAX_TOKENS:,} tokens, not {len(tokens):,}")
-        self.model, self._overwrite = model, overwrite or {}
+        self.model, self._silenced, self._width = model, silenced or {}, tokens.shape[1]
+        self._patches = {k: v for k, v in (overwrite or {}).items() if isinstance(k, str)}
+        self._overwrite = {k: v for k, v in (overwrite or {}).items() if not isinstance(k, str)}
         if not all(isinstance(key, tuple) and len(key) == 2 for key in self._overwrite):
-            raise InputError("each key of `overwrite` is a pair of a stage and a register")
+            raise InputError("a key of `overwrite` is a head, or a pair of a stage and a register")
         self.stages: dict[str, np.ndarray] = {}
         self._scores: dict[str, np.ndarray] = {}
+        self._outputs: dict[str, np.ndarray] = {}
+        self._ffns = [SparseFfn(ffn, float) for ffn in model.ffns]
         x = self._keep("input", model.layout.widened(tokens.astype(float)))
-        x = self._keep("ffn0", SparseFfn(model.ffns[0], float)(x.T).T)
-        hidden = np.triu(np.full((len(x), len(x)), -np.inf), 1) if model.causal else 0
+        x = self._keep("ffn0", self._ffns[0](x.T).T)
         for index, layer in enumerate(model.layers):
-            output = x.copy()
-            for name, (score, value) in layer.items():
-                self._scores[name] = (score @ x.T).T @ x.T + hidden
-                output += (value @ (self.attention(name) @ x).T).T
-            x = self._keep(f"attention{index}", output)
-            x = self._keep(f"ffn{index + 1}", SparseFfn(model.ffns[index + 1], float)(x.T).T)
-        self.prediction = x[-1, : tokens.shape[1]]
+            for name in layer:
+                self._scores[name], self._outputs[name] = self._attend(name, x, len(x))
+            x = self._keep(f"attention{index}", x + sum(self._outputs[name] for name in layer))
+            x = self._keep(f"ffn{index + 1}", self._ffns[index + 1](x.T).T)
+        self.prediction = x[-1, : self._width]
         for stage, _ in self._overwrite:
             self._stage(stage)
+        for head in self._patches:
+            self.scores(head)
+
+    def _attend(self, head: str, x: np.ndarray, queries: int) -> tuple[np.ndarray, np.ndarray]:
+        """The scores and the output, for so many of the last tokens."""
+        score, value = self.model.heads[head]
+        scores = (score @ x[-queries:].T).T @ x.T
+        if self.model.causal:
+            scores += np.triu(np.full(scores.shape, -np.inf), len(x) - queries + 1)
+        output = np.zeros_like(x)
+        output[-queries:] = (value @ (special.softmax(scores, axis=1) @ x).T).T
+        if head in self._silenced:
+            output[self._silenced[head]] = 0
+        if head in self._patches:
+            _patch(output, self._patches[head], head)
+        return scores, output[-queries:]
+
+    def prediction_without(self, head: str, tokens: np.ndarray) -> np.ndarray:
+        """If the head wrote nothing for that mask of tokens. Only later layers are redone."""
+        layers = self.model.layers
+        start = next(index for index, layer in enumerate(layers) if head in layer)
+        x = self.stages[f"attention{start}"] - tokens[:, None] * self._outputs[head]
+        for index in range(start + 1, len(layers)):
+            x = self._ffns[index](x.T).T
+            queries = 1 if index == len(layers) - 1 else len(x)
+            x = x[-queries:] + sum(self._attend(name, x, queries)[1] for name in layers[index])
+        return self._ffns[-1](x[-1:].T)[: self._width, 0]
+
+    def output(self, head: str) -> np.ndarray:
+        """What the head added to each token, [token, p]. `overwrite={head: values}` takes it."""
+        self.scores(head)
+        return self._outputs[head]
 
     def scores(self, head: str) -> np.ndarray:
         """[query, source]."""
@@ -73,13 +115,13 @@ class Trace:
         return x
 
 
-class Tracer:
-    """A decoder that traces each whole prefix, so that registers can be overwritten."""
-
-    def __init__(self, model: Transformer, overwrite: Overwrite):
-        self._model, self._overwrite = model, overwrite
-        self._tokens: list[np.ndarray] = []
-
-    def __call__(self, tokens: np.ndarray) -> np.ndarray:
-        self._tokens.append(tokens)
-        return Trace(self._model, np.vstack(self._tokens), self._overwrite).prediction
+def _patch(output: np.ndarray, values: ArrayLike, head: str) -> None:
+    """Rows go to the first tokens, so that the output at another step or length fits too."""
+    try:
+        given = np.asarray(values, dtype=float)
+        if given.ndim == 2:
+            output[: len(given)] = given[: len(output)]
+        else:
+            output[...] = given
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the values for head {head}: {error}") from error

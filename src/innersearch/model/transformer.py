@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -39,6 +40,27 @@ class Transformer:
     @property
     def heads(self) -> dict[str, HeadWeights]:
         return {name: head for layer in self.layers for name, head in layer.items()}
+
+    @property
+    def revising_heads(self) -> list[str]:
+        """Those whose output for an earlier token can change with a new one, and is then read."""
+        return [] if self.causal else [name for layer in self.layers[:-1] for name in layer]
+
+    def with_entries(self, change: Callable[[np.ndarray], np.ndarray]) -> Transformer:
+        """`change` gets the entries of each matrix or bias, and must leave a zero as it is."""
+
+        def changed(matrix: sparse.csr_array) -> sparse.csr_array:
+            copy = matrix.copy()
+            copy.sum_duplicates()
+            copy.data = change(copy.data)
+            return copy
+
+        ffns = (tuple(Affine(changed(w), change(bias)) for w, bias in ffn) for ffn in self.ffns)
+        layers = (
+            {name: HeadWeights(*map(changed, head)) for name, head in layer.items()}
+            for layer in self.layers
+        )
+        return replace(self, ffns=tuple(ffns), layers=tuple(layers))
 
     def without(self, head: str) -> Transformer:
         """The same model with one head ablated: it still attends, but writes nothing."""

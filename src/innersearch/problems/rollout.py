@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple, Protocol
 
@@ -11,6 +11,8 @@ import numpy as np
 from innersearch.plumbing.progress import progress
 from innersearch.problems.formats.format import Step, TokenFormat
 from innersearch.search.dictionaries import Dictionary
+
+NODES_SHOWN = 16
 
 # Appends tokens [m, p] to its sequence and predicts the next one.
 Decode = Callable[[np.ndarray], np.ndarray]
@@ -34,12 +36,18 @@ class WrongStep(NamedTuple):
         return f"step {self.number} is {predicted}, where the teacher has {expected}"
 
 
-@dataclass
+@dataclass(repr=False)
 class Rollout:
-    steps: list[Any] = field(repr=False)
+    steps: list[Any]
     finished: bool = False  # by the stop rule or `until`, and not by the step limit
     first_wrong: WrongStep | None = None
     token_error: float = 0.0  # the largest in any coordinate, before the first wrong step
+
+    def __repr__(self) -> str:
+        walk = self.walk
+        nodes = " ".join(map(str, walk[:NODES_SHOWN])) + (" …" if len(walk) > NODES_SHOWN else "")
+        outcome = self.first_wrong or ("exact" if self.finished else "cut off by the step limit")
+        return f"<Run of {len(self.steps) - 1:,} steps, through {nodes}: {outcome}>"
 
     @property
     def walk(self) -> list[int]:

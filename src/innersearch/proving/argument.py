@@ -14,9 +14,10 @@ import numpy as np
 
 from innersearch.proving.attention import BOUND_SLACK, Reading, Trees, leak, reading
 from innersearch.proving.bounds import SIGNS, Box, Token, through
-from innersearch.proving.cases import CHOICES, RELATIONS, STATE, SYMBOLS, Case, Search, Source
+from innersearch.proving.cases import CHOICES, SYMBOLS, Case, Search, Source
 from innersearch.proving.coordinate import Head, Network, OutOfReachError
 from innersearch.proving.programs import least_output
+from innersearch.search.kinds import RELATIONS, STATE
 
 ALLOWANCE = 0.01  # for rounding and for the solver; a symbol's coordinate has size 1
 FIRST_KNOTS, SOLVER_KNOTS = 65, 17

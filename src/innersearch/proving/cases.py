@@ -7,8 +7,8 @@ symbols x and y are any but p and v. The root's parent is the dummy, a symbol li
 from itertools import product
 from typing import NamedTuple
 
-# A source's parent and node. A node has one parent, so a tree leaves no other way to share p or v.
-RELATIONS = {"own": "pv", "child": "vy", "parent": "gp", "sibling": "py", "other": "xy"}
+from innersearch.search.kinds import EDGE, RELATIONS, STATE, UNVISITED, VISITED
+
 SYMBOLS = {"v": "the node", "p": "the parent", "g": "the grandparent", "b": "the best child"}
 
 
@@ -46,9 +46,6 @@ def _sources(kinds: list[str], *relations: str) -> list[Source]:
     return [Source(*pair) for pair in product(kinds, relations)]
 
 
-STATE, EDGE = "state", "edge"
-# An edge is visited once a state has its child. So it is visited just if its node has a state.
-VISITED, UNVISITED = "visited edge", "unvisited edge"
 CHOICES = [Source(EDGE, "child"), Source(UNVISITED, "child")]  # the best of these is b
 SEEN = [VISITED, STATE]
 

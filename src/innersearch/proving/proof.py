@@ -1,14 +1,14 @@
 """`prove`: the statement, and what became of the argument."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 
 import pandas as pd
 
 from innersearch.errors import require, require_count
 from innersearch.problems.catalogue import problem_named
-from innersearch.problems.controller.controller import Controller
+from innersearch.problems.controller.controller import Controller, is_ablated_by_kind
 from innersearch.problems.controller.walker import Walker
 from innersearch.problems.formats.dfs import DfsFormat
 from innersearch.proving.argument import Finding, findings
@@ -21,12 +21,15 @@ from innersearch.search.sampling import require_gap
 TOKEN_METHODS = ["memory", "teacher", "encode", "decode", "stops", "lift"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Proof:
     holds: bool
     statement: str
-    cases: pd.DataFrame = field(repr=False)  # up to the first that fails
+    cases: pd.DataFrame  # up to the first that fails
     reason: str | None = None
+
+    def __repr__(self) -> str:
+        return f"<Proved. {self.statement}>" if self.holds else f"<Not proved. {self.reason}>"
 
     def __bool__(self) -> bool:
         return self.holds
@@ -70,6 +73,8 @@ def trees_for(controller: Walker, nodes: int | None, gap: float) -> Trees:
 def network_of(controller: Walker) -> Network:
     if not isinstance(controller, Controller):
         raise OutOfReachError("it lies outside the paper's class")
+    if is_ablated_by_kind(controller):
+        raise OutOfReachError("a head is ablated for one kind of token, which no weights express")
     kind = type(controller.format)
     if kind.name not in SEARCHES:
         raise OutOfReachError(f"it is for {kind.name} search, and not for greedy search or DFS")

@@ -1,13 +1,14 @@
 """Rooted trees with rewards, held as the paper's memory: one edge into each node."""
 
 import math
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from innersearch.errors import InputError
+from innersearch.errors import InputError, require, shown
 
 DUMMY = 0  # the root's parent
 MOST_NODES_SHOWN = 32
@@ -100,6 +101,18 @@ class Tree:
             reached.extend(self.children(node))
         if stranded := self._parent_of.keys() - set(reached):
             raise InputError(f"node {min(stranded)} cannot be reached from the root")
+
+
+def listed_trees(trees: Iterable[Tree], function: str) -> list[Tree]:
+    """The argument that a user gave to that function."""
+    if isinstance(trees, Tree | str) or not isinstance(trees, Iterable):
+        raise InputError(f"{function} takes a list of trees, not {shown(trees)}")
+    listed = list(trees)
+    if not listed:
+        raise InputError(f"there are no trees to {function} on")
+    for index, tree in enumerate(listed):
+        require(tree, Tree, f"tree {index}", "a Tree")
+    return listed
 
 
 def complete_size(branching: int, levels: int) -> int:

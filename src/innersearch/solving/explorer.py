@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from innersearch.errors import InputError, shown
+from innersearch.plumbing.files import write_whole
 from innersearch.problems.causal import CausalImplicit
 from innersearch.problems.controller import Controller
 from innersearch.problems.formats.generated import Record
@@ -19,6 +20,8 @@ from innersearch.search.front_ends import ImplicitTree
 from innersearch.search.states import MAX_CHILDREN, REWARD_BOUND, States
 from innersearch.solving import walk_page
 from innersearch.solving.recorder import Recorder
+
+USUAL_MAX_NODES = 5000
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ def explore(
     *,
     score: Callable[[Any], Any] | None = None,
     is_goal: Callable[[Any], Any] | None = None,
-    max_nodes: int = 5000,
+    max_nodes: int = USUAL_MAX_NODES,
     html: str | Path | None = None,
 ) -> Exploration:
     """Depth-first search over hashable states, in which a Transformer takes every decision.
@@ -46,9 +49,21 @@ def explore(
     """
     _check_arguments(expand, score, is_goal, max_nodes)
     page = walk_page.check_place(html)
-    states, model = States(root, expand, score), controller()
+    return search_states(States(root, expand, score), is_goal, max_nodes, page)
+
+
+def search_states(
+    states: States,
+    is_goal: Callable[[Any], Any] | None,
+    max_nodes: int,
+    page: Path | None,
+    title: str = "A search",
+    name: Callable[[Any], str] = str,
+) -> Exploration:
+    """`name` gives a state's name on the page."""
+    model = controller()
     ending = _Ending(states, is_goal, max_nodes)
-    recorder = Recorder(model.policy, model.dictionary, model.decoder()) if page else None
+    recorder = Recorder(model) if page else None
     run = rollout(
         model.policy,
         model.dictionary,
@@ -61,9 +76,15 @@ def explore(
     if page and recorder:
         description = f"causal implicit construction, d = {model.policy.dimension}, {model.dtype}"
         about = walk_page.About(
-            "A search", description, ending.goal, is_generated=True, ending=ending.limit
+            title,
+            description,
+            ending.goal,
+            is_generated=True,
+            has_goal_test=is_goal is not None,
+            ending=ending.limit,
         )
-        walk_page.write_page(page, about, walk_page.state_nodes(states), recorder, run)
+        nodes = walk_page.state_nodes(states, name)
+        write_whole(page, walk_page.page_text(about, nodes, recorder, run))
 
     notes = [ending.limit] if ending.limit else []
     if states.repeats:

@@ -1,15 +1,13 @@
 """What the page shows of a walk: each token emitted, and what each head attended to."""
 
-from array import array
 from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
-from innersearch.problems.formats.format import TokenFormat
-from innersearch.problems.formats.generated import Record
-from innersearch.problems.rollout import WatchedDecoder
-from innersearch.search.dictionaries import Dictionary
+from innersearch.problems.controller.walker import Walker
+from innersearch.problems.inspection.context import KINDS, Context
+from innersearch.problems.inspection.readings import Verdict, shares, standing_out
 
 SOURCES_SHOWN, FAINTEST = 3, 0.005
 
@@ -17,34 +15,34 @@ SOURCES_SHOWN, FAINTEST = 3, 0.005
 class Recorder:
     """A decoder that keeps a frame for each step."""
 
-    def __init__(self, problem: TokenFormat, dictionary: Dictionary, decoder: WatchedDecoder):
-        self._problem, self._dictionary, self._decoder = problem, dictionary, decoder
-        self._edge_into: dict[int | None, int] = {}
+    def __init__(self, walker: Walker):
+        self._problem, self._dictionary = walker.format, walker.dictionary
+        self._decoder = walker.decoder()
+        # The page shows such a head's attention for the edge into the current node.
+        self.edge_heads = walker.revising_heads
+        self._context = Context(self._problem, self._dictionary)
         self._visits: dict[int, list[int]] = defaultdict(list)  # each node's steps
         self._steps = 0
-        # For each token read: twice its node, plus 1 for a visit and 0 for an edge or a candidate.
-        self._groups = array("q")
         self.frames: list[dict[str, Any]] = [{"token": {}, "heads": {}}]
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
-        *memory, latest = tokens
-        for place, edge in enumerate(memory):
-            child = self._dictionary.nearest(self._problem.layout.child.read(edge))
-            self._edge_into[child] = place
-            self._groups.append(2 * child)
-        step = self._problem.decode(latest, self._dictionary)
+        context = self._context
+        step, last = context.read(tokens), len(context) - 1
         if not self._steps:
             self.frames[0]["token"] = self._registers(self._problem.encode(step, self._dictionary))
-        if isinstance(step, Record) and step.child:
-            self._groups.append(2 * step.child)
-        else:
-            self._groups.append(2 * (step.visit or 0) + 1)
+        if context.is_state[last]:
             self._visits[step.visit or 0].append(self._steps)
             self._steps += 1
 
-        output = self._decoder(tokens)
-        attention = self._decoder.attention(self._edge_into.get(step.visit, 0))
-        heads = {name: self._summary(weights) for name, weights in attention.items()}
+        output, edge = self._decoder(tokens), context.edge_into.get(step.visit, 0)
+        attention, heads = self._decoder.attention(edge), {}
+        for query, on_edge in ((edge, True), (last, False)):
+            names = [name for name in attention if (name in self.edge_heads) == on_edge]
+            if names:
+                found = shares(context, query, np.stack([attention[name] for name in names]))
+                for name, row in zip(names, found.attention, strict=True):
+                    verdict = standing_out(row[None], found.even[None])
+                    heads[name] = self._summary(attention[name], verdict, on_edge)
         self.frames.append({"token": self._registers(output), "heads": heads})
         return output
 
@@ -62,9 +60,9 @@ class Recorder:
                 shown[name] = [self._dictionary.nearest(values), signs]
         return shown
 
-    def _summary(self, weights: np.ndarray) -> dict[str, Any]:
-        """The strongest sources, with a node's visits taken together, and the share of edges."""
-        totals = np.bincount(np.array(self._groups)[: len(weights)], weights)
+    def _summary(self, weights: np.ndarray, verdict: Verdict, on_edge: bool) -> dict[str, Any]:
+        """What it read, by kind and by its strongest sources. A node's visits count together."""
+        totals = np.bincount(2 * self._context.nodes + self._context.is_state, weights)
         clear = np.flatnonzero(totals >= FAINTEST)
         sources = []
         for group in clear[np.argsort(-totals[clear], kind="stable")[:SOURCES_SHOWN]].tolist():
@@ -73,4 +71,10 @@ class Recorder:
             sources.append(
                 (node, len(visits), visits[-1] if visits else 0, round(totals[group], 3))
             )
-        return {"sources": sources, "on_edges": round(totals[::2].sum(), 3)}
+        if verdict.reading:
+            reads = f"{verdict.reading.words(on_edge)} ({verdict.attention:.0%})"
+        else:
+            by_kind = np.bincount(self._context.kinds(), weights, len(KINDS))
+            mix = sorted(zip(by_kind, KINDS, strict=True), reverse=True)
+            reads = " and ".join(f"{kind}s ({share:.0%})" for share, kind in mix if share >= 0.1)
+        return {"reads": reads, "sources": sources}

@@ -30,7 +30,6 @@ class Setup(NamedTuple):
     description: str
     warnings: list[str]
     over_tree: bool = False  # whether any two nodes compete, and not only siblings
-    edge_heads: int = 0  # the first layer's, where it revises earlier tokens
 
 
 def constructed(named: NamedTree, problem: str, causal: bool, raw_rewards: bool) -> Setup:
@@ -80,7 +79,7 @@ def trained(named: NamedTree, stored: "Trained", raw_rewards: bool) -> Setup:
 
 
 def _setup(controller: Controller, kind: type[TreeFormat], tree: Tree) -> Setup:
-    tokens, layers = controller.format, controller.weights.layers
+    tokens = controller.format
     description, warnings = f"{'causal ' if kind.causal else ''}{kind.name} construction", []
     if controller.needs_projector:
         description = f"trained {kind.name} controller"
@@ -91,7 +90,6 @@ def _setup(controller: Controller, kind: type[TreeFormat], tree: Tree) -> Setup:
         f"{description}, d = {tokens.dimension}, {controller.dtype}",
         warnings,
         over_tree=kind.compares_all_nodes,
-        edge_heads=len(layers[0]) if len(layers) == 2 and not kind.causal else 0,
     )
 
 

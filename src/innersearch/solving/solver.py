@@ -2,18 +2,19 @@
 
 import difflib
 import unicodedata
+import weakref
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from innersearch.errors import InputError, require_hashable
-from innersearch.plumbing.files import as_path
+from innersearch.errors import InputError, require_hashable, shown
+from innersearch.plumbing.files import as_path, write_whole
 from innersearch.problems.controller.opening import open_weights
 from innersearch.problems.controller.walker import Parts
 from innersearch.problems.formats.format import Step
-from innersearch.problems.rollout import Rollout, rollout
+from innersearch.problems.rollout import Decode, Rollout, rollout
 from innersearch.search.tree_files.named import NamedTree
 from innersearch.search.tree_files.reader import blaming, read_tree
 from innersearch.solving import setups, walk_page
@@ -29,6 +30,47 @@ class Solution:
     reached_goal: bool | None  # None without a goal
     notes: list[str]  # what was done to the input, and any warnings
     labels: dict[Hashable, str] = field(repr=False)
+
+    def __repr__(self) -> str:
+        walk, teacher, goal = shown(self.walk), self.matches_teacher, self.reached_goal
+        return (
+            f"Solution(walk={walk}, matches_teacher={teacher}, reached_goal={goal}, "
+            f"notes={self.notes})"
+        )
+
+    def _repr_html_(self) -> str | None:
+        """The walk is run again for its page, so that only a notebook pays for that."""
+        search = _SEARCHES.get(id(self))
+        return walk_page.in_a_notebook(search.with_page()[1]) if search else None
+
+
+class _Search(NamedTuple):
+    named: NamedTree
+    setup: setups.Setup
+    target: int | None
+    title: str
+
+    def run(self, decode: Decode) -> Rollout:
+        walker = self.setup.walker
+        return rollout(
+            walker.format,
+            walker.dictionary,
+            decode,
+            self.setup.tree,
+            project=walker.needs_projector,
+            until=lambda step: self.target is not None and step.visit == self.target,
+        )
+
+    def with_page(self) -> tuple[Rollout, str]:
+        setup, recorder = self.setup, Recorder(self.setup.walker)
+        run = self.run(recorder)
+        about = walk_page.About(self.title, setup.description, self.target, setup.over_tree)
+        nodes = walk_page.tree_nodes(self.named, setup.over_tree)
+        return run, walk_page.page_text(about, nodes, recorder, run)
+
+
+# Behind each live solution, by its id. A solution itself stays plain data, to be copied or stored.
+_SEARCHES: dict[int, _Search] = {}
 
 
 def solve(
@@ -65,26 +107,24 @@ def solve(
     if policy not in (None, walker.format.name) or (causal and not walker.format.causal):
         raise InputError(f"{weights} holds a {setup.description}; its policy and mask are fixed")
 
-    recorder = Recorder(walker.format, walker.dictionary, walker.decoder()) if page else None
-    run = rollout(
-        walker.format,
-        walker.dictionary,
-        recorder or walker.decoder(),
-        setup.tree,
-        project=walker.needs_projector,
-        until=lambda step: target is not None and step.visit == target,
-    )
-    if page and recorder:
-        title = Path(source).name if isinstance(source, str | Path) else "A tree"
-        about = walk_page.About(title, setup.description, target, over_tree, setup.edge_heads)
-        walk_page.write_page(page, about, walk_page.tree_nodes(named, over_tree), recorder, run)
+    title = Path(source).name if isinstance(source, str | Path) else "A tree"
+    search = _Search(named, setup, target, title)
+    if page:
+        run, text = search.with_page()
+        write_whole(page, text)
+    else:
+        run = search.run(walker.decoder())
     reached = None if target is None else run.walk[-1] == target
     notes = named.all_notes(over_tree, ranked=not raw_rewards)
     notes += [*setup.warnings, *_outcome(named, run)]
     if reached is False:
         notes.append(f"The walk did not reach {goal!r}.")
     labels = {edge.child: edge.label for edge in named.edges if edge.label}
-    return Solution([named.name(node) for node in run.walk], run.exact, reached, notes, labels)
+    solution = Solution([named.name(node) for node in run.walk], run.exact, reached, notes, labels)
+    if len(named.edges) <= walk_page.MAX_NOTEBOOK_NODES:
+        _SEARCHES[id(solution)] = search
+        weakref.finalize(solution, _SEARCHES.pop, id(solution))
+    return solution
 
 
 def _goal_node(named: NamedTree, goal: Hashable | None) -> int | None:

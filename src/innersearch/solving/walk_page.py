@@ -2,19 +2,20 @@
 
 import json
 from collections import Counter
+from collections.abc import Callable
+from html import escape
 from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
-from innersearch.plumbing.files import as_path, refuse_to_replace, write_whole
+from innersearch.plumbing.files import as_path, refuse_to_replace
 from innersearch.problems.purposes import PURPOSES
 from innersearch.problems.rollout import Rollout
 from innersearch.search.states import States
 from innersearch.search.tree_files.named import NamedTree
 from innersearch.solving.recorder import Recorder
 
-MAX_PAGE_NODES = 25_000
-LEARNED_PURPOSE = "Training shaped this head, and nothing gave it a role."
+MAX_PAGE_NODES, MAX_NOTEBOOK_NODES = 25_000, 1000
 _PARTS = Path(__file__).parent / "page"
 _SCRIPTS = ("walk.js", "tree.js", "panel.js", "controls.js")
 
@@ -24,8 +25,8 @@ class About(NamedTuple):
     model: str
     goal: int | None
     over_tree: bool = False  # whether all open nodes compete, and not only siblings
-    edge_heads: int = 0  # so many of the first heads work on edges, and not on the last token
     is_generated: bool = False  # whether repeated proposals have been left out
+    has_goal_test: bool = False  # whether a goal was looked for, though none is marked
     ending: str = ""  # why the walk ends early
 
 
@@ -62,11 +63,11 @@ def tree_nodes(named: NamedTree, over_tree: bool) -> list[PageNode]:
     ]
 
 
-def state_nodes(states: States) -> list[PageNode]:
+def state_nodes(states: States, name: Callable[[Any], str]) -> list[PageNode]:
     scores = Counter((node.parent, node.score) for node in states.nodes.values())
     return [
         PageNode(
-            name=str(node.state),
+            name=name(node.state),
             label="",
             reward="" if node.score is None else str(node.score),
             parent=node.parent,
@@ -77,23 +78,33 @@ def state_nodes(states: States) -> list[PageNode]:
     ]
 
 
-def write_page(
-    path: Path, about: About, nodes: list[PageNode], recorder: Recorder, run: Rollout
-) -> None:
+def page_text(about: About, nodes: list[PageNode], recorder: Recorder, run: Rollout) -> str:
     steps, wrong = _steps(recorder, run)
+    edge_heads = recorder.edge_heads
+    heads = sorted(steps[-1]["heads"], key=lambda head: head not in edge_heads)
     walk = {
         **about._asdict(),
         "nodes": [None, *(node._asdict() for node in nodes)],
         "steps": steps,
         "wrong": wrong,
-        "purposes": {head: PURPOSES.get(head, LEARNED_PURPOSE) for head in steps[-1]["heads"]},
+        "finished": run.finished,
+        "heads": [
+            {"name": head, "purpose": PURPOSES.get(head, ""), "on_edge": head in edge_heads}
+            for head in heads
+        ],
     }
     markup, style, *scripts = (
         (_PARTS / name).read_text(encoding="utf-8") for name in ("walk.html", "walk.css", *_SCRIPTS)
     )
     # Without a `<`, nothing in a name can end the element that holds the data.
     data = json.dumps(walk, separators=(",", ":")).replace("<", r"\u003c")
-    write_whole(path, Template(markup).substitute(style=style, script="".join(scripts), data=data))
+    return Template(markup).substitute(style=style, script="".join(scripts), data=data)
+
+
+def in_a_notebook(page: str) -> str:
+    """A frame keeps the page's styles, keys and scripts apart from the notebook's."""
+    looks = "width: 100%; height: 560px; border: 1px solid #ddd"
+    return f'<iframe sandbox="allow-scripts" style="{looks}" srcdoc="{escape(page)}"></iframe>'
 
 
 def _steps(recorder: Recorder, run: Rollout) -> tuple[list[dict[str, Any]], dict[str, Any] | None]:

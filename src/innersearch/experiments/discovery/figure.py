@@ -1,4 +1,4 @@
-"""The tied models' losses and exact walks, and their heads beside the paper's."""
+"""The tied models' losses and exact walks."""
 
 from typing import Any
 
@@ -9,10 +9,8 @@ from matplotlib.axes import Axes
 from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.problems.catalogue import PROBLEMS
 from innersearch.results import style
-from innersearch.results.roles_plot import ROLES_NOTE, SEEDS_SHOWN, draw_roles
 from innersearch.results.tables import read_seeds
 
-ROLES = ["visited", "forward", "route", "backtrack", "parent's edge", "generate"]
 TITLES = {problem.name: problem.title for problem in PROBLEMS}
 BY_PROBLEM: dict[str, Any] = {
     "hue": "problem",
@@ -59,16 +57,3 @@ def _draw_walks(axes: Axes, walks: pd.DataFrame) -> None:
     sns.barplot(walks, x="walk_success", y="row", ax=axes, **BY_PROBLEM, **bars)
     sns.stripplot(walks, x="walk_success", y="row", color="black", size=3, jitter=False, ax=axes)
     axes.set(title="(b) Unseen trees", xlabel="Share of exact walks", ylabel="", xlim=(0, 1.03))
-
-
-def discovery_roles_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
-    table = read_seeds(inputs.tables[:SEEDS_SHOWN])
-    table = table[(table["role"] != "generate") | (table["value"] > 0)]
-    two_layers = [problem for problem in PROBLEMS if problem.paper and problem.layers == 2]
-    with style.drawing(*outputs, height=3.1 * len(two_layers)) as figure:
-        places = figure.add_gridspec(len(two_layers))
-        for index, problem in enumerate(two_layers):
-            part = figure.add_subfigure(places[index])
-            part.suptitle(problem.title, x=0.01, ha="left")
-            draw_roles(part, table[table["problem"] == problem.name], ROLES)
-        style.footnote(figure, f"Head 0a is the first of layer 0. {ROLES_NOTE}")

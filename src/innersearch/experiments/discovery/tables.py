@@ -14,6 +14,8 @@ TABLES = {
     "proof_cases": Table(keys=["problem", "case", "part"]),
     "proofs": Table(keys=["problem", "model"], fixed=["nodes", "gap", "coherence"]),
     "discovery_budget": Table(keys=["problem", "model"]),
+    "discovery_heads": Table(keys=["problem", "model", "head", "query"]),
+    "robustness": Table(keys=["problem", "model", "change", "amount"], plotted=["walk_success"]),
     "discovery_losses": Table(keys=["problem", "step"], plotted=["loss"]),
     "discovery_roles": Table(keys=["problem", "evidence", "head", "role"]),
     "discovery_shifts": Table(

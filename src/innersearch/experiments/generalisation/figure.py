@@ -1,8 +1,8 @@
 """Exact walks against tree size, for every model, and the general controller's heads."""
 
+from innersearch.experiments.generalisation.roles_plot import ROLES_NOTE, SEEDS_SHOWN, draw_roles
 from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.results import style
-from innersearch.results.roles_plot import ROLES_NOTE, SEEDS_SHOWN, draw_roles
 from innersearch.results.tables import read_seeds
 
 MODELS = {

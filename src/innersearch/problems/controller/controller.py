@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 from innersearch.errors import InputError, require, shown
 from innersearch.model import storage
 from innersearch.model.engine import Engine
-from innersearch.model.trace import Overwrite, Trace, Tracer
+from innersearch.model.trace import Overwrite
 from innersearch.model.transformer import Transformer
 from innersearch.plumbing.files import as_path, refuse_to_replace
 from innersearch.plumbing.tensor_files import write_tensors
@@ -24,15 +24,20 @@ from innersearch.problems.catalogue import problem_taught_by
 from innersearch.problems.constructions import UNMASKED
 from innersearch.problems.controller.diagnosis import findings
 from innersearch.problems.controller.opening import open_weights
+from innersearch.problems.controller.perturbation import perturbation
 from innersearch.problems.controller.walker import Parts, Walker
 from innersearch.problems.formats.format import FLOAT32_REWARD_RANGE, TokenFormat
+from innersearch.problems.inspection.context import QUERY_GROUPS
+from innersearch.problems.inspection.traces import Ablations, LabelledTrace, Tracer
 from innersearch.problems.policy import Policy
 from innersearch.problems.rollout import Decode, WatchedDecoder, rollout
 from innersearch.search.codes import CodeDictionary
 from innersearch.search.dictionaries import Dictionary
 from innersearch.search.teachers import Teacher
+from innersearch.search.trees import Tree
 
 if TYPE_CHECKING:
+    import pandas as pd
     from torch import nn
 
     from innersearch.networks.history import Training
@@ -43,6 +48,7 @@ LOADED_NODES = 2046  # as many as have a coherence of 1/8 at d = 64
 
 class Controller(Walker):
     _trained: "Trained | None" = None  # the compact model, if these weights are its expansion
+    _ablations: Ablations = ()  # for one kind of token each, which no weights can express
 
     def __init__(
         self,
@@ -72,6 +78,24 @@ class Controller(Walker):
         if not self.weights.layout.starts_with(policy.layout):
             raise InputError(f"the weights' registers are not those of {type(policy).__name__}")
 
+    def __repr__(self) -> str:
+        tokens, weights = self.format, self.weights
+        search = f"{'causal ' if weights.causal else ''}{tokens.name} search"
+        layers = " | ".join(
+            ", ".join(name if head.value.nnz else f"{name} (off)" for name, head in layer.items())
+            for layer in weights.layers
+        )
+        ablations = "".join(f"; without {head} on {kind}" for head, kind in self._ablations)
+        return (
+            f"<Controller for {search}, {'trained' if self.needs_projector else 'constructed'}: "
+            f"heads {layers}{ablations}; up to {tokens.nodes:,} nodes, d = {tokens.dimension}, "
+            f"R = {tokens.reward_bound:g}, Δ = {tokens.reward_gap:g}>"
+        )
+
+    @property
+    def _parts(self) -> Parts:
+        return Parts(self.format, self.dictionary, self.weights)
+
     @cached_property
     def policy(self) -> Any:
         """The format. Where its tokens have a construction, that one, to compare a model with."""
@@ -93,13 +117,19 @@ class Controller(Walker):
     def needs_projector(self) -> bool:
         return self.weights.needs_projector
 
+    @property
+    def revising_heads(self) -> list[str]:
+        return self.weights.revising_heads
+
     def decoder(self) -> WatchedDecoder:
-        return self.engine.decoder()
+        return Tracer(self._parts, self._ablations) if self._ablations else self.engine.decoder()
 
     def _overwriting(self, overwrite: Overwrite) -> Decode:
-        return Tracer(self.weights, overwrite)
+        return Tracer(self._parts, self._ablations, overwrite)
 
-    def inspect(self, instance: Any, step: int, overwrite: Overwrite | None = None) -> Trace:
+    def inspect(
+        self, instance: Any, step: int, overwrite: Overwrite | None = None
+    ) -> LabelledTrace:
         """The forward pass whose last token is this step of the model's own walk."""
         require(step, Integral, "the step", "an integer")
         require(overwrite, Mapping | None, "overwrite", "a dictionary")
@@ -119,15 +149,54 @@ class Controller(Walker):
         )
         if not 0 <= step < len(read):
             raise InputError(f"the walk makes no prediction from step {step}")
-        return Trace(self.weights, np.vstack(read), overwrite)
+        tracer = Tracer(self._parts, self._ablations, overwrite)
+        for tokens in read:
+            tracer.append(tokens)
+        return tracer.trace()
 
-    def without(self, head: str) -> Self:
-        """The same controller with a head ablated."""
+    def explain(self, trees: list[Tree] | None = None) -> "pd.DataFrame":
+        """What each head reads, for each kind of query, along the teacher's walks on these trees.
+
+        `present` is the share of those queries that have such sources, and `attention` is what the
+        sources then get. `broken` is the share of all steps that fail without the head on them.
+        """
+        from innersearch.problems.inspection.explanation import explain  # pandas is slow to import
+
+        return explain(self._parts, self._ablations, trees)
+
+    def without(self, head: str, on: str | None = None) -> Self:
+        """A controller in which that head writes nothing, or nothing `on` one kind of query."""
         require(head, str, "the head", "a name")
-        return type(self)(self.format, self.dictionary, self.weights.without(head), self.dtype)
+        ablated = self.weights.without(head)
+        if on is None:
+            return self._with(ablated, self._ablations)
+        if not isinstance(on, str) or on not in QUERY_GROUPS:
+            kinds = ", ".join(map(repr, QUERY_GROUPS))
+            raise InputError(f"no kind of query {shown(on)}; there are {kinds}")
+        return self._with(self.weights, [*self._ablations, (head, on)])
+
+    def perturbed(self, noise: float = 0, bits: int | None = None, seed: int = 0) -> "Controller":
+        """A controller with each weight times 1 + `noise` × N(0, 1), and then rounded to `bits`.
+
+        A trained model's tied weights change, and any other controller's dense entries.
+        """
+        change = perturbation(noise, bits, seed)
+        if self._trained:
+            return controller_of(self._trained.with_entries(change), self.dtype)
+        return self._with(self.weights.with_entries(change), self._ablations)
+
+    def _with(self, weights: Transformer, ablations: Ablations) -> Self:
+        changed = type(self)(self.format, self.dictionary, weights, self.dtype)
+        changed._ablations = ablations
+        return changed
+
+    def _require_weights_alone(self, method: str) -> None:
+        if self._ablations:
+            raise InputError(f"{method} needs weights alone, and none can ablate one kind of token")
 
     def diagnose(self, instance: Any) -> list[str]:
         """Why a policy's weights go wrong on this instance, in sentences. Empty if they do not."""
+        self._require_weights_alone("diagnose")
         if self.needs_projector:
             raise InputError("diagnose checks a construction's margins; a trained model has none")
         return list(findings(self.policy, self.dictionary, self.weights, instance))
@@ -136,6 +205,7 @@ class Controller(Walker):
         """A dense copy of the model, to hook or to fine-tune."""
         from innersearch.model.reference import Reference  # nothing else here needs torch
 
+        self._require_weights_alone("module")
         storage.check_dense_size(self.weights)
         return Reference(self.weights)
 
@@ -154,6 +224,7 @@ class Controller(Walker):
 
     def export(self, path: str | Path) -> None:
         path = as_path(path, "the path")
+        self._require_weights_alone("export")
         refuse_to_replace(path, b'"bounds":"{', "a file of exported weights")
         tensors, metadata = storage.to_tensors(self.weights)
         bounds = json.dumps(asdict(self.format), default=lambda number: number.item())
@@ -200,6 +271,10 @@ def controller_of(trained: "Trained", dtype: DTypeLike = np.float64) -> Controll
 
 def trained_behind(walker: Walker) -> "Trained | None":
     return walker._trained if isinstance(walker, Controller) else None
+
+
+def is_ablated_by_kind(controller: Controller) -> bool:
+    return bool(controller._ablations)
 
 
 def _float_type(dtype: DTypeLike) -> np.dtype:

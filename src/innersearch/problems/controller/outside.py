@@ -36,6 +36,11 @@ class OutsideTheClass(Walker):
         except (OSError, ValueError) as error:
             raise InputError(f"{self._path} knows only the dictionary in {own}: {error}") from None
 
+    def __repr__(self) -> str:
+        return (
+            f"<Model for {self.format.name} search, outside the paper's class: {self._path.name}>"
+        )
+
     def decoder(self) -> WatchedDecoder:
         return self._model.decoder()
 

@@ -1,6 +1,8 @@
 """A trained network, and how it becomes something that walks."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -82,6 +84,14 @@ class Trained:
     def outside(self, *, nodes: int | None = None) -> OutsideTheClass:
         tokens = self.problem.tokens(self._within_limit(nodes), self.model.dimension)
         return OutsideTheClass(self.model, tokens, self.path, knows_one_dictionary=not self.limits)
+
+    def with_entries(self, change: Callable[[np.ndarray], np.ndarray]) -> Self:
+        """The record of training no longer describes the result, so it goes."""
+        model = deepcopy(self.model)
+        for weight in model.parameters():
+            for matrix in weight.data if weight.ndim == 3 else [weight.data]:  # one for each head
+                matrix.copy_(matrix.new_tensor(change(matrix.numpy())))
+        return replace(self, model=model, training=None)
 
     def save(self, path: Path) -> None:
         save_trained(path, self.model, self.limits, self.training)

@@ -32,6 +32,11 @@ class Walker(ABC):
     def needs_projector(self) -> bool:
         return True
 
+    @property
+    def revising_heads(self) -> list[str]:
+        """Those that do their work on earlier tokens, such as edges, and not on the last alone."""
+        return []
+
     @abstractmethod
     def decoder(self) -> WatchedDecoder: ...
 

@@ -1,6 +1,6 @@
 // Buttons, keys, the address and the search.
-const ZOOM_STEP = 1.5, MOST_MATCHES = 8;
-let shown = 0, timer = null, isHeld = false;
+const ZOOM_STEP = 1.5, MOST_MATCHES = 8, LEAST_DRAG = 5, PAN_STEP = 80;
+let shown = 0, timer = null, isHeld = false, dragged = 0;
 
 function show(wanted) {
   shown = Math.max(0, Math.min(lastStep, wanted));
@@ -9,7 +9,14 @@ function show(wanted) {
   if (timer && shown === lastStep) togglePlay();
   for (const part of [markTree, showMove, showReason, showHeads, showToken]) part(shown);
   // Browsers refuse a flood of new addresses, so a held key or slider waits for its release.
-  if (!isHeld) history.replaceState(null, "", `#step=${shown}`);
+  // A notebook's frame has no address of its own.
+  if (!isHeld && window === top) history.replaceState(null, "", `#step=${shown}`);
+}
+
+// A move by the reader, which ends any playing.
+function go(wanted) {
+  if (timer) togglePlay();
+  show(wanted);
 }
 
 function release() {
@@ -26,9 +33,16 @@ function togglePlay() {
   byId("play").textContent = timer ? "Pause" : "Play";
 }
 
-function zoomTo(wanted, isWhole = false) {
+function setWhole(isWhole) {
   byId("fit").checked = isWhole;
-  setZoom(wanted);
+  showWhole(isWhole);
+  show(shown);
+}
+
+function zoomBy(factor) {
+  if (isOverview) return void (factor > 1 && setWhole(false));
+  byId("fit").checked = false;
+  setZoom(zoom * factor);
   keepInView(nodes[steps[shown].node]);
 }
 
@@ -48,58 +62,70 @@ function showMatches() {
 }
 
 function goTo(node) {
-  // The list of matches stays open, since it says that the node is never entered.
-  if (node.firstStep === undefined) return keepInView(node);
+  closeMatches();
+  byId("search").focus(); // the chosen button has gone
+  if (node.firstStep !== undefined) return go(node.firstStep);
+  go(shown);
+  keepInView(node);
+  byId("ending").textContent = `The walk never enters ${node.name}.`;
+}
+
+function closeMatches() {
   byId("search").value = "";
   showMatches();
-  show(node.firstStep);
 }
 
 const actions = {
-  first: () => show(0),
-  back: () => show(shown - 1),
+  first: () => go(0),
+  back: () => go(shown - 1),
   play: togglePlay,
-  next: () => show(shown + 1),
-  last: () => show(lastStep),
-  wrong: () => show(wrong.step),
-  smaller: () => zoomTo(zoom / ZOOM_STEP),
-  larger: () => zoomTo(zoom * ZOOM_STEP),
+  next: () => go(shown + 1),
+  last: () => go(lastStep),
+  wrong: () => go(wrong.step),
+  smaller: () => zoomBy(1 / ZOOM_STEP),
+  larger: () => zoomBy(ZOOM_STEP),
 };
 const keys = { Home: "first", ArrowLeft: "back", " ": "play", ArrowRight: "next", End: "last" };
 const zoomKeys = { "-": "smaller", "+": "larger", "=": "larger" };
+const panKeys = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 function actionFor(event) {
   if (event.altKey || event.ctrlKey || event.metaKey) return undefined;
+  if (event.key === " " && event.target.matches("button, #fit")) return undefined;
+  if (event.target === byId("search") && event.target.value) return undefined;
+  if (event.shiftKey && panKeys[event.key]) return () => view.scrollBy(...panKeys[event.key].map((x) => PAN_STEP * x));
   if (event.target !== byId("search")) return actions[keys[event.key] ?? zoomKeys[event.key]];
-  return event.target.value ? undefined : actions[keys[event.key]];
+  return actions[keys[event.key]];
 }
 
 for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
 document.onkeydown = (event) => {
   if (event.key === "Enter" && event.target === byId("search")) byId("matches").querySelector("button")?.click();
   if (event.key === "Enter" && event.target === byId("fit")) event.target.click();
+  if (event.key === "Escape") closeMatches();
   const action = actionFor(event);
   if (!action) return;
   event.preventDefault();
   isHeld = event.repeat;
   action();
 };
-document.onkeyup = (event) => {
-  if (actionFor(event)) event.preventDefault(); // or Space would press the focused button too
-  release();
-};
 byId("slider").onpointerdown = () => (isHeld = true);
-document.onpointerup = document.onpointercancel = release;
-byId("slider").oninput = (event) => show(Number(event.target.value));
+document.onkeyup = document.onpointerup = document.onpointercancel = release;
+byId("slider").oninput = (event) => go(Number(event.target.value));
 byId("search").oninput = showMatches;
-byId("fit").onchange = ({ target }) => zoomTo(target.checked ? fittingZoom() : 1, target.checked);
+byId("fit").onchange = ({ target }) => setWhole(target.checked);
+window.onresize = () => byId("fit").checked && setWhole(true);
 window.onhashchange = showAddress;
+view.onpointerdown = () => (dragged = 0);
 view.onpointermove = (event) => {
-  if (event.pointerType === "mouse" && event.buttons === 1 && event.target !== view) view.scrollBy(-event.movementX, -event.movementY);
+  if (event.pointerType !== "mouse" || event.buttons !== 1 || event.target === view) return;
+  dragged += Math.hypot(event.movementX, event.movementY);
+  view.scrollBy(-event.movementX, -event.movementY);
 };
 view.onwheel = (event) => {
   if (!event.ctrlKey && !event.metaKey) return;
   event.preventDefault();
+  if (isOverview) return zoomBy(Math.exp(-event.deltaY));
   const { left, top } = view.getBoundingClientRect();
   byId("fit").checked = false;
   setZoom(zoom * Math.exp(-event.deltaY / 200), event.clientX - left, event.clientY - top);
@@ -107,7 +133,7 @@ view.onwheel = (event) => {
 
 document.title = byId("title").textContent = walk.title;
 const verdict = wrong ? `leaves the teacher's walk at step ${wrong.step}` : "matches the teacher";
-byId("model").textContent = byId("about").title = `${allNodes.length} nodes · ${verdict} · ${walk.model}`;
+byId("model").textContent = `${allNodes.length} nodes · ${verdict} · ${walk.model}`;
 byId("slider").max = lastStep;
 if (wrong) {
   byId("wrong").hidden = false;

@@ -1,17 +1,15 @@
 // The panel beside the tree: the move, its reason, the heads and the token.
-const COLOURS = ["#0173b2", "#de8f05", "#029e73", "#cc78bc", "#d55e00", "#56b4e9"];
+const COLOURS = ["#0173b2", "#de8f05", "#029e73", "#cc78bc", "#222222", "#d52020", "#7a4b00"];
+const DASHES = ["none", "5 3", "1.5 2.5"]; // with the colours, 21 heads look different
 const MOST_CANDIDATES = matchMedia("(max-width: 700px)").matches ? 4 : 12;
 const STANDS_OUT = 0.51; // of a head's attention, so that two equal sources do not
-
-function isReturn(step, id) {
-  return !walk.over_tree && nodes[steps[step - 1].node]?.parent === id;
-}
 
 function moveText(step, id) {
   if (!id) return "Stop";
   if (!step) return `Start at ${nameOf(id)}`;
-  if (walk.over_tree && nodes[id]?.parent !== steps[step - 1].node) return `Jump to ${nameOf(id)}`;
-  return `${isReturn(step, id) ? "Back" : "Forward"} to ${nameOf(id)}`;
+  const from = steps[step - 1].node;
+  if (nodes[id]?.parent === from) return `Forward to ${nameOf(id)}`;
+  return `${!walk.over_tree && nodes[from]?.parent === id ? "Back" : "Jump"} to ${nameOf(id)}`;
 }
 
 function showMove(step) {
@@ -20,14 +18,28 @@ function showMove(step) {
   byId("move").className = isOff ? "wrong" : "";
   const facts = [node?.label, node?.reward && `reward ${node.reward}`, goal && node === goal && "the goal"];
   byId("label").textContent = facts.filter(Boolean).join(" · ");
-  byId("verdict").textContent = isOff ? verdictText(step) : step === lastStep ? walk.ending : "";
+  byId("verdict").textContent = isOff ? verdictText(step) : "";
+  byId("ending").textContent = step === lastStep ? endingText() : "";
+}
+
+function endingText() {
+  const end = walk.ending || (walk.finished ? "The walk has ended." : "The walk was cut off, since it did not end.");
+  if (!goal) return walk.has_goal_test ? `${end} It found no goal.` : end;
+  return `${end} It ${nodes[steps[lastStep].node] === goal ? "has reached" : "missed"} the goal, ${goal.name}.`;
+}
+
+function tieText(ours, theirs) {
+  const compete = ours && theirs && (walk.over_tree || ours.parent === theirs.parent);
+  if (!compete || !ours.tied || !theirs.tied || Number(ours.reward) !== Number(theirs.reward)) return "";
+  return ` Their rewards are tied. The tie was broken by the order of the input, which puts ${[ours, theirs].sort(byRank)[0].name} first, and the model was given that order as ranks.`;
 }
 
 function verdictText(step) {
   if (step > wrong.step) return `Off the teacher's walk since step ${wrong.step}.`;
   const ours = moveText(step, steps[step].node), theirs = moveText(step, wrong.teacher);
   if (ours === theirs) return "The first wrong step. The teacher makes this move too, but the token names a wrong parent.";
-  return `The first wrong step. The model: ${ours}. The teacher: ${theirs}.`;
+  const tie = tieText(nodes[steps[step].node], nodes[wrong.teacher]);
+  return `The first wrong step. The model: ${ours}. The teacher: ${theirs}.${tie}`;
 }
 
 // In best-first search they are all open nodes, shown with the chosen one's visited siblings.
@@ -76,28 +88,30 @@ function sourceText(id, visits, lastVisit) {
   return visits > 1 ? `the ${visits} steps at ${nameOf(id)}` : `step ${lastVisit}, at ${nameOf(id)}`;
 }
 
+function addRing(parent, index, place) {
+  const style = `stroke: ${COLOURS[index % COLOURS.length]}; stroke-dasharray: ${DASHES[index % DASHES.length]}`;
+  add(parent, "circle", "", { class: "ring", style, ...place });
+}
+
 function showHeads(step) {
-  const heads = emptied("heads"), rings = emptied("rings");
-  const names = Object.keys(walk.purposes);
-  names.forEach((head, index) => {
-    const colour = COLOURS[index % COLOURS.length];
-    const box = add(heads, "div", "", { class: "head", "data-head": head, style: `border-color: ${colour}` });
-    add(box, "b", head);
-    if (step && index < walk.edge_heads) add(box, "span", `, for the edge into ${nameOf(steps[step - 1].node)}`);
-    add(box, "div", walk.purposes[head], { class: "purpose" });
+  const heads = emptied("heads"), rings = emptied("rings"), ringsAt = new Map();
+  walk.heads.forEach(({ name, purpose, on_edge: onEdge }, index) => {
+    const box = add(heads, "div", "", { class: "head", "data-head": name });
+    addRing(box.appendChild(document.createElementNS(drawing.namespaceURI, "svg")), index, { cx: 10, cy: 10, r: 8 });
+    add(box, "b", name);
+    if (step && onEdge) add(box, "span", `, for the edge into ${nameOf(steps[step - 1].node)}`);
+    if (purpose) add(box, "div", purpose, { class: "purpose" });
     if (!step) return;
-    const { sources, on_edges: onEdges } = steps[step].heads[head];
-    if (!(sources[0]?.at(-1) > STANDS_OUT))
-      return void add(box, "div", `No node stands out. Edges get ${percent(onEdges)}, and steps ${percent(1 - onEdges)}.`);
-    let rest = 1;
+    const { reads, sources } = steps[step].heads[name];
+    add(box, "div", `It read ${reads}.`, { class: "reads" });
+    if (!(sources[0]?.at(-1) > STANDS_OUT)) return;
     for (const [id, visits, lastVisit, weight] of sources) {
       const node = nodes[id];
-      add(box, "div", `${percent(weight)} on ${sourceText(id, visits, lastVisit)}`);
-      rest -= weight;
-      if (node && weight > 0.15)
-        add(rings, "circle", "", { class: "ring", cx: node.x, cy: node.y, r: 9 + 2.5 * index, style: `stroke: ${colour}`, opacity: weight });
+      add(box, "div", `${percent(weight)} on ${sourceText(id, visits, lastVisit)}`, { class: "source" });
+      if (!node || weight <= 0.15) continue;
+      ringsAt.set(node, (ringsAt.get(node) ?? 0) + 1);
+      addRing(rings, index, { cx: node.x, cy: node.y, r: 7 + 3 * ringsAt.get(node), opacity: weight });
     }
-    if (rest > 0.01) add(box, "div", `${percent(rest)} on other tokens`);
   });
 }
 

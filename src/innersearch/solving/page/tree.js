@@ -1,7 +1,7 @@
 // The drawing of the tree, and the view of it.
-const ROW = 26, LETTER = 7.5, LONGEST_CAPTION = 26, LARGEST_ZOOM = 3;
+const ROW = 26, LETTER = 7.5, LONGEST_CAPTION = 26, LARGEST_ZOOM = 3, SMALLEST_LEGIBLE = 0.7, MARGIN = 16;
 const view = byId("view"), drawing = byId("tree"), size = { width: 0, height: 0 };
-let zoom = 1;
+let zoom = 1, isOverview = false;
 
 // Long names lose the start that all siblings share. Those that still look alike stay whole.
 function captions(family) {
@@ -37,10 +37,19 @@ function layOut() {
   for (const width of columnWidths) starts.push(starts.at(-1) + width);
   for (const node of allNodes) node.x = starts[node.depth];
   Object.assign(size, { width: starts.at(-1), height: 40 + ROW * rows });
+  if (!isOverview) return;
+  // Rows and columns each fill the view, so that the shape shows however many leaves there are.
+  const { clientWidth: width, clientHeight: height } = view;
+  for (const node of allNodes) {
+    node.x = MARGIN + ((width - 2 * MARGIN) * node.depth) / columnWidths.length;
+    node.y = MARGIN + ((height - 2 * MARGIN) * (node.y - 30)) / ROW / Math.max(rows - 1, 1);
+  }
+  Object.assign(size, { width, height });
 }
 
 function drawTree() {
   layOut();
+  emptied("tree").classList.toggle("overview", isOverview);
   // Deep and low nodes first, so that a node and the path to it lie above other edges.
   for (const node of [...allNodes].sort((a, b) => b.depth - a.depth || b.y - a.y)) {
     const { x, y } = node, parent = nodes[node.parent], group = add(drawing, "g");
@@ -48,13 +57,27 @@ function drawTree() {
     if (parent) add(group, "path", "", { d: `M${parent.x} ${parent.y}V${y}H${x}` });
     if (node === goal) add(group, "rect", "", { x: x - 10, y: y - 10, width: 20, height: 20 });
     add(group, "circle", "", { cx: x, cy: y, r: 4 });
-    add(group, "text", node.caption, { x: x + 18, y: y + (node.children.length ? -5 : 4) });
-    group.onclick = () => node.firstStep !== undefined && show(node.firstStep);
-    node.drawn = group;
+    const isCramped = isOverview && x > size.width / 2;
+    const side = isCramped ? { x: x - 18, "text-anchor": "end" } : { x: x + 18 };
+    add(group, "text", node.caption, { ...side, y: y + (node.children.length ? -5 : 4) });
+    group.onclick = () => dragged < LEAST_DRAG && node.firstStep !== undefined && go(node.firstStep);
+    Object.assign(node, { drawn: group, marks: "" });
   }
   add(drawing, "g", "", { id: "rings" });
   drawing.setAttribute("viewBox", `0 0 ${size.width} ${size.height}`);
   setZoom(Math.max(1, Math.min(1.6, view.clientWidth / size.width, view.clientHeight / size.height)), 0, 0);
+}
+
+// A tree that would be too small to read is drawn without its names.
+function showWhole(isWhole) {
+  if (isOverview) {
+    isOverview = false;
+    drawTree();
+  }
+  isOverview = isWhole && fittingZoom() < SMALLEST_LEGIBLE;
+  view.style.overflow = isOverview ? "hidden" : "";
+  if (isOverview) drawTree();
+  setZoom(isWhole ? fittingZoom() : 1);
 }
 
 function markTree(step) {
@@ -72,6 +95,7 @@ function markTree(step) {
     const names = Object.keys(marks).filter((name) => marks[name]).join(" ");
     if (node.marks !== names) node.drawn.setAttribute("class", (node.marks = names));
   }
+  if (isOverview) drawing.append(...[...path].reverse().map((node) => node.drawn), byId("rings"));
   keepInView(current);
 }
 

@@ -1,0 +1,92 @@
+"""Each seed's algorithm beside the paper's, and what noise and rounding do to both."""
+
+import textwrap
+from collections.abc import Iterator
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator
+
+from innersearch.experiments.jobs import FigureFiles, TableFiles
+from innersearch.problems.inspection.context import DONE, OPEN
+from innersearch.results import style
+from innersearch.results.tables import read_seeds
+from innersearch.search.kinds import UNVISITED, VISITED
+
+SEEDS_SHOWN, LETTERS, LINE = 8, 24, 0.125  # a line's height is in inches
+NEEDED = 0.01  # of the steps must fail without a head
+COLUMNS = {
+    (0, UNVISITED): "First layer: an unvisited edge reads",
+    (0, VISITED): "First layer: a visited edge reads",
+    (0, DONE): "First layer: a state with no child left reads",
+    (1, OPEN): "Last layer: a state with a child left reads",
+    (1, DONE): "Last layer: a state with no child left reads",
+}
+SEARCHES = {"greedy": "Greedy search", "dfs": "DFS", "best-first": "Best-first search"}
+Line = tuple[str, bool]  # its text, and whether the walk needs that head there
+
+
+def discovery_roles_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    table = read_seeds(inputs.tables[:SEEDS_SHOWN]).query("problem == 'dfs'")
+    first_seed = table[table["seed"] == table["seed"].min()]
+    models = {"The paper": first_seed.query("model == 'construction'")}
+    models |= {f"Seed {s}": rows for s, rows in table.query("model == 'trained'").groupby("seed")}
+    cells = {name: [list(_cell(rows, *key)) for key in COLUMNS] for name, rows in models.items()}
+    lines = 2.6 + sum(max(map(len, row)) + 0.8 for row in cells.values())
+    with style.drawing(*outputs, height=0.85 + LINE * lines) as figure:
+        axes = figure.subplots()
+        axes.set(xlim=(-0.5, len(COLUMNS)), ylim=(lines, 0))
+        axes.set_title("What the heads of DFS read, in the paper and after training")
+        axes.set_axis_off()
+        for column, heading in enumerate(COLUMNS.values()):
+            axes.text(column, 0.2, textwrap.fill(heading, LETTERS), va="top", fontsize=7)
+        top = 2.6
+        for name, row in cells.items():
+            _draw_row(axes, top, name, row)
+            top += max(map(len, row)) + 0.8
+        style.footnote(
+            figure,
+            f"Blue: without that head, on that kind of token, at least {NEEDED:.0%} of the steps "
+            "fail. Grey: it can be silenced there, which is also so where two heads do one job.",
+        )
+
+
+def _cell(rows: pd.DataFrame, in_last_layer: int, query: str) -> Iterator[Line]:
+    chosen = rows[(rows["in_last_layer"] == in_last_layer) & (rows["query"] == query)]
+    for reads, heads in chosen.groupby("reads", sort=False):
+        for text in textwrap.wrap(f"{', '.join(heads['head'])}: {reads}", LETTERS + 3):
+            yield text, heads["broken"].max() >= NEEDED
+
+
+def _draw_row(axes: Axes, top: float, name: str, row: list[list[Line]]) -> None:
+    axes.axhline(top, color="0.75", linewidth=0.6)
+    axes.text(-0.5, top + 0.4, name, va="top", fontsize=7)
+    for column, cell in enumerate(row):
+        for place, (text, is_needed) in enumerate(cell):
+            colour = style.BLUE if is_needed else "0.5"
+            axes.text(column, top + 0.4 + place, text, va="top", fontsize=6.3, color=colour)
+
+
+def robustness_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    table = read_seeds(inputs.tables)
+    labels = {"noise": "Noise, relative to each weight", "bits": "Bits for each weight"}
+    looks = {"hue": "model", "style": "model", "markers": True}
+    with style.drawing(*outputs, height=4.4) as figure:
+        panels = figure.subplots(len(labels), len(SEARCHES), sharey=True)
+        for row, (change, label) in zip(panels, labels.items(), strict=True):
+            for axes, (problem, title) in zip(row, SEARCHES.items(), strict=True):
+                rows = table[(table["problem"] == problem) & (table["change"] == change)]
+                style.lines(
+                    axes, rows, "amount", "walk_success", legend=axes is panels[0, 0], **looks
+                )
+                axes.set(xscale="log", xlabel=label, ylabel="Share of exact walks", title=title)
+                amounts = rows["amount"].unique()
+                ticks = [f"{100 * x:g}%" if change == "noise" else f"{x:g}" for x in amounts]
+                axes.set_xticks(amounts, ticks)
+                axes.xaxis.set_minor_locator(NullLocator())
+        style.legend_above(figure, panels[0, 0], columns=2)
+        style.footnote(
+            figure,
+            f"{table['trees'].iloc[0]} trees of 12 nodes for each point and seed. A band is the "
+            "range of the seeds. Every output is rounded to a legal token.",
+        )

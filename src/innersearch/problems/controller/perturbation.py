@@ -1,0 +1,28 @@
+"""Noise on weights, and rounding of them."""
+
+import math
+from collections.abc import Callable
+from numbers import Real
+
+import numpy as np
+
+from innersearch.errors import InputError, require_count, shown
+from innersearch.search.sampling import seeded_stream
+
+
+def perturbation(noise: float, bits: int | None, seed: int) -> Callable[[np.ndarray], np.ndarray]:
+    """A function of one matrix's entries. The noise comes first, and a zero stays zero."""
+    if isinstance(noise, bool) or not isinstance(noise, Real) or not 0 <= noise < math.inf:
+        raise InputError(f"the noise is a share of each weight, as 0.01 is, not {shown(noise)}")
+    if bits is not None:
+        require_count(bits, "bits", least=2, most=52)
+    rng = seeded_stream(seed, "perturbed")
+
+    def change(entries: np.ndarray) -> np.ndarray:
+        entries = entries * (1 + float(noise) * rng.normal(size=entries.shape))
+        if bits is None or not entries.any():
+            return entries
+        step = np.abs(entries).max() / (2 ** (bits - 1) - 1)  # one bit is the sign
+        return step * np.round(entries / step)
+
+    return change

@@ -1,0 +1,1 @@
+"""What a model reads, in the words of the tree."""
