@@ -55,9 +55,10 @@ claims:
   dictionary_trials: 200
   sizes: [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024] # one converged model for each
   training_steps: 2000
-  minimiser_sizes: [1, 2, 4, 16, 64, 256] # a model of the paper's class for each, and each problem
-  minimiser_steps: 2000
-  minimiser_trees: 200
+  minimiser_sizes: [1, 8, 64, 512] # N, for models of the paper's class on each problem
+  minimiser_sets: 5 # training sets for each N
+  minimiser_steps: 1500
+  minimiser_trees: 200 # at most; the population has 125
   noisy_depths: [2, 4, 8, 16, 32, 64] # at which Transformers walk Appendix E's trees
   noisy_trees: 100 # for each depth and zeta
 
@@ -135,7 +136,8 @@ variants:
       sizes: [1, 16]
       training_steps: 40
       minimiser_sizes: [2]
-      minimiser_steps: 10
+      minimiser_sets: 2
+      minimiser_steps: 2
       minimiser_trees: 4
       noisy_depths: [2, 12]
       noisy_trees: 4

@@ -128,6 +128,7 @@ rule rollouts_table:
 rule minimiser_row:
     output:
         table="results/{variant}/seed-{seed}/models/minimiser-{problem}-{n_train}.csv",
+        checks="results/{variant}/seed-{seed}/models/tree_checks-{problem}-{n_train}.csv",
     log:
         "logs/{variant}/seed-{seed}/minimiser-{problem}-{n_train}.log",
     params:
@@ -154,6 +155,48 @@ rule minimisers_table:
         RUN_JOB
 
 
+rule tree_checks_table:
+    input:
+        tables=lambda wildcards: expand(
+            rules.minimiser_row.output.checks,
+            problem=["dfs", "greedy"],  # section 5 leaves Problem III out
+            n_train=helpers.settings(wildcards).claims.minimiser_sizes,
+            **wildcards,
+        ),
+    output:
+        table="results/{variant}/seed-{seed}/tree_checks.csv",
+    log:
+        "logs/{variant}/seed-{seed}/tree_checks.log",
+    params:
+        **job("gather.stack"),
+    shell:
+        RUN_JOB
+
+
+rule entropy_table:
+    output:
+        table="results/{variant}/seed-{seed}/entropy.csv",
+    log:
+        "logs/{variant}/seed-{seed}/entropy.log",
+    params:
+        **job("claims.constructions.entropy.entropy_table"),
+    shell:
+        RUN_JOB
+
+
+rule thresholds_table:
+    input:
+        trees="results/{variant}/seed-{seed}/trees/sweep.csv",
+    output:
+        table="results/{variant}/seed-{seed}/thresholds.csv",
+    log:
+        "logs/{variant}/seed-{seed}/thresholds.log",
+    params:
+        **job("sweep.thresholds.thresholds_table"),
+    shell:
+        RUN_JOB
+
+
 rule claims_table:
     input:
         tables=each_seed(
@@ -162,13 +205,17 @@ rule claims_table:
             "envelope",
             "lemma",
             "noisy_walks",
+            "entropy",
             "minimisers",
+            "thresholds",
+            "tree_checks",
             "separation",
             "sweep",
             "thoughts",
             "tuning",
             "walks",
         ),
+        first_size=helpers.first_size_tables,
     output:
         table="results/{variant}/claims.csv",
     log:
@@ -195,7 +242,7 @@ rule convergence_figure:
 
 rule minimisers_figure:
     input:
-        tables=each_seed("minimisers"),
+        tables=each_seed("minimisers", "tree_checks"),
     output:
         png=reported("figures/{variant}/minimisers.png"),
         pdf="figures/{variant}/minimisers.pdf",

@@ -14,6 +14,19 @@ rule sensitivity_figure:
         RUN_JOB
 
 
+rule first_size_table:
+    input:
+        tables=helpers.first_size_models,
+    output:
+        table="results/{variant}/seed-{seed}/first_size.csv",
+    log:
+        "logs/{variant}/seed-{seed}/first_size.log",
+    params:
+        **job("sensitivity.first_size.first_size_table"),
+    shell:
+        RUN_JOB
+
+
 rule sensitivity:
     input:
         expand(

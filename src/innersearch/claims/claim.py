@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 Tables = Mapping[str, pd.DataFrame]  # by name, each over all seeds
-Verdict = Literal["reproduced", "consistent", "inconclusive", "partly", "differs"]
+Verdict = Literal[
+    "reproduced", "consistent", "inconclusive", "underdetermined", "partly", "differs"
+]
 Finding = tuple[Verdict, str]  # the verdict, and what was measured
 
 SIGNIFICANCE = 1e-3  # of a statistical check, shared among all its points
@@ -20,8 +22,14 @@ def at_most(
     return values <= bounds + RELATIVE_ROUNDING * abs(bounds) + floor
 
 
+def ends(curve: pd.Series, form: str) -> str:
+    first, last = (f"{curve.iloc[i]:{form}} at N = {curve.index[i]:,}" for i in (0, -1))
+    return f"from {first} to {last}"
+
+
 class Claim(NamedTuple):
     name: str
     paper: str
     criterion: str
+    covers: str  # how far the verdict reaches
     judge: Callable[[Tables], Finding]

@@ -80,7 +80,9 @@ def generated(tables: Tables) -> Finding:
     verdict, audited = _budget("implicit", _of("implicit", tables["audit"]))
     if verdict != "partly":
         return verdict, f"{measured} {audited}"
-    measured += f" With one hidden layer, {audited}"
+    measured += (
+        f" So the search holds. Only the budget falls short: with one hidden layer, {audited}"
+    )
     deep_verdict, _ = _budget("implicit", _of("implicit, deep", tables["audit"]))
     if deep_verdict == "reproduced":
         return "partly", f"{measured} FFNs of depth ½ log₂(d + C) meet it."
@@ -116,7 +118,7 @@ def envelope(tables: Tables) -> Finding:
     nearest = (rows["output_norm"] / rows["output_bound"]).max()
     measured = (
         f"The output and the loss stay inside it on {holds.sum()} of {len(rows)} walks. "
-        f"The largest output comes to {nearest:.0%} of it."
+        f"A model that we built to reach it comes to {nearest:.0%} of it."
     )
     if not holds.all():
         return "differs", measured
@@ -125,6 +127,22 @@ def envelope(tables: Tables) -> Finding:
     return "reproduced", measured
 
 
+def entropy(tables: Tables) -> Finding:
+    rows = tables["entropy"].groupby("layers").mean()
+    # No ball of radius ε holds both losses, so a cover has two members or more.
+    is_apart = rows["loss"] - rows["zero_loss"] > 2 * rows["epsilon"]
+    is_allowed = at_most(rows["epsilon"], rows["loss_bound"])
+    is_one_budget = at_most(rows["largest_norm"], rows["largest_norm"].iloc[0])
+    if not (is_apart & is_allowed & is_one_budget).all():
+        return "inconclusive", "Our two models do not refute it, and we have no test that shows it."
+    return "differs", (
+        f"At each depth K up to {rows.index[-1]}, two models with fixed norms have losses over 2ε "
+        "apart, for ε = 4^K / 10. So a cover has two members, while the bound on its logarithm "
+        "tends to 0. At a fixed depth this costs Theorem 4.1 only a constant."
+    )
+
+
+_ON_OUR_TREES = "Our construction on sampled irregular trees, and its norms over the audit's range."
 _EXACT = "Every walk is the teacher's, projected or not, and every unrounded token is within 1e-9. "
 _BUDGET = (
     "K, J and p are the paper's. Along each varied bound, measured / allowed rises by a factor of "
@@ -137,18 +155,21 @@ THEOREMS = [
         "Lemma A.1",
         "Sign embeddings within ε of each other exist at d = ⌈2 log(2(S+2)(S+1)) / ε²⌉.",
         "At every S and ε some draw fits, and the share is not significantly under 1/2.",
+        "Random draws at the sizes in lemma.csv.",
         dictionaries,
     ),
     Claim(
         "Theorem 3.1",
         "One layer of one head runs greedy search exactly, within a norm budget.",
         _EXACT + _BUDGET,
+        _ON_OUR_TREES,
         partial(explicit, "greedy"),
     ),
     Claim(
         "Theorem 3.2",
         "Two layers of three heads run DFS exactly, within a norm budget.",
         _EXACT + _BUDGET,
+        _ON_OUR_TREES,
         partial(explicit, "dfs"),
     ),
     Claim(
@@ -158,6 +179,7 @@ THEOREMS = [
         "Every walk's discrete blocks are the teacher's. Wherever each head's tail δ is at most "
         "1/4, they are exact, a thought is within 2Zδ, and the risk is at most 4Z²δ² for each "
         "token that the weights allow. " + _BUDGET,
+        f"{_ON_OUR_TREES} The erratum refutes the gate of Lemma B.17, and not the theorem.",
         generated,
     ),
 ]
@@ -168,6 +190,7 @@ APPENDICES = [
         "of its payload, as O(1/t).",
         "For every head and logged step, the margin is at least the paper's and the temperature "
         "has not fallen. The tail, the loss and the payload's error are under their bounds.",
+        "One temperature at a time, on the heads of our three constructions.",
         tuning,
     ),
     Claim(
@@ -175,6 +198,15 @@ APPENDICES = [
         "The output and the loss of every model in the class stay inside an envelope that its "
         "norms give.",
         f"No model exceeds either envelope, and some output reaches {NEARLY_MET:.0%} of its own.",
+        "The constructions, random models, and one model that we built to reach the envelope.",
         envelope,
+    ),
+    Claim(
+        "Lemma C.2",
+        "The entropy of the losses is at most C·D·log(1 + A/ε), with A polynomial in the depth.",
+        "It differs if two models with norms that do not grow have losses over 2ε apart at every "
+        "depth, for an ε that the lemma allows and that grows exponentially.",
+        "The dependence on depth alone. The errata give the argument for every depth, and a repair.",
+        entropy,
     ),
 ]

@@ -3,13 +3,13 @@
 import pandas as pd
 
 from innersearch.claims import paper
-from innersearch.claims.claim import Claim, Finding, Tables, at_most
-from innersearch.claims.learning import ends
+from innersearch.claims.claim import Claim, Finding, Tables, at_most, ends
 
 NEAR = 0.05  # in accuracy, to a value that the paper quotes
 ZERO_PREDICTORS_MSE = 1 / 2  # a little over (2d + 1) / (4d + 6), in our convention
 # The paper's own MSE falls 20-fold. Unlike the MSE itself, that does not depend on its scale.
-LEAST_FALL = paper.TEST_MSE[16] / paper.TEST_MSE[1024] / 2
+PAPERS_FALL = paper.TEST_MSE[16] / paper.TEST_MSE[1024]
+LEAST_FALL = PAPERS_FALL / 2
 
 
 def _holds_from(holds: pd.Series) -> float | None:
@@ -34,6 +34,11 @@ def left(tables: Tables) -> Finding:
     measured = f"From Λ_B = {recovered:g} on, the error is under 1/2 and rounding recovers all."
     if (exact := _holds_from(means["exact"] == 1)) is not None:
         measured += f" The model's own last FFN is exact from {exact:g} on."
+    if len(found := tables["thresholds"]["threshold"].dropna()):
+        measured += (
+            f" Over {len(found)} other dictionaries, recovery starts between {found.min():.1f} "
+            f"and {found.max():.1f}."
+        )
     if not at_most(sweep["error"], sweep["bound"]).all():
         return "partly", f"{measured} The error exceeds the bound somewhere."
     if not means["error"].iloc[-1] < means["error"].iloc[0]:
@@ -51,12 +56,25 @@ def right(tables: Tables) -> Finding:
         )
     means = means.loc[quoted.index]
     accuracy, error = means["test_accuracy"], means["test_mse"]
-    measured = f"Accuracy goes {ends(accuracy, '.2f')}, and the MSE {ends(error, '.2g')}."
+    measured = (
+        f"Accuracy goes {ends(accuracy, '.2f')}. The MSE goes {ends(error, '.2g')}, a "
+        f"{float(f'{error.iloc[0] / error.iloc[-1]:.2g}'):,.0f}-fold fall where the paper's is "
+        f"{PAPERS_FALL:.0f}-fold."
+    )
     uses_rewards = accuracy.iloc[-1] > max(accuracy.iloc[0], means["blind_accuracy"].iloc[-1])
     falls = error.iloc[0] >= LEAST_FALL * error.iloc[-1]
     if not (uses_rewards and falls and (error < ZERO_PREDICTORS_MSE).all()):
         return "differs", measured
     missed = quoted.index[~at_most((accuracy - quoted).abs(), NEAR)]
+    if list(missed) == [quoted.index[0]] and "first_size" in tables:
+        rows = tables["first_size"]
+        by_setting = rows.groupby(list(rows.filter(like="train.")))["test_accuracy"].mean()
+        measured += (
+            f" Over {len(by_setting)} choices of settings that the paper does not give, the "
+            f"accuracy at N = {missed[0]} runs from {by_setting.min():.2f} to {by_setting.max():.2f}."
+        )
+        if by_setting.min() <= quoted.iloc[0] <= by_setting.max():
+            return "underdetermined", measured
     if len(missed):
         sizes = " and ".join(map(str, missed))
         return "partly", f"{measured} The trend holds, but not the quoted accuracy at N = {sizes}."
@@ -69,6 +87,8 @@ PANELS = [
         "As Λ_B grows the error falls below 1/2, and every trajectory is recovered.",
         "The mean error falls. From some Λ_B to the largest, it is under 1/2 and every sample is "
         "recovered. If the error ever exceeds the bound, the verdict is partly.",
+        "Our construction on the paper's tree, with our d and ε. Near the threshold, the samples "
+        "of rewards give the same error, so they count as one case.",
         left,
     ),
     Claim(
@@ -76,7 +96,9 @@ PANELS = [
         "From N = 16 to 1024, accuracy rises from 0.60 to 1.00 and the MSE falls 20-fold.",
         "Accuracy rises above what is possible without the rewards. The MSE is under that of "
         f"always answering zero, and falls at least {LEAST_FALL:.0f}-fold. Unless both quoted "
-        f"accuracies are met within {NEAR}, the verdict is partly.",
+        f"accuracies are met within {NEAR}, the verdict is partly. It is underdetermined if only "
+        "that at N = 16 is missed, and lies in the range that the sensitivity grid gives.",
+        "Our choice of architecture, optimiser and training length, which the paper leaves open.",
         right,
     ),
 ]

@@ -69,12 +69,15 @@ def dfs_succeeds(tables: Tables) -> Finding:
 
 _SAME_STEPS = " The Transformers take the simulation's steps on every tree."
 
+_COVERS = "Sampled trees of Appendix E, at the depths and error rates of the settings."
+
 THEOREMS = [
     Claim(
         "Theorem E.1",
         "Greedy search succeeds with probability Π(1 − ζ_i), which falls as a power of H.",
         "No simulated share differs significantly from the product, which is under the bound."
         + _SAME_STEPS,
+        _COVERS,
         greedy_fails,
     ),
     Claim(
@@ -82,6 +85,7 @@ THEOREMS = [
         "DFS always succeeds, in O(H) visits on average and at most 9H + 1 with high probability.",
         "No simulated mean differs significantly from equation (2)'s, which is under the bound. "
         "Walks over 9H + 1 are not significantly more frequent than H^-3." + _SAME_STEPS,
+        _COVERS,
         dfs_succeeds,
     ),
 ]

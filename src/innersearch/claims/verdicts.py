@@ -18,5 +18,7 @@ def verdicts(tables: Tables) -> pd.DataFrame:
     rows = []
     for claim in CLAIMS:
         verdict, measured = claim.judge(tables)
-        rows.append((claim.name, claim.paper, measured, verdict, claim.criterion))
-    return pd.DataFrame(rows, columns=["claim", "paper", "measured", "verdict", "criterion"])
+        rows.append((claim.name, claim.paper, measured, verdict, claim.criterion, claim.covers))
+    return pd.DataFrame(
+        rows, columns=["claim", "paper", "measured", "verdict", "criterion", "covers"]
+    )

@@ -8,14 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from innersearch.learning.trajectories import Chosen, Trajectories
-from innersearch.measuring.walks import closed_loops
+from innersearch.learning.trajectories import Trajectories
 from innersearch.model.engine import Engine
 from innersearch.networks.learned import Learned
 from innersearch.problems.catalogue import PAPER
 from innersearch.problems.formats.format import TokenFormat
 from innersearch.problems.formats.generated import GeneratedFormat
-from innersearch.results.intervals import mean_columns, share_columns
+from innersearch.problems.rollout import rollout
 
 ROUNDING_RADIUS_SQUARED = 1 / 4  # δ_rd²
 
@@ -24,16 +23,18 @@ class Predictions(NamedTuple):
     """A model's outputs after the teacher's tokens."""
 
     walks: Trajectories
-    batches: list[tuple[Chosen, Tensor]]
-    precision: torch.dtype = torch.float32  # of the squares
+    outputs: Tensor  # [walk, step, p]
+
+    def squared_errors(self, registers: Sequence[str] = ()) -> np.ndarray:
+        """[walk, step], over the named registers or else the whole token. It is 0 past the end."""
+        every, errors = self.walks.all_predictions, np.zeros(self.outputs.shape[:2])
+        halves = self.walks.squares(self.outputs[every], every, registers, torch.float64)
+        errors[every.walks.numpy(), every.steps.numpy()] = 2 * halves.numpy()
+        return errors
 
     def losses(self, registers: Sequence[str] = ()) -> np.ndarray:
-        """Each walk's loss, which is the sum over its steps."""
-        sums = np.zeros(len(self.walks))
-        for chosen, predicted in self.batches:
-            squares = self.walks.squares(predicted, chosen, registers, self.precision)
-            np.add.at(sums, chosen.walks.numpy(), squares.numpy())
-        return sums
+        """Each walk's loss, which is half the sum over its steps."""
+        return self.squared_errors(registers).sum(axis=1) / 2
 
 
 def rate(problem: TokenFormat, n_train: int, magnitude: float, coherence: float) -> float:
@@ -46,19 +47,37 @@ def rate(problem: TokenFormat, n_train: int, magnitude: float, coherence: float)
     return length * magnitude**power * min(width / n_train**0.5, width**2 / n_train)
 
 
-def risk_columns(model: Learned | Engine, on: Predictions, others: Trajectories) -> dict[str, Any]:
-    """The risk on one sample, and the closed loop on another.
+def success_bound(control_risk: float) -> float:
+    return 1 - 2 * control_risk / ROUNDING_RADIUS_SQUARED
 
-    On the same trees, Markov's inequality would make Theorem 5.1's bound hold for any model.
+
+def exact_walks(model: Learned | Engine, walks: Trajectories) -> np.ndarray:
+    """Section 5's event of success for each walk: in closed loop, through the projector."""
+    problem, found = walks.problem, []
+    for instance, dictionary, steps in zip(
+        walks.instances, walks.dictionaries, walks.steps, strict=True
+    ):
+        limits: dict[str, Any] = {"step_limit": len(steps), "give_up": True}
+        run = rollout(problem, dictionary, model.decoder(), instance, project=True, **limits)
+        found.append(run.first_wrong is None)
+    return np.array(found)
+
+
+def tree_by_tree(model: Learned | Engine, on: Predictions, weights: np.ndarray) -> dict[str, Any]:
+    """The two steps of Appendix D.2, and the two sides of Theorem 5.1 under those weights.
+
+    A walk fails only if some step's squared control error is at least 1/4, and then the tree's
+    control loss is at least 1/8.
     """
-    control_risk = on.losses(PAPER[others.problem.name].control).mean()
-    cases = zip(others.instances, others.dictionaries, strict=True)
-    runs = closed_loops(model, others.problem, cases, stop=False)
+    control = PAPER[on.walks.problem.name].control
+    largest, losses = on.squared_errors(control).max(axis=1), on.losses(control)
+    fails, is_far = ~exact_walks(model, on.walks), largest >= ROUNDING_RADIUS_SQUARED
     return {
-        **mean_columns("risk", on.losses()),
-        "control_risk": control_risk,
-        **share_columns("walk_success", [run.first_wrong is None for run in runs]),
-        "success_bound": 1 - 2 * control_risk / ROUNDING_RADIUS_SQUARED,
-        "trees": len(others),
-        "zero_risk": on.walks.targets.double().square().sum().item() / len(on.walks) / 2,
+        "trees": len(fails),
+        "failing_trees": int(fails.sum()),
+        "failing_though_near": int((fails & ~is_far).sum()),
+        "far_though_cheap": int((is_far & (2 * losses < ROUNDING_RADIUS_SQUARED)).sum()),
+        "least_failing_error": largest[fails].min() if fails.any() else np.nan,
+        "control_risk": losses @ weights,
+        "failure": min(fails @ weights, 1),
     }

@@ -1,6 +1,5 @@
-"""Whether a model walks as its teacher does: in closed loop, or fed the teacher's tokens."""
+"""Whether a model walks as its teacher does when it is fed the teacher's tokens."""
 
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,24 +10,10 @@ from innersearch.model.engine import Engine
 from innersearch.networks.learned import Learned
 from innersearch.problems.formats.format import TokenFormat
 from innersearch.problems.formats.generated import GeneratedFormat
-from innersearch.problems.rollout import Rollout, rollout
+from innersearch.problems.rollout import Rollout
 from innersearch.search.dictionaries import Dictionary
 
 NODES_IN_BATCH = 1024
-
-
-def closed_loops(
-    model: Learned | Engine,
-    problem: TokenFormat,
-    cases: Iterable[tuple[Any, Dictionary]],
-    stop: bool = True,
-) -> Iterator[Rollout]:
-    """Through section 5's projector. The paper's event of success asks for no `stop`."""
-    for instance, dictionary in cases:
-        limit = None if stop else len(list(problem.teacher(instance))) - 1
-        yield rollout(
-            problem, dictionary, model.decoder(), instance, project=True, step_limit=limit
-        )
 
 
 def right_steps(

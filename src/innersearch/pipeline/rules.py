@@ -7,6 +7,7 @@ from typing import Any
 
 from snakemake.io import expand
 
+from innersearch.claims import paper
 from innersearch.errors import InputError, exit_on_bad_input
 from innersearch.experiments.schema import Settings
 from innersearch.pipeline.config import Plan
@@ -62,6 +63,22 @@ class Run:
             return expand(pattern, n_train=settings.sizes, **wildcards)
 
         return paths
+
+    def first_size_tables(self, wildcards: Any) -> list[str]:
+        """The sensitivity grid at the paper's first size, if Figure 1's verdict can use it."""
+        variant, sizes = wildcards.variant, self.settings(wildcards).train.sizes
+        if self.plan.grid_of(variant) or not set(paper.TEST_ACCURACY) <= set(sizes):
+            return []
+        grid = self.plan.sensitivity_grid(variant)
+        return [f"results/{grid}/seed-{seed}/first_size.csv" for seed in self.plan.seeds]
+
+    def first_size_models(self, wildcards: Any) -> list[str]:
+        """The table of each cell's model at that size."""
+        with exit_on_bad_input():
+            if (grid := self.plan.grid(wildcards.variant)) is None:
+                raise InputError(f"{wildcards.variant} is not a grid")
+        name = f"seed-{wildcards.seed}/models/n-{min(paper.TEST_ACCURACY)}.csv"
+        return [f"results/{cell}/{name}" for cell in grid.cells]
 
     def job(self, function: str | Callable[[Any], str]) -> dict[str, Any]:
         """The parameters of a rule that runs a function, which is named from `experiments` on."""

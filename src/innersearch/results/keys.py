@@ -10,7 +10,7 @@ from pathlib import PurePath
 class Table:
     keys: list[str]
     """The columns that identify a row. A plot runs along the last."""
-    later_keys: dict[str, str] = field(default_factory=dict)
+    later_keys: dict[str, str | int] = field(default_factory=dict)
     """The keys that an older release did not write, each with the value that its rows had."""
     sample: str | None = None
     """A further key, over which summaries and plots average."""

@@ -59,7 +59,9 @@ def origin(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
             for job, source_hash in code_behind(record).items():
                 if hashes.setdefault(job, source_hash) != source_hash:
                     raise InputError(f"{path} was made by other code than the results beside it")
-            shared = {name: value for name, value in record["settings"].items() if name not in axes}
+            # A grid's cells are no setting of the variant that reads its table.
+            left_out = {*axes, GRID_CELLS}
+            shared = {k: value for k, value in record["settings"].items() if k not in left_out}
             join(settings, shared, path)
             seeds.update(record["seeds"])
     return {

@@ -27,12 +27,14 @@ class Claims(Section):
     """N: the numbers of training trees; one converged model for each."""
     training_steps: Annotated[Count, Field(le=10**6)] = 2000
     """Optimiser steps of a converged model."""
-    minimiser_sizes: Grid[Annotated[Count, Field(le=100_000)]] = [1, 2, 4, 16, 64, 256]
+    minimiser_sizes: Grid[Annotated[Count, Field(le=100_000)]] = [1, 8, 64, 512]
     """N: the numbers of training trees for the models of the paper's class."""
-    minimiser_steps: Annotated[Count, Field(le=10**6)] = 2000
-    """Their optimiser steps."""
+    minimiser_sets: Annotated[Count, Field(le=100)] = 5
+    """Training sets for each N and each problem; one model for each."""
+    minimiser_steps: Annotated[Count, Field(le=10**6)] = 1500
+    """Their optimiser steps. A model that does not fit its trees starts anew, at most twice."""
     minimiser_trees: Annotated[Whole, Field(ge=2, le=10_000)] = 200
-    """Unseen trees for their risk, and as many others for their walks."""
+    """The most trees for their risk and their walks. The population has 125."""
     noisy_depths: Grid[Annotated[Whole, Field(ge=2, le=256)]] = [2, 4, 8, 16, 32, 64]
     """H: the depths at which Transformers walk Appendix E's trees."""
     noisy_trees: Annotated[Whole, Field(ge=2, le=1000)] = 100
@@ -52,7 +54,7 @@ class Claims(Section):
                 "claims.training_steps or sizes, or train.levels",
             ),
             "minimiser_row": Cost(
-                0.03 * self.minimiser_steps, 6e8 + 5e4 * n_train, "claims.minimiser_steps"
+                0.02 * self.minimiser_steps * self.minimiser_sets, 7e8, "claims.minimiser_steps"
             ),
             "rollouts_table": Cost(
                 passes * forward_pass, scoring.bytes + walks, "train.test_trees or levels"

@@ -17,15 +17,24 @@ TABLES = {
         magnitudes=["test_mse"],
         shares={"test_accuracy": STEPS, "train_accuracy": STEPS},
     ),
+    "entropy": Table(keys=["layers"]),
+    "first_size": Table(
+        keys=["train.optimiser", "train.passes", "train.layers", "train.dimension"]
+    ),
+    "thresholds": Table(keys=["sample"]),
+    "tree_checks": Table(keys=["problem", "n_train", "set", "steps"]),
     "envelope": Table(keys=["problem", "model"], sample="sample"),
     "minimisers": Table(
         keys=["problem", "n_train"],
+        sample="set",
+        later_keys={"set": 0},
         plotted=["risk"],
         summary="summary-claims",
         fixed=["trees", "risk_rate"],
         magnitudes=["risk", "control_risk"],
-        shares={"walk_success": "trees"},
-        ranges={"success_bound": (-math.inf, 1)},
+        shares={"walk_success": "sample"},
+        ranges={"success_bound": (-math.inf, 1), "unseen_weight": (0, 1)},
+        blanks=["walk_success", "success_bound"],  # section 5 leaves Problem III out
     ),
     "noisy_walks": Table(
         keys=["tree", "zeta", "depth"],

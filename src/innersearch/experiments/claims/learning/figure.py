@@ -1,6 +1,8 @@
 """The learning curve at convergence beside the fixed-pass one, and Theorem 5.1."""
 
 import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
 
 from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.results import style
@@ -38,25 +40,41 @@ def convergence_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
 
 
 def minimisers_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
-    table = read_seeds(inputs.tables).replace({"problem": style.PROBLEM_NAMES})
-    table["success_bound"] = table["success_bound"].clip(lower=0)
-    table["risk_low"] = table["risk_low"].clip(lower=table["risk"] / 10)  # for a logarithmic axis
-    with style.drawing(*outputs, height=3.2) as figure:
+    models, checks = (
+        read_seeds(inputs.named(name)).replace({"problem": style.PROBLEM_NAMES})
+        for name in ("minimisers", "tree_checks")
+    )
+    with style.drawing(*outputs, height=3.4) as figure:
         risks, walks = figure.subplots(1, 2)
-        faint = style.BY_PROBLEM | {"linewidth": 1, "legend": False}
-        style.lines(risks, table, "n_train", "risk", marker="o", **style.BY_PROBLEM)
-        style.lines(risks, table, "n_train", "train_risk", linestyle=":", **faint)
-        style.lines(
-            walks, table, "n_train", "walk_success", marker="o", legend=False, **style.BY_PROBLEM
+        _draw_risks(risks, models)
+        _draw_failures(walks, checks)
+        style.legend_above(figure, risks, columns=4)
+        style.footnote(
+            figure,
+            "Every value is a sum over the population. In (a) a line is the median of the training "
+            "sets, and a band reaches from the best to the worst. In (b) a dot is a model, and "
+            "those that never fail lie on the lower edge.",
         )
-        style.lines(walks, table, "n_train", "success_bound", linestyle="--", **faint)
-        risks.plot([], color="0.3", linestyle=":", label="Training risk")
-        risks.plot([], color="0.3", linestyle="--", label="Theorem 5.1's bound")
-        risks.set(title="(a) Risk on unseen trees", ylabel="Risk", yscale="log")
-        walks.set(title="(b) Whole walks, in closed loop", ylabel="Share of exact walks")
-        for axes in (risks, walks):
-            axes.set_xlabel("Training trees $N$")
-            style.doubling_x(axes, table["n_train"])
-        style.legend_above(figure, risks, columns=5)
-        note = f"Bands: {style.spread_note(table)}. Those of the risk are cut at a tenth of it."
-        style.footnote(figure, note)
+
+
+def _draw_risks(axes: Axes, models: pd.DataFrame) -> None:
+    medians = {"x": "n_train", "estimator": "median", "ax": axes, **style.BY_PROBLEM}
+    band = {"errorbar": ("pi", 100), "err_kws": {"linewidth": 0}}
+    sns.lineplot(models, y="risk", marker="o", **band, **medians)
+    sns.lineplot(models, y="train_risk", linestyle=":", errorbar=None, legend=False, **medians)
+    axes.plot([], color="0.3", linestyle=":", label="Training risk")
+    axes.set(title="(a) Risk against sample size", xlabel="Training trees $N$", ylabel="Risk")
+    axes.set_yscale("log")
+    style.doubling_x(axes, models["n_train"])
+
+
+def _draw_failures(axes: Axes, checks: pd.DataFrame) -> None:
+    edge = checks["failure"].where(checks["failure"] > 0, 1).min() / 10  # 0 has no logarithm
+    dots = checks.assign(failure=checks["failure"].clip(lower=edge))
+    looks = {"legend": False, "alpha": 0.7, "s": 18, **style.BY_PROBLEM}
+    sns.scatterplot(dots, x="control_risk", y="failure", ax=axes, **looks)
+    risks = [edge / 8, 1 / 8, max(checks["control_risk"].max(), 1)]
+    axes.plot(risks, [edge, 1, 1], color="0.3", linestyle="--", label="Theorem 5.1's bound")
+    axes.legend(loc="upper left")
+    axes.set(title="(b) Failures against the bound", xscale="log", yscale="log")
+    axes.set(xlabel="Control risk", ylabel="Chance that a walk fails")

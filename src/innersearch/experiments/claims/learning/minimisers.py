@@ -1,90 +1,142 @@
-"""Sections 4 and 5 as stated: a model of the class, the squared loss and N fixed trajectories."""
+"""Sections 4 and 5 as stated: models of the class, the squared loss and N drawn trajectories."""
 
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
-from innersearch.experiments.jobs import TableFile
+from innersearch.experiments.claims.learning.population import (
+    COHERENCE,
+    DIMENSION,
+    GAP,
+    NODES,
+    Population,
+    population,
+)
 from innersearch.experiments.schema import Settings
 from innersearch.learning.training import Optimisation, prepare, seeded, train
 from innersearch.learning.trajectories import Chosen, Trajectories
-from innersearch.measuring.risk import Predictions, rate, risk_columns
+from innersearch.measuring.risk import Predictions, rate, success_bound, tree_by_tree
 from innersearch.model.engine import Engine
+from innersearch.networks.distinct import Conditions, DistinctTokens, every_step, predict
 from innersearch.networks.expansion import expand
 from innersearch.networks.tied import TiedConfig, TiedController
-from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.randomness import stream
-from innersearch.problems.catalogue import problem_named
-from innersearch.problems.formats.format import TokenFormat
+from innersearch.problems.catalogue import PAPER, problem_named
 from innersearch.results.tables import write_table
-from innersearch.search.codes import scrambled_code
-from innersearch.search.sampling import TreeClass
-from innersearch.search.shapes import mixed_trees
 
-NODES, MAX_CHILDREN, GAP, DIMENSION, COHERENCE = 7, 3, 0.5, 16, 0.25
-PREFIXES_IN_BATCH, PREFIXES_AT_ONCE = 64, 512
-OPTIMISATION = Optimisation(rate=0.01, weight_decay=0.02)
+TREES_IN_BATCH, PREFIXES_OF_A_TREE = 8, 4
+MOST_STARTS, FITTED = 3, 1e-3  # it starts anew while the training risk is above that
+OPTIMISATION = Optimisation(rate=0.01, weight_decay=0.2)
+SNAPSHOTS = [0, 1 / 32, 1 / 8]  # shares of the training after which the first set's model is kept
 
 
-def sample(problem: TokenFormat, count: int, seed: int, purpose: str) -> Trajectories:
-    """Independent instances, so that a larger sample contains a smaller one."""
-    instances = []
-    for index in range(count):
-        rng = stream(seed, "minimisers", purpose, index)
-        shapes = mixed_trees(3, NODES, MAX_CHILDREN, rng)  # one of each kind
-        tree = TreeClass(MAX_CHILDREN, GAP).with_uniform_rewards(
-            shapes[rng.integers(len(shapes))], rng
+class Outputs(NamedTuple):
+    table: Path
+    checks: Path
+
+
+def minimise(
+    model: TiedController,
+    walks: Trajectories,
+    seen: np.ndarray,
+    steps: int,
+    rng: np.random.Generator,
+) -> dict[int, TiedController]:
+    """The model after some numbers of steps, the last included.
+
+    Each tree that was `seen` is met equally often. The least risk is zero, so that leaves the
+    minimisers as they are, and a tree that was drawn once is fitted as well as a common one.
+    """
+    device, distinct, kept = model.vectors_in.weight.device, DistinctTokens(walks.tokens), {}
+    lengths = walks.predictions.numpy()
+
+    def loss_at(step: int) -> Tensor:
+        if step in (int(share * steps) for share in SNAPSHOTS):
+            kept[step] = deepcopy(model).cpu()
+        trees = np.resize(rng.permutation(seen), TREES_IN_BATCH)
+        places = rng.integers(lengths[trees, None], size=(TREES_IN_BATCH, PREFIXES_OF_A_TREE))
+        batch = distinct.batch(torch.tensor(trees), walks.first + torch.tensor(places))
+        predicted = predict(model, batch.to(device), Conditions(factor=1)).flatten(0, 1)
+        chosen = Chosen(
+            torch.tensor(trees.repeat(PREFIXES_OF_A_TREE)), torch.tensor(places.ravel())
         )
-        instances.append(problem.instance_for(tree, rng))
-    dictionary = scrambled_code(NODES, DIMENSION, stream(seed, "minimisers", "dictionary"))
-    return Trajectories(problem, instances, dictionary)
+        return walks.squares(predicted, chosen).mean()
+
+    train(model, loss_at, steps, OPTIMISATION, f"minimiser, {walks.problem.name}")
+    return kept | {steps: model.cpu()}
 
 
-def predict(model: TiedController, walks: Trajectories, chosen: Chosen) -> Tensor:
-    device = model.vectors_in.weight.device
-    return model(walks.tokens[chosen.walks].to(device), (walks.first + chosen.steps).to(device))
+def best_start(
+    config: TiedConfig,
+    walks: Trajectories,
+    drawn: np.ndarray,
+    steps: int,
+    device: torch.device,
+    rng: np.random.Generator,
+) -> tuple[dict[int, TiedController], int]:
+    """What `minimise` gives for the start of least training risk, and the number of starts."""
+    starts = []
+    for _ in range(MOST_STARTS):
+        with seeded(rng):
+            model = TiedController(config).to(device)
+        models = minimise(model, walks, np.unique(drawn), steps, rng)
+        starts.append((predictions(model, walks).losses()[drawn].mean(), models))
+        if starts[-1][0] <= FITTED:
+            break
+    return min(starts, key=lambda start: start[0])[1], len(starts)
 
 
-@torch.no_grad()
 def predictions(model: TiedController, walks: Trajectories) -> Predictions:
-    parts = zip(*(each.split(PREFIXES_AT_ONCE) for each in walks.all_predictions), strict=True)
-    batches = [Chosen(*part) for part in parts]
-    return Predictions(walks, [(chosen, predict(model, walks, chosen)) for chosen in batches])
+    return Predictions(walks, every_step(model, walks.tokens, walks.first))
+
+
+def checked(model: TiedController, of: Population) -> dict[str, Any]:
+    """Theorem 5.1's proof on every tree."""
+    engine = Engine(expand(model, of.walks.problem.layout))
+    return tree_by_tree(engine, predictions(model, of.walks), of.weights)
+
+
+def risks(model: TiedController, of: Population, drawn: np.ndarray) -> dict[str, Any]:
+    problem, on = of.walks.problem, predictions(model, of.walks)
+    losses = on.losses()
+    return {
+        "train_risk": losses[drawn].mean(),
+        "risk": losses @ of.weights,
+        "control_risk": on.losses(PAPER[problem.name].control) @ of.weights,
+        "trees": len(losses),
+        "zero_risk": Predictions(of.walks, 0 * on.outputs).losses() @ of.weights,
+        "risk_rate": rate(problem, len(drawn), magnitude=2 + GAP, coherence=COHERENCE),
+        "unseen_weight": np.delete(of.weights, drawn).sum(),
+    }
 
 
 def minimiser_row(
-    seed: int,
-    problem: str,
-    n_train: int,
-    settings: Settings,
-    outputs: TableFile,
-    checkpoint: Checkpoint,
+    seed: int, problem: str, n_train: int, settings: Settings, outputs: Outputs
 ) -> None:
-    device = prepare(settings.train.device)
-    record = problem_named(problem)
-    tokens = record.tokens(NODES, DIMENSION)
-    config = TiedConfig.for_token(tokens.parts(), record.layers, record.heads)
-    seen = sample(tokens, n_train, seed, "train")
-    with seeded(stream(seed, "minimisers", problem, "weights")):
-        model = TiedController(config).to(device)
-
-    def loss_at(step: int) -> Tensor:
-        rng = stream(seed, "minimisers", problem, n_train, step)
-        chosen = seen.choose(PREFIXES_IN_BATCH, step, rng)
-        return seen.squares(predict(model, seen, chosen), chosen).mean()
-
-    steps = settings.claims.minimiser_steps
-    train(model, loss_at, steps, OPTIMISATION, f"minimiser, {problem}, N = {n_train}", checkpoint)
-    model.cpu()
-    unseen, others = (
-        sample(tokens, settings.claims.minimiser_trees, seed, purpose)
-        for purpose in ("risk", "walks")
+    device, record = prepare(settings.train.device), problem_named(problem)
+    tokens, steps = record.tokens(NODES, DIMENSION), settings.claims.minimiser_steps
+    config = replace(
+        TiedConfig.for_token(tokens.parts(), record.layers, record.heads), sharpening=1
     )
-    row = {
-        "problem": problem,
-        "n_train": n_train,
-        "train_risk": predictions(model, seen).losses().mean(),
-        **risk_columns(Engine(expand(model, tokens.layout)), predictions(model, unseen), others),
-        "risk_rate": rate(tokens, n_train, magnitude=2 + GAP, coherence=COHERENCE),
-    }
-    write_table(outputs.table, pd.DataFrame([row]))
+    everyone = population(tokens, seed, settings.claims.minimiser_trees)
+    rows, checks = [], []
+    for index in range(settings.claims.minimiser_sets):
+        rng = stream(seed, "minimisers", problem, n_train, index)
+        drawn = rng.choice(len(everyone.weights), n_train, p=everyone.weights)
+        models, starts = best_start(config, everyone.walks, drawn, steps, device, rng)
+        names = {"problem": problem, "n_train": n_train, "set": index}
+        row = names | risks(models[steps], everyone, drawn) | {"starts": starts}
+        if PAPER[problem].in_section_5:
+            for step in models if index == 0 else [steps]:
+                checks.append(names | {"steps": step} | checked(models[step], everyone))
+            row["walk_success"] = 1 - checks[-1]["failure"]
+            row["success_bound"] = success_bound(row["control_risk"])
+        rows.append(row)
+    write_table(outputs.table, pd.DataFrame(rows))
+    write_table(outputs.checks, pd.DataFrame(checks or {"problem": []}))

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-import torch
 
 from innersearch.experiments.jobs import TableFile
 from innersearch.experiments.schema import Settings
@@ -13,11 +12,13 @@ from innersearch.experiments.train.scoring import dfs_trajectories
 from innersearch.experiments.trees.files import read_dictionary, read_trees
 from innersearch.experiments.trees.rewards import TRAINING_GAP, assignments
 from innersearch.learning.training import prepare
-from innersearch.measuring.risk import Predictions, rate, risk_columns
+from innersearch.measuring.risk import Predictions, exact_walks, rate, success_bound
 from innersearch.networks.learned import Learned
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
+from innersearch.problems.catalogue import PAPER
 from innersearch.problems.controller.opening import open_trained
+from innersearch.results.intervals import share_columns
 from innersearch.results.tables import write_table
 from innersearch.search.dictionaries import Dictionary
 from innersearch.search.trees import Tree
@@ -27,10 +28,16 @@ def measure(
     model: Learned, n_train: int, trees: list[Tree], others: list[Tree], dictionary: Dictionary
 ) -> dict[str, float]:
     walks = dfs_trajectories(trees, dictionary)
-    every = walks.all_predictions
-    predictions = Predictions(walks, [(every, walks.predict(model)[every])], torch.float64)
-    row = risk_columns(model, predictions, dfs_trajectories(others, dictionary))
-    del row["risk_low"], row["risk_high"]
+    on, unseen = Predictions(walks, walks.predict(model)), dfs_trajectories(others, dictionary)
+    control_risk = on.losses(PAPER[walks.problem.name].control).mean()
+    row = {
+        "risk": on.losses().mean(),
+        "control_risk": control_risk,
+        **share_columns("walk_success", exact_walks(model, unseen)),
+        "success_bound": success_bound(control_risk),
+        "trees": len(others),
+        "zero_risk": Predictions(walks, 0 * on.outputs).losses().mean(),
+    }
     magnitude = 1 + trees[0].reward_bound + trees[0].reward_gap
     coherence = max(dictionary.coherence, 0.25)
     return row | {"risk_rate": rate(walks.problem, n_train, magnitude, coherence)}
