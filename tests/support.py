@@ -10,6 +10,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
+import forked
 import numpy as np
 import pytest
 from hypothesis import strategies as st
@@ -87,13 +88,12 @@ def workflow_command(folder, *arguments, config=(), root=ROOT):
 
 def snakemake(folder, *arguments, config=(), root=ROOT, env=(), check=True):
     """Run the smoke variant. `stdout` holds both streams."""
-    finished = subprocess.run(
-        workflow_command(folder, *arguments, config=config, root=root),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        env=os.environ | dict(env),
-    )
+    command, env = workflow_command(folder, *arguments, config=config, root=root), dict(env)
+    if Path(env.get("PYTHONPATH", ""), "sitecustomize.py").exists():  # only a new Python reads it
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        finished = subprocess.run(command, env=os.environ | env, **streams)
+    else:
+        finished = forked.run(command, os.environ | env)
     assert not check or finished.returncode == 0, finished.stdout
     return finished
 

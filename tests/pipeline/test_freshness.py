@@ -8,6 +8,7 @@ import pytest
 from support import contents, planned
 
 from innersearch.errors import InputError
+from innersearch.pipeline.job import load
 from innersearch.results import provenance
 
 WHOLE = "results/smoke/seed-0/whole.csv"
@@ -93,12 +94,15 @@ def test_results_of_different_settings_are_not_mixed(toy):
         provenance.origin(provenance.Recipe("picture", "", {}, {}), {"wholes": wholes})
 
 
-def test_code_that_changes_during_a_run_fails_it(toy):
+def test_code_that_changes_during_a_run_never_gets_into_its_results(toy):
     run, _ = toy.start("part")
     toy.edit_code()
     toy.release()
-    assert run.wait() == 1
-    assert "the code of whole has changed since the run began" in (toy.home / "output").read_text()
+    assert run.wait() == 0  # its module had been loaded
+    assert (toy.folder / WHOLE).read_text().startswith("whole whole.csv 1 ")
+    assert "its code has changed" in toy.run("toy", "--dry-run").stdout
+    with pytest.raises(InputError, match="the code of stack has changed since the run began"):
+        load(provenance.Recipe("innersearch.experiments.gather.stack", "as it was", {}, {}))
 
 
 @pytest.mark.parametrize(("variant", "status"), [("paper", 0), ("papier", 2)])

@@ -3,6 +3,7 @@ rule separation_table:
         table="results/{variant}/seed-{seed}/separation.csv",
     log:
         "logs/{variant}/seed-{seed}/separation.log",
+    priority: 300  # as the sweep's
     params:
         **job("separation.simulate.separation_table"),
     shell:

@@ -6,6 +6,7 @@ rule sweep_table:
         table="results/{variant}/seed-{seed}/sweep.csv",
     log:
         "logs/{variant}/seed-{seed}/sweep.log",
+    priority: 300  # among the trainings of its length, so that no core is idle at the end
     params:
         **job("sweep.measure.sweep_table"),
     shell:

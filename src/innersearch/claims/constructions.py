@@ -206,7 +206,7 @@ APPENDICES = [
         "The entropy of the losses is at most C·D·log(1 + A/ε), with A polynomial in the depth.",
         "It differs if two models with norms that do not grow have losses over 2ε apart at every "
         "depth, for an ε that the lemma allows and that grows exponentially.",
-        "The dependence on depth alone. The errata give the argument for every depth, and a repair.",
+        "The dependence on depth alone. The errata have the argument, and a repair.",
         entropy,
     ),
 ]

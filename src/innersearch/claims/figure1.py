@@ -71,7 +71,8 @@ def right(tables: Tables) -> Finding:
         by_setting = rows.groupby(list(rows.filter(like="train.")))["test_accuracy"].mean()
         measured += (
             f" Over {len(by_setting)} choices of settings that the paper does not give, the "
-            f"accuracy at N = {missed[0]} runs from {by_setting.min():.2f} to {by_setting.max():.2f}."
+            f"accuracy at N = {missed[0]} runs from "
+            f"{by_setting.min():.2f} to {by_setting.max():.2f}."
         )
         if by_setting.min() <= quoted.iloc[0] <= by_setting.max():
             return "underdetermined", measured

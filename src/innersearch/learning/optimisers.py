@@ -51,6 +51,7 @@ class AdamW(Optimiser):
             beta1=0.9,
             beta2=0.999,
             eps=1e-8,
+            foreach=True,
             amsgrad=False,
             maximize=False,
         )
@@ -64,18 +65,21 @@ class Muon(Optimiser):
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
+        if not self.parameters:
+            return
+        velocities = [state["velocity"] for state in self.states]
+        torch._foreach_lerp_(velocities, self.gradients, 1 - MOMENTUM)
+        momenta = torch._foreach_lerp(self.gradients, velocities, MOMENTUM)
+        if self.weight_decay:
+            torch._foreach_mul_(self.parameters, 1 - rate * self.weight_decay)
         # Matrices of one shape are orthogonalised together, which saves most of the calls.
         by_shape = defaultdict(list)
-        for matrix, gradient, state in zip(
-            self.parameters, self.gradients, self.states, strict=True
-        ):
-            velocity = state["velocity"].lerp_(gradient, 1 - MOMENTUM)
-            by_shape[matrix.shape].append((matrix, gradient.lerp(velocity, MOMENTUM)))
+        for matrix, momentum in zip(self.parameters, momenta, strict=True):
+            by_shape[matrix.shape].append((matrix, momentum))
         for (*_, rows, columns), pairs in by_shape.items():
             directions = orthogonalise(torch.stack([momentum for _, momentum in pairs]))
-            for (matrix, _), direction in zip(pairs, directions, strict=True):
-                matrix.mul_(1 - rate * self.weight_decay)
-                matrix.sub_(direction, alpha=rate * max(1, rows / columns) ** 0.5)
+            size = rate * max(1, rows / columns) ** 0.5
+            torch._foreach_sub_([matrix for matrix, _ in pairs], directions.unbind(), alpha=size)
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:

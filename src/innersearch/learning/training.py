@@ -87,11 +87,12 @@ def train(
     parameters = list(model.parameters())
     losses = checkpoints.resume(checkpoint, model, optimisers) if checkpoint else []
     for step in progress(range(len(losses), steps), label):
-        model.zero_grad()
+        for parameter in parameters:
+            parameter.grad = None
         loss = loss_at(step)
         loss.backward()
         losses.append(loss.item())
-        nn.utils.clip_grad_norm_(parameters, 1.0)
+        nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)
         for optimiser in optimisers:
             optimiser.step(how.rate * _schedule(step, steps if how.decays else math.inf))
         if checkpoint and len(losses) % max(CHECKPOINT_STEPS, steps // MOST_CHECKPOINTS) == 0:

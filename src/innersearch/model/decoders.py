@@ -6,8 +6,10 @@ Each takes new columns that have passed the first FFN, [p, m], and returns [p, 1
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from innersearch.model.kernels import (
+    BLOCK,
     SCORE_FLOOR,
     Columns,
     SlimHead,
@@ -64,7 +66,7 @@ class Revising:
         self._model = model
         self.layers = [Sources(model.both_ways), Sources(model.last_layer)]
         dtype = model.both_ways.dtype
-        self.inputs = Columns(model.last_layer.query.shape[1], dtype)
+        self._inputs = Columns(model.last_layer.query.shape[1], dtype)
         self._values = Columns(1, dtype)
         self._softmax = Columns(len(RunningSoftmax._fields), dtype)
         self._constant_range = Columns(2, dtype)  # NaN until a token has passed the FFN
@@ -73,7 +75,7 @@ class Revising:
         first_layer, last_layer = self.layers
         old = first_layer.count
         first_layer.append(x)
-        self.inputs.append(x, x.shape[1])
+        self._inputs.append(x, x.shape[1])
         self._values.append(self._model.head.value(x), x.shape[1])
         self._softmax.append(np.nan, x.shape[1])
         self._constant_range.append(np.nan, x.shape[1])
@@ -94,19 +96,23 @@ class Revising:
         stale = np.flatnonzero(~((low <= written) & (written <= high)))
         for block in blocks(len(stale)):
             tokens = stale[block]
-            pieces = self._model.ffn.around(self.inputs.filled[:, tokens], written[tokens])
+            pieces = self._model.ffn.around(self._inputs.filled[:, tokens], written[tokens])
             sloped = pieces.slope.any(axis=0)
             low[tokens] = written[tokens] + np.where(sloped, 0, pieces.low)
             high[tokens] = written[tokens] + np.where(sloped, 0, pieces.high)
             last_layer.write(tokens, pieces.base)
         return last_layer.attend(pieces.base[:, -1:])
 
+    def first_weights(self, query: int) -> np.ndarray:
+        """[head, source], not normalised."""
+        return exponentiate(self.layers[0].scores(self._inputs.filled[:, [query]])[:1, 0])
+
 
 class TwoLayers(NamedTuple):
     """Any two unmasked layers."""
 
-    heads: list[SlimHead]  # of the first layer
-    both_ways: LayerPlan  # those heads, and then their transposes
+    maps: sparse.csr_array  # of the first layer's heads: each B, then each Bᵀ, then each V
+    each_value: sparse.csr_array  # their V, along a diagonal
     ffn: SparseFfn
     last_layer: LayerPlan
 
@@ -118,59 +124,87 @@ class Running:
     """
 
     def __init__(self, model: TwoLayers):
-        self._model = model
-        self.layers = [Sources(model.both_ways), Sources(model.last_layer)]
-        self._width, self._dtype = model.last_layer.query.shape[1], model.both_ways.dtype
-        self.inputs = Columns(self._width, self._dtype)
+        self._model, self._dtype = model, model.maps.dtype
+        self._width = model.maps.shape[1]
+        self._heads = model.maps.shape[0] // (3 * self._width)
+        self.layers = [Sources(model.last_layer)]
+        self._inputs = Columns(self._width, self._dtype)
         # The logarithm of each softmax's sum. Sharp scores are large, so it needs float64.
-        self._log_mass = Columns(len(model.heads), np.float64)
-        self._means = [Columns(self._width, self._dtype) for _ in model.heads]
+        self._log_mass = Columns(self._heads, np.float64)
+        self._means = Columns(self._heads * self._width, self._dtype)
 
     def advance(self, x: np.ndarray) -> np.ndarray:
-        first_layer, last_layer = self.layers
-        old, heads = first_layer.count, len(self._model.heads)
-        first_layer.append(x)
-        self.inputs.append(x, x.shape[1])
-        stale = np.arange(first_layer.count) >= old
+        old = self._inputs.filled.shape[1]
+        self._inputs.append(x, x.shape[1])
+        stale = np.arange(old + x.shape[1]) >= old
         for block in blocks(x.shape[1]):
-            scores = first_layer.scores(x[:, block])
-            self._add_queries(scores[:heads])
+            scores, values = self._scores_and_values(x[:, block])
+            self._add_queries(scores[:, : self._heads])
             if old:
-                for source, as_source in zip(
-                    x.T[block], scores[heads:].swapaxes(0, 1), strict=True
-                ):
-                    stale[:old] |= self._add_source(source, as_source[:, :old])
+                for as_source, value in zip(scores[:, self._heads :, :old], values, strict=True):
+                    stale[:old] |= self._add_source(as_source, value)
 
-        tokens = np.flatnonzero(stale)
-        for block in blocks(len(tokens)):
-            attended = self.inputs.filled[:, tokens[block]]
-            for means in self._means:
-                attended += means.filled[:, tokens[block]]
+        (last_layer,), means = self.layers, self._means_by_head()
+        for tokens in _runs(stale):
+            first, *others = means[..., tokens]
+            attended = self._inputs.filled[:, tokens] + first
+            for mean in others:
+                attended += mean
             revised = self._model.ffn(attended)
-            last_layer.write(tokens[block], revised)
+            last_layer.write(tokens, revised)
         return last_layer.attend(revised[:, -1:])
 
-    def _add_queries(self, scores: np.ndarray) -> None:
-        """From [head, new query, source]."""
-        peaks, count = scores.max(axis=-1), scores.shape[1]
-        weights = exponentiate(scores)
-        masses = weights.sum(axis=-1)
-        self._log_mass.append(peaks + np.log(masses, dtype=np.float64), count)
-        for index, head in enumerate(self._model.heads):
-            mixed = self.inputs.filled @ weights[index].T / masses[index]
-            self._means[index].append(head.whole_value(mixed), count)
+    def first_weights(self, query: int) -> np.ndarray:
+        """[head, source], not normalised."""
+        scores, _ = self._scores_and_values(self._inputs.filled[:, [query]])
+        return exponentiate(scores[0, : self._heads])
 
-    def _add_source(self, source: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """From [head, old query]. Returns which of those queries it has changed."""
+    def _means_by_head(self) -> np.ndarray:
+        """[head, p, token]. It is a view."""
+        return self._means.filled.reshape(self._heads, self._width, -1)
+
+    def _scores_and_values(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """[new token, head as a query and then as a source, token] and [new token, head, p]."""
+        mapped = (self._model.maps @ x).T.reshape(x.shape[1], -1, self._width)
+        both_ways, values = mapped[:, : 2 * self._heads], mapped[:, 2 * self._heads :]
+        scores = both_ways.reshape(-1, self._width) @ self._inputs.filled
+        return scores.reshape(*both_ways.shape[:2], -1), values
+
+    def _add_queries(self, scores: np.ndarray) -> None:
+        """From [new query, head, source]."""
+        peaks, count = scores.max(axis=-1), len(scores)
+        weights = exponentiate(scores)
+        masses = weights.sum(axis=-1, keepdims=True)
+        self._log_mass.append((peaks + np.log(masses[..., 0], dtype=np.float64)).T, count)
+        mixed = (weights / masses).reshape(count * self._heads, -1) @ self._inputs.filled.T
+        self._means.append(self._model.each_value @ mixed.reshape(count, -1).T, count)
+
+    def _add_source(self, scores: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """From [head, old query] and [head, p]. Returns which of those queries it has changed."""
         log_mass = self._log_mass.filled[:, : scores.shape[1]]
         np.logaddexp(log_mass, scores, out=log_mass)
         shares = np.exp(np.maximum(scores - log_mass, SCORE_FLOOR)).astype(self._dtype)
-        noticed = shares > np.spacing(self._dtype.type(1))
-        for index, head in enumerate(self._model.heads):
-            queries, means = np.flatnonzero(noticed[index]), self._means[index].filled
-            change = head.whole_value(source[:, None]) - means[:, queries]
-            means[:, queries] += shares[index, queries] * change
-        return noticed.any(axis=0)
+        noticed = shares > np.finfo(self._dtype).eps
+        changed, means = noticed.any(axis=0), self._means_by_head()
+        if len(changed) > BLOCK:
+            for head in np.flatnonzero(2 * noticed.sum(axis=1) > len(changed)):  # a soft one
+                for run in _runs(noticed[head]):
+                    change = values[head, :, None] - means[head, :, run]
+                    change *= shares[head, run]
+                    means[head, :, run] += change
+                noticed[head] = False
+        heads, queries = noticed.nonzero()
+        before = means[heads, :, queries]
+        means[heads, :, queries] = before + shares[noticed, None] * (values[heads] - before)
+        return changed
+
+
+def _runs(is_chosen: np.ndarray) -> list[slice | np.ndarray]:
+    """The chosen places, in blocks. If most are chosen it takes all, since slices are quicker."""
+    (places,) = is_chosen.nonzero()
+    if 2 * len(places) > len(is_chosen) > BLOCK:
+        return [slice(*block.indices(len(is_chosen))) for block in blocks(len(is_chosen))]
+    return [places[block] for block in blocks(len(places))]
 
 
 class Recomputing:

@@ -4,9 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import DTypeLike
+from scipy import sparse
 
 from innersearch.model import decoders, unmasked
-from innersearch.model.kernels import SlimHead, SparseFfn, blocks, exponentiate
+from innersearch.model.kernels import SlimHead, SparseFfn, blocks
 from innersearch.model.sources import LayerPlan
 from innersearch.model.transformer import HeadWeights, Transformer
 
@@ -24,16 +25,17 @@ class Engine:
         self._cached = model.causal or len(layers) == 1
         self._scalar = self._two_layers = None
         if not self._cached and len(layers) == 2:
-            scores = [head.score for head in layers[0]]
-            scores += [score.T.tocsr() for score in scores]
-            unwritten = [HeadWeights(score, 0 * score) for score in scores]
-            both_ways = LayerPlan(unwritten, model.layout, dtype)
-            heads, ffn, last_layer = self._heads[0], self._inner[0], self._plans[1]
+            scores, values = zip(*layers[0], strict=True)
+            both_ways = [*scores, *(score.T.tocsr() for score in scores)]
+            head, ffn, last_layer = self._heads[0][0], self._inner[0], self._plans[1]
             if self._first_layer_writes_one_scalar():
-                piecewise = unmasked.PiecewiseFfn(ffn, heads[0].written[0])
-                self._scalar = decoders.ScalarFirstLayer(heads[0], both_ways, piecewise, last_layer)
+                plan = LayerPlan([HeadWeights(b, 0 * b) for b in both_ways], model.layout, dtype)
+                piecewise = unmasked.PiecewiseFfn(ffn, head.written[0])
+                self._scalar = decoders.ScalarFirstLayer(head, plan, piecewise, last_layer)
             else:
-                self._two_layers = decoders.TwoLayers(heads, both_ways, ffn, last_layer)
+                maps = sparse.vstack([*both_ways, *values], format="csr", dtype=dtype)
+                each_value = sparse.block_diag(values, format="csr", dtype=dtype)
+                self._two_layers = decoders.TwoLayers(maps, each_value, ffn, last_layer)
 
     def _first_layer_writes_one_scalar(self) -> bool:
         """With one hidden layer of ReLUs after it: the paper's II and III."""
@@ -101,8 +103,7 @@ class Decoder:
         """
         weights = [layer.latest for layer in self._middle.layers]
         if isinstance(self._middle, decoders.Revising | decoders.Running):
-            scores = self._middle.layers[0].scores(self._middle.inputs.filled[:, [edge]])
-            weights[0] = exponentiate(scores[: len(scores) // 2, 0])
+            weights = [self._middle.first_weights(edge), weights[-1]]
         if isinstance(self._middle, decoders.Recomputing):
             weights = self._middle.weights(edge)
         rows = (row / row.sum() for layer in weights for row in layer)

@@ -1,10 +1,12 @@
 """A model's weights cut down to the rows that they use. Tokens are columns here: [p, n]."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from innersearch.model.transformer import FeedForward, HeadWeights
+from innersearch.model.transformer import FactoredFfn, FeedForward, HeadWeights
 
 # Scores further than this below the largest are raised to it. Their weights, under 1e-26, vanish
 # in any sum, but lower ones would be subnormal numbers, which processors multiply slowly.
@@ -14,12 +16,20 @@ BLOCK = 128  # columns at a time, so that no array of scores is quadratic in siz
 
 class SparseFfn:
     def __init__(self, ffn: FeedForward, dtype: DTypeLike):
-        self.maps = [
+        self._ffn, self._dtype = ffn, dtype
+        self._shortcut = ffn.shortcut(dtype) if isinstance(ffn, FactoredFfn) else None
+
+    @cached_property
+    def maps(self) -> list[tuple[sparse.csr_array, np.ndarray | None]]:
+        dtype = self._dtype
+        return [
             (weight.astype(dtype), bias.astype(dtype)[:, None] if bias.any() else None)
-            for weight, bias in ffn
+            for weight, bias in self._ffn
         ]
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
+        if self._shortcut:
+            return self._shortcut(x)
         for depth in range(len(self.maps)):
             if depth:
                 np.maximum(x, 0, out=x)
@@ -49,17 +59,11 @@ class SlimHead:
     def value(self, x: np.ndarray) -> np.ndarray:
         return self._value @ x
 
-    def whole_value(self, x: np.ndarray) -> np.ndarray:
-        """With zeros in the rows that it does not write: [p, n]."""
-        value = np.zeros_like(x)
-        value[self.written] = self._value @ x
-        return value
-
 
 def exponentiate(scores: np.ndarray) -> np.ndarray:
     """Turn [query, source] scores, in place, into softmax weights that are not yet normalised."""
     scores -= scores.max(axis=-1, keepdims=True)
-    return np.exp(np.maximum(scores, SCORE_FLOOR, out=scores), out=scores)
+    return np.exp(scores.clip(SCORE_FLOOR, 0, out=scores), out=scores)
 
 
 class Columns:

@@ -23,6 +23,8 @@ class LayerPlan:
         widths = np.array(list(layout.widths.values()))
         band_of_register = np.where(widths <= NARROW, 0, np.arange(1, len(widths) + 1))
         group = np.repeat(band_of_register, widths)[read]
+        if len(heads) > 1 and all(len(np.unique(rows)) == len(read) for rows in keys):
+            group[:] = 0  # as in a trained model, whose registers are never zero
         bands = [read[group == each] for each in np.unique(group)]
 
         self.dtype, self.heads = np.dtype(dtype), len(heads)
@@ -37,8 +39,10 @@ class LayerPlan:
         )
 
 
-def _readers(band: np.ndarray, rows_by_head: list[np.ndarray]) -> list[int]:
-    return [head for head, rows in enumerate(rows_by_head) if np.isin(band, rows).any()]
+def _readers(band: np.ndarray, rows_by_head: list[np.ndarray]) -> slice:
+    """From the first head that reads the band to the last, so that one product serves them all."""
+    heads = [head for head, rows in enumerate(rows_by_head) if np.isin(band, rows).any()]
+    return slice(heads[0], heads[-1] + 1) if heads else slice(0, 0)
 
 
 class Sources:
@@ -53,17 +57,24 @@ class Sources:
         self._band_starts = [band.start for band in plan.bands]
 
     def append(self, x: np.ndarray) -> None:
-        self.write(np.arange(self.count, self.count + x.shape[1]), x)
+        self.write(slice(self.count, self.count + x.shape[1]), x)
 
-    def write(self, places: np.ndarray, x: np.ndarray) -> None:
+    def write(self, places: slice | np.ndarray, x: np.ndarray) -> None:
         """Put new sources, or new values of old ones, at rising `places`."""
-        first, end = int(places[0]), int(places[-1]) + 1
+        if isinstance(places, slice):
+            first, end = places.start, places.stop
+        else:
+            first, end = int(places[0]), int(places[-1]) + 1
         if end > self._buffer.shape[1]:
             old, self._buffer = self._buffer, np.zeros((len(self._buffer), roomy(end)), x.dtype)
             self._buffer[:, : self.count] = old[:, : self.count]
+        is_dense = self._spans == [slice(0, self.count)] and self.count > 0
         self.count = max(self.count, end)
         block = x[self._plan.rows]
         self._buffer[:, places] = block
+        if is_dense:  # one band, with nothing to skip
+            self._spans = [slice(0, self.count)]
+            return
         used = np.logical_or.reduceat(block.any(axis=1), self._band_starts)
         for band in used.nonzero()[0].tolist():
             span = self._spans[band]
@@ -79,8 +90,8 @@ class Sources:
         queries = (plan.query @ x).reshape(plan.heads, -1, x.shape[1]).mT
         scores = np.zeros((plan.heads, x.shape[1], self.count), plan.dtype)
         for band, span, readers in zip(plan.bands, self._spans, plan.key_readers, strict=True):
-            for head in readers:
-                scores[head, :, span] += queries[head, :, band] @ self._buffer[band, span]
+            if readers.stop:
+                scores[readers, :, span] += queries[readers, :, band] @ self._buffer[band, span]
         return scores
 
     def attend(self, x: np.ndarray, masked: bool = False) -> np.ndarray:
@@ -97,7 +108,7 @@ class Sources:
         self.latest = weights[:, -1]
         mixed = np.zeros((plan.heads, len(plan.rows), queries), plan.dtype)
         for band, span, readers in zip(plan.bands, self._spans, plan.value_readers, strict=True):
-            for head in readers:
-                mixed[head, band] = self._buffer[band, span] @ weights[head, :, span].T
+            if readers.stop:
+                mixed[readers, band] = self._buffer[band, span] @ weights[readers, :, span].mT
         mixed /= weights.sum(axis=2)[:, None]
         return x + plan.value @ mixed.reshape(-1, queries)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 from scipy.sparse.linalg import eigsh
 
@@ -20,6 +21,12 @@ class Affine(NamedTuple):
 
 
 FeedForward = tuple[Affine, ...]  # with a ReLU between the maps, and no skip connection
+
+
+class FactoredFfn(tuple[Affine, ...]):
+    """Its maker knows a quicker way to the same function. Any changed copy is a plain tuple."""
+
+    shortcut: Callable[[DTypeLike], Callable[[np.ndarray], np.ndarray]]  # on columns, in that type
 
 
 class HeadWeights(NamedTuple):

@@ -67,12 +67,19 @@ class Block(nn.Module):
         return x + self.ffn(x)
 
     def on_prefixes(self, prefixes: Prefixes) -> Tensor:
-        """As the first block: [b, n, p]. Where it can, it computes the filled places alone."""
+        """As the first block: [m, p]. Where it can, it computes the filled places alone."""
         if not prefixes.share_most_tokens:
-            return self(prefixes.padded(prefixes.tokens), prefixes.bias[:, None])
+            return prefixes.filled(self(prefixes.padded(prefixes.tokens), prefixes.bias[:, None]))
         normed = self.attention_norm(prefixes.vocabulary)
         x = prefixes.tokens + self.attention.over_vocabulary(normed, prefixes)
-        return prefixes.padded(x + self.ffn(x))
+        return x + self.ffn(x)
+
+    def on_last_tokens(self, rows: Tensor, prefixes: Prefixes) -> Tensor:
+        """As the last block, from the filled places [m, p] to [b, p]."""
+        x = rows[prefixes.last_rows]
+        sources, queries = prefixes.padded(self.attention_norm(rows)), self.attention_norm(x)
+        x = x + self.attention(sources, queries[:, None], prefixes.bias[:, None])[:, 0]
+        return x + self.ffn(x)
 
 
 def _hiding(visible: Tensor) -> Tensor:
@@ -102,21 +109,18 @@ class BilinearController(Learned):
         """
         x = tokens[:, : int(lengths.max())]
         visible = (torch.arange(x.shape[1], device=x.device) < lengths[:, None])[:, None]
-        return self._finish(list(self.blocks), x, _hiding(visible), lengths - 1)
+        *earlier, last = self.blocks
+        for block in earlier:
+            x = block(x, _hiding(visible))
+        return self.output(self.norm(last(x, _hiding(visible), only=lengths - 1)))[:, 0]
 
     def after(self, prefixes: Prefixes) -> Tensor:
         """The same as `forward`, but faster, from each prefix's distinct tokens."""
         blocks: list[Any] = list(self.blocks)
-        if len(blocks) > 1:
-            x = blocks.pop(0).on_prefixes(prefixes)
-        else:
-            x = prefixes.padded(prefixes.tokens)
-        return self._finish(blocks, x, prefixes.bias[:, None], prefixes.last)
-
-    def _finish(self, blocks: list[Any], x: Tensor, bias: Tensor, last: Tensor) -> Tensor:
-        for block in blocks[:-1]:
-            x = block(x, bias)
-        return self.output(self.norm(blocks[-1](x, bias, only=last)))[:, 0]
+        rows = blocks[0].on_prefixes(prefixes) if len(blocks) > 1 else prefixes.tokens
+        for block in blocks[1:-1]:
+            rows = prefixes.filled(block(prefixes.padded(rows), prefixes.bias[:, None]))
+        return self.output(self.norm(blocks[-1].on_last_tokens(rows, prefixes)))
 
     def every_step(self, tokens: Tensor, first: int) -> Tensor:
         if not self.config.masked:

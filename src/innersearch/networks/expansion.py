@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from string import ascii_lowercase
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 from torch import Tensor
 
 from innersearch.model.registers import Layout
-from innersearch.model.transformer import Affine, FeedForward, HeadWeights, Transformer
+from innersearch.model.transformer import Affine, FactoredFfn, FeedForward, HeadWeights, Transformer
 from innersearch.networks.tied import SCORE_SCALE, Attention, Ffn, TiedConfig, TiedController
 
 Matrix: TypeAlias = sparse.csr_array
@@ -112,7 +114,43 @@ def _ffn(
     )
     vectors = vectors + _untied(ffn.write.weight, d) @ (plus - minus)
     maps.append(writes[0] @ vectors + writes[1] @ scalars)
-    return tuple(Affine(Matrix(weight), np.zeros(weight.shape[0])) for weight in maps)
+    expanded = FactoredFfn(Affine(Matrix(weight), np.zeros(weight.shape[0])) for weight in maps)
+    tied = {
+        name: part.weight.detach().double().numpy().copy() for name, part in ffn.named_children()
+    }
+    expanded.shortcut = partial(_TiedFfn, tied, sparse.vstack(reads), sparse.hstack(writes), d)
+    return expanded
+
+
+class _TiedFfn:
+    """`Ffn.forward` on columns, [p, n]. Its products are small and dense, and so far quicker."""
+
+    def __init__(
+        self, tied: dict[str, np.ndarray], reads: Matrix, writes: Matrix, d: int, dtype: DTypeLike
+    ):
+        self._reads, self._writes = Matrix(reads, dtype=dtype), Matrix(writes, dtype=dtype)
+        self._d, self._end_of_vectors = d, d * tied["read"].shape[1]
+        scaled = tied | {name: tied[name] / math.sqrt(d) for name in ("pool", "switch")}
+        self._tied = {name: weight.astype(dtype) for name, weight in scaled.items()}
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        tied, shape, x = self._tied, (self._d, x.shape[1]), self._reads @ x
+        vectors = x[: self._end_of_vectors].reshape(-1, math.prod(shape))  # [register, d × n]
+        scalars = x[self._end_of_vectors :]
+        pooled = np.maximum(tied["pool"] @ vectors, 0).reshape(len(tied["pool"]), *shape)
+        seen = np.concatenate([scalars, pooled.sum(axis=1)])
+        hidden = np.maximum(tied["up"] @ seen, 0)
+        switch = (tied["switch"] @ np.concatenate([seen, hidden]))[:, None]
+        value = (tied["read"] @ vectors).reshape(-1, *shape)
+        # relu(s + v) - relu(s - v) is v + clip(v, -s, s) for s ≥ 0, and v - clip(v, s, -s) below.
+        limit = np.abs(switch)
+        clipped = np.minimum(value, limit)
+        np.maximum(clipped, -limit, out=clipped)
+        clipped *= np.sign(switch)
+        value += clipped
+        vectors += tied["write"] @ value.reshape(len(value), -1)
+        scalars += tied["down"] @ hidden
+        return self._writes @ x
 
 
 def _add_layer(maps: list[Matrix], kept: list[Matrix], rectified: list[Matrix]) -> list[Matrix]:

@@ -19,7 +19,8 @@ class Prefixes:
         self.present = occurs.nonzero()  # [m, 2]: a prefix and one of its tokens
         self.tokens = vocabulary.index_select(0, self.present[:, 1])  # [m, p]
         places = occurs.cumsum(dim=1) - 1
-        self.last = places.gather(1, last_tokens[:, None])[:, 0]
+        rows = occurs.flatten().cumsum(dim=0).view_as(occurs) - 1
+        self.last_rows = rows.gather(1, last_tokens[:, None])[:, 0]  # [b], among `present`
         self._shape = len(counts), int(places.max()) + 1
         self._places = self.present[:, 0] * self._shape[1] + places[occurs]
         self.bias = self.padded(counts[occurs].log(), -torch.inf)  # [b, n]
@@ -32,6 +33,10 @@ class Prefixes:
         """From a row for each of `present`, [m, …], to [b, n, …]."""
         empty = rows.new_full((self._shape[0] * self._shape[1], *rows.shape[1:]), filling)
         return empty.index_copy_(0, self._places, rows).unflatten(0, self._shape)
+
+    def filled(self, padded: Tensor) -> Tensor:
+        """The way back."""
+        return padded.flatten(0, 1).index_select(0, self._places)
 
 
 class NumberedTokens:

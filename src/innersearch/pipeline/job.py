@@ -1,4 +1,4 @@
-"""Runs one job of the workflow, which a rule describes in JSON on standard input."""
+"""Runs one job of the workflow, which a rule describes in JSON."""
 
 import gc
 import hashlib
@@ -9,10 +9,12 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from socket import socket
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 from uuid import uuid4
 
 from pydantic import TypeAdapter
@@ -26,8 +28,11 @@ from innersearch.results import provenance
 ORPHAN_CHECK_SECONDS = 1
 
 
-def main() -> None:
-    request = json.load(sys.stdin)
+_waiting: list[socket] = []  # the stand-in of a forked job, which cannot see its exit status
+
+
+def main(request: dict[str, Any], report_to: socket | None = None) -> NoReturn:
+    _waiting.extend([report_to] if report_to else [])
     os.environ["MPLBACKEND"] = "agg"  # a notebook's own backend cannot be loaded from here
     outputs = {name: Path(path) for name, path in request["outputs"].items()}
     result = next(iter(outputs.values()))
@@ -37,8 +42,15 @@ def main() -> None:
             run_job(provenance.Recipe(*request["recipe"]), request["inputs"], outputs)
         finally:
             _leave_if_orphaned(result)
-    # All files are written, and unloading the libraries would take a fifth of a second.
     sys.stdout.flush()
+    _succeed()
+
+
+def _succeed() -> NoReturn:
+    """At once, since unloading the libraries would take a fifth of a second."""
+    for stand_in in _waiting:
+        with suppress(OSError):
+            stand_in.send(b"0")
     os._exit(0)
 
 
@@ -54,11 +66,11 @@ def _leave_if_orphaned(result: Path) -> None:
         try:
             print("innersearch: the run of this job has ended, so it stops.", file=sys.stderr)
         finally:
-            os._exit(0)
+            _succeed()
 
 
 def run_job(recipe: provenance.Recipe, inputs: dict[str, Any], outputs: dict[str, Path]) -> None:
-    function = _load(recipe)
+    function = load(recipe)
     input_paths = {name: as_paths(files) for name, files in inputs.items()}
     origin = provenance.origin(recipe, input_paths)
 
@@ -90,7 +102,8 @@ def run_job(recipe: provenance.Recipe, inputs: dict[str, Any], outputs: dict[str
     _bring_back_from_the_future(input_paths, result)
 
 
-def _load(recipe: provenance.Recipe) -> Callable[..., None]:
+def load(recipe: provenance.Recipe) -> Callable[..., None]:
+    """A process reads each file once, to import it and to hash it, so the two agree."""
     module, _, name = recipe.job.rpartition(".")
     # Importing makes many objects and no garbage, so the collector would scan them in vain.
     gc.disable()
@@ -133,7 +146,3 @@ def _sections(settings: dict[str, Any]) -> SimpleNamespace:
 
 def as_paths(files: str | list[str]) -> list[Path]:
     return [Path(files)] if isinstance(files, str) else [Path(file) for file in files]
-
-
-if __name__ == "__main__":
-    main()

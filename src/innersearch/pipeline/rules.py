@@ -11,15 +11,15 @@ from innersearch.claims import paper
 from innersearch.errors import InputError, exit_on_bad_input
 from innersearch.experiments.schema import Settings
 from innersearch.pipeline.config import Plan
+from innersearch.pipeline.server import KEEP_FREED_MEMORY
 from innersearch.pipeline.sources import settings_read, source_hash
 from innersearch.results.provenance import Recipe
 
-# By default glibc hands each large tensor's pages back to the system, and faults them in again.
-KEEP_FREED_MEMORY = f"MALLOC_MMAP_THRESHOLD_={2**25} MALLOC_TRIM_THRESHOLD_={2**28}"
 # `printf` is part of the shell, so the system's limit on an argument's length does not apply.
 RUN_JOB = (
     "printf '%s\\n' {params.request:q} "
-    "| {params.environment} {params.python:q} -m innersearch.pipeline.job 2>&1 | tee {log:q} >&2"
+    "| {params.environment} {params.python:q} -m innersearch.pipeline.server 2>&1 "
+    "| tee {log:q} >&2"
 )
 
 
@@ -102,7 +102,7 @@ class Run:
             return json.dumps({"recipe": recipe(wildcards), **files})
 
         return {
-            "environment": KEEP_FREED_MEMORY,
+            "environment": " ".join(map("=".join, KEEP_FREED_MEMORY.items())),
             "python": sys.executable,
             "recipe": recipe,
             "request": request,

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from innersearch.errors import InputError, exit_on_bad_input
 from innersearch.experiments.catalogue import TABLES
-from innersearch.pipeline import ownership
+from innersearch.pipeline import ownership, server
 from innersearch.pipeline.bridge.arguments import refuse_late_config
 from innersearch.pipeline.bridge.internals import Job, Workflow
 from innersearch.pipeline.config import Plan
@@ -133,6 +133,9 @@ class Supervisor:
         """Not called for a dry run, or when there is nothing to do."""
         self._has_started = True
         self._claim(self._running, self._plain_outputs)
+        os.environ.pop(server.VARIABLE, None)  # a job may itself have started this run
+        if self._workflow.runs_locally and len(self._running) > 1 and sys.platform == "linux":
+            server.start()
 
     def _claim(self, tasks: list[Task], plain_outputs: set[Path]) -> None:
         if tasks and self._workflow.only_touches:

@@ -145,6 +145,10 @@ class Workflow:
     def only_touches(self) -> bool:
         return self._workflow.touch
 
+    @property
+    def runs_locally(self) -> bool:
+        return self._workflow.local_exec
+
     def request(self) -> Request:
         dag = self._workflow.dag
         return Request(
