@@ -10,7 +10,7 @@ import innersearch
 
 
 @pytest.mark.filterwarnings("ignore:training did not converge")
-@pytest.mark.parametrize("page", ["python.md", "policies.md", "tutorial.md"])
+@pytest.mark.parametrize("page", ["python.md", "inside.md", "policies.md", "tutorial.md"])
 def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "results").symlink_to(ROOT / "results")

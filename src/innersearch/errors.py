@@ -13,9 +13,18 @@ class InputError(ValueError):
     """A file, setting or argument cannot be used. The message names the cause."""
 
 
+class _Shortener(reprlib.Repr):
+    def repr_int(self, number: int, level: int) -> str:
+        if number.bit_length() > 4096:  # Python may refuse to print it
+            return (
+                f"<an integer of {number.bit_length():,} bits, ending in {abs(number) % 10**6:06}>"
+            )
+        return super().repr_int(number, level)
+
+
 def shown(value: object) -> str:
     """For a message: as Python writes it, but never very long."""
-    shortener = reprlib.Repr()
+    shortener = _Shortener()
     shortener.maxstring = shortener.maxother = 100
     shortener.maxtuple = shortener.maxlist = 20
     return shortener.repr(value)

@@ -137,3 +137,23 @@ def test_the_documented_lines_run(folder, monkeypatch, capsys):
     monkeypatch.chdir(folder.parent)
     exec(documented_code("llama.md")[0], {})
     assert capsys.readouterr().out == f"<s> {EXAMPLE} a c a b d b a</s>\n"
+
+
+def test_plain_generate_gives_a_long_walk_whole(folder):
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    tree, tokenizer = Tree(range(14), np.zeros(14)), AutoTokenizer.from_pretrained(folder)
+    prompt = tokenizer(LANGUAGE.prompt(tree), return_tensors="pt")
+    written = AutoModelForCausalLM.from_pretrained(folder).generate(**prompt)
+    assert written.shape[1] - prompt["input_ids"].shape[1] == 2 * 14
+
+
+def test_the_card_says_what_other_runtimes_need(folder):
+    card = (folder / "README.md").read_text()
+    assert all(words in card for words in ("--dtype float32", "Import the GGUF", "version 4"))
+
+
+def test_a_later_tokenizers_gets_one_line(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("innersearch.commands.compile.version", lambda _: "1.0.1")
+    assert main(["compile", str(tmp_path / "new")]) == 2
+    assert "tokenizers<1" in capsys.readouterr().err

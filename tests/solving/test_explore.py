@@ -1,9 +1,12 @@
 import random
+from copy import deepcopy
+from decimal import Decimal
 from fractions import Fraction
 from itertools import count
 
 import numpy as np
 import pytest
+import torch
 
 from innersearch import InputError, explore
 from innersearch.solving import explorer
@@ -66,10 +69,10 @@ def test_max_nodes_ends_an_endless_search_and_says_so():
 def test_the_walk_comes_from_the_weights(monkeypatch):
     blind = explorer.controller().without("worst_visited")
     monkeypatch.setattr(explorer, "controller", lambda: blind)
-    monkeypatch.setattr(type(blind.policy), "max_tokens", 12)
     search = explore("r", lambda state: ["a", "b"])
     assert search.walk[:4] == ["r", "a", "r", "a"]
     assert not search.matches_teacher
+    assert len(search.walk) < 30  # though its bounds allow millions of steps
 
 
 @pytest.mark.parametrize("error", [KeyError("mine"), StopIteration(), TypeError("mine")])
@@ -102,3 +105,77 @@ def test_a_bad_answer_names_its_state(expand, score, cause):
 def test_a_generator_is_not_taken_for_true():
     with pytest.raises(InputError, match="generator"):
         explore(0, lambda _: [], is_goal=lambda n: (each == 7 for each in [n]))
+
+
+async def later(_):
+    return False
+
+
+@pytest.mark.parametrize(
+    ("is_goal", "advice"),
+    [
+        (later, "write a plain def"),
+        (lambda _: (False, "not yet"), "True or False alone"),
+        (lambda _: np.zeros(2) == 1, r"\.all\(\)"),
+        (lambda n: n.bit_length, "call it"),
+    ],
+)
+def test_a_goal_test_that_would_be_true_by_accident(is_goal, advice):
+    with pytest.raises(InputError, match=advice):
+        explore(0, lambda _: [], is_goal=is_goal)
+
+
+def test_an_answer_that_is_true_on_purpose_still_counts():
+    for answer in (np.True_, np.ones(1), [3], "yes", (True, "reason")):
+        assert explore(0, lambda _: [], is_goal=lambda _, answer=answer: answer).found
+
+
+class Board:
+    def __init__(self):
+        self.moves = []
+
+
+class ComparedBoard(Board):
+    def __eq__(self, other):
+        return self.moves == other.moves
+
+    def __hash__(self):
+        return hash(tuple(self.moves))
+
+
+@pytest.mark.parametrize("kind", [Board, ComparedBoard])
+@pytest.mark.parametrize("first", [lambda board: board, deepcopy])
+def test_a_state_that_is_changed_in_place(kind, first):
+    def expand(board):
+        board = first(board)
+        for move in (1, 2):
+            board.moves.append(move)
+            yield board
+            board.moves.pop()
+
+    with pytest.raises(InputError, match="copy a state"):
+        explore(kind(), expand, max_nodes=5)
+
+
+def test_objects_that_equal_only_themselves_keep_working_but_tensors_do_not():
+    first, second = Board(), Board()
+
+    def expand(board):
+        board.was_expanded = True
+        return [second] if board is first else [first]
+
+    assert explore(first, expand).walk == [first, second, first]
+    for state in (torch.zeros(2), tuple(torch.zeros(2))):
+        with pytest.raises(InputError, match="use tuples"):
+            explore(0, lambda _, state=state: [state])
+
+
+@pytest.mark.parametrize("kind", [Decimal, Fraction])
+def test_exact_scores_keep_all_their_digits(kind):
+    scores = {1: kind("0.10000000000000000001"), 2: kind("0.10000000000000000002")}
+    assert explore(0, lambda _: [1, 2], score=scores.get).walk == [0, 2, 0, 1, 0]
+
+
+def test_a_huge_integer_gets_its_page(tmp_path):
+    explore(0, lambda _: [10**5000, (10**5000,)], score=lambda _: 10**5000, html=tmp_path / "page")
+    assert "integer of 16,610 bits" in (tmp_path / "page").read_text()

@@ -7,9 +7,9 @@ from pathlib import Path
 from innersearch.errors import InputError
 from innersearch.problems.constructions import tree_policy
 from innersearch.problems.controller import Controller
+from innersearch.problems.controller.controller import close_rewards
 from innersearch.problems.controller.opening import open_trained
 from innersearch.search.codes import MAX_NODES, CodeDictionary
-from innersearch.solving.setups import close_rewards
 
 
 def run(
@@ -35,7 +35,7 @@ def run(
         if causal or problem not in (None, parts.format.name):
             raise InputError(f"{weights} holds an unmasked model for {parts.format.name}")
         for warning in close_rewards(gap, reward_bound):
-            print(f"innersearch: {warning}", file=sys.stderr)
+            print(f"innersearch: Warning: {warning}", file=sys.stderr)
     elif problem:
         dictionary = CodeDictionary(nodes)
         policy = tree_policy(problem, causal=causal)(

@@ -9,9 +9,9 @@ from innersearch.llama.prompts import prompt_for
 from innersearch.search.tree_files.reader import blaming, read_tree
 
 
-def run(file: Path, model: Path, as_json: bool) -> int:
+def run(file: Path, model: Path, as_json: bool, reward: str | None) -> int:
     language, _ = manifest.read(model)
-    named = read_tree(file)
+    named = read_tree(file, reward)
     with blaming(file):
         prompt = prompt_for(named, language)
     notes = named.all_notes()

@@ -76,10 +76,12 @@ def _files(model: Compiled) -> dict[str, bytes]:
         "model_input_names": ["input_ids", "attention_mask"],
         "clean_up_tokenization_spaces": False,
     }
+    # Without a length, `generate` may stop after 20 tokens.
+    generation = {"do_sample": False, "max_length": model.program.language.context}
     return {
         "README.md": model_card(model).encode(),
         "config.json": _json(model.config),
-        "generation_config.json": _json({"do_sample": False, **special_ids(model.vocabulary)}),
+        "generation_config.json": _json(generation | special_ids(model.vocabulary)),
         "model.safetensors": safetensors.numpy.save(model.tensors, {"format": "pt"}),
         "tokenizer.json": model.vocabulary.tokenizer().to_str(pretty=True).encode(),
         "tokenizer_config.json": _json(tokenizer_config),

@@ -8,6 +8,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
+from innersearch.errors import InputError
 from innersearch.model.transformer import Affine, FeedForward, HeadWeights, Transformer
 
 
@@ -32,9 +33,10 @@ class Layer(nn.ModuleDict):
 
 
 class Reference(nn.Module):
-    def __init__(self, model: Transformer):
+    def __init__(self, model: Transformer, token_width: int | None = None):
+        """Tokens of `token_width` lack the last registers, which are the model's own scratch."""
         super().__init__()
-        self._model = model
+        self._model, self._token_width = model, token_width
         self.ffns: Any = nn.ModuleList(map(_ffn, model.ffns))
         self.layers: Any = nn.ModuleList(
             Layer({_module_name(name): Head(head, model.causal) for name, head in layer.items()})
@@ -45,6 +47,8 @@ class Reference(nn.Module):
         """[..., n, p] to [..., n, p]. The last row is the next token."""
         x = torch.as_tensor(tokens).to(self.ffns[0][0].weight)
         width = x.shape[-1]
+        if self._token_width and width not in (self._token_width, self._model.layout.width):
+            raise InputError(f"a token of this model has {self._token_width} numbers, not {width}")
         x = self.ffns[0](nn.functional.pad(x, (0, self._model.layout.width - width)))
         for layer, ffn in zip(self.layers, self.ffns[1:], strict=True):
             x = ffn(layer(x))

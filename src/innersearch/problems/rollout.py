@@ -1,6 +1,5 @@
 """The one closed loop: a model reads its own outputs, and the teacher only judges them."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
@@ -79,11 +78,10 @@ def rollout(
     memory, teacher = problem.memory(instance, dictionary), problem.teacher(instance)
     step = next(teacher)
     token, run = problem.encode(step, dictionary), Rollout([step])
-    limit_once_wrong = math.inf
+    is_limited_once_wrong = step_limit is None
     if step_limit is None:
         step_limit = problem.max_tokens - len(memory)
-        # A lost model may circle for ever, and its bounds may allow thousands of steps.
-        limit_once_wrong = 3 * len(memory) + 3 if len(memory) else step_limit
+    proposed: set[int] = set()  # by a front end, since the first wrong step
     for number in progress(count(1), "steps"):
         if until and until(step):
             run.finished = True
@@ -93,14 +91,21 @@ def rollout(
             if not run.first_wrong and (expected := next(teacher, None)) is not None:
                 run.first_wrong = WrongStep(number, None, expected)
             break
-        if number > step_limit or (run.first_wrong and (give_up or number > limit_once_wrong)):
+        if number > step_limit or (run.first_wrong and give_up):
             break
+        if run.first_wrong and is_limited_once_wrong:
+            # A lost model may circle for ever, and its bounds may allow thousands of steps.
+            nodes = len(memory) or run.first_wrong.number + len(proposed)
+            if number > 3 * nodes + 3:
+                break
         try:
             tokens = problem.lift(token, step, instance, dictionary)[None]
         except Exception:
             if not run.first_wrong:
                 raise
             break  # A front end owes no answer about a node that it never proposed.
+        if run.first_wrong:
+            proposed.update(problem.proposed_nodes(tokens[0] - token, dictionary))
         # The teacher goes second, and so judges by the proposal that the model was given.
         expected = None if run.first_wrong else next(teacher, None)
         token = decode(np.vstack([memory, tokens]) if number == 1 else tokens)

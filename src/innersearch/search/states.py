@@ -1,14 +1,13 @@
 """A user's search problem as a front end of Problem III. It numbers the states and ranks them."""
 
-import math
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from numbers import Rational
-from typing import Any, SupportsFloat
+from typing import Any
 
 import numpy as np
 
-from innersearch.errors import InputError, require_hashable, shown
+from innersearch.errors import InputError, shown
+from innersearch.search import answers
 from innersearch.search.codes import MAX_NODES
 from innersearch.search.front_ends import Proposal
 from innersearch.search.trees import DUMMY
@@ -27,6 +26,13 @@ class Node:
     rank: int = 0  # among its siblings; 0 is the best
     children: list[int] | None = None  # as proposed; None until it is expanded
 
+    def __post_init__(self) -> None:
+        self._hash = hash(self.state)
+
+    def require_unchanged(self) -> None:
+        if hash(self.state) != self._hash:
+            raise answers.changed_in_place(self.state)
+
 
 class States:
     """The nodes are numbered from 1, in the order in which their states were first proposed."""
@@ -37,7 +43,7 @@ class States:
         expand: Callable[[Any], Iterable[Hashable]],
         score: Callable[[Any], Any] | None,
     ):
-        require_hashable(root, "the root")
+        answers.require_state(root, "the root")
         self._expand, self._score, self._known = expand, score, {root}
         self.nodes = {1: Node(root, DUMMY)}
         self.repeats = 0
@@ -65,11 +71,11 @@ class States:
         return path[::-1]
 
     def _add_children(self, parent: int) -> list[int]:
-        children = [Node(state, parent) for state in self._new_states(self.nodes[parent].state)]
+        children = self._new_states(parent)
         best_first = children
         if self._score:
             for child in children:
-                child.score = _as_number(self._score(child.state), child.state)
+                child.score = answers.as_number(self._score(child.state), child.state)
             best_first = sorted(children, key=lambda child: child.score, reverse=True)
         for rank, child in enumerate(best_first):
             child.rank = rank
@@ -77,37 +83,28 @@ class States:
         self.nodes |= numbered
         return list(numbered)
 
-    def _new_states(self, state: Hashable) -> list[Hashable]:
-        proposed, new = self._expand(state), []
+    def _new_states(self, number: int) -> list[Node]:
+        parent, new = self.nodes[number], []
+        state = parent.state
+        parent.require_unchanged()
         call = f"expand({shown(state)})"
-        if isinstance(proposed, str | bytes) or not isinstance(proposed, Iterable):
-            raise InputError(
-                f"{call} returned {shown(proposed)}; it should return or yield the next states, "
-                "or an empty list"
-            )
-        for count, child in enumerate(proposed, 1):
-            require_hashable(child, f"a state from {call}")
+        # Holding each object keeps its id from being used again.
+        seen = {id(state): (state, answers.likeness(state))}
+        for count, child in enumerate(answers.as_states(self._expand(state), state), 1):
+            answers.require_state(child, f"a state from {call}")
+            now = answers.likeness(child)
+            if seen.setdefault(id(child), (child, now))[1] != now:
+                raise answers.changed_in_place(child)
             if child in self._known:
                 self.repeats += 1
             else:
                 self._known.add(child)
-                new.append(child)
+                new.append(Node(child, number))
             if len(new) > MAX_CHILDREN or count > MAX_PROPOSED:
                 raise InputError(
                     f"{call} gives too many states; the limit is {MAX_CHILDREN} new ones, "
                     f"among {MAX_PROPOSED:,}"
                 )
+        for node in (parent, *new):
+            node.require_unchanged()
         return new
-
-
-def _as_number(score: Any, state: Hashable) -> Any:
-    """Integers and fractions stay exact. A tensor of one number becomes a float."""
-    if isinstance(score, Rational):
-        return score
-    is_number = isinstance(score, SupportsFloat) and not isinstance(score, str | bytes)
-    try:
-        if is_number and not math.isnan(number := float(score)):
-            return number
-    except (TypeError, ValueError):  # an array of several numbers
-        pass
-    raise InputError(f"score({shown(state)}) is {shown(score)}, which is not a number")

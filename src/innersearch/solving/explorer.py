@@ -1,6 +1,6 @@
 """`innersearch.explore`."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from numbers import Integral
@@ -15,6 +15,7 @@ from innersearch.problems.causal import CausalImplicit
 from innersearch.problems.controller import Controller
 from innersearch.problems.formats.generated import Record
 from innersearch.problems.rollout import rollout
+from innersearch.search import answers
 from innersearch.search.codes import MAX_NODES
 from innersearch.search.front_ends import ImplicitTree
 from innersearch.search.states import MAX_CHILDREN, REWARD_BOUND, States
@@ -86,6 +87,8 @@ def search_states(
         nodes = walk_page.state_nodes(states, name)
         write_whole(page, walk_page.page_text(about, nodes, recorder, run))
 
+    for node in states.nodes.values():
+        node.require_unchanged()
     notes = [ending.limit] if ending.limit else []
     if states.repeats:
         notes.append(f"{states.repeats:,} proposals were skipped, since their states were known.")
@@ -137,12 +140,7 @@ class _Ending:
         return bool(self.limit or self.goal)
 
     def _accepts(self, state: Hashable) -> bool:
-        answer = self._is_goal(state) if self._is_goal else False
-        if isinstance(answer, Iterator):  # which would count as true
-            raise InputError(
-                f"is_goal({shown(state)}) returned a generator; is `all` or `any` missing?"
-            )
-        return bool(answer)
+        return self._is_goal is not None and answers.as_truth(self._is_goal(state), state)
 
 
 def _check_arguments(expand: Any, score: Any, is_goal: Any, max_nodes: Any) -> None:

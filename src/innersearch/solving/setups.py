@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from innersearch.errors import InputError
 from innersearch.problems.constructions import CAUSAL, tree_policy
-from innersearch.problems.controller import Controller
-from innersearch.problems.controller.walker import Parts, Walker
+from innersearch.problems.controller.controller import Controller, close_rewards, trained_behind
+from innersearch.problems.controller.walker import Walker
 from innersearch.problems.formats.edges import TreeFormat
 from innersearch.problems.formats.format import TokenFormat
 from innersearch.search.codes import CodeDictionary
@@ -20,7 +19,6 @@ from innersearch.search.trees import Tree
 if TYPE_CHECKING:
     from innersearch.problems.controller.trained import Trained
 
-TESTED_GAP = 1 / 64  # the least Δ / R at which trained weights were measured
 MAX_MEMORY_NUMBERS = 10**8  # nodes × token width
 
 
@@ -47,19 +45,30 @@ def constructed(named: NamedTree, problem: str, causal: bool, raw_rewards: bool)
     return _setup(Controller(policy, dictionary, dtype=_quickest_type(policy)), kind, tree)
 
 
-def exported(named: NamedTree, parts: Parts, path: Path, raw_rewards: bool) -> Setup:
-    kind, gap = _explicit(type(parts.format), path), parts.format.reward_gap
-    if parts.weights.needs_projector:  # a trained model needs all the room that it has
+def given(named: NamedTree, walker: Walker, raw_rewards: bool) -> Setup:
+    """A trained model is treated as its file would be."""
+    if stored := trained_behind(walker):
+        return trained(named, stored, raw_rewards)
+    if not isinstance(walker, Controller):
+        raise InputError("for a model outside the paper's class, give `weights` the file's path")
+    return bounded(named, walker, "the controller", raw_rewards)
+
+
+def bounded(named: NamedTree, controller: Controller, name: str, raw_rewards: bool) -> Setup:
+    """For weights whose bounds are fixed."""
+    tokens = controller.format
+    kind, gap = _explicit(type(tokens), name), tokens.reward_gap
+    if controller.needs_projector:  # a trained model needs all the room that it has
         most = max(named.ranks(kind.compares_all_nodes).max(), 1)
-        gap = max(gap, 2 * parts.format.reward_bound / most)
+        gap = max(gap, 2 * tokens.reward_bound / most)
     tree = _rewarded(named, kind, raw_rewards, gap)
-    _check_size(parts.format, tree)
+    _check_size(tokens, tree)
     try:
-        parts.format.memory(tree, parts.dictionary)
+        tokens.memory(tree, controller.dictionary)
     except InputError as error:
         ranks = "" if raw_rewards else " (rewards are centred ranks, Δ apart)"
-        raise InputError(f"{path} does not cover this tree{ranks}: {error}") from None
-    return _setup(Controller(*parts), kind, tree)
+        raise InputError(f"{name} does not cover this tree{ranks}: {error}") from None
+    return _setup(controller, kind, tree)
 
 
 def trained(named: NamedTree, stored: "Trained", raw_rewards: bool) -> Setup:
@@ -68,7 +77,7 @@ def trained(named: NamedTree, stored: "Trained", raw_rewards: bool) -> Setup:
             f"{stored.path} knows one tree and one dictionary; use discovered-dfs.safetensors"
         )
     if stored.is_tied:
-        kind = _explicit(stored.problem.format, stored.path)
+        kind = _explicit(stored.problem.format, stored.name)
         tree = _rewarded(named, kind, raw_rewards)
         parts = stored.expanded(nodes=len(tree), **_bounds(tree, kind))
         return _setup(Controller(*parts, _quickest_type(parts.format)), kind, tree)
@@ -104,15 +113,7 @@ def _how_far_it_is_trusted(controller: Controller, gap: float, nodes: int) -> It
         return
     if len(proof.cases):  # otherwise no tree does
         yield "The tree lies outside the statements that can be proved for these weights."
-    yield from close_rewards(gap, tokens.reward_bound)
-
-
-def close_rewards(gap: float, reward_bound: float) -> Iterator[str]:
-    if gap < TESTED_GAP * reward_bound:
-        yield (
-            f"Warning: siblings may differ by under 1/64 of the reward bound, {reward_bound:g}. "
-            "The trained weights may well swap them."
-        )
+    yield from (f"Warning: {each}" for each in close_rewards(gap, tokens.reward_bound))
 
 
 def _beyond_training(tree: Tree, nodes: int, children: int, raw_rewards: bool) -> Iterator[str]:
@@ -126,9 +127,9 @@ def _beyond_training(tree: Tree, nodes: int, children: int, raw_rewards: bool) -
         yield f"{trained_on} sibling ranks; with other rewards the walk will probably go wrong."
 
 
-def _explicit(kind: type[TokenFormat], path: Path) -> type[TreeFormat]:
+def _explicit(kind: type[TokenFormat], name: str) -> type[TreeFormat]:
     if not issubclass(kind, TreeFormat):
-        raise InputError(f"{path} holds problem {kind.name!r}, which takes no explicit tree")
+        raise InputError(f"{name} holds problem {kind.name!r}, which takes no explicit tree")
     return kind
 
 

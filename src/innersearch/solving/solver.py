@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 from innersearch.errors import InputError, require_hashable, shown
 from innersearch.plumbing.files import as_path, write_whole
+from innersearch.problems.controller import Controller
 from innersearch.problems.controller.opening import open_weights
-from innersearch.problems.controller.walker import Parts
+from innersearch.problems.controller.walker import Parts, Walker
 from innersearch.problems.formats.format import Step
 from innersearch.problems.rollout import Decode, Rollout, rollout
 from innersearch.search.tree_files.named import NamedTree
@@ -80,16 +81,19 @@ def solve(
     causal: bool = False,
     goal: Hashable | None = None,
     raw_rewards: bool = False,
-    weights: str | Path | None = None,
+    weights: str | Path | Walker | None = None,
     html: str | Path | None = None,
+    reward: str | None = None,
 ) -> Solution:
-    """Search a file, edges, a DataFrame or a networkx graph with a Transformer's weights.
+    """Search a file, edges, a DataFrame, a networkx graph or a `Tree` with a Transformer's weights.
 
     `policy` is "dfs", "greedy" or "best-first". By default it is that of `weights`, or else "dfs".
+    `weights` is a file or a controller. `reward` names the field that holds the rewards.
     """
     page = walk_page.check_place(html)
-    path = None if weights is None else as_path(weights, "weights")
-    named = read_tree(source)
+    is_given = isinstance(weights, Walker)
+    path = None if weights is None or is_given else as_path(weights, "weights")
+    named = read_tree(source, reward)
     stored = open_weights(path, max_nodes=MAX_TRAINED_NODES) if path else None
     with blaming(source):
         target = _goal_node(named, goal)
@@ -97,15 +101,19 @@ def solve(
             raise InputError(
                 f"a page shows at most {walk_page.MAX_PAGE_NODES:,} nodes, not {len(named.edges):,}"
             )
-        if path is None or stored is None:
+        if isinstance(weights, Walker):
+            setup = setups.given(named, weights, raw_rewards)
+        elif path is None or stored is None:
             setup = setups.constructed(named, policy or "dfs", causal, raw_rewards)
         elif isinstance(stored, Parts):
-            setup = setups.exported(named, stored, path, raw_rewards)
+            setup = setups.bounded(named, Controller(*stored), str(path), raw_rewards)
         else:
             setup = setups.trained(named, stored, raw_rewards)
     walker, over_tree = setup.walker, setup.over_tree
     if policy not in (None, walker.format.name) or (causal and not walker.format.causal):
-        raise InputError(f"{weights} holds a {setup.description}; its policy and mask are fixed")
+        raise InputError(
+            f"{path or '`weights`'} holds a {setup.description}; its policy and mask are fixed"
+        )
 
     title = Path(source).name if isinstance(source, str | Path) else "A tree"
     search = _Search(named, setup, target, title)

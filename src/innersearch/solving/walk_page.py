@@ -8,6 +8,7 @@ from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
+from innersearch.errors import shown
 from innersearch.plumbing.files import as_path, refuse_to_replace
 from innersearch.problems.purposes import PURPOSES
 from innersearch.problems.rollout import Rollout
@@ -67,15 +68,22 @@ def state_nodes(states: States, name: Callable[[Any], str]) -> list[PageNode]:
     scores = Counter((node.parent, node.score) for node in states.nodes.values())
     return [
         PageNode(
-            name=name(node.state),
+            name=_as_text(node.state, name),
             label="",
-            reward="" if node.score is None else str(node.score),
+            reward="" if node.score is None else _as_text(node.score, str),
             parent=node.parent,
             rank=node.rank,
             tied=node.score is not None and scores[node.parent, node.score] > 1,
         )
         for node in states.nodes.values()
     ]
+
+
+def _as_text(value: object, name: Callable[[Any], str]) -> str:
+    try:
+        return name(value)
+    except ValueError:  # Python refuses to print an integer of thousands of digits
+        return shown(value)
 
 
 def page_text(about: About, nodes: list[PageNode], recorder: Recorder, run: Rollout) -> str:

@@ -1,7 +1,8 @@
 """A token format with a dictionary and weights: something that can be run, audited and stored."""
 
 import json
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cached_property
@@ -26,6 +27,7 @@ from innersearch.problems.controller.diagnosis import findings
 from innersearch.problems.controller.opening import open_weights
 from innersearch.problems.controller.perturbation import perturbation
 from innersearch.problems.controller.walker import Parts, Walker
+from innersearch.problems.formats.edges import TreeFormat
 from innersearch.problems.formats.format import FLOAT32_REWARD_RANGE, TokenFormat
 from innersearch.problems.inspection.context import QUERY_GROUPS
 from innersearch.problems.inspection.traces import Ablations, LabelledTrace, Tracer
@@ -44,6 +46,7 @@ if TYPE_CHECKING:
     from innersearch.problems.controller.trained import Trained
 
 LOADED_NODES = 2046  # as many as have a coherence of 1/8 at d = 64
+TESTED_GAP = 1 / 64  # the least Δ / R at which trained weights were measured
 
 
 class Controller(Walker):
@@ -123,6 +126,12 @@ class Controller(Walker):
 
     def decoder(self) -> WatchedDecoder:
         return Tracer(self._parts, self._ablations) if self._ablations else self.engine.decoder()
+
+    def _warn_about(self, instance: Any) -> None:
+        tokens = self.format
+        if self.needs_projector and isinstance(tokens, TreeFormat) and isinstance(instance, Tree):
+            for warning in close_rewards(tokens.gap_of(instance), tokens.reward_bound):
+                warnings.warn(warning, stacklevel=3)
 
     def _overwriting(self, overwrite: Overwrite) -> Decode:
         return Tracer(self._parts, self._ablations, overwrite)
@@ -207,7 +216,7 @@ class Controller(Walker):
 
         self._require_weights_alone("module")
         storage.check_dense_size(self.weights)
-        return Reference(self.weights)
+        return Reference(self.weights, token_width=self.format.layout.width)
 
     def budget(self) -> Budget:
         return measure_budget(self.weights)
@@ -261,6 +270,14 @@ class Controller(Walker):
                 "evaluate can judge it by another"
             )
         return loaded
+
+
+def close_rewards(gap: float, reward_bound: float) -> Iterator[str]:
+    if gap < TESTED_GAP * reward_bound:
+        yield (
+            f"siblings may differ by under 1/64 of the reward bound, {reward_bound:g}. "
+            "The trained weights may well swap them."
+        )
 
 
 def controller_of(trained: "Trained", dtype: DTypeLike = np.float64) -> Controller:

@@ -59,6 +59,11 @@ class Trained:
         return cls(model, limits, problem, max_nodes, loading.training(path, metadata), path)
 
     @property
+    def name(self) -> str:
+        """For a message."""
+        return str(self.path) if self.path.name else "the model"
+
+    @property
     def is_tied(self) -> bool:
         return isinstance(self.model, TiedController)
 
@@ -98,5 +103,5 @@ class Trained:
 
     def _within_limit(self, nodes: int | None) -> int:
         if nodes and nodes > self.max_nodes:
-            raise InputError(f"{self.path} takes at most {self.max_nodes:,} nodes, not {nodes:,}")
+            raise InputError(f"{self.name} takes at most {self.max_nodes:,} nodes, not {nodes:,}")
         return nodes or self.max_nodes

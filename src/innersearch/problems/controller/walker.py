@@ -40,6 +40,9 @@ class Walker(ABC):
     @abstractmethod
     def decoder(self) -> WatchedDecoder: ...
 
+    def _warn_about(self, instance: Any) -> None:  # noqa: B027
+        """If the model accepts it, but may well go wrong on it."""
+
     def _overwriting(self, overwrite: Overwrite) -> Decode:
         raise InputError("a model outside the paper's class has no registers to overwrite")
 
@@ -61,7 +64,7 @@ class Walker(ABC):
         if until is not None and not callable(until):
             raise InputError(f"until must be a function of a step, not {shown(until)}")
         decode = self._overwriting(overwrite) if overwrite else self.decoder()
-        return rollout(
+        run = rollout(
             self.format,
             self.dictionary,
             decode,
@@ -70,3 +73,5 @@ class Walker(ABC):
             until=until,
             step_limit=step_limit,
         )
+        self._warn_about(instance)
+        return run

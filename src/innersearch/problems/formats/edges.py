@@ -26,6 +26,8 @@ class TreeFormat(TokenFormat[Tree, StepT]):
         if self.checks_instances:
             self.check_tree(instance)
             self.check_dictionary(dictionary, instance.nodes.max())
+        elif (largest := instance.nodes.max()) > dictionary.nodes:
+            raise InputError(f"node {largest} is past the dictionary's {dictionary.nodes}")
         return self.layout.tokens(
             len(instance),
             parent=dictionary[instance.parents],

@@ -95,6 +95,10 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
         """What is added to a token from outside the weights, before the model reads it."""
         return token
 
+    def proposed_nodes(self, lifted: np.ndarray, dictionary: Dictionary) -> list[int]:
+        """Those in what `lift` has added to a token."""
+        return []
+
     def instance_for(self, tree: Tree, rng: np.random.Generator) -> Any:
         """What a model is given in order to search that tree."""
         return tree

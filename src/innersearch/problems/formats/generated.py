@@ -137,6 +137,9 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
             reward=float(x.reward.read(token)) if phase > 1 else 0.0,
         )
 
+    def proposed_nodes(self, lifted: np.ndarray, dictionary: Dictionary) -> list[int]:
+        return [dictionary.nearest(self.layout.proposed_child.read(lifted))]
+
     def lift(
         self, token: np.ndarray, step: Record, instance: ImplicitTree, dictionary: Dictionary
     ) -> np.ndarray:

@@ -1,7 +1,8 @@
 """Which column, key or attribute holds what."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from innersearch.errors import InputError
@@ -16,10 +17,17 @@ NAMES = {
 }
 # Numbers that libraries add to a tree, and that are no rewards.
 STRUCTURAL = {"depth", "height", "level", "index", "x", "y", "x0", "x1", "y0", "y1"}
+MOST_LISTED = 12  # fields, in a message
+
+
+class InnerField(str):
+    """`outer.inner`: a field of an object within a node. Only --reward makes it the reward."""
 
 
 def plain(heading: object) -> str:
     """`Parent ID`, `# parents` and `parent (text)` all mean `parent`."""
+    if isinstance(heading, InnerField):
+        return str(heading)
     letters = re.sub(r"[(\[].*|[\W_]", "", str(heading)[:100].lower())
     return re.sub(r"(?<=..)(id|node|name|s)$", "", letters)
 
@@ -44,13 +52,23 @@ def role_of(heading: object) -> str | None:
     return next((role for role, groups in NAMES.items() if name in " ".join(groups).split()), None)
 
 
-def places(headings: Sequence[object], table: Sequence[Sequence[object]]) -> list[int | None]:
+def places(
+    headings: Sequence[object], table: Sequence[Sequence[object]], reward_name: str | None
+) -> list[int | None]:
     """Where the parent, the child, the reward and the label are. `table` is [column, row]."""
     found = {role: find(role, headings) for role in NAMES if role != "reward"}
     if found["parent"] is not None and found["child"] is not None:
         found["child"] = _linked_child(headings, table, found["parent"], found["child"])
     if found["label"] is None:
         found["label"] = _spare_name(headings, found["child"])
+    if reward_name is not None:
+        fields = {
+            h: table[i]
+            for i, h in enumerate(headings)
+            if i not in (found["parent"], found["child"])
+        }
+        found["reward"] = list(headings).index(chosen_field(reward_name, fields))
+        return [found[role] for role in NAMES]
     reward = found["reward"] = _reward_place(headings, table)
     # `size` is the last resort, so a misspelt reward beside it is still suspect.
     if reward is None or plain(headings[reward]) == "size":
@@ -119,20 +137,59 @@ def _counts_rows(cells: Sequence[object]) -> bool:
     return any(written == [str(first + n) for n in range(len(cells))] for first in (0, 1))
 
 
+def numeric_fields(fields: Mapping[Any, Sequence[object]]) -> list[Any]:
+    found = []
+    for heading, cells in fields.items():
+        with suppress(InputError):
+            if any(each is not None for each in read_rewards([(as_text(c), "") for c in cells])):
+                found.append(heading)
+    return found
+
+
+def _holding_numbers(headings: list[Any]) -> str:
+    listed = ", ".join(map(repr, headings[:MOST_LISTED]))
+    more = f" and {len(headings) - MOST_LISTED:,} more" if len(headings) > MOST_LISTED else ""
+    return f"{listed or 'no field'}{more} {'hold' if len(headings) > 1 else 'holds'} numbers"
+
+
+def chosen_field(name: str, fields: Mapping[Any, Sequence[object]]) -> Any:
+    """The one that `--reward` names: exactly, or in another case, or without its outer object."""
+    spellings: list[Callable[[str], str]] = [
+        str,
+        lambda text: text.strip().lower(),
+        lambda text: text.rpartition(".")[2].strip().lower(),
+    ]
+    for spelt in spellings:
+        wanted = name if spelt is str else name.strip().lower()
+        found = [heading for heading in fields if spelt(str(heading)) == wanted]
+        if len(found) > 1:
+            raise InputError(
+                f"--reward {name} could be {found[0]!r} or {found[1]!r}; name just one"
+            )
+        if found and not _has_values(fields[found[0]]):
+            raise InputError(f"--reward {name}: the field {found[0]!r} is blank throughout")
+        if found:
+            return found[0]
+    numeric = _holding_numbers(numeric_fields(fields))
+    raise InputError(f"--reward {name}: there is no such field; {numeric}")
+
+
 def unnamed_rewards(unused: Mapping[Any, Sequence[object]]) -> str | None:
     """Rewards may be absent, but other numbers are more likely to be them, misnamed."""
-    for heading, cells in unused.items():
-        try:
-            values = read_rewards([(as_text(cell), "") for cell in cells])
-        except InputError:
-            continue
-        if plain(heading) not in STRUCTURAL and any(value is not None for value in values):
-            return (
-                f"nothing is called reward, score, value or weight, but {heading!r} holds numbers"
-            )
+    numeric = numeric_fields(unused)
+    if suspects := [key for key in numeric if plain(str(key).split(".")[-1]) not in STRUCTURAL]:
+        return (
+            f"nothing is called reward, score, value or weight, but {_holding_numbers(suspects)}; "
+            "name the rewards with --reward NAME, or reward= in Python"
+        )
     return None
 
 
 def refuse_unnamed_rewards(unused: Mapping[Any, Sequence[object]]) -> None:
-    if doubt := unnamed_rewards(unused):
-        raise InputError(f"{doubt}; rename it or remove it")
+    if doubt := unnamed_rewards({k: v for k, v in unused.items() if not isinstance(k, InnerField)}):
+        raise InputError(f"{doubt}, or remove those numbers")
+
+
+def doubts(unused: Mapping[Any, Sequence[object]]) -> list[str]:
+    """The same as a note, where such numbers are too common to refuse."""
+    return [f"Warning: {doubt}."] if (doubt := unnamed_rewards(unused)) else []

@@ -18,13 +18,17 @@ TITLE_LINES = 100  # the most lines above the header
 Row = tuple[str, list[str]]  # where it is, and its cells
 
 
-def read_edge_list(text: str) -> NamedTree:
+class NoHeaderError(InputError):
+    """So the text is probably no edge list at all."""
+
+
+def read_edge_list(text: str, reward: str | None = None) -> NamedTree:
     lines = StringIO(text.rstrip("\x1a"), newline="").readlines()
     start, delimiter = _find_header(lines)
     (top, header), *rows = islice(_rows(lines, start, delimiter), MAX_NODES + 3)
     if len(rows) > MAX_NODES + 1:
         raise InputError(TOO_MANY_NODES)
-    rows = [(where, cells) for where, cells in rows if cells != header and not _is_comment(cells)]
+    rows, skipped = _without_other_lines(rows, header, lines, start)
     if _numbered_by_r(header, rows):
         header = ["", *header]
     for where, cells in rows:
@@ -35,7 +39,7 @@ def read_edge_list(text: str) -> NamedTree:
             )
     table = [[cells[i] if i < len(cells) else "" for _, cells in rows] for i in range(len(header))]
     try:
-        places = columns.places(header, table)
+        places = columns.places(header, table, reward)
     except InputError as error:
         raise InputError(f"{top}: {error}") from None
     parents, children, written, labels = (
@@ -48,7 +52,7 @@ def read_edge_list(text: str) -> NamedTree:
 
     edges, named_children = [], set(children)
     parents = columns.as_whole_numbers(parents, children)
-    for parent, child, reward, where, label in zip(
+    for parent, child, value, where, label in zip(
         parents, children, rewards, wheres, labels, strict=True
     ):
         if not child and (not parent or parent in named_children):
@@ -56,9 +60,9 @@ def read_edge_list(text: str) -> NamedTree:
             raise InputError(f"{where}: the child is blank{below}")
         # A row for the root names it in either column.
         edges.append(
-            Edge(parent if parent and child else None, child or parent, reward, where, label)
+            Edge(parent if parent and child else None, child or parent, value, where, label)
         )
-    tree = assemble(edges, columns.child_notes(header, places[1]))
+    tree = assemble(edges, [*columns.child_notes(header, places[1]), *skipped])
     root = str(tree.name(1))
     is_lone_zero = root == "0" and "0" not in named_children and parents.count("0") == 1
     if root.lower() in MISSING or root in ("-1", "#", r"\N") or is_lone_zero:
@@ -91,7 +95,7 @@ def _find_header(lines: list[str]) -> tuple[int, str]:
                 found.append((is_prose, -len(roles), start, preference))
     if not found:
         first = next((line.strip() for line in lines if line.strip()), "")
-        raise InputError(
+        raise NoHeaderError(
             "no header row names the columns parent and child (or source and target); "
             f"the file starts with {first[:60]!r}"
         )
@@ -124,6 +128,31 @@ def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[Row]:
         raise InputError(f"row {number}: {error}") from None
 
 
-def _is_comment(cells: list[str]) -> bool:
-    """`#1` may be a node, so a comment has a space after its mark, or only one cell."""
-    return cells[0].startswith("#") and (len(cells) == 1 or cells[0][1:2] in ("", " "))
+def _without_other_lines(
+    rows: list[Row], header: list[str], lines: list[str], start: int
+) -> tuple[list[Row], list[str]]:
+    """The rows of edges, and notes on all that is skipped but for blanks and plain comments."""
+    names = {cell for _, cells in rows for cell in cells[1:]}
+
+    def is_comment(where: str, cells: list[str]) -> bool:
+        """`#1` may be a node, so a comment has a space after its mark, or only one cell."""
+        if not cells[0].startswith("#") or cells[0] in names:
+            return False
+        is_quoted = lines[int(where.split()[1]) - 1].lstrip().startswith('"')
+        return len(cells) == 1 or (cells[0][1:2] in ("", " ") and not is_quoted)
+
+    comments = {where: cells for where, cells in rows if is_comment(where, cells)}
+    titles = [n for n, line in enumerate(lines[:start], 1) if re.match(r"[^#\w]*\w", line)]
+    skipped = {
+        "above the header": [f"row {number}" for number in titles],
+        "that repeat the header": [where for where, cells in rows if cells == header],
+        "that start with # but look like edges": [
+            where for where, cells in comments.items() if len(cells) == len(header)
+        ],
+    }
+    notes = [
+        f"Rows {what} were skipped ({len(wheres):,}), from {wheres[0]} on."
+        for what, wheres in skipped.items()
+        if wheres
+    ]
+    return [row for row in rows if row[1] != header and row[0] not in comments], notes

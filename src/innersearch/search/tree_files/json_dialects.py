@@ -5,6 +5,7 @@ from typing import Any
 
 from innersearch.errors import InputError
 from innersearch.search.tree_files.columns import role_of
+from innersearch.search.tree_files.json_fields import flat
 
 
 def trees_in(content: Any) -> list[Any]:
@@ -34,16 +35,22 @@ def translator_for(root: Any) -> Callable[[Any], Any]:
     return lambda node: node
 
 
+def is_known(content: Any) -> bool:
+    """Whether it is in one of these forms, or in one that `trees_in` names and refuses."""
+    keys = ("learner", "adjacency", "elements", "tree_info", "tree_structure", "left_child")
+    return any(_has(content, key) for key in keys) or is_node_link(content) or _is_treelib(content)
+
+
 def _has(node: Any, key: str) -> bool:
     return isinstance(node, dict) and key in node
 
 
 def _from_xgboost(node: Any) -> Any:
-    """Only a leaf has a value."""
+    """Only a leaf has a value. The other fields stay, for --reward."""
     if not _has(node, "nodeid"):
         return node
     test = f"{node['split']} < {node['split_condition']}" if "split_condition" in node else ""
-    return {
+    return _without(node, "nodeid", "yes", "no", "missing") | {
         "name": node["nodeid"],
         "reward": node.get("leaf"),
         "label": test or node.get("split"),
@@ -54,10 +61,10 @@ def _from_xgboost(node: Any) -> Any:
 def _from_lightgbm(node: Any) -> Any:
     """Splits and leaves are numbered apart, so they get the names of LightGBM's own plots."""
     if _has(node, "leaf_value"):
-        return {"name": f"leaf{node.get('leaf_index', 0)}", "reward": node["leaf_value"]}
+        return node | {"name": f"leaf{node.get('leaf_index', 0)}", "reward": node["leaf_value"]}
     if not _has(node, "split_index"):
         raise InputError("a node of this LightGBM tree has neither split_index nor leaf_value")
-    return {
+    return _without(node, "left_child", "right_child") | {
         "name": f"split{node['split_index']}",
         "reward": node.get("internal_value"),
         "children": [node.get("left_child"), node.get("right_child")],
@@ -94,6 +101,7 @@ def node_link_graph(content: dict[str, Any]) -> Any:
     graph = networkx.MultiDiGraph() if content.get("directed", True) else networkx.MultiGraph()
     try:
         nodes, links = content["nodes"], content["edges" if "edges" in content else "links"]
+        nodes, links = list(map(flat, nodes)), list(map(flat, links))
         names = [node["id"] if "id" in node else node["name"] for node in nodes]
         # Without ids, Vega's and d3's links count the nodes from 0.
         name_of = {str(i): name for i, name in enumerate(names) if "id" not in nodes[i]}

@@ -4,13 +4,14 @@ import difflib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from json.scanner import py_make_scanner  # type: ignore[attr-defined]
 from typing import Any
 
 from innersearch.errors import InputError
 from innersearch.search.codes import MAX_NODES
-from innersearch.search.tree_files import columns, json_dialects, objects
+from innersearch.search.tree_files import columns, json_dialects, json_fields, objects
+from innersearch.search.tree_files.json_fields import CHILDREN
 from innersearch.search.tree_files.named import TOO_MANY_NODES, NamedTree, deep_recursion
 from innersearch.search.tree_files.nested import Node, unfold
 
@@ -20,20 +21,50 @@ _KEYS = {
     "reward": ("reward", "value", "score", "weight", "size"),
     "label": ("label",),
 }
-_CHILDREN = {"children", "_children"}  # d3 parks collapsed ones in the second
-_KNOWN_KEYS = _CHILDREN.union(*_KEYS.values())
+_KNOWN_KEYS = CHILDREN.union(*_KEYS.values())
+MOST_WRAPPERS = 3
 
 
-def read_json(text: str) -> NamedTree:
-    content = _parsed(text)
-    if isinstance(content, dict) and content.keys() == {"values"}:  # as in a Vega specification
-        content = content["values"]
-    if _is_table(content):
-        return objects.from_records([_unwrapped(record) for record in content])
+def read_json(text: str, reward: str | None = None) -> NamedTree:
+    return from_content(_parsed(text), reward)
+
+
+def from_content(content: Any, reward: str | None) -> NamedTree:
+    """Of JSON or YAML, in which every number is still text."""
+    if not _is_a_tree(content):
+        found = dict(_wrapped_trees(content, MOST_WRAPPERS))
+        if len(found) > 1:
+            first, second, *_ = found
+            raise InputError(f"both {first!r} and {second!r} hold a tree; save just one of them")
+        content = next(iter(found.values()), content)
+    if json_fields.is_table(content):
+        records = json_fields.without_children(list(map(json_fields.flat, content)))
+        return objects.from_records(records, reward)
     if json_dialects.is_node_link(content):
-        return objects.from_graph(json_dialects.node_link_graph(content))
+        return objects.from_graph(json_dialects.node_link_graph(content), reward)
     root = _only_tree(json_dialects.trees_in(content))
-    return _from_nested(root, json_dialects.translator_for(root))
+    return _from_nested(root, json_dialects.translator_for(root), reward)
+
+
+def _is_a_tree(content: Any) -> bool:
+    if isinstance(content, list):
+        return json_fields.is_table(content) or (len(content) == 1 and _has_children(content[0]))
+    return _has_children(content) or json_dialects.is_known(content)
+
+
+def _has_children(node: Any) -> bool:
+    return isinstance(node, dict) and bool(_keyed(node).keys() & CHILDREN)
+
+
+def _wrapped_trees(content: Any, depth: int) -> Iterator[tuple[str, Any]]:
+    """Each with the keys that lead to it."""
+    for key, value in content.items() if isinstance(content, dict) and depth else ():
+        if _is_a_tree(value):
+            yield key, value
+        else:
+            yield from (
+                (f"{key}.{inner}", tree) for inner, tree in _wrapped_trees(value, depth - 1)
+            )
 
 
 def _parsed(text: str) -> Any:
@@ -69,14 +100,6 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return {key: value.strip() if isinstance(value, str) else value for key, value in pairs}
 
 
-def _is_table(content: Any) -> bool:
-    """A list of records that name their parents, as Vega and pandas write it."""
-    if not isinstance(content, list) or not all(isinstance(each, dict) for each in content):
-        return False
-    keys = {key.strip().lower() for record in content for key in _unwrapped(record)}
-    return not keys & _CHILDREN and any(columns.role_of(key) == "parent" for key in keys)
-
-
 def _only_tree(trees: list[Any]) -> Any:
     if len(trees) != 1:
         translated = (json_dialects.translator_for(each)(each) for each in trees[:2])
@@ -86,45 +109,57 @@ def _only_tree(trees: list[Any]) -> Any:
     return trees[0]
 
 
-def _from_nested(root: Any, translate: Callable[[Any], Any]) -> NamedTree:
+def _from_nested(root: Any, translate: Callable[[Any], Any], reward: str | None) -> NamedTree:
     top = _keyed(translate(root))
-    if not top.keys() & _CHILDREN:
+    if not top.keys() & CHILDREN:
         inner = [key for key, value in top.items() if isinstance(value, list | dict)]
         if inner or not _KNOWN_KEYS & top.keys():
             only = f", only {', '.join(map(repr, inner[:3]))}" if inner else ""
             raise InputError(
-                f"the root has no 'children'{only}; save the root itself, with no key round it, "
+                f"the root has no 'children'{only}; save nodes that hold their children, "
                 "or a list of records, as pandas writes it with orient='records'"
             )
-    values_by_key = defaultdict(list)
+    fields, rewards = defaultdict(list), set()  # the fields as the file spells them
 
     def describe(raw: Any) -> Node:
         keyed = _keyed(translate(raw))
         if raw is not root:
-            for key, value in keyed.items():
-                values_by_key[key].append(value)
-        return _node(keyed)
+            rewards.update(keyed.keys() & _KEYS["reward"])
+            for key, value in _fields_of(raw, translate).items():
+                fields[key].append(value)
+        return _node(keyed if reward is None else keyed | {"reward": None})
 
     tree = unfold(root, describe)
-    rewards = [key for key in _KEYS["reward"] if key in values_by_key]
-    unused = {key: values for key, values in values_by_key.items() if key not in _KNOWN_KEYS}
-    # Programs that were written against the first release pass such files, so they are not refused.
-    if not rewards and (doubt := columns.unnamed_rewards(unused)):
-        tree.notes.append(f"Warning: {doubt}; rename it if they are the rewards.")
+    unused = {key: cells for key, cells in fields.items() if _spelt(key) not in _KNOWN_KEYS}
+    if reward is not None:
+        key = columns.chosen_field(
+            reward, {k: v for k, v in fields.items() if _spelt(k) not in CHILDREN}
+        )
+        tree = unfold(
+            root,
+            lambda raw: _node(
+                _keyed(translate(raw)) | {"reward": _fields_of(raw, translate).get(key)}
+            ),
+        )
+    elif not rewards:
+        # Programs that were written for the first release pass such files, so this is no refusal.
+        tree.notes += columns.doubts(unused)
     elif len(rewards) > 1:
-        tree.notes.append(f"A node's reward is the first of {', '.join(rewards)} that it has.")
+        listed = ", ".join(key for key in _KEYS["reward"] if key in rewards)
+        tree.notes.append(f"A node's reward is the first of {listed} that it has.")
     for key, values in unused.items():
         if any(isinstance(each, list) and each and isinstance(each[0], dict) for each in values):
             tree.notes.append(f"Warning: the objects under {key!r} were not read as children.")
     return tree
 
 
-def _unwrapped(node: dict[str, Any], respelt: Callable[[str], str] = str) -> dict[str, Any]:
-    """With the contents of `data` and `attributes`, as d3.hierarchy and react-d3-tree have them."""
-    for wrapper in ("data", "attributes"):
-        if isinstance(node.get(wrapper), dict):
-            node = {respelt(key.strip()): value for key, value in node[wrapper].items()} | node
-    return node
+def _fields_of(raw: Any, translate: Callable[[Any], Any]) -> dict[str, Any]:
+    return json_fields.flat(translate(raw))
+
+
+def _spelt(key: str) -> str:
+    lower = key.strip().lower()
+    return lower if lower in _KNOWN_KEYS else columns.plain(key)
 
 
 def _keyed(node: Any) -> dict[str, Any]:
@@ -132,7 +167,10 @@ def _keyed(node: Any) -> dict[str, Any]:
     if not isinstance(node, dict):
         shown = "a list" if isinstance(node, list) else json.dumps(node)[:60]
         raise InputError(f'expected a node such as {{"name": …}}, not {shown}')
-    lower = _unwrapped({key.strip().lower(): value for key, value in node.items()}, str.lower)
+    fields = json_fields.flat(node).items()
+    lower = {
+        k.strip().lower(): value for k, value in fields if not isinstance(k, columns.InnerField)
+    }
     keyed = {}
     for key, value in lower.items():
         plain = columns.plain(key)

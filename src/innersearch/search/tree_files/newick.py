@@ -1,17 +1,21 @@
 """Newick as phylogenetics tools write it, alone or in a NEXUS file."""
 
 import re
+from collections import defaultdict
 
 from innersearch.errors import InputError
 from innersearch.search.codes import MAX_NODES
+from innersearch.search.tree_files.columns import chosen_field, doubts
 from innersearch.search.tree_files.named import TOO_MANY_NODES, NamedTree, deep_recursion
 from innersearch.search.tree_files.nested import Node, unfold
 
+LENGTH = "length"  # for --reward, the name of a branch's
 COUNTS = r"\s*\d+(?:[ \t]+\d+)?[ \t]*[\r\n](?=\s*[(\[])"  # PHYLIP and PAML put these first
 _COMMENT = r"\[(?:[^\[\]]|\[[^\]]*+\])*+\]"
 _AT_A_LABELS_START = r"(?<![^\s(),=\]])"
 _QUOTED = r"'(?:[^']|'')*+'|\"[^\"]*+\""
-_MASK = "\ue000"  # a character for private use
+_ANNOTATION = r"[&,:]([\w.%!-]+)=([^,:\]{}]*)"
+_MASK, _REWARD = "\ue000", "\ue001"  # characters for private use
 
 
 class _Masked:
@@ -20,8 +24,10 @@ class _Masked:
     DendroPy would take a quoted comma for a separator, and an apostrophe for an opening quote.
     """
 
-    def __init__(self, text: str):
+    def __init__(self, text: str, reward: str | None):
         self._hidden: list[str] = []
+        self._reward = reward
+        self.annotations: dict[str, list[str]] = defaultdict(list)  # as in [&rate=2] and NHX
         parts = rf"({_COMMENT})|{_AT_A_LABELS_START}(?:({_QUOTED})|('))|['{_MASK}]"
         self.text = re.sub(parts, self._hide, text)
 
@@ -31,7 +37,13 @@ class _Masked:
             opening = found.string[found.start() : found.start() + 20]
             raise InputError(f"the apostrophe in {opening!r} opens a quote that is not closed")
         if comment:
-            return "\n" * comment.count("\n")
+            kept = ""
+            for key, value in re.findall(_ANNOTATION, comment) if comment.startswith("[&") else []:
+                self.annotations[key].append(value)
+                if key == self._reward:
+                    self._hidden.append(f"{_REWARD}{value}{_REWARD}")
+                    kept = f"{_MASK}{len(self._hidden) - 1}{_MASK}"
+            return kept + "\n" * comment.count("\n")
         self._hidden.append(quoted[1:-1].replace("''", "'") if quoted else found[0])
         return f"{_MASK}{len(self._hidden) - 1}{_MASK}"
 
@@ -39,10 +51,13 @@ class _Masked:
         return re.sub(rf"{_MASK}(\d+){_MASK}", lambda found: self._hidden[int(found[1])], text)
 
 
-def read_newick(text: str) -> NamedTree:
+def read_newick(text: str, reward: str | None = None) -> NamedTree:
     import dendropy  # slow to import, and only this format needs it
 
-    masked = _Masked(text)
+    masked = _Masked(text, None)
+    if reward is not None:
+        reward = chosen_field(reward, {LENGTH: ["0"], **masked.annotations})
+        masked = _Masked(text, reward)
     newick = re.sub(f"^{COUNTS}", "\n", masked.text)
     leaf_names: dict[str, str] = {}
     if newick.lstrip().upper().startswith("#NEXUS"):
@@ -68,11 +83,23 @@ def read_newick(text: str) -> NamedTree:
         raise InputError(f"expected one tree, ended by one semicolon, but there are {len(trees)}")
 
     def describe(node: dendropy.Node) -> Node:
-        name = leaf_names.get(node.label, node.label) if node.is_leaf() else node.label
-        reward = masked.restored(node.edge.length or "")
-        return Node(masked.restored(name or ""), reward, "", node.child_nodes())
+        name, length = (masked.restored(part or "") for part in (node.label, node.edge.length))
+        value = length
+        if reward not in (None, LENGTH):
+            value = "".join(f"{name}{length}".split(_REWARD)[1:2])
+            name = name.partition(_REWARD)[0]
+        if node.is_leaf() and name in leaf_names:
+            name = masked.restored(leaf_names[name])
+        return Node(name, value, "", node.child_nodes())
 
-    return unfold(trees[0].seed_node, describe)
+    tree = unfold(trees[0].seed_node, describe)
+    if all(edge.reward is None for edge in tree.edges):
+        tree.notes += doubts(masked.annotations)
+    if not leaf_names and re.search(r"(?i)\bmatrix\b", masked.text) and "1" in tree.number:
+        tree.notes.append(
+            "Leaves keep their numbers, since the file has no TRANSLATE or TAXLABELS."
+        )
+    return tree
 
 
 def _from_nexus(text: str) -> tuple[str, dict[str, str]]:

@@ -15,22 +15,25 @@ from innersearch.search.tree_files.named import Edge, NamedTree, assemble
 from innersearch.search.tree_files.rewards import as_text, read_rewards
 
 
-def from_rows(source: Iterable[Any]) -> NamedTree:
+def from_rows(source: Iterable[Any], reward: str | None) -> NamedTree:
     """Edges as plain tuples, as a DataFrame's rows, or as networkx lists them with data."""
     rows = list(islice(source, MAX_NODES + 1))
     if rows and all(isinstance(row, Mapping) for row in rows):
-        return from_records(rows)
+        return from_records(rows, reward)
     fields = getattr(rows[0], "_fields", ()) if rows else ()
     roles = [columns.role_of(field) for field in fields]
     is_in_order = all(
         role in (None, wanted) for role, wanted in zip(roles, columns.NAMES, strict=False)
     )
-    if {"parent", "child"} <= set(roles) and (len(roles) > len(columns.NAMES) or not is_in_order):
-        return from_table(fields, rows)
+    needs_names = reward is not None or len(roles) > len(columns.NAMES) or not is_in_order
+    if {"parent", "child"} <= set(roles) and needs_names:
+        return from_table(fields, rows, reward)
     if rows and all(
         isinstance(row, tuple) and len(row) == 3 and isinstance(row[2], Mapping) for row in rows
     ):
-        return _with_attributes([(parent, child, [data]) for parent, child, data in rows])
+        return _with_attributes([(parent, child, [data]) for parent, child, data in rows], reward)
+    if reward is not None:
+        raise InputError("reward= names a field, but these edges have their reward in third place")
     if all(map(_is_row_of_a_frame, rows)):
         return from_edges([_from_cell(cell) for cell in row] for row in rows)
     return from_edges(rows)
@@ -79,35 +82,47 @@ def _is_hashable(names: list[Any]) -> bool:
     return True
 
 
-def from_frame(frame: Any) -> NamedTree:
+def from_frame(frame: Any, reward: str | None) -> NamedTree:
     rows = frame.astype(object).itertuples(index=False, name=None)
-    return from_table(list(frame.columns), list(islice(rows, MAX_NODES + 1)))
+    return from_table(list(frame.columns), list(islice(rows, MAX_NODES + 1)), reward)
 
 
-def from_records(records: Sequence[Mapping[Any, Any]]) -> NamedTree:
+def from_records(records: Sequence[Mapping[Any, Any]], reward: str | None) -> NamedTree:
     headings = list(dict.fromkeys(key for record in records for key in record))
     rows = [[record.get(key) for key in headings] for record in records]
-    return from_table(headings, rows, "record")
+    return from_table(headings, rows, reward, "record")
 
 
-def from_table(headings: Sequence[Any], rows: Sequence[Any], unit: str = "row") -> NamedTree:
+def from_table(
+    headings: Sequence[Any], rows: Sequence[Any], reward: str | None, unit: str = "row"
+) -> NamedTree:
     if columns.find("parent", headings) is None or columns.find("child", headings) is None:
         raise InputError(f"no columns parent and child (or source and target) in {list(headings)}")
     table = [[_from_cell(row[place]) for row in rows] for place in range(len(headings))]
-    places = columns.places(headings, table)
+    places = columns.places(headings, table, reward)
     parents, children, rewards, labels = (
         [None] * len(rows) if place is None else table[place] for place in places
     )
     parents = columns.as_whole_numbers(parents, children)
     tree = from_edges(zip(parents, children, rewards, labels, strict=True), unit)
     tree.notes += columns.child_notes(headings, places[1])
+    if places[2] is None:
+        inner = (
+            pair
+            for pair in zip(headings, table, strict=True)
+            if isinstance(pair[0], columns.InnerField)
+        )
+        tree.notes += columns.doubts(dict(inner))
     if tree.name(1) == "#":  # as jsTree writes it
         tree.root_note = "'#' is read as a node, the root; null means no parent."
     return tree
 
 
-def from_graph(graph: Any) -> NamedTree:
-    """A reward is an attribute of the edge, or else of its child."""
+def from_graph(graph: Any, reward: str | None, refuses: bool = True) -> NamedTree:
+    """A reward is an attribute of the edge, or else of its child.
+
+    Without one, other numbers get a refusal, or else a note.
+    """
     if not len(graph):
         raise InputError("the graph has no nodes")
     first = next(iter(graph))
@@ -116,7 +131,9 @@ def from_graph(graph: Any) -> NamedTree:
         raise InputError(f"the node {lone[0]!r} has no edge, so there are two roots")
     children = {child for _, child, _ in edges}
     edges += [(None, node, {}) for node in graph if node not in children]
-    tree = _with_attributes([(u, v, [data, graph.nodes[v]]) for u, v, data in edges])
+    tree = _with_attributes(
+        [(u, v, [data, graph.nodes[v]]) for u, v, data in edges], reward, refuses
+    )
     if not graph.is_directed():
         tree.root_note = (
             f"The graph is undirected, so its first node, {first!r}, is taken as the root."
@@ -124,23 +141,33 @@ def from_graph(graph: Any) -> NamedTree:
     return tree
 
 
-def _with_attributes(edges: list[tuple[Any, Any, list[Mapping[Any, Any]]]]) -> NamedTree:
+def _with_attributes(
+    edges: list[tuple[Any, Any, list[Mapping[Any, Any]]]], reward: str | None, refuses: bool = True
+) -> NamedTree:
     """An edge's reward and label come from the first of its mappings that has one."""
+    fields = defaultdict(list)
+    for key, value in (item for *_, held in edges for each in held for item in each.items()):
+        fields[key].append(value)
+    chosen = {} if reward is None else {"reward": columns.chosen_field(reward, fields)}
 
     def attribute(role: str, holders: list[Mapping[Any, Any]]) -> Any:
         for holder in holders:
-            if (place := columns.find(role, list(holder))) is not None:
+            if role in chosen:
+                if chosen[role] in holder:
+                    return holder[chosen[role]]
+            elif (place := columns.find(role, list(holder))) is not None:
                 return list(holder.values())[place]
         return None
 
     rows = [(u, v, attribute("reward", held), attribute("label", held)) for u, v, held in edges]
-    if all(reward is None for _, _, reward, _ in rows):
-        unused = defaultdict(list)
-        for key, value in (item for *_, held in edges for each in held for item in each.items()):
-            if columns.role_of(key) is None:
-                unused[key].append(value)
-        columns.refuse_unnamed_rewards(unused)
+    doubts = []
+    if all(value is None for _, _, value, _ in rows):
+        unused = {key: cells for key, cells in fields.items() if columns.role_of(key) is None}
+        if refuses:
+            columns.refuse_unnamed_rewards(unused)
+        doubts = columns.doubts(unused)
     tree = from_edges(rows)
+    tree.notes += doubts
     if any(sum(attribute("reward", [each]) is not None for each in held) > 1 for *_, held in edges):
         tree.notes.append("Both edges and nodes have rewards, and an edge's own was used.")
     return tree
