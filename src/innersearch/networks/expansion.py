@@ -116,7 +116,8 @@ def _ffn(
     maps.append(writes[0] @ vectors + writes[1] @ scalars)
     expanded = FactoredFfn(Affine(Matrix(weight), np.zeros(weight.shape[0])) for weight in maps)
     tied = {
-        name: part.weight.detach().double().numpy().copy() for name, part in ffn.named_children()
+        name.removesuffix(".weight"): weight.detach().double().numpy().copy()
+        for name, weight in ffn.named_parameters()
     }
     expanded.shortcut = partial(_TiedFfn, tied, sparse.vstack(reads), sparse.hstack(writes), d)
     return expanded

@@ -44,7 +44,7 @@ def read_dot(text: str, reward: str | None = None) -> NamedTree:
         return {key: part.attr[key] for key in keys if part.attr[key] and key not in _DRAWING}
 
     nodes = {str(node): fields(node, drawn.node_attr) for node in drawn}
-    edges = [(*map(str, edge), fields(edge, drawn.edge_attr)) for edge in drawn.edges()]
+    edges = [(str(edge[0]), str(edge[1]), fields(edge, drawn.edge_attr)) for edge in drawn.edges()]
     for _, _, each in edges:
         if "label" in each:  # it is no label of the child, but it may be a reward
             each["edge label"] = each.pop("label")

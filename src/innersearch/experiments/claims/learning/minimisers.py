@@ -130,7 +130,7 @@ def minimiser_row(
         rng = stream(seed, "minimisers", problem, n_train, index)
         drawn = rng.choice(len(everyone.weights), n_train, p=everyone.weights)
         models, starts = best_start(config, everyone.walks, drawn, steps, device, rng)
-        names = {"problem": problem, "n_train": n_train, "set": index}
+        names: dict[str, Any] = {"problem": problem, "n_train": n_train, "set": index}
         row = names | risks(models[steps], everyone, drawn) | {"starts": starts}
         if PAPER[problem].in_section_5:
             for step in models if index == 0 else [steps]:
