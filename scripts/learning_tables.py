@@ -22,9 +22,16 @@ def _shares_by_seed(rows: pd.DataFrame, keys: dict[str, str]) -> pd.DataFrame:
 
 def minimisers() -> str:
     rows = pd.read_csv(REFERENCE / "seed-0/minimisers.csv").replace({"problem": NUMERALS})
-    names = {"train_risk": "Training risk", "risk": "Risk", "walk_success": "Exact walks"}
+    measures = {
+        "Median risk": ("risk", "median"),
+        "Worst risk": ("risk", "max"),
+        "Median training risk": ("train_risk", "median"),
+        "Worst training risk": ("train_risk", "max"),
+        "Worst share of exact walks": ("walk_success", "min"),
+        "Starts": ("starts", "sum"),
+    }
     parts = {
-        problem: own.set_index("n_train")[list(names)].rename(columns=names).T
+        problem: own.groupby("n_train").agg(**measures).T.dropna()
         for problem, own in rows.groupby("problem")
     }
     table = pd.concat(parts, names=["Problem", "N"]).map("{:.3g}".format)

@@ -171,7 +171,7 @@ def rules() -> str:
 
 GENERATORS: dict[str, Callable[[], str]] = {
     "verdicts": lambda: claims("claim", "paper", "measured", "verdict"),
-    "criteria": lambda: claims("claim", "criterion"),
+    "criteria": lambda: claims("claim", "criterion", "covers"),
     "convergence": convergence,
     "learning": learning,
     "noticed": noticed,
@@ -203,6 +203,7 @@ def copy_reference() -> None:
     results = [path for each in patterns for path in (ROOT / "results/paper").glob(each)]
     results += ROOT.glob("figures/paper/*.png")
     results += [ROOT / "results/sensitivity/grid.csv", ROOT / "figures/sensitivity/sensitivity.png"]
+    results += ROOT.glob("results/sensitivity/seed-*/first_size.csv")
     origins = [path.with_suffix(provenance.SUFFIX) for path in results]
     for path in (*results, *origins):
         kind, _, *inner = path.relative_to(ROOT).parts

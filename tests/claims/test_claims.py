@@ -1,18 +1,25 @@
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from support import REFERENCE
 
-from innersearch import Dfs, Greedy, Implicit
+from innersearch import Dfs, Greedy, Implicit, Tree
 from innersearch.claims import separation
 from innersearch.claims.verdicts import CLAIMS, verdicts
 from innersearch.claims.visit_counts import chance_of_straying
 from innersearch.experiments.claims.constructions.samples import controller_for
 from innersearch.experiments.claims.constructions.walks import walks
 from innersearch.learning.temperatures import SourceSelection
+from innersearch.learning.trajectories import Trajectories
+from innersearch.measuring.risk import Predictions, tree_by_tree
+from innersearch.problems.formats.greedy import GreedyFormat
 from innersearch.results.tables import read_seeds
+from innersearch.search.codes import CodeDictionary
+from innersearch.search.dictionaries import Dictionary
 from innersearch.search.noisy_tree import exact_greedy_success, exact_walk_mean
 
 
@@ -24,11 +31,14 @@ def reference():
 @pytest.fixture
 def tables(reference):
     """With minimisers that show sections 4 and 5 beyond doubt, so that a change can spoil them."""
-    curve = pd.DataFrame({"n_train": [1, 4, 16, 64, 256], "walk_success": [0, 0.5, 0.97, 1, 1]})
-    curve = curve.eval("risk = 2 / n_train**2\nsuccess_bound = 1 - 8 * risk")
-    curve = curve.assign(trees=200, risk_rate=1e6, zero_risk=18)
-    rows = pd.concat([curve.assign(problem=name) for name in ("greedy", "dfs", "implicit")])
-    return reference | {"minimisers": rows.reset_index(drop=True)}
+    keys = product(["greedy", "dfs", "implicit"], [1, 8, 64, 512], range(5))
+    models = pd.DataFrame(keys, columns=["problem", "n_train", "set"])
+    models["risk"] = (1 + models["set"] / 5) / models["n_train"]
+    models["walk_success"] = 1 - models["risk"] / 4
+    models = models.assign(train_risk=1e-6, risk_rate=1e6, zero_risk=18)
+    checks = models.assign(control_risk=models["risk"], failure=models["risk"] / 4, trees=125)
+    checks = checks.assign(failing_trees=9, failing_though_near=0, far_though_cheap=0)
+    return reference | {"minimisers": models, "tree_checks": checks}
 
 
 def verdict(tables, claim):
@@ -56,32 +66,24 @@ def test_the_reference_verdicts_follow_from_the_reference_tables(reference):
         ("Theorem 3.3", "thoughts", "discrete_exact = 0", "differs"),
         ("Theorem 3.3", "thoughts", "tail = 1", "inconclusive"),
         ("Theorem 3.3", "audit", "ffn_norm = ffn_norm_allowed", "reproduced"),
-        (
-            "Theorem 4.1",
-            "minimisers",
-            "risk = zero_risk - n_train / 1e6\nwalk_success = 0\nsuccess_bound = -935",
-            "inconclusive",
-        ),
+        ("Theorem 4.1", "minimisers", "risk = zero_risk - n_train / 1e6", "inconclusive"),
         ("Theorem 4.1", "minimisers", "risk = n_train ** -0.25", "inconclusive"),
         ("Theorem 4.1", "minimisers", "risk = 1e5 / n_train", "inconclusive"),
-        ("Theorem 4.1", "minimisers", "risk = 2 * risk_rate", "differs"),
-        ("Theorem 5.1", "minimisers", "walk_success = walk_success / 2", "differs"),
-        ("Theorem 5.1", "minimisers", "success_bound = walk_success + 0.01", "inconclusive"),
-        (
-            "Theorem 5.1",
-            "minimisers",
-            "risk = zero_risk - n_train / 1e6\nwalk_success = 0\nsuccess_bound = -935",
-            "inconclusive",
-        ),
-        ("Theorem 5.1", "minimisers", "trees = 4", "inconclusive"),
-        (
-            "Corollary 5.2",
-            "minimisers",
-            "risk = zero_risk - n_train / 1e6\nwalk_success = 0\nsuccess_bound = -935",
-            "inconclusive",
-        ),
-        ("Corollary 5.2", "minimisers", "walk_success = walk_success / 2", "inconclusive"),
+        ("Theorem 4.1", "minimisers", "train_risk = risk", "inconclusive"),
+        ("Theorem 4.1", "minimisers", "risk = n_train ** -0.6 * 30.0 ** (set - 4)", "inconclusive"),
+        ("Theorem 4.1", "minimisers", "risk = risk + 2 * risk_rate * (set == 3)", "differs"),
+        ("Theorem 5.1", "tree_checks", "failing_though_near = 1 * (n_train == 8)", "differs"),
+        ("Theorem 5.1", "tree_checks", "far_though_cheap = 1 * (set == 1)", "differs"),
+        ("Theorem 5.1", "tree_checks", "failure = 9 * control_risk", "differs"),
+        ("Theorem 5.1", "tree_checks", "failure = 0", "inconclusive"),
+        ("Theorem 5.1", "tree_checks", "control_risk = 18", "inconclusive"),
+        ("Corollary 5.2", "minimisers", "walk_success = 1 - 0.5 * (set == 2)", "inconclusive"),
         ("Corollary 5.2", "minimisers", "risk_rate = 0.01", "differs"),
+        ("Lemma C.2", "entropy", "loss = zero_loss + layers", "inconclusive"),
+        ("Lemma C.2", "entropy", "loss_bound = layers", "inconclusive"),
+        ("Lemma C.2", "entropy", "largest_norm = layers", "inconclusive"),
+        ("Figure 1 right", "first_size", "test_accuracy = test_accuracy / 2", "partly"),
+        ("Figure 1 right", "learning", "test_accuracy = 0.9 * test_accuracy", "partly"),
         ("Proposition B.18", "tuning", "loss = 2 * loss_bound", "differs"),
         ("Proposition B.18", "tuning", "tail = 2 * tail_bound", "differs"),
         ("Proposition B.18", "tuning", "payload_error = 2 * payload_bound", "differs"),
@@ -153,9 +155,57 @@ def test_clear_learning_curves_get_the_best_verdicts(tables):
     assert found == ["consistent", "reproduced", "consistent"]
 
 
-def test_two_sizes_cannot_show_a_rate(tables):
-    two_sizes = tables["minimisers"].query("n_train in (1, 256)")
-    assert verdict(tables | {"minimisers": two_sizes}, "Theorem 4.1") == "inconclusive"
+@pytest.mark.parametrize("kept", ["n_train in (1, 512)", "set < 4"])
+def test_two_sizes_or_four_sets_cannot_show_a_rate(tables, kept):
+    few = tables["minimisers"].query(kept)
+    assert verdict(tables | {"minimisers": few}, "Theorem 4.1") == "inconclusive"
+
+
+def test_a_verdict_that_hangs_on_one_size_says_so(tables):
+    lucky = tables["minimisers"].eval("risk = 1 - 0.9999 * (n_train == 512)")
+    (claim,) = (each for each in CLAIMS if each.name == "Theorem 4.1")
+    found, measured = claim.judge(tables | {"minimisers": lucky})
+    assert (found, "Without N = 512" in measured) == ("inconclusive", True)
+
+
+def test_success_from_the_first_size_on_agrees_with_the_corollary(tables):
+    always = tables["minimisers"].assign(walk_success=1)
+    assert verdict(tables | {"minimisers": always}, "Corollary 5.2") == "consistent"
+
+
+class NarrowProjector(GreedyFormat):
+    """Its radius is a hundredth, where the paper's is a half."""
+
+    def decode(self, token, dictionary):
+        step = super().decode(token, dictionary)
+        is_near = np.linalg.norm(self.layout.child.read(token) - dictionary[step.visit]) < 0.01
+        return step if is_near else step._replace(visit=dictionary.eos)
+
+
+@pytest.mark.parametrize("fault", [None, "projector", "dictionary"])
+def test_theorem_5_1_notices_a_wrong_projector_or_dictionary(tables, fault):
+    """The model adds a small error to the right answer."""
+    signs = CodeDictionary(3, 64).signs.copy()
+    if fault == "dictionary":
+        signs[2, 1:], signs[2, 0] = signs[3, 1:], -signs[3, 0]  # a coherence of 31/32
+    dictionary, tree = Dictionary(signs), Tree([0, 1, 1], [0, 0, 1])
+    tokens = (NarrowProjector if fault == "projector" else GreedyFormat)(nodes=3, dimension=64)
+    output = tokens.layout.tokens(child=dictionary[3])
+    output += tokens.layout.tokens(child=0.2 * signs[2] * (np.arange(64) == 0))
+    model = SimpleNamespace(decoder=lambda: lambda _: output)
+    on = Predictions(Trajectories(tokens, [tree], dictionary), torch.tensor(output)[None, None])
+    row = pd.DataFrame([{"n_train": 1, **tree_by_tree(model, on, np.ones(1))}])
+    checks = pd.concat([tables["tree_checks"], row])
+    expected = "differs" if fault else "reproduced"
+    assert verdict(tables | {"tree_checks": checks}, "Theorem 5.1") == expected
+
+
+def test_the_references_three_seeds_agree_on_the_theorems_on_learning(reference):
+    for seed in (1, 2):
+        folder = REFERENCE / f"seed-{seed}"
+        own = {name: read_seeds([folder / f"{name}.csv"]) for name in ("minimisers", "tree_checks")}
+        for claim in ("Theorem 4.1", "Theorem 5.1", "Corollary 5.2"):
+            assert verdict(own, claim) == verdict(reference, claim), (seed, claim)
 
 
 def test_an_error_of_arithmetic_alone_does_not_break_a_bound(tables):

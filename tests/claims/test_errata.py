@@ -8,6 +8,7 @@ from scipy import sparse
 from support import chain, controller_for, generating, recursive_search, star
 
 from innersearch import Controller, Dfs, Greedy, Implicit, Tree, match
+from innersearch.experiments.claims.constructions.entropy import entropy
 from innersearch.experiments.claims.constructions.tuning import selections
 from innersearch.learning.temperatures import SourceSelection
 from innersearch.model.gain import gain_from_above
@@ -15,6 +16,7 @@ from innersearch.model.kernels import SparseFfn
 from innersearch.model.trace import Trace
 from innersearch.model.transformer import Affine
 from innersearch.problems.budget import measure_budget
+from innersearch.search.codes import CodeDictionary
 from innersearch.search.dictionaries import draw_dictionary
 
 
@@ -103,3 +105,11 @@ def test_every_head_has_at_least_the_papers_margin(tree):
         own = [use for use in uses if use.head == name]
         measured = SourceSelection([use.scores for use in own], [use.oracle for use in own])
         assert measured.margin >= head.margin - 1e-9
+
+
+def test_two_models_of_fixed_norms_have_losses_exponentially_far_apart():
+    """From a root, the first writes 2^(K + 1) times its symbol where the child's is wanted."""
+    table, dictionary = entropy(), CodeDictionary(6, 16)
+    factor, overlap = 2.0 ** (table["layers"] + 1), dictionary[1] @ dictionary[2]
+    np.testing.assert_allclose(table["loss"], (factor**2 - 2 * factor * overlap + 1) / 2)
+    assert (table["zero_loss"] == 1 / 2).all()

@@ -154,3 +154,17 @@ def test_every_interval_stays_inside_its_range():
     for name, table in tables.items():
         assert not (table.filter(regex="_low$") < 0).any(axis=None), name
         assert not (table.filter(regex="(accuracy|success)_high$") > 1).any(axis=None), name
+
+
+def test_an_error_of_zero_does_not_hide_behind_its_own_interval(seeds, capsys):
+    zeroed = seeds("zeroed", lambda frame: frame.assign(test_mse=0), range(5))
+    assert compare(capsys, seeds("honest"), zeroed)[1]["verdict"] == "differ"
+
+
+def test_the_provenance_tells_of_lost_rows_and_files(seeds, capsys, tmp_path):
+    honest, short = seeds("honest"), seeds("short", lambda frame: frame[:2], [0], count=1)
+    shutil.copy(REFERENCE / "seed-0/learning.provenance.json", tmp_path / short / "seed-0")
+    assert "was edited, and lacks 5 rows" in compare(capsys, honest, short)[1]["broken"][0]
+    (tmp_path / honest / "seed-0/learning.csv").unlink()
+    shutil.copy(REFERENCE / "seed-0/learning.provenance.json", tmp_path / honest / "seed-0")
+    assert "is missing" in compare(capsys, honest, seeds("other"))[1]["broken"][0]

@@ -1,10 +1,13 @@
+import re
+
 import numpy as np
 import pytest
 import torch
-from support import dictionary_for
+from support import dictionary_for, snakemake
 
 from innersearch import Controller, Dfs, Greedy
 from innersearch.experiments.claims.constructions.audit import allowed
+from innersearch.experiments.claims.learning.population import ranked_trees
 from innersearch.experiments.claims.learning.rollouts import measure
 from innersearch.experiments.claims.separation import walks
 from innersearch.experiments.separation.simulate import separation
@@ -52,3 +55,21 @@ def test_the_walks_on_noisy_trees_come_from_the_weights(monkeypatch):
     monkeypatch.setattr(walks, "Controller", without_the_last_head)
     walked = walks.noisy_walks(seed=3, zetas=[0.4], depths=[3], trials=3)
     assert not walked[["greedy_as_simulated", "dfs_as_simulated"]].any(axis=None)
+
+
+def test_the_population_holds_each_ordered_tree_once_and_the_wide_ones_last():
+    def brackets(tree, node):
+        return f"({''.join(brackets(tree, child) for child in tree.children(node))})"
+
+    trees = ranked_trees(seed=0)
+    # Of the 132 ordered trees of 7 nodes, 6 have a family of 5 and one a family of 6.
+    assert len({brackets(tree, tree.root) for tree in trees}) == len(trees) == 132 - 7
+    widest = [np.bincount(tree.parents).max() for tree in trees]
+    assert widest == sorted(widest)
+    assert min(tree.reward_gap for tree in trees) >= 0.5 - 1e-9
+
+
+def test_figure_1s_verdict_needs_only_the_grids_smallest_models(tmp_path):
+    output = snakemake(tmp_path, "results/paper/claims.csv", "-n", config=["use=paper"]).stdout
+    models = re.findall(r"output: results/sensitivity\+\S+/models/n-(\d+)", output)
+    assert models == ["16"] * 16

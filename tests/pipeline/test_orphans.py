@@ -73,3 +73,10 @@ def test_without_locks_a_run_warns_and_a_second_one_takes_over(toy):
     assert first.wait() == 2
     assert "is not what this run asked for" in (toy.home / "output").read_text()
     assert "200" in (toy.folder / "figures/smoke/picture.png").read_text()
+
+
+def test_a_job_that_is_killed_says_so_in_its_log(toy):
+    run, job = toy.start("whole")
+    os.kill(job, signal.SIGKILL)
+    assert run.wait() == 1
+    assert "was killed" in (toy.folder / "logs/smoke/seed-0/whole.log").read_text()

@@ -40,12 +40,12 @@ def test_the_claims_and_the_report(everything):
     claims = pd.read_csv(everything / "results/smoke/claims.csv")
     assert ", ".join(claims["claim"]) == (
         "Lemma A.1, Theorem 3.1, Theorem 3.2, Theorem 3.3, Theorem 4.1, Theorem 5.1, "
-        "Corollary 5.2, Proposition B.18, Lemma C.1, Theorem E.1, "
+        "Corollary 5.2, Proposition B.18, Lemma C.1, Lemma C.2, Theorem E.1, "
         "Theorem E.2, Figure 1 left, Figure 1 right"
     )
     verdicts = claims.set_index("claim")["verdict"]
     assert list(verdicts[["Theorem 3.2", "Theorem 4.1"]]) == ["reproduced", "inconclusive"]
-    assert "differs" not in set(verdicts)
+    assert list(verdicts.index[verdicts == "differs"]) == ["Lemma C.2"]
     snakemake(everything, "claims", "--report", everything / "report.html")
     page = (everything / "report.html").read_text()
     assert all(text in page for text in ("Proposition B.18", "softmax-tail bound", "theorems.png"))

@@ -93,6 +93,7 @@ TREE = nested({"reward": 2}, {"reward": 5})
         (".graphml", graphml("reward")),
         (".xml", graphml("weight", default="<default>5</default>")),
         (".yaml", yaml("reward")),
+        (".yaml", yaml("reward").replace("5", ".inf")),
         (
             ".yml",
             "- {id: home, parent: ~}\n- &a {id: bus, parent: home}\n- {<<: *a, id: bike, value: 1}",
@@ -154,6 +155,8 @@ def test_a_named_reward_goes_before_the_usual_one(saved, capsys):
         (".json", nested({"reward": 1, "data": {"reward": 2}}, {}), "'data.reward' is 2"),
         (".gexf", '<?xml version="1.0"?>\n<gexf></gexf>', "we do not read GEXF"),
         (".gml", "graph [\n  node [ id 0 ]\n]", "we do not read GML"),
+        (".json", {"name": "r", "children": {"a": {"reward": 1}}}, "children are not a list"),
+        (".yaml", "name: !!python/tuple [1]", "safe_dump"),
         (".pkl", "x", r"we do not read \.pkl"),
         (".dot", "digraph { a -> }", "not DOT"),
         (".dot", "digraph { a -> b }\ndigraph { a -> c }", "one graph"),
@@ -217,6 +220,13 @@ def test_awkward_names_survive(tmp_path):
     drawn.write(tmp_path / "c.dot")
     for path in tmp_path.iterdir():
         assert solve(path).walk[1::2] == NAMES, path
+
+
+def test_an_edges_label_is_not_its_childs(tmp_path):
+    graph = nx.DiGraph([(0, 1, {"label": "2"}), (0, 2, {"label": "5"})])
+    graph.add_nodes_from([(0, {"label": "home"}), (1, {"label": "bus"}), (2, {"name": "bike"})])
+    nx.write_graphml(graph, tmp_path / "a.graphml")
+    assert solve(tmp_path / "a.graphml", reward="label", goal="bike").walk == ["0", "2"]
 
 
 def test_labels_that_repeat_stay_labels(saved):

@@ -1,5 +1,5 @@
 import random
-from copy import deepcopy
+from copy import copy, deepcopy
 from decimal import Decimal
 from fractions import Fraction
 from itertools import count
@@ -179,3 +179,12 @@ def test_exact_scores_keep_all_their_digits(kind):
 def test_a_huge_integer_gets_its_page(tmp_path):
     explore(0, lambda _: [10**5000, (10**5000,)], score=lambda _: 10**5000, html=tmp_path / "page")
     assert "integer of 16,610 bits" in (tmp_path / "page").read_text()
+
+
+def test_a_shallow_copy_gets_a_warning():
+    def expand(board):
+        child = copy(board)
+        child.moves.append(1)
+        return [child]
+
+    assert "copy.deepcopy" in explore(Board(), expand, max_nodes=3).notes[1]

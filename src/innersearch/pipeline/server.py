@@ -31,7 +31,9 @@ def submit() -> int:
             job.main(request)
         socket.send_fds(server, [b"."], OUTPUT_STREAMS)
         server.sendall(json.dumps([request, dict(os.environ)]).encode() + b"\n")
-        return int(server.recv(1) != b"0")
+        if not (status := server.recv(1)):
+            print("innersearch: the job was killed, perhaps for lack of memory", file=sys.stderr)
+        return int(status or 1)
 
 
 def serve(listener: socket.socket) -> None:
@@ -51,7 +53,10 @@ def serve(listener: socket.socket) -> None:
                 for stream, number in zip(streams, OUTPUT_STREAMS, strict=True):
                     os.dup2(stream, number)
                 os.environ.update(environment)
-                job.main(request, report_to=client)
+                try:
+                    job.main(request, report_to=client)
+                finally:  # it comes back only if it fails
+                    client.send(b"1")
             for stream in streams:
                 os.close(stream)
 

@@ -107,6 +107,7 @@ def _compare(
     broken = [
         fault for side in (first, other) for name in shared for fault in side.broken.get(name, [])
     ]
+    broken += [*_cut_short(first, other, catalogue), *_cut_short(other, first, catalogue)]
     if broken:
         verdict = "broken"
     elif any(cell["differs"] or cell["standing_out"] for cell in cells):
@@ -130,6 +131,15 @@ def _compare(
         "edited": [str(path) for path in (*first.edited, *other.edited)],
         "cells": cells,
     }
+
+
+def _cut_short(own: Samples, rest: Samples, catalogue: Catalogue) -> Iterator[str]:
+    """Other settings may give other rows, but an edit that leaves fewer has lost some."""
+    for name in _whole_tables(own, rest):
+        ours, theirs = (rows_of(side.tables[name], catalogue[name]) for side in (own, rest))
+        if lost := len(theirs.difference(ours)):
+            for file in (file for file in own.tables[name] if file in own.edited):
+                yield f"{file} was edited, and lacks {lost:,} rows that {rest.path} has"
 
 
 def _left_out(own: Samples, rest: Samples, catalogue: Catalogue) -> Iterator[str]:

@@ -15,6 +15,7 @@ from innersearch.results.comparison import read_table, require_folder, seed_fold
 from innersearch.results.keys import Catalogue, Table
 from innersearch.results.wholeness import faults
 
+NORMAL_95 = stats.norm.ppf(0.975)
 SMALLEST = 1e-12  # a smaller error is arithmetic's, and counts as this
 LEAST_LOG_NOISE = 0.002  # so that a change of under about 1% never counts
 
@@ -51,7 +52,13 @@ def read_samples(path: Path, catalogue: Catalogue, only: Collection[Path] | None
             settings, seeds = settings | shared, seeds | drawn
             edited += filter(provenance.is_edited, files)
             broken[name] = list(faults(tables[name], table, _never_written(tables[name], table)))
-            absent[name] = [file.parent.name for file in candidates if file not in files]
+            missing = [file for file in candidates if file not in files]
+            broken[name] += [
+                f"{file} is missing, though its provenance is there"
+                for file in missing
+                if provenance.read(file)
+            ]
+            absent[name] = [file.parent.name for file in missing]
     if not tables:
         raise InputError(f"{path}: no tables; expected results/VARIANT or results/VARIANT/seed-N")
     return Samples(path, tables, settings, frozenset(seeds), tuple(edited), broken, absent)
@@ -120,10 +127,11 @@ def _variance(frame: pd.DataFrame, table: Table, column: str) -> pd.Series:
         if out_of == "sample":
             return 1 / (4 * rows.size())
         if isinstance(out_of, str):
-            return 1 / (4 * frame[out_of])
+            return 1 / (4 * frame[out_of].groupby(table.keys).sum())
         return pd.Series(1 / (4 * out_of), rows.size().index)
     error = rows.sem()
     if f"{column}_high" in frame:
-        error = (frame[f"{column}_high"] - rows.mean()) / stats.norm.ppf(0.975)
+        error = (frame[f"{column}_high"].groupby(table.keys).mean() - rows.mean()) / NORMAL_95
     relative = error / rows.mean().clip(lower=SMALLEST)
-    return relative.fillna(0).clip(lower=LEAST_LOG_NOISE) ** 2
+    # No mean of positive numbers is less sure than 1, and a wrong interval must not say so.
+    return relative.fillna(0).clip(LEAST_LOG_NOISE, 1) ** 2

@@ -95,6 +95,12 @@ def _contents(part: Any, depth: int) -> object:
     return hash(part) if isinstance(part, int | float | str) else id(part)
 
 
+def containers(state: Hashable) -> dict[int, object]:
+    """The contents of the lists and arrays that are its attributes, by their ids."""
+    parts = getattr(state, "__dict__", {}).values()
+    return {id(x): _contents(x, depth=2) for x in parts if isinstance(x, list | set | np.ndarray)}
+
+
 def changed_in_place(state: Hashable) -> InputError:
     return InputError(
         f"the state {shown(state)} was changed after it was stored; copy a state before you change "

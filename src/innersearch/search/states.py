@@ -47,6 +47,7 @@ class States:
         self._expand, self._score, self._known = expand, score, {root}
         self.nodes = {1: Node(root, DUMMY)}
         self.repeats = 0
+        self.shares_a_changed_part = False  # it may be a cache, and so is no error
 
     @property
     def has_room(self) -> bool:
@@ -90,6 +91,7 @@ class States:
         call = f"expand({shown(state)})"
         # Holding each object keeps its id from being used again.
         seen = {id(state): (state, answers.likeness(state))}
+        before = answers.containers(state)
         for count, child in enumerate(answers.as_states(self._expand(state), state), 1):
             answers.require_state(child, f"a state from {call}")
             now = answers.likeness(child)
@@ -107,4 +109,9 @@ class States:
                 )
         for node in (parent, *new):
             node.require_unchanged()
+        changed = {
+            key for key, now in answers.containers(state).items() if before.get(key, now) != now
+        }
+        if changed and any(changed & answers.containers(node.state).keys() for node in new):
+            self.shares_a_changed_part = True
         return new

@@ -92,6 +92,11 @@ def search_states(
     notes = [ending.limit] if ending.limit else []
     if states.repeats:
         notes.append(f"{states.repeats:,} proposals were skipped, since their states were known.")
+    if states.shares_a_changed_part:
+        notes.append(
+            "Warning: expand changed a list, set or array that a state shares with its children. "
+            "Unless that is meant, copy the state with copy.deepcopy."
+        )
     if run.first_wrong:
         notes.append(f"The model left the teacher's walk: {run.first_wrong}.")
     return Exploration(

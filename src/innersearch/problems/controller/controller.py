@@ -157,7 +157,10 @@ class Controller(Walker):
             step_limit=step + 1,
         )
         if not 0 <= step < len(read):
-            raise InputError(f"the walk makes no prediction from step {step}")
+            raise InputError(
+                f"the walk makes no prediction from step {step}; its last is from the step before "
+                "it ends, and the first is step 0"
+            )
         tracer = Tracer(self._parts, self._ablations, overwrite)
         for tokens in read:
             tracer.append(tokens)

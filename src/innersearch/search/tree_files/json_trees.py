@@ -179,6 +179,11 @@ def _keyed(node: Any) -> dict[str, Any]:
     return keyed
 
 
+def _is_one_node(children: dict[str, Any]) -> bool:
+    """And not several that are keyed by their names."""
+    return any(_spelt(key) in {*_KNOWN_KEYS, *json_fields.OWN_FIELDS} for key in children)
+
+
 def _node(node: dict[str, Any]) -> Node:
     fields: dict[str, str] = {}
     for role, keys in _KEYS.items():
@@ -189,7 +194,7 @@ def _node(node: dict[str, Any]) -> Node:
             raise InputError(f"node {fields.get('name', '')!r}: its {role} is a list or an object")
         fields[role] = value.strip() if isinstance(value, str) else json.dumps(value)
     children = node.get("children") or node.get("_children") or []
-    if isinstance(children, dict) and _keyed(children).keys() & _KNOWN_KEYS:
+    if isinstance(children, dict) and _is_one_node(children):
         children = [children]
     if not isinstance(children, list):
         raise InputError(

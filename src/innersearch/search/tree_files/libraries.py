@@ -1,6 +1,7 @@
 """DOT, GraphML and YAML. A library parses each, once it is sure that a small file stays small."""
 
 import re
+from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any
 
@@ -19,6 +20,8 @@ _DRAWING = {
     "arrowsize",
     "fontsize",
     "height",
+    "labelangle",
+    "labeldistance",
     "margin",
     "minlen",
     "penwidth",
@@ -45,10 +48,7 @@ def read_dot(text: str, reward: str | None = None) -> NamedTree:
 
     nodes = {str(node): fields(node, drawn.node_attr) for node in drawn}
     edges = [(str(edge[0]), str(edge[1]), fields(edge, drawn.edge_attr)) for edge in drawn.edges()]
-    for _, _, each in edges:
-        if "label" in each:  # it is no label of the child, but it may be a reward
-            each["edge label"] = each.pop("label")
-            reward = "edge label" if reward == "label" else reward
+    reward = _set_edge_labels_apart([each for _, _, each in edges], reward)
     labels = {node: _dot_label(each.pop("label", r"\N"), node) for node, each in nodes.items()}
     are_names = len(set(labels.values())) == len(labels) and reward != "label"
     name = labels if are_names else {node: node for node in nodes}
@@ -58,6 +58,15 @@ def read_dot(text: str, reward: str | None = None) -> NamedTree:
         graph.add_nodes_from([(name[node], each | label)])
     graph.add_edges_from((name[parent], name[child], each) for parent, child, each in edges)
     return objects.from_graph(graph, reward, refuses=False)
+
+
+def _set_edge_labels_apart(edges: Iterable[dict[str, Any]], reward: str | None) -> str | None:
+    """One is no label of the child, but it may be the reward. Returns what `reward` then means."""
+    for fields in edges:
+        if "label" in fields:
+            fields["edge label"] = fields.pop("label")
+            reward = "edge label" if reward == "label" else reward
+    return reward
 
 
 def _dot_label(written: str, node: str) -> str:
@@ -105,6 +114,10 @@ def read_graphml(text: str, reward: str | None = None) -> NamedTree:
     for default, every in parts.items():
         for fields in every:
             fields.update(graph.graph.get(default, {}) | fields)
+    for fields in graph.nodes.values():
+        if "name" in fields:  # as igraph writes it, beside ids that mean nothing
+            fields.setdefault("label", fields.pop("name"))
+    reward = _set_edge_labels_apart(graph.edges.values(), reward)
     return objects.from_graph(graph, reward, refuses=False)
 
 
@@ -115,7 +128,11 @@ def read_yaml(text: str, reward: str | None = None) -> NamedTree:
     class AsWritten(SafeConstructor):
         """So that `007` and `no` stay names, and rewards keep all their digits."""
 
-    for kind in ("bool", "float", "int", "timestamp"):
+        def construct_float(self, node: Any) -> str:
+            return re.sub(r"(?i)\.(inf|nan)$", r"\1", node.value)
+
+    AsWritten.add_constructor("tag:yaml.org,2002:float", AsWritten.construct_float)
+    for kind in ("bool", "int", "timestamp"):
         AsWritten.add_constructor(f"tag:yaml.org,2002:{kind}", AsWritten.construct_yaml_str)
     if len(text) > MOST_YAML_CHARACTERS:
         raise InputError(
@@ -132,6 +149,10 @@ def read_yaml(text: str, reward: str | None = None) -> NamedTree:
                 raise InputError("its aliases would blow it up; write the nodes out")
             content = yaml.constructor.construct_document(document)
     except YAMLError as error:
+        if "python/" in str(error):
+            raise InputError(
+                "it holds Python objects; write plain values, with safe_dump"
+            ) from None
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         raise InputError(
             f"{f'line {mark.line + 1}: ' if mark else ''}not YAML: {problem}"
