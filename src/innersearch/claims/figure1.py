@@ -36,8 +36,8 @@ def left(tables: Tables) -> Finding:
         measured += f" The model's own last FFN is exact from {exact:g} on."
     if len(found := tables["thresholds"]["threshold"].dropna()):
         measured += (
-            f" Over {len(found)} other dictionaries, recovery starts between {found.min():.1f} "
-            f"and {found.max():.1f}."
+            f" With {len(found)} other dictionaries recovery starts at {found.min():.1f}, and that "
+            f"moves by {found.max() - found.min():.1f} between them."
         )
     if not at_most(sweep["error"], sweep["bound"]).all():
         return "partly", f"{measured} The error exceeds the bound somewhere."

@@ -53,7 +53,7 @@ def minimisers_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
             figure,
             "Every value is a sum over the population. In (a) a line is the median of the training "
             "sets, and a band reaches from the best to the worst. In (b) a dot is a model, and "
-            "those that never fail lie on the lower edge.",
+            "those that never fail lie in the grey strip.",
         )
 
 
@@ -73,8 +73,9 @@ def _draw_failures(axes: Axes, checks: pd.DataFrame) -> None:
     dots = checks.assign(failure=checks["failure"].clip(lower=edge))
     looks = {"legend": False, "alpha": 0.7, "s": 18, **style.BY_PROBLEM}
     sns.scatterplot(dots, x="control_risk", y="failure", ax=axes, **looks)
-    risks = [edge / 8, 1 / 8, max(checks["control_risk"].max(), 1)]
-    axes.plot(risks, [edge, 1, 1], color="0.3", linestyle="--", label="Theorem 5.1's bound")
+    risks = [4 * edge / 8, 1 / 8, max(checks["control_risk"].max(), 1)]
+    axes.axhspan(edge / 2, 2 * edge, color="0.93", linewidth=0, zorder=0)
+    axes.plot(risks, [4 * edge, 1, 1], color="0.3", linestyle="--", label="Theorem 5.1's bound")
     axes.legend(loc="upper left")
     axes.set(title="(b) Failures against the bound", xscale="log", yscale="log")
     axes.set(xlabel="Control risk", ylabel="Chance that a walk fails")
