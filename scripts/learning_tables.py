@@ -71,12 +71,17 @@ def failures() -> str:
 
 def learning_speed() -> str:
     rows = pd.read_csv(REFERENCE / "benchmarks/learning_speed.csv")
-    names = {"evaluate": "`evaluate`, for each tree", "training_step": "A training step"}
+    names = {
+        "evaluate": "`evaluate`, for each tree",
+        "figure1_step": "A training step of Figure 1",
+        "training_step": "A training step of `learn`",
+    }
     columns = {
         "Work": rows["work"].map(names),
         "Milliseconds": (1000 * rows["seconds"]).map(three_digits),
         "The plain way": (1000 * rows["plain_seconds"]).map(three_digits),
         "Ratio": rows["ratio"].map("{:.2f}".format),
+        "Its arithmetic alone": (1000 * rows["arithmetic_seconds"]).map(three_digits),
     }
     return markdown(pd.DataFrame(columns))
 

@@ -64,5 +64,5 @@ def pytest_addoption(parser):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "everything" in item.fixturenames:
+        if "smoke" in item.fixturenames:  # `everything` and `copy` rest on it
             item.add_marker("stages")

@@ -40,6 +40,7 @@ def test_what_starts_a_run_imports_nothing_slow(module):
     assert not {"torch", "seaborn", "pandas", "scipy"} & set(loaded)
 
 
+@pytest.mark.stages
 def test_the_worked_example_adds_a_stage(tmp_path):
     checkout = copy_checkout(tmp_path)
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")

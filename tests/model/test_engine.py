@@ -3,11 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from support import WIDTH, fitted, random_model, trees
+from support import WIDTH, fitted, random_model, released, trees
 
+from innersearch import Controller, random_trees
 from innersearch.model.engine import Engine
 from innersearch.model.reference import Reference
-from innersearch.model.transformer import Affine, Transformer
+from innersearch.model.transformer import Affine, HeadWeights, Transformer
 from innersearch.problems.dfs import Dfs
 
 
@@ -84,3 +85,13 @@ def test_the_reference_follows_the_definition_token_by_token():
                 weights
             )
         assert output == pytest.approx(ffn(model.ffns[1], total))
+
+
+@pytest.mark.parametrize("softness", [1, 0.01])
+def test_a_trained_model_with_a_soft_head_on_more_tokens_than_a_block(softness):
+    model = Controller.load(released("dfs"))
+    score, value = model.weights.heads["0a"]
+    weights = model.weights.with_head("0a", HeadWeights(softness * score, value))
+    tokens, _ = model.format.teacher_forced(random_trees(1, 50)[0], model.dictionary)
+    expected = Reference(weights).predict(tokens, len(tokens) - 2)
+    np.testing.assert_allclose(Engine(weights).predict(tokens, 120)[-3:], expected, atol=1e-8)

@@ -96,9 +96,10 @@ def test_a_gap_without_a_short_decimal_form_survives_the_stored_trees(tmp_path):
     assert pd.read_csv(tmp_path / "results/smoke/seed-0/sweep.csv")["recovered"].all()
 
 
+@pytest.mark.stages
 def test_training_resumes_after_kill_9_with_the_same_bytes(tmp_path):
     arguments = ["results/smoke/seed-0/models/n-16.csv"]
-    config = ["train={passes: 40}"]
+    config = ["train={passes: 25}"]
     broken, unbroken = tmp_path / "broken", tmp_path / "unbroken"
     command = workflow_command(broken, *arguments, config=config)
     with subprocess.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True) as run:

@@ -7,7 +7,7 @@ from innersearch.results.intervals import mean_interval, share_interval
 
 def test_intervals_equal_scipys():
     values = [1.0, 2.5, 2.0, 7.0]
-    assert mean_interval(values) == pytest.approx(
+    assert mean_interval(values, -np.inf, np.inf) == pytest.approx(
         stats.ttest_1samp(values, 0).confidence_interval()
     )
     for hits in (0, 3, 10):

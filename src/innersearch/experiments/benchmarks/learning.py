@@ -1,4 +1,4 @@
-"""A training step and `evaluate`, each beside the plain way to do the same work."""
+"""Training steps and `evaluate`, each beside the plain way, and a step beside its arithmetic."""
 
 import time
 from collections.abc import Callable
@@ -6,25 +6,33 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import torch
 from threadpoolctl import threadpool_limits
 from torch import Tensor
+from torch.utils.flop_counter import FlopCounterMode
 
 from innersearch.experiments.jobs import TableFile, WeightsFile
 from innersearch.experiments.schema import Settings
+from innersearch.experiments.train.scoring import dfs_trajectories
+from innersearch.experiments.train.settings import Train
 from innersearch.learning.method.curriculum import DIMENSION, Curriculum
 from innersearch.learning.method.pools import PREFIXES_OF_A_TREE, TREES_IN_BATCH, Pool
 from innersearch.learning.training import Optimisation, prepare, seeded, train
 from innersearch.measuring.evaluation import evaluate
+from innersearch.networks.bilinear import BilinearConfig, BilinearController
 from innersearch.networks.distinct import Conditions
+from innersearch.networks.prefixes import NumberedTokens
 from innersearch.networks.tied import TiedConfig, TiedController
 from innersearch.plumbing.randomness import stream
 from innersearch.problems.catalogue import problem_named
 from innersearch.problems.controller import Controller
 from innersearch.results.tables import write_table
 from innersearch.search.codes import scrambled_code
+from innersearch.search.dictionaries import draw_dictionary
 from innersearch.search.sampling import random_trees
+from innersearch.search.trees import complete_tree
 
-NODES, TURNS = 12, 3
+NODES, TURNS, LARGE = 12, 3, 768
 Work = Callable[[], object]
 
 
@@ -51,6 +59,42 @@ def training_steps(steps: int) -> tuple[Work, Work]:
     return partial(training, shared), partial(training, plain)
 
 
+def figure1_steps(steps: int) -> tuple[Work, Work]:
+    """At the default settings. The plain one computes every token of each prefix."""
+    settings, rng = Train(), stream(0, "benchmarks", "figure1")
+    trees = [complete_tree(settings.branching, settings.levels, rng) for _ in range(32)]
+    dictionary = draw_dictionary(settings.nodes, settings.dimension, settings.epsilon, rng)
+    walks = dfs_trajectories(trees, dictionary)
+    numbered, (_, length, width) = NumberedTokens(walks.tokens), walks.targets.shape
+    with seeded(rng):
+        config = BilinearConfig(width, settings.layers, settings.heads, settings.ffn_width)
+        model = BilinearController(config)
+
+    def loss_at(step: int, is_plain: bool) -> Tensor:
+        tree, place = (
+            torch.tensor(rng.integers(n, size=settings.batch_size)) for n in (32, length)
+        )
+        if is_plain:
+            predicted = model(walks.tokens[tree], walks.first + place)
+        else:
+            predicted = model.after(numbered.prefixes(tree, walks.first + place))
+        return walks.squared_error(predicted, walks.targets[tree, place]).mean()
+
+    training = partial(train, model, steps=steps, how=Optimisation(rate=1e-3), label="benchmarks")
+    return partial(training, partial(loss_at, is_plain=False)), partial(
+        training, partial(loss_at, is_plain=True)
+    )
+
+
+def arithmetic_seconds(work: Work) -> float:
+    """What its matrix products would take, at the rate that this machine reaches on large ones."""
+    with FlopCounterMode(display=False) as counter:
+        work()
+    square = torch.ones(LARGE, LARGE)
+    rate = 2 * LARGE**3 / min(_seconds(lambda: square @ square) for _ in range(10))
+    return counter.get_total_flops() / rate
+
+
 def evaluations(controller: Controller, count: int) -> tuple[Work, Work]:
     trees = random_trees(count, NODES)
     return partial(evaluate, controller, trees), lambda: [controller.run(tree) for tree in trees]
@@ -67,13 +111,15 @@ def learning_speed_table(settings: Settings, inputs: WeightsFile, outputs: Table
     repeats, rows = settings.benchmarks.repeats, []
     pairs = {
         "evaluate": evaluations(Controller.load(inputs.weights), repeats),
+        "figure1_step": figure1_steps(repeats),
         "training_step": training_steps(repeats),
     }
     with threadpool_limits(1):
         for name, pair in pairs.items():
             turns = [[_seconds(work) / repeats for work in pair] for _ in range(TURNS)]
             ours, plain = np.min(turns, axis=0)
-            rows.append(
-                {"work": name, "seconds": ours, "plain_seconds": plain, "ratio": ours / plain}
-            )
+            row = {"work": name, "seconds": ours, "plain_seconds": plain, "ratio": ours / plain}
+            if name.endswith("_step"):
+                row["arithmetic_seconds"] = arithmetic_seconds(pair[0]) / repeats
+            rows.append(row)
     write_table(outputs.table, pd.DataFrame(rows))
