@@ -18,6 +18,7 @@ set-resources:
   discovery_part: {mem_mb: 2000, runtime: 60}
   game24_table: {mem_mb: 3000, runtime: 30}
   general_model: {mem_mb: 2000, runtime: 60}
+  minimiser_row: {mem_mb: 2000, runtime: 30}
   noisy_walks_table: {mem_mb: 2000, runtime: 30}
   ordinary_model: {mem_mb: 2000, runtime: 60}
   peers_table: {mem_mb: 3000, runtime: 30}
