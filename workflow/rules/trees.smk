@@ -7,6 +7,7 @@ rule sweep_trees:
         trees="results/{variant}/seed-{seed}/trees/sweep.csv",
     log:
         "logs/{variant}/seed-{seed}/sweep_trees.log",
+    priority: FIRST
     params:
         **job("trees.rewards.sweep_trees"),
     shell:
@@ -18,6 +19,7 @@ rule sweep_dictionary:
         dictionary="results/{variant}/seed-{seed}/trees/sweep-dictionary.csv",
     log:
         "logs/{variant}/seed-{seed}/sweep_dictionary.log",
+    priority: FIRST
     params:
         **job("trees.dictionaries.sweep_dictionary"),
     shell:
