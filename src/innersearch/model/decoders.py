@@ -176,8 +176,8 @@ class Running:
         weights = exponentiate(scores)
         masses = weights.sum(axis=-1, keepdims=True)
         self._log_mass.append((peaks + np.log(masses[..., 0], dtype=np.float64)).T, count)
-        mixed = (weights / masses).reshape(count * self._heads, -1) @ self._inputs.filled.T
-        self._means.append(self._model.each_value @ mixed.reshape(count, -1).T, count)
+        mixed = self._inputs.filled @ (weights / masses).transpose(1, 2, 0)  # [head, p, query]
+        self._means.append(self._model.each_value @ mixed.reshape(-1, count), count)
 
     def _add_source(self, scores: np.ndarray, values: np.ndarray) -> np.ndarray:
         """From [head, old query] and [head, p]. Returns which of those queries it has changed."""
