@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel
 
-KINDS = {"integer": "whole number", "number": "number", "string": "text"}
+KINDS = {"integer": "integer", "number": "number", "string": "text"}
 BOUNDS = {
     ">": ("exclusiveMinimum", "gt"),
     "≥": ("minimum", "ge"),
@@ -18,13 +18,12 @@ def settings_table(section: type[BaseModel]) -> pd.DataFrame:
     rows = [
         (
             f"`{name}`",
-            f"`{field['default']}`".replace("'", "").replace("None", "null"),
             _accepts(field),
-            field["description"],
+            " ".join(field["description"].split()),
         )
         for name, field in section.model_json_schema()["properties"].items()
     ]
-    return pd.DataFrame(rows, columns=["Setting", "Default", "Accepts", "Meaning"])
+    return pd.DataFrame(rows, columns=["Setting", "Accepts", "Meaning"])
 
 
 def _accepts(field: dict[str, Any]) -> str:
@@ -34,10 +33,9 @@ def _accepts(field: dict[str, Any]) -> str:
         return f"{_accepts(field['anyOf'][0])}, or null"
     if "items" in field:
         return f"list: {_accepts(field['items'])}"
-    limits = [
-        f"{sign} {field[key]:,.10g}"
-        for sign, keys in BOUNDS.items()
-        for key in keys
-        if key in field
-    ]
-    return " ".join([KINDS[field["type"]], " and ".join(limits)]).strip()
+    limits = {sign: field[key] for sign, keys in BOUNDS.items() for key in keys if key in field}
+    if limits.keys() == {"≥", "≤"}:
+        span = f"{limits['≥']:,.10g}–{limits['≤']:,.10g}"
+    else:
+        span = ", ".join(f"{sign} {value:,.10g}" for sign, value in limits.items())
+    return f"{KINDS[field['type']]} {span}".strip()

@@ -9,15 +9,15 @@ import subprocess
 import sys
 from collections.abc import Callable
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import learning_tables
+import networkx as nx
 import pandas as pd
-from doc_tables import BUDGET, REFERENCE, ROOT, markdown, three_digits
+import verdict_tables
+from doc_numbers import numbers
+from doc_tables import REFERENCE, ROOT, all_seeds, markdown
 from settings_page import settings_table
 
-from innersearch import BestFirst, Controller, Dfs, Policy
-from innersearch.claims import paper
 from innersearch.experiments.benchmarks.figure import EVALUATORS
 from innersearch.experiments.catalogue import TABLES
 from innersearch.experiments.schema import Settings
@@ -27,39 +27,18 @@ from innersearch.plumbing.files import write_whole
 from innersearch.results import provenance
 from innersearch.results.across_seeds import compare_across_seeds
 from innersearch.results.seed_samples import read_samples
-from innersearch.results.tables import read_seeds
 
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-
-
-def claims(*columns: str) -> str:
-    table = pd.read_csv(REFERENCE / "claims.csv")[list(columns)]
-    return markdown(table.rename(columns=str.capitalize))
-
-
-def convergence() -> str:
-    walks = pd.read_csv(REFERENCE / "seed-0/rollouts.csv").query("training == 'converged'")
-    table = pd.read_csv(REFERENCE / "seed-0/convergence.csv").merge(walks, on="n_train")
-    names = {
-        "train_accuracy": "Training accuracy",
-        "test_accuracy": "Test accuracy",
-        "walk_success": "Exact walks",
-        "control_risk": "Control risk",
-    }
-    rows = table.set_index("n_train")[list(names)].rename(columns=names).map("{:.3g}".format).T
-    return markdown(rows.rename_axis("N").reset_index())
+NUMBER = re.compile(r"(<!--(\w+)-->).*?(<!--/-->)")
 
 
 def learning() -> str:
-    by_size = read_seeds(sorted(REFERENCE.glob("seed-*/learning.csv"))).groupby("n_train")
+    by_size = all_seeds("learning").groupby("n_train")
     rows = {
-        "Test accuracy, mean of the seeds": by_size["test_accuracy"].mean().map("{:.3f}".format),
-        "Lowest seed": by_size["test_accuracy"].min().map("{:.3f}".format),
-        "Highest seed": by_size["test_accuracy"].max().map("{:.3f}".format),
-        "Training accuracy, mean": by_size["train_accuracy"].mean().map("{:.3f}".format),
-        "The paper's test accuracy": pd.Series(paper.TEST_ACCURACY).map("{:.2f}".format),
+        "Mean test accuracy": by_size["test_accuracy"].mean().map("{:.3f}".format),
+        "Mean training accuracy": by_size["train_accuracy"].mean().map("{:.3f}".format),
     }
-    return markdown(pd.DataFrame(rows).fillna("").T.rename_axis("N").reset_index())
+    return markdown(pd.DataFrame(rows).T.rename_axis("N").reset_index())
 
 
 def noticed() -> str:
@@ -74,18 +53,6 @@ def noticed() -> str:
         for column, name in names.items()
     }
     return markdown(pd.DataFrame(rows).T.rename_axis("N").reset_index())
-
-
-def sweep() -> str:
-    by_radius = pd.read_csv(REFERENCE / "seed-0/sweep.csv").groupby("lambda_b")
-    rows = {
-        "Mean error": by_radius["error"].mean().map("{:.3g}".format),
-        "Bound": by_radius["bound"].mean().map("{:.3g}".format),
-        "Recovered, of 30": by_radius["recovered"].sum(),
-        "Exact, of 30": by_radius["exact"].sum(),
-    }
-    table = pd.DataFrame(rows).loc[[16, 20, 24.5, 25, 30, 31, 40, 60]].rename("{:g}".format)
-    return markdown(table.T.rename_axis("Λ_B").reset_index())
 
 
 def budget() -> str:
@@ -103,16 +70,10 @@ def budget() -> str:
     return markdown(pd.DataFrame(rows).map("{:.3g}".format).T.rename_axis("d").reset_index())
 
 
-def best_first() -> str:
-    bounds: dict[str, Any] = {"nodes": 100, "dimension": 64, "reward_bound": 50, "reward_gap": 1}
-    policies: dict[str, Policy] = {"Best-first": BestFirst(**bounds), "DFS": Dfs(**bounds)}
-    rows = {name: Controller(policy).budget()._asdict() for name, policy in policies.items()}
-    table = pd.DataFrame(rows).T[list(BUDGET)].rename(columns=BUDGET).map(three_digits)
-    return markdown(table.rename_axis("Policy").reset_index())
-
-
 def timings() -> str:
     table = pd.read_csv(REFERENCE / "benchmarks/timings.csv")
+    is_largest = table["nodes"] == table.groupby("evaluator")["nodes"].transform("max")
+    table = table[is_largest | (table["nodes"] == 5461)]
     columns = {
         "Work": table["evaluator"].map(EVALUATORS | {"explore": "`explore`"}),
         "Nodes": table["nodes"].map("{:,}".format),
@@ -126,7 +87,7 @@ def timings() -> str:
 
 
 def peers() -> str:
-    table = pd.read_csv(REFERENCE / "benchmarks/peers.csv")
+    table = pd.read_csv(REFERENCE / "benchmarks/peers.csv").query("nodes == nodes.max()")
     columns = {
         "Runtime": table["runtime"].replace("engine", "Our engine"),
         "Nodes": table["nodes"],
@@ -135,16 +96,6 @@ def peers() -> str:
         "Exact": table["exact"].map({1: "yes", 0: "no"}),
     }
     return markdown(pd.DataFrame(columns))
-
-
-def game24() -> str:
-    by_policy = pd.read_csv(REFERENCE / "seed-0/game24.csv").groupby("policy")
-    columns = {
-        "Solved": by_policy["solved"].agg(lambda solved: f"{solved.sum()} of {len(solved)}"),
-        "Median visits": by_policy["visits"].median().map("{:,.0f}".format),
-        "Most visits": by_policy["visits"].max().map("{:,}".format),
-    }
-    return markdown(pd.DataFrame(columns).rename_axis("Policy").reset_index())
 
 
 def settings() -> str:
@@ -156,43 +107,47 @@ def settings() -> str:
     return "\n".join(parts)
 
 
-def rules() -> str:
-    """The rule graph, without the targets that only gather files."""
+def stages() -> str:
+    """Which stage reads which, without the arrows that follow from others."""
     with TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "snakemake", "everything", "--directory", folder]
         dot = subprocess.check_output(
             [*command, "--rulegraph"], cwd=ROOT, text=True, stderr=subprocess.DEVNULL
         )
-    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', dot))
-    edges = sorted((names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", dot))
-    lines = [f"    {a} --> {b}\n" for a, b in edges if b != "everything"]
+    stage_of = {
+        rule: path.stem
+        for path in ROOT.glob("workflow/rules/*.smk")
+        for rule in re.findall(r"^rule (\w+):", path.read_text(encoding="utf-8"), re.MULTILINE)
+        if rule not in (path.stem, "summary_table")  # a target, and a rule that all stages share
+    }
+    names = re.findall(r'(\d+)\[label = "(\w+)"', dot)
+    nodes = {number: stage_of[rule] for number, rule in names if rule in stage_of}
+    graph = nx.empty_graph(nodes.values(), nx.DiGraph)
+    for first, second in re.findall(r"(\d+) -> (\d+)", dot):
+        if first in nodes and second in nodes and nodes[first] != nodes[second]:
+            graph.add_edge(nodes[first], nodes[second])
+    arrows = [f"{first} --> {second}" for first, second in nx.transitive_reduction(graph).edges]
+    lines = [f"    {line}\n" for line in (*sorted(arrows), *sorted(nx.isolates(graph)))]
     return f"```mermaid\nflowchart LR\n{''.join(lines)}```\n"
 
 
 GENERATORS: dict[str, Callable[[], str]] = {
-    "verdicts": lambda: claims("claim", "paper", "measured", "verdict"),
-    "criteria": lambda: claims("claim", "criterion", "covers"),
-    "convergence": convergence,
+    "verdict_summary": verdict_tables.summary,
+    "verdicts": verdict_tables.verdicts,
+    "criteria": verdict_tables.criteria,
     "learning": learning,
     "noticed": noticed,
-    "sweep": sweep,
     "budget": budget,
     "timings": timings,
-    "game24": game24,
     "peers": peers,
-    "best_first": best_first,
-    "minimisers": learning_tables.minimisers,
     "discovery": learning_tables.discovery,
-    "restarts": learning_tables.restarts,
-    "failures": learning_tables.failures,
     "learning_speed": learning_tables.learning_speed,
     "proofs": learning_tables.proofs,
     "proof_cases": learning_tables.proof_cases,
     "learned_budget": learning_tables.learned_budget,
-    "larger_trees": learning_tables.larger_trees,
     "shifts": learning_tables.shifts,
     "settings": settings,
-    "rules": rules,
+    "stages": stages,
 }
 
 
@@ -217,10 +172,11 @@ def main() -> int:
     options = parser.parse_args()
     if options.reference:
         copy_reference()
-    stale = False
+    stale, values = False, numbers()
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))):
         old = page.read_text(encoding="utf-8")
         new = BLOCK.sub(lambda block: block[1] + GENERATORS[block[2]]() + block[3], old)
+        new = NUMBER.sub(lambda span: span[1] + values[span[2]] + span[3], new)
         if new != old:
             stale = True
             print(page.relative_to(ROOT))

@@ -132,8 +132,12 @@ def copy_checkout(folder):
     return {"root": folder, "env": {"PYTHONPATH": str(folder / "src")}}
 
 
+def code_blocks(path, language):
+    return re.findall(rf"```{language}\n(.*?)```", path.read_text(encoding="utf-8"), re.DOTALL)
+
+
 def python_blocks(path):
-    return re.findall(r"```python\n(.*?)```", path.read_text(encoding="utf-8"), re.DOTALL)
+    return code_blocks(path, "python")
 
 
 def documented_code(page):
@@ -141,8 +145,7 @@ def documented_code(page):
 
 
 def documented_yaml(page):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(r"```yaml\n(.*?)```", text, re.DOTALL)
+    return code_blocks(ROOT / "docs" / page, "yaml")
 
 
 def recursive_search(tree, node=None, greedy=False):

@@ -35,9 +35,23 @@ def test_every_public_name_exists_and_is_documented(name):
     assert f"`{name}" in (ROOT / "docs/python.md").read_text()
 
 
-def test_the_tree_that_the_readme_solves_is_there():
-    (name,) = set(re.findall(r"innersearch solve (\S+)", (ROOT / "README.md").read_text()))
-    assert innersearch.solve(ROOT / name).walk[:3] == ["home", "station", "harbour"]
+def test_the_manual_stays_short_and_the_readme_lists_all_of_it():
+    readme = (ROOT / "README.md").read_text()
+    pages = {page.name: len(page.read_text().split()) for page in ROOT.glob("docs/*.md")}
+    assert len(readme.split()) <= 1000
+    assert len(readme.split()) + sum(pages.values()) <= 26_000
+    assert {name for name, words in pages.items() if words > 2000} <= {"settings.md"}
+    assert set(re.findall(r"docs/([\w-]+\.md)", readme.partition("## The manual")[2])) == set(pages)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_no_number_on_a_first_page_is_typed_by_hand(page):
+    code, link = r"```.*?```|`[^`]*`", r"\]\([^)]*\)"
+    generated = r"<!-- generated.*?<!-- end -->|<!--\w+-->.*?<!--/-->"
+    names = "Figure 1|ICML 2026"
+    text = (ROOT / page).read_text()
+    prose = re.sub("|".join([code, link, generated, names]), "", text, flags=re.DOTALL)
+    assert re.findall(r".*\d.*", prose) == []
 
 
 def test_every_link_leads_to_a_file_and_a_heading():

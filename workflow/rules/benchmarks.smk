@@ -54,7 +54,6 @@ rule radius_table:
 rule benchmarks_figure:
     input:
         timings=rules.timings_table.output.table,
-        radius=rules.radius_table.output.table,
     output:
         png=reported("figures/{variant}/benchmarks.png"),
         pdf="figures/{variant}/benchmarks.pdf",
@@ -66,10 +65,25 @@ rule benchmarks_figure:
         RUN_JOB
 
 
+rule radius_figure:
+    input:
+        radius=rules.radius_table.output.table,
+    output:
+        png=reported("figures/{variant}/radius.png"),
+        pdf="figures/{variant}/radius.pdf",
+    log:
+        "logs/{variant}/radius_figure.log",
+    params:
+        **job("benchmarks.figure.radius_figure"),
+    shell:
+        RUN_JOB
+
+
 rule benchmarks:
     input:
         every_run(
             *rules.benchmarks_figure.output,
+            *rules.radius_figure.output,
             *rules.peers_table.output,
             *rules.learning_speed_table.output,
         ),

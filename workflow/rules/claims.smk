@@ -242,7 +242,7 @@ rule convergence_figure:
 
 rule minimisers_figure:
     input:
-        tables=each_seed("minimisers", "tree_checks"),
+        tables=each_seed("minimisers"),
     output:
         png=reported("figures/{variant}/minimisers.png"),
         pdf="figures/{variant}/minimisers.pdf",
@@ -254,9 +254,23 @@ rule minimisers_figure:
         RUN_JOB
 
 
+rule failures_figure:
+    input:
+        tables=each_seed("tree_checks"),
+    output:
+        png=reported("figures/{variant}/failures.png"),
+        pdf="figures/{variant}/failures.pdf",
+    log:
+        "logs/{variant}/failures_figure.log",
+    params:
+        **job("claims.learning.figure.failures_figure"),
+    shell:
+        RUN_JOB
+
+
 rule theorems_figure:
     input:
-        tables=each_seed("audit", "thoughts", "tuning"),
+        tables=each_seed("audit"),
     output:
         png=reported("figures/{variant}/theorems.png"),
         pdf="figures/{variant}/theorems.pdf",
@@ -264,6 +278,34 @@ rule theorems_figure:
         "logs/{variant}/theorems_figure.log",
     params:
         **job("claims.constructions.figure.theorems_figure"),
+    shell:
+        RUN_JOB
+
+
+rule thoughts_figure:
+    input:
+        tables=each_seed("thoughts"),
+    output:
+        png=reported("figures/{variant}/thoughts.png"),
+        pdf="figures/{variant}/thoughts.pdf",
+    log:
+        "logs/{variant}/thoughts_figure.log",
+    params:
+        **job("claims.constructions.figure.thoughts_figure"),
+    shell:
+        RUN_JOB
+
+
+rule tuning_figure:
+    input:
+        tables=each_seed("tuning"),
+    output:
+        png=reported("figures/{variant}/tuning.png"),
+        pdf="figures/{variant}/tuning.pdf",
+    log:
+        "logs/{variant}/tuning_figure.log",
+    params:
+        **job("claims.constructions.figure.tuning_figure"),
     shell:
         RUN_JOB
 
@@ -288,7 +330,10 @@ rule claims:
             *rules.claims_table.output,
             *rules.convergence_figure.output,
             *rules.minimisers_figure.output,
+            *rules.failures_figure.output,
             *rules.theorems_figure.output,
+            *rules.thoughts_figure.output,
+            *rules.tuning_figure.output,
             *rules.noisy_walks_figure.output,
             "results/{variant}/summary-claims.csv",
             "figures/{variant}/figure1.png",

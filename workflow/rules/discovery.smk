@@ -144,7 +144,7 @@ rule insight_tables:
 
 rule discovery_figure:
     input:
-        tables=each_seed("discovery_losses", "discovery"),
+        tables=each_seed("discovery"),
     output:
         png=reported("figures/{variant}/discovery.png"),
         pdf="figures/{variant}/discovery.pdf",
@@ -199,6 +199,7 @@ rule discovery:
             *rules.proofs_table.input,
             *rules.proofs_table.output,
             "results/{variant}/seed-{seed}/discovery_budget.csv",
+            "results/{variant}/seed-{seed}/discovery_losses.csv",
             "results/{variant}/seed-{seed}/discovery_roles.csv",
             "results/{variant}/summary-discovery.csv",
         ),

@@ -23,6 +23,20 @@ rule heads_figure:
         RUN_JOB
 
 
+rule step_figure:
+    input:
+        attention=rules.attention_table.output.table,
+    output:
+        png=reported("figures/{variant}/step.png"),
+        pdf="figures/{variant}/step.pdf",
+    log:
+        "logs/{variant}/step_figure.log",
+    params:
+        **job("heads.step_figure.step_figure"),
+    shell:
+        RUN_JOB
+
+
 rule heads:
     input:
-        every_run(*rules.heads_figure.output),
+        every_run(*rules.heads_figure.output, *rules.step_figure.output),

@@ -35,17 +35,22 @@ def is_wide_enough(audit: pd.DataFrame) -> bool:
     return audit.query("varied == 'S'")["factor"].max() >= LEAST_RANGE
 
 
-def excess_growth(audit: pd.DataFrame) -> list[str]:
-    """A phrase for each quantity that grows faster than the theorem allows."""
-    excesses = []
+def growth(audit: pd.DataFrame) -> pd.DataFrame:
+    """How far measured / allowed rises, for each quantity along each varied bound."""
+    found = []
     for varied, rows in audit.groupby("varied"):
         for name, symbol in SYMBOLS.items():
             ratios = (rows[name] / rows[f"{name}_allowed"]).groupby(rows["factor"]).mean()
-            growth = ratios.max() / ratios.iloc[0]
+            rise = ratios.max() / ratios.iloc[0]
             tolerance = FFN_TOLERANCE if name.startswith("ffn") else SCORE_TOLERANCE
-            if not growth <= tolerance:
-                excesses.append(
-                    f"{symbol} outgrows the budget {growth:.1f}-fold "
-                    f"as {varied} grows {ratios.index[-1]:,}-fold"
-                )
-    return excesses
+            found.append((symbol, varied, ratios.index[-1], rise, rise <= tolerance))
+    return pd.DataFrame(found, columns=["symbol", "varied", "factor", "rise", "is_within"])
+
+
+def excess_growth(audit: pd.DataFrame) -> list[str]:
+    """A phrase for each quantity that grows faster than the theorem allows."""
+    return [
+        f"{row.symbol} outgrows the budget {row.rise:.1f}-fold "
+        f"as {row.varied} grows {row.factor:,}-fold"
+        for row in growth(audit).query("not is_within").itertuples()
+    ]

@@ -12,7 +12,7 @@ import matplotlib.style
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, NullLocator
 
@@ -28,7 +28,7 @@ BY_PROBLEM: dict[str, Any] = {
     "palette": [GREEN, BLUE, ORANGE],
 }
 WIDE_RANGE = 30  # values that span more than this factor get a logarithmic axis
-FOOTNOTE_WIDTH = 120  # characters
+TITLE_WIDTH, FOOTNOTE_WIDTH = 78, 112  # characters
 TEXT_WIDTH = 6.75  # inches: the paper's two columns, so that a panel is one column wide
 
 _STYLE = {
@@ -48,11 +48,18 @@ _STYLE = {
 
 
 @contextmanager
-def drawing(*paths: Path, height: float = 2.9) -> Iterator[Figure]:
-    """A figure to draw on, saved to each path. It needs no display and ignores matplotlibrc."""
+def drawing(*paths: Path, height: float = 2.9, title: str = "") -> Iterator[SubFigure]:
+    """A figure to draw on, saved to each path. It needs no display and ignores matplotlibrc.
+
+    The title states the figure's point. Take it from the table, so that it holds for any settings.
+    """
     with matplotlib.style.context(["default", _STYLE]):
         figure = Figure(figsize=(TEXT_WIDTH, height), layout="constrained")
-        yield figure
+        if title:
+            wrapped = textwrap.fill(title, TITLE_WIDTH)
+            figure.suptitle(wrapped, x=0.01, ha="left", fontsize=10, fontweight="bold")
+        # Without a frame of its own, a legend above the panels would cover the title.
+        yield figure.add_subfigure(figure.add_gridspec()[0])
         for path in paths:
             kind, content = path.suffix[1:].lower(), BytesIO()
             undated = {"CreationDate": None} if kind == "pdf" else None
@@ -118,7 +125,7 @@ def legend_below(axes: Axes, columns: int = 2) -> None:
     )
 
 
-def legend_above(figure: Figure, axes: Axes, columns: int, without: Sequence[str] = ()) -> None:
+def legend_above(figure: SubFigure, axes: Axes, columns: int, without: Sequence[str] = ()) -> None:
     """Seaborn's legend of one panel, for all of them, and without some of its labels."""
     entries = zip(*axes.get_legend_handles_labels(), strict=True)
     kept = [(handle, label) for handle, label in entries if label not in without]
@@ -138,6 +145,6 @@ def as_label(text: object) -> str:
     return " " + str(text).replace("$", r"\$")
 
 
-def footnote(figure: Figure, text: str) -> None:
+def footnote(figure: SubFigure, text: str) -> None:
     wrapped = "\n".join(textwrap.fill(line, FOOTNOTE_WIDTH) for line in text.splitlines())
-    figure.supxlabel(wrapped, x=0.01, ha="left", fontsize=7.5, color="0.3")
+    figure.supxlabel(wrapped, x=0.01, ha="left", fontsize=8, color="0.3")

@@ -65,36 +65,53 @@ def draw_growth(
     axes.margins(y=0.1)
 
 
-class Inputs(NamedTuple):
+class Timings(NamedTuple):
     timings: Path
+
+
+class Radii(NamedTuple):
     radius: Path
 
 
-def benchmarks_figure(inputs: Inputs, outputs: FigureFiles) -> None:
+def _speed_title(timings: pd.DataFrame) -> str:
+    seconds = timings.pivot(index="nodes", columns="evaluator", values="seconds")
+    gains = (seconds["dense"] / seconds["prefixes"]).dropna()
+    if gains.empty:
+        return f"The slowest walk takes {timings['seconds'].max():.2g} seconds"
+    return (
+        f"On {gains.index[-1]:,} nodes, the engine is {gains.iloc[-1]:,.0f} times as fast as "
+        "the literal definition"
+    )
+
+
+def benchmarks_figure(inputs: Timings, outputs: FigureFiles) -> None:
     timings = pd.read_csv(inputs.timings)
     timings = timings[timings["evaluator"] != "explore"]  # the table alone has room for it
     transformers = timings[timings["evaluator"] != "plain"]
-    radii = pd.read_csv(inputs.radius, index_col="nodes")[list(RADII)].rename(columns=RADII)
-    with style.drawing(*outputs, height=3.2) as figure:
-        time, memory, scores = figure.subplots(1, 3)
+    with style.drawing(*outputs, height=3.7, title=_speed_title(timings)) as figure:
+        time, memory = figure.subplots(1, 2)
         draw_growth(time, timings, "seconds", ["trained", "closed_loop"], legend=True)
         draw_growth(
             memory, transformers, "growth_mb", ["trained", "closed_loop", "prefixes"], legend=False
         )
-        sns.lineplot(
-            radii, palette=["black", style.GREEN, "black"], dashes=[(4, 2), "", (1, 2)], ax=scores
-        )
-        scores.legend(loc="upper left", handlelength=1.5)
         time.set(title="(a) A whole walk", ylabel="Seconds")
         memory.set(title="(b) Peak memory", ylabel="MB above start-up")
-        scores.set(
-            title="(c) Score radius", ylabel=r"$\Lambda_B$", ylim=(0, 1.45 * radii.max(axis=None))
-        )
-        for axes in (time, memory, scores):
+        for axes in (time, memory):
             axes.set(xscale="log", xlabel="Nodes $S$")
         style.legend_above(figure, time, columns=3)
-        style.footnote(
-            figure,
-            f"Numbers: slopes fitted to the {FITTED_POINTS} largest sizes. "
-            "Theorem 3.2's expression is drawn with constant 1.",
-        )
+        style.footnote(figure, f"Numbers: slopes fitted to the {FITTED_POINTS} largest sizes.")
+
+
+def radius_figure(inputs: Radii, outputs: FigureFiles) -> None:
+    radii = pd.read_csv(inputs.radius, index_col="nodes")
+    least = radii["smallest_exact"]
+    title = (
+        f"Exact DFS needs scores of norm {least.iloc[0]:.0f} on {least.index[0]:,} nodes, "
+        f"and {least.iloc[-1]:.0f} on {least.index[-1]:,}"
+    )
+    with style.drawing(*outputs, height=2.6, title=title) as figure:
+        axes = figure.subplots()
+        looks = {"palette": ["black", style.GREEN, "black"], "dashes": [(4, 2), "", (1, 2)]}
+        sns.lineplot(radii[list(RADII)].rename(columns=RADII), ax=axes, **looks)
+        axes.set(xscale="log", xlabel="Nodes $S$", ylabel=r"$\Lambda_B$", ylim=(0, None))
+        style.footnote(figure, "Theorem 3.2's expression is drawn with constant 1.")

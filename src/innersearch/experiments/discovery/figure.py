@@ -1,59 +1,45 @@
-"""The tied models' losses and exact walks."""
-
-from typing import Any
+"""What each training cost, and how well its model walks."""
 
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 
 from innersearch.experiments.jobs import FigureFiles, TableFiles
-from innersearch.problems.catalogue import PROBLEMS
 from innersearch.results import style
 from innersearch.results.tables import read_seeds
 
-TITLES = {problem.name: problem.title for problem in PROBLEMS}
-BY_PROBLEM: dict[str, Any] = {
-    "hue": "problem",
-    "hue_order": list(TITLES.values()),
-    "palette": [*style.BY_PROBLEM["palette"], style.PURPLE],
+SEARCHES = {
+    "greedy": "Greedy search",
+    "dfs": "DFS",
+    "best-first": "Best-first search",
+    "implicit": "DFS on a generated tree (Problem III)",
 }
 
 
 def discovery_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
-    losses, walks = (
-        read_seeds(inputs.named(name)).replace({"problem": TITLES})
-        for name in ("discovery_losses", "discovery")
-    )
-    with style.drawing(*outputs, height=3.8) as figure:
-        training, testing = figure.subplots(1, 2)
-        _draw_losses(training, losses)
-        _draw_walks(testing, walks)
-        style.legend_above(figure, training, columns=len(TITLES))
+    # The record of a training is the same in all of its rows.
+    models = read_seeds(inputs.tables).groupby(["problem", "seed"]).min(numeric_only=True)
+    exact = (models["walk_success"] == 1).sum()
+    title = f"{exact} of {len(models)} trainings give a model that walks every test tree exactly"
+    with style.drawing(*outputs, height=2.2 + 0.1 * len(models), title=title) as figure:
+        panels = figure.subplots(2, 2, sharex=True, sharey=True)
+        for axes, (problem, name) in zip(panels.flat, SEARCHES.items(), strict=True):
+            _draw_trainings(axes, models.loc[problem])
+            axes.set(title=name, xlabel="Training steps", xlim=(0, 1.45 * models["steps"].max()))
+            axes.locator_params(axis="x", nbins=4)
+            axes.label_outer()
+        panels[0, 0].invert_yaxis()
+        style.legend_above(figure, panels[0, 0], columns=2)
         style.footnote(
             figure,
-            "A line in (a) is one attempt. Batches dwell on the hardest steps, so the loss stays "
-            "high until the rate decays. In (b) a dot is a seed, and a bar is their median. C is "
-            "the most children of a node, and extreme rewards lie near ±1.",
+            "Beside each bar is the share of exact walks on the model's worst set of test trees, "
+            "and in brackets the number of attempts.",
         )
 
 
-def _draw_losses(axes: Axes, losses: pd.DataFrame) -> None:
-    seed = losses["seed"].min()  # the seeds restart at different steps, so a band would mislead
-    looks = {"units": "attempt", "estimator": None, "linewidth": 0.9}
-    sns.lineplot(losses[losses["seed"] == seed], x="step", y="loss", ax=axes, **looks, **BY_PROBLEM)
-    axes.set(title=f"(a) Training, seed {seed}", xlabel="Step", ylabel="Loss", yscale="log")
-
-
-def _draw_walks(axes: Axes, walks: pd.DataFrame) -> None:
-    walks = walks.sort_values(
-        "problem", key=lambda titles: titles.map(BY_PROBLEM["hue_order"].index), kind="stable"
-    )
-    walks["row"] = [
-        f"{row.problem.removeprefix('Problem ')}: {row.nodes:,} nodes, "
-        + ("extreme" if row.rewards == "extreme" else f"C = {row.children}")
-        for row in walks.itertuples()
-    ]
-    bars = {"estimator": "median", "errorbar": None, "legend": False, "alpha": 0.6}
-    sns.barplot(walks, x="walk_success", y="row", ax=axes, **BY_PROBLEM, **bars)
-    sns.stripplot(walks, x="walk_success", y="row", color="black", size=3, jitter=False, ax=axes)
-    axes.set(title="(b) Unseen trees", xlabel="Share of exact walks", ylabel="", xlim=(0, 1.03))
+def _draw_trainings(axes: Axes, seeds: pd.DataFrame) -> None:
+    names = [f"Seed {seed}" for seed in seeds.index]
+    lost, kept = seeds["lost_steps"], seeds["steps"] - seeds["lost_steps"]
+    axes.barh(names, kept, color=style.BLUE, label="The attempt that gave the model")
+    bars = axes.barh(names, lost, left=kept, color="0.8", label="The other attempts")
+    labels = [f"{row.walk_success:.1%} ({row.attempts})" for row in seeds.itertuples()]
+    axes.bar_label(bars, labels, padding=3, fontsize=8)

@@ -13,7 +13,9 @@ from innersearch.results import style
 from innersearch.results.tables import read_seeds
 from innersearch.search.kinds import UNVISITED, VISITED
 
-SEEDS_SHOWN, LETTERS, LINE = 8, 24, 0.125  # a line's height is in inches
+SEEDS_SHOWN, LETTERS, LINE = 8, 20, 0.135  # a line's height is in inches
+HEADING_LINES = 3.6
+CHILD_STATES = "its child's states"
 NEEDED = 0.01  # of the steps must fail without a head
 COLUMNS = {
     (0, UNVISITED): "First layer: an unvisited edge reads",
@@ -32,15 +34,19 @@ def discovery_roles_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
     models = {"The paper": first_seed.query("model == 'construction'")}
     models |= {f"Seed {s}": rows for s, rows in table.query("model == 'trained'").groupby("seed")}
     cells = {name: [list(_cell(rows, *key)) for key in COLUMNS] for name, rows in models.items()}
-    lines = 2.6 + sum(max(map(len, row)) + 0.8 for row in cells.values())
-    with style.drawing(*outputs, height=0.85 + LINE * lines) as figure:
+    lines = HEADING_LINES + sum(max(map(len, row)) + 0.8 for row in cells.values())
+    marking = table.query("model == 'trained' and query == @VISITED and reads == @CHILD_STATES")
+    title = (
+        f"Training finds the paper's visited head in {marking['seed'].nunique()} of "
+        f"{table['seed'].nunique()} seeds: a visited edge reads {CHILD_STATES}"
+    )
+    with style.drawing(*outputs, height=1.1 + LINE * lines, title=title) as figure:
         axes = figure.subplots()
         axes.set(xlim=(-0.5, len(COLUMNS)), ylim=(lines, 0))
-        axes.set_title("What the heads of DFS read, in the paper and after training")
         axes.set_axis_off()
         for column, heading in enumerate(COLUMNS.values()):
-            axes.text(column, 0.2, textwrap.fill(heading, LETTERS), va="top", fontsize=7)
-        top = 2.6
+            axes.text(column, 0.2, textwrap.fill(heading, LETTERS), va="top", fontsize=7.5)
+        top = HEADING_LINES
         for name, row in cells.items():
             _draw_row(axes, top, name, row)
             top += max(map(len, row)) + 0.8
@@ -54,24 +60,35 @@ def discovery_roles_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
 def _cell(rows: pd.DataFrame, in_last_layer: int, query: str) -> Iterator[Line]:
     chosen = rows[(rows["in_last_layer"] == in_last_layer) & (rows["query"] == query)]
     for reads, heads in chosen.groupby("reads", sort=False):
-        for text in textwrap.wrap(f"{', '.join(heads['head'])}: {reads}", LETTERS + 3):
+        for text in textwrap.wrap(f"{', '.join(heads['head'])}: {reads}", LETTERS + 1):
             yield text, heads["broken"].max() >= NEEDED
 
 
 def _draw_row(axes: Axes, top: float, name: str, row: list[list[Line]]) -> None:
     axes.axhline(top, color="0.75", linewidth=0.6)
-    axes.text(-0.5, top + 0.4, name, va="top", fontsize=7)
+    axes.text(-0.5, top + 0.4, name, va="top", fontsize=7.5)
     for column, cell in enumerate(row):
         for place, (text, is_needed) in enumerate(cell):
-            colour = style.BLUE if is_needed else "0.5"
-            axes.text(column, top + 0.4 + place, text, va="top", fontsize=6.3, color=colour)
+            colour = style.BLUE if is_needed else "0.45"
+            axes.text(column, top + 0.4 + place, text, va="top", fontsize=7.5, color=colour)
+
+
+def _noise_title(table: pd.DataFrame) -> str:
+    rows = table.query("problem == 'dfs' and change == 'noise'")
+    shares = rows.groupby(["amount", "model"])["walk_success"].mean().unstack()
+    noise = (shares["trained"] - shares["construction"]).abs().idxmax()
+    return (
+        f"With noise of {100 * noise:g}% on the weights, trained DFS gets "
+        f"{shares['trained'][noise]:.0%} of its walks right, "
+        f"and the construction {shares['construction'][noise]:.0%}"
+    )
 
 
 def robustness_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
     table = read_seeds(inputs.tables)
-    labels = {"noise": "Noise, relative to each weight", "bits": "Bits for each weight"}
+    labels = {"noise": "Noise on each weight", "bits": "Bits for each weight"}
     looks = {"hue": "model", "style": "model", "markers": True}
-    with style.drawing(*outputs, height=4.4) as figure:
+    with style.drawing(*outputs, height=4.8, title=_noise_title(table)) as figure:
         panels = figure.subplots(len(labels), len(SEARCHES), sharey=True)
         for row, (change, label) in zip(panels, labels.items(), strict=True):
             for axes, (problem, title) in zip(row, SEARCHES.items(), strict=True):

@@ -75,10 +75,19 @@ def draw_learning(errors: Axes, accuracies: Axes, learning: pd.DataFrame) -> Non
     style.doubling_x(accuracies, pd.Series([*learning["n_train"], *paper.TEST_ACCURACY]))
 
 
+def _title(sweep: pd.DataFrame, learning: pd.DataFrame) -> str:
+    sharpest = sweep[sweep["lambda_b"] == sweep["lambda_b"].max()]
+    longest = learning[learning["n_train"] == learning["n_train"].max()]
+    return (
+        f"With sharp attention the construction gets {sharpest['exact'].mean():.0%} of its walks "
+        f"right, and training reaches an accuracy of {longest['test_accuracy'].mean():.2f}"
+    )
+
+
 def figure1(inputs: TableFiles, outputs: FigureFiles) -> None:
-    sweep = read_seeds(inputs.named("sweep"))
-    with style.drawing(*outputs, height=4.4) as figure:
+    sweep, learning = read_seeds(inputs.named("sweep")), read_seeds(inputs.named("learning"))
+    with style.drawing(*outputs, height=4.8, title=_title(sweep, learning)) as figure:
         left, right = figure.subplots(2, 2, sharex="col").T
         draw_sweep(left[0], left[1], sweep)
-        draw_learning(right[0], right[1], read_seeds(inputs.named("learning")))
+        draw_learning(right[0], right[1], learning)
         style.footnote(figure, f"Bands: {style.spread_note(sweep)}.")

@@ -18,11 +18,15 @@ def game24_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
         for (policy, seed), rows in table.groupby(["policy", "seed"])
         for budget in budgets
     )
-    with style.drawing(*outputs, height=2.6) as figure:
+    solved = table.groupby("policy")["solved"].mean()
+    title = (
+        f"In the Game of 24, DFS solves {solved['DFS']:.0%} of the puzzles "
+        f"and greedy search {solved['Greedy']:.0%}"
+    )
+    with style.drawing(*outputs, height=2.7, title=title) as figure:
         axes = figure.subplots()
         style.lines(axes, shares, "budget", "share", hue="policy", palette=[style.BLUE, style.RED])
         axes.set(xscale="log", xlabel="Visits allowed", ylabel="Share solved", ylim=(0, 1.02))
-        axes.set_title("The Game of 24, searched by the causal controller")
         axes.legend(loc="upper left")
         puzzles = table.groupby(["policy", "seed"]).size().iloc[0]
         style.footnote(figure, f"{puzzles} solvable puzzles. Bands: {style.spread_note(table)}.")

@@ -9,14 +9,15 @@ from innersearch.problems.dfs import Dfs
 from innersearch.results.tables import write_table
 from innersearch.search.trees import Tree
 
-TREE = Tree(parents=[0, 1, 1, 2, 2, 3], rewards=[0, 1, 2, 0, 3, 1])
+TREE = Tree(parents=[0, 1, 1, 2, 2], rewards=[0, 2, 1, 1, 3])
 
 
 def attention() -> pd.DataFrame:
     """The last token's attention, except for `visited`: there, each edge's attention on states."""
     controller = Controller(Dfs(nodes=len(TREE), dimension=16, reward_bound=3, reward_gap=1))
     walk, rows = controller.run(TREE).walk, []
-    edges = zip(TREE.parents, TREE.nodes, TREE.rewards, strict=True)
+    edges = list(zip(TREE.parents, TREE.nodes, TREE.rewards, strict=True))
+    tokens = [*edges, *((TREE.parent(node), node, np.nan) for node in walk)]
     labels = [f"{u}→{v} ({r:g})" for u, v, r in edges] + [f"at {node}" for node in walk]
     for step in range(len(walk) - 1):
         trace = controller.inspect(TREE, step)
@@ -29,7 +30,8 @@ def attention() -> pd.DataFrame:
             for source, weight in enumerate(np.round(row, 6)):
                 rows.append((head, step, source, labels[source], move, int(head != unused), weight))
     columns = ["head", "step", "source", "label", "move", "used", "weight"]
-    return pd.DataFrame(rows, columns=columns).sort_values(columns[:3])
+    held = pd.DataFrame(tokens, columns=["parent", "node", "reward"])
+    return pd.DataFrame(rows, columns=columns).join(held, on="source").sort_values(columns[:3])
 
 
 def attention_table(outputs: TableFile) -> None:

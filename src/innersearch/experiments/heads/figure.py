@@ -25,9 +25,10 @@ def heads_figure(inputs: Inputs, outputs: FigureFiles) -> None:
     table = pd.read_csv(inputs.attention)
     labels, moves = table.groupby("source")["label"].first(), table.groupby("step")["move"].first()
     edges = int(labels.str.contains("→").sum())
-    with style.drawing(*outputs, height=5.2) as figure:
+    title = "Four heads with one question each carry out depth-first search"
+    with style.drawing(*outputs, height=5.2, title=title) as figure:
         panels = figure.subplots(2, 2, sharex=True, sharey=True)
-        for axes, (head, title) in zip(panels.flat, TITLES.items(), strict=True):
+        for axes, (head, question) in zip(panels.flat, TITLES.items(), strict=True):
             rows = table[table["head"] == head]
             grid = rows.pivot(index="step", columns="source", values="weight")
             unused = rows.pivot(index="step", columns="source", values="used") == 0
@@ -35,7 +36,7 @@ def heads_figure(inputs: Inputs, outputs: FigureFiles) -> None:
             sns.heatmap(grid, mask=unused, cmap="Blues", vmin=0, vmax=1, **looks)
             sns.heatmap(grid, mask=~unused, cmap="Greys", vmin=0, vmax=2, **looks)
             axes.axvline(edges, color="0.3", linewidth=0.8)
-            axes.set_title(title, fontsize=8.5)
+            axes.set_title(question, fontsize=8.5)
             axes.set(xlabel="Edges (reward), then states", ylabel="Move predicted")
             axes.tick_params(axis="x", rotation=90)
             axes.tick_params(axis="y", rotation=0)

@@ -1,60 +1,53 @@
-"""Test accuracy as each choice varies, and against the steps of training."""
+"""Test accuracy in every cell of the grid, against the trees and against the steps of training."""
 
 import pandas as pd
+import seaborn as sns
 
 from innersearch.experiments.grid.gather import by_cell
 from innersearch.experiments.grid.settings import GridSettings
 from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.results import style
 
-FIGURE_1 = {"optimiser": "muon", "passes": "1", "layers": "2", "dimension": "16"}
-# The title, the choice that varies, and the two axes.
-PANELS = [
-    ("(a) Optimiser", "optimiser", "n_train", "test_accuracy"),
-    ("(b) Length of training", "passes", "n_train", "test_accuracy"),
-    ("(c) The same, by steps", "passes", "optimiser_steps", "test_accuracy"),
-    ("(d) Embeddings", "dimension", "n_train", "test_accuracy"),
-    ("(e) Depth", "layers", "n_train", "test_accuracy"),
-    ("(f) The same, by error", "layers", "n_train", "test_mse"),
-]
-LABELS = {
-    "n_train": "Training trees $N$",
-    "optimiser_steps": "Optimiser steps",
-    "test_accuracy": "Test accuracy",
-    "test_mse": "Test MSE",
-}
+OTHER_CHOICES = ["optimiser", "layers", "dimension"]
+AXES = {"n_train": "Training trees $N$", "optimiser_steps": "Optimiser steps"}
 
 
-def with_the_others_fixed(table: pd.DataFrame, varied: str) -> pd.DataFrame:
-    """They take Figure 1's values, or the grid's first where it lacks those."""
-    for choice, usual in FIGURE_1.items():
-        if choice != varied:
-            values = table[choice]
-            table = table[values == (usual if usual in set(values) else values.iloc[0])]
-    return table
+def largest_gap(table: pd.DataFrame, at_equal: str) -> float:
+    """Between the accuracies of models that differ in their passes alone."""
+    accuracies = table.groupby([*OTHER_CHOICES, at_equal])["test_accuracy"]
+    return float((accuracies.max() - accuracies.min())[accuracies.size() > 1].max())
+
+
+def _title(table: pd.DataFrame) -> str:
+    by_trees, by_steps = (largest_gap(table, column) for column in AXES)
+    if pd.isna(by_steps):  # no two models took equally many steps
+        return f"The grid's accuracies run from {table['test_accuracy'].min():.2f} up"
+    return (
+        f"More passes change the accuracy by up to {by_trees:.2f} at equal trees, "
+        f"and by at most {by_steps:.2f} at equal steps"
+    )
 
 
 def sensitivity_figure(settings: GridSettings, inputs: TableFiles, outputs: FigureFiles) -> None:
+    choices = [*OTHER_CHOICES, "passes"]
     parts = (
-        tables["learning"].assign(**{choice: labels[f"train.{choice}"] for choice in FIGURE_1})
+        tables["learning"].assign(**{choice: labels[f"train.{choice}"] for choice in choices})
         for labels, tables in by_cell(settings.grid.cells, inputs.tables)
     )
-    table = pd.concat(parts, ignore_index=True)
-    with style.drawing(*outputs, height=4.4) as figure:
-        for axes, (title, varied, x, y) in zip(figure.subplots(2, 3).flat, PANELS, strict=True):
-            rows = with_the_others_fixed(table, varied)
-            style.lines(axes, rows, x, y, hue=varied, style=varied, markers=True, dashes=False)
-            axes.set(title=title, xlabel=LABELS[x], ylabel=LABELS[y])
-            style.doubling_x(axes, rows[x])
-            if x == "optimiser_steps":  # its numbers are long
-                axes.set_xticks(axes.get_xticks()[::2])
-            if y == "test_mse":
-                axes.set_yscale("log")
-            else:
-                axes.axhline(rows["blind_accuracy"].mean(), color="0.3", ls="-.", linewidth=0.8)
-                axes.set_ylim(0, 1.03)
+    table = pd.concat(parts).groupby([*choices, *AXES], as_index=False).mean(numeric_only=True)
+    table["shape"] = table["layers"] + ", " + table["dimension"]
+    looks = {"hue": "passes", "style": "optimiser", "units": "shape", "estimator": None}
+    with style.drawing(*outputs, height=3.6, title=_title(table)) as figure:
+        panels = figure.subplots(1, 2, sharey=True)
+        for axes, (x, label) in zip(panels, AXES.items(), strict=True):
+            is_first = axes is panels[0]
+            sns.lineplot(table, x=x, y="test_accuracy", lw=1, legend=is_first, ax=axes, **looks)
+            axes.axhline(table["blind_accuracy"].mean(), color="0.3", ls="-.", linewidth=0.8)
+            axes.set(xlabel=label, ylabel="Test accuracy", ylim=(0, 1.03))
+            style.doubling_x(axes, table[x])
+        sns.move_legend(panels[0], "lower right", ncols=2)
         style.footnote(
             figure,
-            "Each panel varies one choice. The grey line is the best accuracy without the rewards. "
-            f"Bands: {style.spread_note(table)}.",
+            "There is one line for each number of layers and each d, averaged over the seeds. "
+            "The grey line is the best accuracy without the rewards.",
         )

@@ -22,7 +22,12 @@ def separation_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
     by_noise = {"hue": "noise", "palette": "colorblind"}
     points = {"style": "noise", "markers": True, "dashes": False, "linestyle": ""}
     bars = {"err_style": "bars", "err_kws": {"elinewidth": 0.9}}
-    with style.drawing(*outputs) as figure:
+    deepest = table[table["depth"] == table["depth"].max()].groupby("zeta")["greedy_success"].mean()
+    title = (
+        f"At depth {table['depth'].max():,}, greedy search finds at most {deepest.max():.0%} "
+        "of the goals, and DFS all"
+    )
+    with style.drawing(*outputs, height=3.2, title=title) as figure:
         greedy, dfs = figure.subplots(1, 2)
         for axes, column in ((greedy, "greedy_success"), (dfs, "walk_mean")):
             style.lines(
@@ -34,8 +39,8 @@ def separation_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
             axes.set_xlabel("Depth $H$")
             style.doubling_x(axes, table["depth"])
         greedy.set(yscale="log", ylabel="Chance of reaching the goal")
-        greedy.set_title("(a) Greedy search fails as depth grows")
-        dfs.set(ylabel="Mean visits / $H$", title="(b) DFS always succeeds, in $O(H)$ visits")
+        greedy.set_title("(a) Greedy search")
+        dfs.set(ylabel="Mean visits / $H$", title="(b) The cost of DFS")
         greedy.legend(loc="lower left")
         style.footnote(
             figure,

@@ -15,11 +15,15 @@ def losses_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
     bins = (BINS_FOR_EACH_DOUBLING * np.log2(table["step"])).round().rename("bin")
     means = table.groupby(["seed", "n_train", bins])[["step", "loss"]].mean().reset_index()
     means["Trees"] = means["n_train"].astype(str)
-    with style.drawing(*outputs) as figure:
+    steps = table.groupby("n_train")["step"].max()
+    title = (
+        f"More trees mean longer training: {steps.iloc[0]:,} steps for {steps.index[0]:,} trees, "
+        f"and {steps.iloc[-1]:,} for {steps.index[-1]:,}"
+    )
+    with style.drawing(*outputs, title=title) as figure:
         axes = figure.subplots()
         style.lines(axes, means, "step", "loss", hue="Trees", palette="viridis")
         axes.set(xscale="log", yscale="log", xlabel="Optimiser step", ylabel="Training MSE")
-        axes.set_title("The loss of each of Figure 1's models")
         seeds = table["seed"].nunique()
         bands = f" Bands: the range of {seeds} seeds." if seeds > 1 else ""
         style.footnote(figure, f"Lines: the mean over neighbouring steps.{bands}")

@@ -1,8 +1,7 @@
-"""The learning curve at convergence beside the fixed-pass one, and Theorem 5.1."""
+"""The learning curve at convergence beside the fixed-pass one, and Theorems 4.1 and 5.1."""
 
 import pandas as pd
 import seaborn as sns
-from matplotlib.axes import Axes
 
 from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.results import style
@@ -20,7 +19,7 @@ def convergence_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
     curves = pd.concat([converged, fixed_pass], ignore_index=True)
     walked = read_seeds(inputs.named("rollouts")).replace({"training": TRAININGS})
     walked["success_bound"] = walked["success_bound"].clip(lower=0)
-    with style.drawing(*outputs, height=3.2) as figure:
+    with style.drawing(*outputs, height=3.7, title=_gap_title(converged, fixed_pass)) as figure:
         steps, walks = figure.subplots(1, 2)
         style.lines(steps, curves, "n_train", "test_accuracy", **MARKED)
         style.lines(steps, curves, "n_train", "train_accuracy", linestyle=":", **FAINT)
@@ -39,43 +38,57 @@ def convergence_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
         style.footnote(figure, f"Held-out trees. Bands: {style.spread_note(walked)}.")
 
 
-def minimisers_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
-    models, checks = (
-        read_seeds(inputs.named(name)).replace({"problem": style.PROBLEM_NAMES})
-        for name in ("minimisers", "tree_checks")
+def _gap_title(converged: pd.DataFrame, fixed_pass: pd.DataFrame) -> str:
+    long, short = (
+        rows.groupby("n_train")["test_accuracy"].mean() for rows in (converged, fixed_pass)
     )
-    with style.drawing(*outputs, height=3.4) as figure:
-        risks, walks = figure.subplots(1, 2)
-        _draw_risks(risks, models)
-        _draw_failures(walks, checks)
-        style.legend_above(figure, risks, columns=4)
+    gaps = (long - short).dropna()
+    if gaps.empty:
+        return f"Converged training reaches an accuracy of {long.max():.2f}"
+    size = gaps.idxmax()
+    return (
+        f"{size:,} trees give an accuracy of {long[size]:.2f} with a fixed number of steps, "
+        f"and {short[size]:.2f} with Figure 1's training"
+    )
+
+
+def minimisers_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    models = read_seeds(inputs.tables).replace({"problem": style.PROBLEM_NAMES})
+    medians = models.groupby(["n_train", "problem"])["risk"].median().unstack()
+    title = (
+        f"From N = {medians.index[0]:,} to {medians.index[-1]:,}, the median risk falls at least "
+        f"{(medians.iloc[0] / medians.iloc[-1]).min():,.0f}-fold in every problem"
+    )
+    with style.drawing(*outputs, height=3.1, title=title) as figure:
+        panels = figure.subplots(1, len(style.PROBLEM_NAMES), sharey=True)
+        for axes, problem in zip(panels, style.PROBLEM_NAMES.values(), strict=True):
+            rows = models[models["problem"] == problem]
+            looks = {"estimator": "median", "errorbar": ("pi", 100), "legend": False, "ax": axes}
+            sns.lineplot(rows, x="n_train", y="risk", marker="o", label="On all trees", **looks)
+            sns.lineplot(rows, x="n_train", y="train_risk", ls=":", label="In training", **looks)
+            axes.set(title=problem, xlabel="Training trees $N$", ylabel="Risk")
+            style.doubling_x(axes, rows["n_train"])
+        panels[0].set_yscale("log")
+        style.legend_above(figure, panels[0], columns=2)
         style.footnote(
-            figure,
-            "Every value is a sum over the population. In (a) a line is the median of the training "
-            "sets, and a band reaches from the best to the worst. In (b) a dot is a model, and "
-            "those that never fail lie in the grey strip.",
+            figure, "A line is the median of the training sets, and a band is their range."
         )
 
 
-def _draw_risks(axes: Axes, models: pd.DataFrame) -> None:
-    medians = {"x": "n_train", "estimator": "median", "ax": axes, **style.BY_PROBLEM}
-    band = {"errorbar": ("pi", 100), "err_kws": {"linewidth": 0}}
-    sns.lineplot(models, y="risk", marker="o", **band, **medians)
-    sns.lineplot(models, y="train_risk", linestyle=":", errorbar=None, legend=False, **medians)
-    axes.plot([], color="0.3", linestyle=":", label="Training risk")
-    axes.set(title="(a) Risk against sample size", xlabel="Training trees $N$", ylabel="Risk")
-    axes.set_yscale("log")
-    style.doubling_x(axes, models["n_train"])
-
-
-def _draw_failures(axes: Axes, checks: pd.DataFrame) -> None:
+def failures_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    checks = read_seeds(inputs.tables).replace({"problem": style.PROBLEM_NAMES})
+    is_under = checks["failure"] <= 8 * checks["control_risk"]
+    title = f"Theorem 5.1's bound on failures holds for {is_under.sum()} of {len(checks)} models"
     edge = checks["failure"].where(checks["failure"] > 0, 1).min() / 10  # 0 has no logarithm
     dots = checks.assign(failure=checks["failure"].clip(lower=edge))
-    looks = {"legend": False, "alpha": 0.7, "s": 18, **style.BY_PROBLEM}
-    sns.scatterplot(dots, x="control_risk", y="failure", ax=axes, **looks)
-    risks = [4 * edge / 8, 1 / 8, max(checks["control_risk"].max(), 1)]
-    axes.axhspan(edge / 2, 2 * edge, color="0.93", linewidth=0, zorder=0)
-    axes.plot(risks, [4 * edge, 1, 1], color="0.3", linestyle="--", label="Theorem 5.1's bound")
-    axes.legend(loc="upper left")
-    axes.set(title="(b) Failures against the bound", xscale="log", yscale="log")
-    axes.set(xlabel="Control risk", ylabel="Chance that a walk fails")
+    with style.drawing(*outputs, height=3.1, title=title) as figure:
+        axes = figure.subplots()
+        sns.scatterplot(dots, x="control_risk", y="failure", hue="problem", alpha=0.7, ax=axes)
+        risks = [4 * edge / 8, 1 / 8, max(checks["control_risk"].max(), 1)]
+        axes.axhspan(edge / 2, 2 * edge, color="0.93", linewidth=0, zorder=0)
+        axes.plot(risks, [4 * edge, 1, 1], color="0.3", linestyle="--", label="The bound")
+        axes.legend(loc="upper left")
+        axes.set(
+            xscale="log", yscale="log", xlabel="Control risk", ylabel="Chance that a walk fails"
+        )
+        style.footnote(figure, "A dot is a model. Those that never fail lie in the grey strip.")

@@ -22,7 +22,11 @@ def noisy_walks_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
         read_per_level(inputs.named("separation")),
     )
     by_noise = {"hue": "noise", "palette": "colorblind"}
-    with style.drawing(*outputs, height=3.2) as figure:
+    same = walked[["greedy_as_simulated", "dfs_as_simulated"]].min(axis="columns").sum()
+    title = (
+        f"Transformers take the simulation's steps on {same:,} of {walked['trials'].sum():,} trees"
+    )
+    with style.drawing(*outputs, height=3.5, title=title) as figure:
         greedy, dfs = figure.subplots(1, 2)
         for axes, column in ((greedy, "greedy_success"), (dfs, "walk_mean")):
             style.lines(

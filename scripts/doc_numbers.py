@@ -1,0 +1,66 @@
+"""The numbers that stand inside the docs' sentences, each between <!--NAME--> and <!--/-->."""
+
+import tomllib
+
+import pandas as pd
+from doc_tables import REFERENCE, ROOT, all_seeds
+
+from innersearch.experiments.sensitivity.figure import OTHER_CHOICES, largest_gap
+from innersearch.learning.method.rounds import MOST_TRAINING_NODES
+from innersearch.problems.formats.edges import MAX_UNMASKED_NODES
+from innersearch.search.codes import MAX_NODES
+
+
+def _count(holds: pd.Series) -> str:
+    return f"{holds.sum():,} of {len(holds):,}"
+
+
+def _limits() -> dict[str, str]:
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    return {
+        "python": project["requires-python"].removeprefix(">="),
+        "training_nodes": str(MOST_TRAINING_NODES),
+        "most_nodes": f"{MAX_UNMASKED_NODES:,}",
+        "most_causal_nodes": f"{MAX_NODES:,}",
+    }
+
+
+def _sensitivity() -> dict[str, str]:
+    grid = pd.read_csv(REFERENCE / "grid.csv").rename(columns=lambda c: c.removeprefix("train."))
+    models = grid.pivot(index=[*OTHER_CHOICES, "passes", "row"], columns="column", values="mean")
+    return {
+        "more_trees": f"{grid['passes'].max() / grid['passes'].min():g}",
+        "gap_at_equal_steps": f"{largest_gap(models.reset_index(), 'optimiser_steps'):.2f}",
+    }
+
+
+def _discovery() -> dict[str, str]:
+    rows = all_seeds("discovery")
+    dfs, implicit = rows.query("problem == 'dfs'"), rows.query("problem == 'implicit'")
+    largest = implicit.query("nodes == nodes.max()")
+    has_failure = rows.groupby(["problem", "seed"])["failure_nodes"].count() > 0
+    errors = largest["thought_error"]
+    return {
+        "largest_test": f"{dfs['nodes'].max():,}",
+        "exact_dfs": _count(dfs.groupby("seed")["walk_success"].min() == 1),
+        "implicit_nodes": f"{largest['nodes'].max():,}",
+        "worst_implicit": f"{largest['walk_success'].min():.0%}",
+        "implicit_converged": _count(largest["converged"] == 1),
+        "thought_errors": f"{errors.min():.2f} to {errors.max():.2f}",
+        "explicit_failures": _count(has_failure.drop("implicit")),
+        "implicit_failures": _count(has_failure["implicit"]),
+    }
+
+
+def _proofs() -> dict[str, str]:
+    rows = all_seeds("proofs").query("problem == 'dfs' and model == 'proved'")
+    return {
+        "proved_dfs": _count(rows["holds"] == 1),
+        "proved_nodes": f"{rows['nodes'].min():,}",
+        "proved_gap": f"{rows['gap'].max():g}",
+    }
+
+
+def numbers() -> dict[str, str]:
+    walks = {"exact_walks": _count(all_seeds("walks")["exact"] == 1)}
+    return _limits() | walks | _sensitivity() | _discovery() | _proofs()

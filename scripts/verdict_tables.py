@@ -1,0 +1,53 @@
+"""The generated parts on the verdicts."""
+
+import pandas as pd
+from doc_tables import REFERENCE, markdown
+
+# A verdict that has no sentence here is shown with its measurement.
+IN_PLAIN_WORDS = {
+    ("Theorem 3.3", "partly"): (
+        "The search on a generated tree is exact, but its weights meet the stated bound only with "
+        "[deeper feed-forward networks](docs/errata.md)."
+    ),
+    ("Theorem 4.1", "consistent"): (
+        "The error falls with more training trees at least as fast as stated, but hidden constants "
+        "leave its size untested."
+    ),
+    ("Corollary 5.2", "consistent"): (
+        "With enough training trees nearly every walk succeeds, but the bound is too loose to test."
+    ),
+    ("Lemma C.2", "differs"): (
+        "A constant [grows exponentially with depth](docs/errata.md), and not polynomially. "
+        "The paper's conclusions stand."
+    ),
+    ("Figure 1 right", "underdetermined"): (
+        "Where the curve starts depends on settings that the paper does not give."
+    ),
+}
+
+
+def _claims() -> pd.DataFrame:
+    return pd.read_csv(REFERENCE / "claims.csv")
+
+
+def summary() -> str:
+    claims = _claims()
+    others = claims[claims["verdict"] != "reproduced"]
+    count = f"We reproduce {len(claims) - len(others)} of the {len(claims)} claims that we test."
+    lines = [
+        f"- **{row.claim}** (`{row.verdict}`): "
+        f"{IN_PLAIN_WORDS.get((row.claim, row.verdict), row.measured)}\n"
+        for row in others.itertuples()
+    ]
+    return f"{count} These are the others.\n\n{''.join(lines)}"
+
+
+def verdicts() -> str:
+    table = _claims()[["claim", "paper", "measured", "verdict"]]
+    return markdown(table.rename(columns=str.capitalize))
+
+
+def criteria() -> str:
+    alike = _claims().groupby(["criterion", "covers"], sort=False)["claim"].agg(", ".join)
+    table = alike.reset_index()[["claim", "criterion", "covers"]]
+    return markdown(table.rename(columns=str.capitalize))
