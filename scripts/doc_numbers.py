@@ -6,6 +6,7 @@ import pandas as pd
 from doc_tables import REFERENCE, ROOT, all_seeds
 
 from innersearch.experiments.sensitivity.figure import OTHER_CHOICES, largest_gap
+from innersearch.learning.method.examiner import STATEMENT
 from innersearch.learning.method.rounds import MOST_TRAINING_NODES
 from innersearch.problems.formats.edges import MAX_UNMASKED_NODES
 from innersearch.search.codes import MAX_NODES
@@ -57,6 +58,7 @@ def _proofs() -> dict[str, str]:
     return {
         "proved_dfs": _count(rows["holds"] == 1),
         "proved_nodes": f"{rows['nodes'].min():,}",
+        "proved_reward": f"{STATEMENT.reward_bound:g}",
         "proved_gap": f"{rows['gap'].max():g}",
     }
 

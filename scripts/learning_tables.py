@@ -6,16 +6,6 @@ from doc_tables import REFERENCE, all_seeds, markdown
 from innersearch.claims.learning import NUMERALS
 
 NAMES = NUMERALS | {"best-first": "Best-first"}
-BUDGET = {
-    "layers": "K",
-    "heads": "J",
-    "token_width": "p",
-    "ffn_depth": "L_ffn",
-    "ffn_width": "W_ffn",
-    "value_norm": "Λ_V",
-    "score_norm": "Λ_B",
-    "ffn_norm": "Λ_ffn",
-}
 SHIFTS = ["none", "node ids", "dictionary", "shapes", "rewards", "children", "children, 64 nodes"]
 
 
@@ -61,7 +51,7 @@ def proofs() -> str:
 
     rows = [
         {
-            "Problem": NUMERALS[problem],
+            "Search": {"dfs": "DFS", "greedy": "Greedy"}[problem],
             "Seeds proved": f"{seeds['holds'].sum()} of {len(seeds)}",
             "Least margin": spread(seeds["least_margin"], "{:.2f}"),
             "Smallest Δ": spread(1 / seeds["least_gap"], "1/{:.0f}"),
@@ -70,7 +60,7 @@ def proofs() -> str:
         }
         for problem, seeds in all_seeds("proofs").query("model == 'proved'").groupby("problem")
     ]
-    return markdown(pd.DataFrame(rows).sort_values("Problem"))
+    return markdown(pd.DataFrame(rows))
 
 
 def proof_cases() -> str:
@@ -83,14 +73,6 @@ def proof_cases() -> str:
         "Margin": cases["margin"].map(three_digits),
     }
     return markdown(pd.DataFrame(columns))
-
-
-def learned_budget() -> str:
-    rows = pd.read_csv(REFERENCE / "seed-0/discovery_budget.csv").query("problem == 'dfs'")
-    norms = BUDGET | {"ffn_gain_reached": "c_ffn"}
-    rows["model"] = rows["model"].str.capitalize()
-    table = rows.set_index("model")[list(norms)].rename(columns=norms).sort_index()
-    return markdown(table.map(three_digits).rename_axis("Model").reset_index())
 
 
 def shifts() -> str:

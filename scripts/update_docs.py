@@ -144,7 +144,6 @@ GENERATORS: dict[str, Callable[[], str]] = {
     "learning_speed": learning_tables.learning_speed,
     "proofs": learning_tables.proofs,
     "proof_cases": learning_tables.proof_cases,
-    "learned_budget": learning_tables.learned_budget,
     "shifts": learning_tables.shifts,
     "settings": settings,
     "stages": stages,

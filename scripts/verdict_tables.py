@@ -10,15 +10,15 @@ IN_PLAIN_WORDS = {
         "[deeper feed-forward networks](docs/errata.md)."
     ),
     ("Theorem 4.1", "consistent"): (
-        "The error falls with more training trees at least as fast as stated, but hidden constants "
-        "leave its size untested."
+        "The error falls with more training trees as fast as stated, but hidden constants leave "
+        "its size untested, and [one seed is inconclusive](docs/claims.md#sample-size)."
     ),
     ("Corollary 5.2", "consistent"): (
         "With enough training trees nearly every walk succeeds, but the bound is too loose to test."
     ),
     ("Lemma C.2", "differs"): (
-        "A constant [grows exponentially with depth](docs/errata.md), and not polynomially. "
-        "The paper's conclusions stand."
+        "A constant in the bound on the models' entropy [grows exponentially with "
+        "depth](docs/errata.md), and not polynomially. The paper's conclusions stand."
     ),
     ("Figure 1 right", "underdetermined"): (
         "Where the curve starts depends on settings that the paper does not give."
