@@ -126,15 +126,14 @@ def test_with_the_visited_heads_earlier_output_the_model_enters_the_same_child_a
     assert controller.run(TREE, overwrite=later, step_limit=1).walk == [1, 4]
 
 
-def test_seed_0_of_problem_iii_asks_whether_a_tokens_proposal_is_visited():
+def test_seed_0_of_problem_iii_has_the_papers_visited_head():
     model = Controller.load(discovered("implicit"))
     tree = Tree([0, 1, 1, 1, 1], [0, 0.2, 0.8, -0.5, -0.9])
     instance = model.format.instance_for(tree, np.random.default_rng(0))
     trace = model.inspect(instance, step=len(list(model.format.teacher(instance))) - 1)
-    read = dict(zip(trace.labels, trace.attention("0a").argmax(axis=1), strict=True))
-    proposers = ["step 0 at 1", "edge 1 → 2", "edge 1 → 3", "edge 1 → 4"]
-    for proposer, child in zip(proposers, [2, 3, 4, 5], strict=True):
-        assert trace.labels[read[proposer]].endswith(f" at {child}")
+    read = dict(zip(trace.labels, trace.attention("0c").argmax(axis=1), strict=True))
+    for child in tree.children(1):
+        assert trace.labels[read[f"edge 1 → {child}"]].endswith(f" at {child}")
 
 
 def entries(controller):
