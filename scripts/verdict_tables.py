@@ -11,7 +11,7 @@ IN_PLAIN_WORDS = {
     ),
     ("Theorem 4.1", "consistent"): (
         "The error falls with more training trees as fast as stated, but hidden constants leave "
-        "its size untested, and [one seed is inconclusive](docs/claims.md#sample-size)."
+        "its size untested, and [a run can be inconclusive](docs/claims.md#sample-size)."
     ),
     ("Corollary 5.2", "consistent"): (
         "With enough training trees nearly every walk succeeds, but the bound is too loose to test."
