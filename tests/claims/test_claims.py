@@ -209,8 +209,7 @@ def test_the_verdicts_of_three_seeds_are_as_the_docs_say():
         return [verdict(tables, name) for name in ("Theorem 4.1", "Theorem 5.1", "Corollary 5.2")]
 
     best = ["consistent", "reproduced", "consistent"]
-    assert verdicts_of(0) == verdicts_of(2) == verdicts_of(0, 1, 2) == best
-    assert verdicts_of(1) == ["inconclusive", *best[1:]]
+    assert verdicts_of(0) == verdicts_of(1) == verdicts_of(2) == verdicts_of(0, 1, 2) == best
 
 
 def test_an_error_of_arithmetic_alone_does_not_break_a_bound(tables):
