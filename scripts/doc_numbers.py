@@ -18,8 +18,9 @@ def _count(holds: pd.Series) -> str:
 
 def _limits() -> dict[str, str]:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    pythons = [classifier.rpartition(" ")[2] for classifier in project["classifiers"]]
     return {
-        "python": project["requires-python"].removeprefix(">="),
+        "python": f"{pythons[0]} to {pythons[-1]}",
         "training_nodes": str(MOST_TRAINING_NODES),
         "most_nodes": f"{MAX_UNMASKED_NODES:,}",
         "most_causal_nodes": f"{MAX_NODES:,}",

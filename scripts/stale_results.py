@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from innersearch.pipeline.config import load_plan
-from innersearch.pipeline.sources import source_hash
+from innersearch.pipeline.planning.freshness import changes_since
 from innersearch.results import provenance
 
 ROOT = Path(__file__).parents[1]
@@ -15,17 +15,9 @@ ROOT = Path(__file__).parents[1]
 
 def reasons(result: Path, settings: dict[str, Any]) -> Iterator[str]:
     record = provenance.read_checkable(result)
-    if record.get("format_version") != provenance.FORMAT_VERSION:
-        yield "an earlier release made it" if record else "it has no provenance"
-        return
     if provenance.is_edited(result):
         yield "it was edited"
-    for job, recorded in provenance.code_behind(record).items():
-        if source_hash(job.rpartition(".")[0]) != recorded:
-            yield f"the code of {job.removeprefix('innersearch.experiments.')} has changed"
-    for name, value in record["settings"].items():
-        if settings.get(name) != value:
-            yield f"{name} has changed from {value} to {settings.get(name)}"
+    yield from changes_since(record, settings) if record else ["it has no provenance"]
 
 
 def main() -> int:

@@ -12,7 +12,6 @@ from tempfile import NamedTemporaryFile
 PRELOADED = [
     "forked",
     "chardet",
-    "filelock",
     "pydantic.main",
     "pydantic.type_adapter",
     "pydantic.fields",

@@ -106,9 +106,11 @@ def contents(folder):
 
 def planned(output):
     """How many jobs of each rule Snakemake lists, without the targets that only gather files."""
-    return Counter(
-        re.findall(r"^(?:local)?rule (\w+):\n(?:    input: .*\n)?    output", output, re.MULTILINE)
+    ours = re.findall(r"^Job \d+: (\w+) makes ", output, re.MULTILINE)
+    plain = re.findall(
+        r"^(?:local)?rule (\w+):\n(?:    input: .*\n)?    output", output, re.MULTILINE
     )
+    return Counter(ours + plain)
 
 
 def wait_for_exit(pid):

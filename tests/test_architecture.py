@@ -66,4 +66,4 @@ def test_the_worked_example_adds_a_stage(tmp_path):
     assert table["steps"].to_dict() == {2: 2, 9: 16}  # each edge down and up
     assert (tmp_path / "figures/smoke/lengths.png").read_bytes().startswith(b"\x89PNG")
     planned = snakemake(tmp_path, "everything", "--dry-run", **checkout).stdout
-    assert "rule lengths_table:" in planned
+    assert "lengths_table makes" in planned

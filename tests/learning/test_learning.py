@@ -185,3 +185,24 @@ def test_the_optimiser_and_its_decay_act_on_the_hidden_matrices(optimiser):
     assert torch.equal(bias, decayed_bias)
     moves_each_weight_by_the_rate = torch.allclose(weight.abs(), torch.ones(4).double(), atol=1e-3)
     assert moves_each_weight_by_the_rate == (optimiser == "adamw")
+
+
+def test_seeding_leaves_the_generators_of_other_devices_alone(monkeypatch):
+    reseeded = []
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", reseeded.append)
+    monkeypatch.setattr(torch.mps, "manual_seed", reseeded.append)
+    with seeded(np.random.default_rng(0)):
+        assert not reseeded
+        torch.manual_seed(1)
+    assert reseeded == [1, 1]
+
+
+def test_training_works_on_a_device_without_foreach_kernels(monkeypatch):
+    """As torch treats Apple's GPU, which we do not have."""
+    for name in ("_device_has_foreach_support", "_has_foreach_support"):
+        monkeypatch.setattr(torch.nn.utils.clip_grad, name, lambda *_: False)
+    model = torch.nn.Linear(1, 1)
+    losses = train(
+        model, lambda _: (model(torch.ones(1)) - 5).square().sum(), 20, Optimisation(0.1), ""
+    )
+    assert losses[-1] < losses[0]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -12,6 +13,8 @@ from innersearch.pipeline.job import load
 from innersearch.results import provenance
 
 WHOLE = "results/smoke/seed-0/whole.csv"
+RECORD = "results/smoke/seed-0/whole.provenance.json"
+PICTURE = "figures/smoke/picture.png"
 
 
 def test_a_failure_is_not_forgotten(toy):
@@ -41,40 +44,70 @@ def test_a_copy_is_kept_where_it_is_right_and_remade_where_it_is_not(toy):
     assert (record["seeds"], record["settings"]["separation.trials"]) == ([0, 1], 7)
 
 
-def test_neither_a_profile_nor_file_times_decide(toy):
+def test_a_stale_result_is_remade_whatever_the_profile_and_the_file_times(toy):
     profile = toy.home / "profile"
     profile.mkdir()
-    (profile / "config.yaml").write_text(
-        "rerun-triggers: [mtime]\nno-hooks: true\nmax-checksum-file-size: 0\n"
-    )
+    (profile / "config.yaml").write_text("rerun-triggers: [mtime]\nno-hooks: true\n")
     toy.run()
-    os.utime(toy.folder / WHOLE, (4e9, 4e9))
+    for path in contents(toy.folder):
+        os.utime(toy.folder / path, (4e9, 4e9))
     assert "Nothing to be done" in toy.run(SNAKEMAKE_PROFILE=str(profile)).stdout
 
-    # The picture now rests on an input that is dated ahead of the clock.
-    toy.settings["seeds"] = [0, 1]
-    toy.run(SNAKEMAKE_PROFILE=str(profile))
+    shutil.rmtree(toy.folder / ".snakemake")
     toy.settings["trials"] = 7
-    assert "--touch cannot" in toy.run("toy", "--touch", check=False).stdout
     toy.run(SNAKEMAKE_PROFILE=str(profile))
-    assert (toy.folder / WHOLE).read_text().endswith(" 7)\n")
+    assert " 7)" in (toy.folder / PICTURE).read_text()
 
 
-def test_an_edited_result_stops_the_run_and_is_never_lost(toy):
+def test_touch_does_not_make_a_result_fresh_for_the_next_run(toy):
     toy.run()
-    fresh = contents(toy.folder)
-    (toy.folder / WHOLE).write_text("mine")
     toy.settings["trials"] = 7
-    stopped = toy.run(check=False)
-    assert stopped.returncode == 2
-    assert f"{WHOLE} was changed" in stopped.stdout
-    assert "--forcerun toy_whole" in stopped.stdout
+    toy.run("toy", "--touch")
+    assert " 7)" not in (toy.folder / PICTURE).read_text()
+    toy.run()
+    assert " 7)" in (toy.folder / PICTURE).read_text()
 
-    toy.settings["trials"] = 10
-    forced = toy.run("toy", "--forcerun", "toy_whole").stdout
-    assert planned(forced) == {"toy_whole": 1, "toy_picture": 1}
-    assert (toy.folder / "results/smoke/set-aside-1/seed-0/whole.csv").read_text() == "mine"
-    assert contents(toy.folder).items() >= fresh.items()
+
+@pytest.mark.parametrize("trials", [10, 7], ids=["fresh", "stale"])
+@pytest.mark.parametrize(
+    ("edited", "content", "message"),
+    [
+        (WHOLE, "mine", f"{WHOLE} was changed after"),
+        (RECORD, None, f"{WHOLE} has no provenance"),
+        (
+            RECORD,
+            '{"settings": {}, "seeds": [], "format_version": 4}',
+            f"{WHOLE} has no provenance",
+        ),
+        (RECORD, "{", f"{RECORD}: not a provenance file"),
+    ],
+)
+def test_a_result_that_is_not_ours_stops_the_run(toy, trials, edited, content, message):
+    toy.run()
+    (toy.folder / edited).unlink()
+    if content:
+        (toy.folder / edited).write_text(content)
+    before = contents(toy.folder)
+    toy.settings["trials"] = trials
+    stopped = toy.run(check=False)
+    assert (stopped.returncode, contents(toy.folder)) == (2, before)
+    assert message in stopped.stdout
+
+
+def test_each_job_gives_its_true_reason_in_one_line(toy):
+    def reasons(*options):
+        output = toy.run("toy", *options).stdout
+        assert "input:" not in output
+        return dict(re.findall(r"toy_(\w+) makes \S+, because (.*)\.", output))
+
+    assert reasons() == dict.fromkeys(["part", "whole", "picture"], "it is missing")
+    assert reasons("--forcerun", "toy_whole") == {
+        "whole": "an option or Snakemake's own record asks for it",
+        "picture": "an input is newer",
+    }
+    (toy.folder / "results/smoke/seed-0/toy/part-1.bin").unlink()
+    assert reasons("--dry-run")["part"] == "part-1.bin is missing"
+    assert reasons()["whole"] == "an input is remade"
 
 
 def test_a_result_copied_from_another_seed_is_remade(toy):
@@ -100,7 +133,7 @@ def test_code_that_changes_during_a_run_never_gets_into_its_results(toy):
     toy.release()
     assert run.wait() == 0  # its module had been loaded
     assert (toy.folder / WHOLE).read_text().startswith("whole whole.csv 1 ")
-    assert "its code has changed" in toy.run("toy", "--dry-run").stdout
+    assert "the code of toy.part has changed" in toy.run("toy", "--dry-run").stdout
     with pytest.raises(InputError, match="the code of stack has changed since the run began"):
         load(provenance.Recipe("innersearch.experiments.gather.stack", "as it was", {}, {}))
 
@@ -125,4 +158,4 @@ def test_a_result_records_the_code_behind_its_inputs(toy):
     picture.write_text(json.dumps(record))
     output = toy.run("toy", "--dry-run").stdout
     assert planned(output) == {"toy_picture": 1}
-    assert "the code behind its inputs has changed" in output
+    assert "the code of toy.part has changed" in output

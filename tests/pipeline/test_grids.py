@@ -22,7 +22,7 @@ def test_the_documented_grid_shares_what_its_axes_do_not_touch(tmp_path):
         ("128", "128"),
     }
     assert [jobs[rule] for rule in ("sweep_table", "test_trees", "grid_table")] == [1, 1, 1]
-    assert (jobs["training_trees"], jobs["train_model"], jobs["figure1"]) == (2, 4, 4)
+    assert (jobs["training_trees"], jobs["train_model"], jobs["figure1_figure"]) == (2, 4, 4)
 
 
 def test_a_single_stage_gathers_its_cells(tmp_path):

@@ -19,23 +19,16 @@ VALUES = {
 }
 EVENTS = ["change", "recode", "fail", "kill", "orphan", "delete", "copy", "restore", "part", "date"]
 EVENTS += ["rewrite", "flag", "flag"]
-FLAGS = [
+FLAGS = ["--force", "--forceall", "--forcerun toy_whole plain_before", "--no-hooks"]
+PARTIAL_FLAGS = [  # with these, a run need not leave its target fresh
     "--allowed-rules users toy_picture toy_captioned plain_after",
-    "--allowed-rules users plain_after plain_before",
-    "--batch toy_picture=1/1",
     "--consider-ancient toy_captioned=wholes",
     "--delete-all-output",
-    "--force",
-    "--forceall",
-    "--forcerun toy_whole plain_before",
-    "--ignore-incomplete --keep-incomplete",
-    "--no-hooks --drop-metadata",
+    "--drop-metadata",
     "--omit-from toy_whole",
     "--touch",
-    "--trust-io-cache",
     "--until toy_whole",
 ]
-PARTIAL = ("--delete-all-output", "--omit-from", "--until")  # they do not ask for the target
 
 
 def pytest_generate_tests(metafunc):
@@ -47,7 +40,6 @@ class History:
 
     def __init__(self, toy, seed):
         self.toy, self.random, self.orphans = toy, random.Random(seed), []
-        self.was_killed = False
         toy.add_plain_rules()
         toy.run()
         self.backup = shutil.copytree(toy.folder / "results", toy.home / "backup")
@@ -62,21 +54,13 @@ class History:
 
     def flag(self):
         self.change()
-        flag = self.random.choice(FLAGS)
+        flag = self.random.choice(FLAGS + PARTIAL_FLAGS)
         print(flag)
-        self.clear_plain_jobs()
-        finished = self.toy.run("users", *flag.split(), check=False)
-        assert finished.returncode in (0, 2), finished.stdout
-        if finished.returncode == 0 and not flag.startswith(PARTIAL):
+        self.toy.run("users", *flag.split(), check=flag in FLAGS)
+        if flag in FLAGS:
             self.assert_fresh()
-        if "--drop-metadata" in flag:
+        else:
             self.forget()
-
-    def clear_plain_jobs(self):
-        """After a kill, Snakemake wants a plain rule's half-made file dealt with."""
-        if self.was_killed:
-            shutil.rmtree(self.toy.folder / "mine", ignore_errors=True)
-        self.was_killed = False
 
     def forget(self):
         """Without Snakemake's records, nothing could tell that a plain rule's files are stale."""
@@ -111,7 +95,6 @@ class History:
             run.kill()
             self.orphans.append((run.pid, job))
         run.wait()
-        self.was_killed = True
 
     def orphan(self):
         self.kill(with_its_jobs=False)
@@ -120,7 +103,10 @@ class History:
     def delete(self):
         files = sorted(contents(self.toy.folder))
         for path in self.random.sample(files, min(2, len(files))):
-            (self.toy.folder / path).unlink()
+            # Without its provenance, a result would stop the run.
+            name = path.name.removesuffix(".provenance.json")
+            for each in (self.toy.folder / path.parent).glob(f"{name}*"):
+                each.unlink()
         self.forget()
 
     def copy(self):
@@ -154,7 +140,6 @@ def test_one_more_run_gives_the_bytes_of_a_fresh_one(toy, seed):
     for event in history.random.choices(EVENTS, k=5):
         print(event, toy.settings)
         getattr(history, event)()
-    history.clear_plain_jobs()
     toy.run()
     history.wake_the_orphans()
     history.assert_fresh()

@@ -60,7 +60,7 @@ def test_a_job_takes_more_inputs_than_one_argument_holds(toy, tmp_path):
     assert sum(len(str(part)) for part in parts) > 2**17  # the limit on Linux
     (toy.home / "source/workflow/rules/many.smk").write_text(
         "rule stack:\n"
-        f"    input: tables={list(map(str, parts))}\n"
+        f"    input: **tracked('stack', tables={list(map(str, parts))})\n"
         "    output: table='results/{variant}/all.csv'\n"
         "    log: 'logs/{variant}.log'\n"
         "    params: **job('gather.stack')\n"
@@ -70,3 +70,15 @@ def test_a_job_takes_more_inputs_than_one_argument_holds(toy, tmp_path):
     )
     toy.run("many")
     assert pd.read_csv(toy.folder / "results/smoke/all.csv")["number"].tolist() == list(range(1000))
+
+
+@pytest.mark.parametrize("inputs", ["[]", "**tracked('toy_part')"])
+def test_a_job_whose_rule_is_not_tracked_under_its_own_name_is_refused(toy, inputs):
+    (toy.rules / "users.smk").write_text(
+        "use rule toy_part as other with:\n"
+        f"    input: {inputs}\n"
+        "    output: table='results/{variant}/seed-{seed}/other-{n_train}.csv'\n"
+    )
+    refused = toy.run("results/smoke/seed-0/other-1.csv", check=False)
+    assert refused.returncode != 0
+    assert "needs `input: **tracked(NAME)`" in refused.stdout

@@ -14,6 +14,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from support import REFERENCE, ROOT, snakemake, workflow_command
 
+from innersearch.pipeline import launch
 from innersearch.results import provenance
 
 COMMAND = [sys.executable, "-m", "innersearch"]
@@ -31,19 +32,6 @@ def test_diff_plots_inside_a_notebook(tmp_path):
     finished = innersearch("diff", REFERENCE, REFERENCE, "--plot", tmp_path / "a.png", env=env)
     assert finished.returncode == 0, finished.stderr
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
-
-
-@on_linux
-def test_a_home_that_cannot_be_written(tmp_path):
-    env = os.environ | {"HOME": UNWRITABLE, "XDG_CACHE_HOME": ""}
-    table = "results/smoke/seed-0/separation.csv"
-    finished = innersearch("reproduce", "here", table, env=env, cwd=tmp_path)
-    assert finished.returncode == 0, finished.stderr
-    assert (tmp_path / "here" / table).is_file()
-
-    nowhere = innersearch("reproduce", tmp_path, table, env=env, cwd=UNWRITABLE)
-    assert nowhere.returncode == 2
-    assert "XDG_CACHE_HOME" in nowhere.stderr
 
 
 @on_linux
@@ -78,7 +66,7 @@ FAKE_PYTHON = """#!/usr/bin/env bash
 echo "$*" >>"$CALLS"
 case "$*" in
 "-m venv --clear "*) rm -rf "$4" && mkdir -p "$4/bin" && cp "$0" "$4/bin/python" ;;
-*--constraint*) exit "${PINS_FAIL:-0}" ;;
+*version_info*) exit "${UNSUPPORTED:-0}" ;;
 esac
 """
 
@@ -90,16 +78,23 @@ def test_run_sets_up_once_and_again_when_venv_is_broken_or_moved(tmp_path):
     for name in ("run", "pyproject.toml", "constraints.txt"):
         shutil.copy(ROOT / name, checkout)
     tools.mkdir()
-    (tools / "python3").write_text(FAKE_PYTHON)
-    (tools / "python3").chmod(0o755)
+    fakes = dict.fromkeys(["python3", "python3.11", "python3.12", "python3.13"], FAKE_PYTHON)
+    for name, text in (fakes | {"uname": '#!/bin/sh\necho "${SYSTEM:-Linux x86_64}"\n'}).items():
+        (tools / name).write_text(text)
+        (tools / name).chmod(0o755)
 
     def calls(**env):
         (tmp_path / "calls").write_text("")
         env |= {"PATH": f"{tools}:{os.environ['PATH']}", "CALLS": str(tmp_path / "calls")}
-        subprocess.run([checkout / "run"], env=env, check=True)
+        finished = subprocess.run([checkout / "run"], env=env, capture_output=True, text=True)
+        if finished.returncode:
+            return finished.stderr
         text = (tmp_path / "calls").read_text()
         return text.count("-m venv"), text.count("--constraint"), text.count("--editable")
 
+    assert "needs Python 3.11, 3.12 or 3.13" in calls(UNSUPPORTED="1")
+    for system in ("Darwin x86_64", "MINGW64_NT-10.0 x86_64"):
+        assert "needs Linux, or a Mac with Apple silicon" in calls(SYSTEM=system)
     assert calls() == (1, 1, 1)
     assert calls() == (0, 0, 0)
     (checkout / ".venv/bin/python").unlink()
@@ -108,7 +103,7 @@ def test_run_sets_up_once_and_again_when_venv_is_broken_or_moved(tmp_path):
     checkout = checkout.rename(tmp_path / "moved")
     assert calls() == (1, 1, 1)
     (checkout / "constraints.txt").write_text("torch==0\n")
-    assert calls(PINS_FAIL="1") == (0, 1, 2)
+    assert calls() == (0, 1, 1)
 
 
 def test_the_pins_fit_our_ranges_and_are_what_made_the_reference():
@@ -122,3 +117,15 @@ def test_the_pins_fit_our_ranges_and_are_what_made_the_reference():
     for table in REFERENCE.rglob("*.csv"):
         for name, version in provenance.read(table)["versions"].items():
             assert name in ("python", "innersearch") or version.partition("+")[0] == pins[name]
+
+
+@pytest.mark.parametrize("given", [["--profile", "profiles/slurm"], ["--profile=profiles/slurm"]])
+def test_the_slurm_profile_is_found_from_any_folder(tmp_path, monkeypatch, given):
+    commands = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("os.execv", lambda _, command: commands.append(command))
+    launch.launch(given)
+    (tmp_path / "profiles/slurm").mkdir(parents=True)
+    launch.launch(given)
+    assert commands[0][-1].endswith(str(ROOT / "profiles/slurm"))
+    assert commands[1][-1] == given[-1]

@@ -30,7 +30,7 @@ def test_an_orphan_stops_once_another_run_begins(toy):
     run.wait()
     toy.run()
     wait_for_exit(job)
-    assert not list(toy.folder.glob("*/smoke/.run-*"))
+    assert not list(toy.folder.glob("results/**/.*.drafts-*"))
 
 
 def test_an_orphan_keeps_a_result_that_was_restored_meanwhile(toy):
@@ -43,7 +43,7 @@ def test_an_orphan_keeps_a_result_that_was_restored_meanwhile(toy):
     assert (toy.folder / WHOLE).read_text() == "restored"
 
 
-def test_a_cluster_job_that_starts_after_its_run_has_ended_deletes_nothing(toy):
+def test_a_cluster_job_that_starts_too_late_or_with_other_settings_deletes_nothing(toy):
     toy.run()
     before = contents(toy.folder)
     toy.settings["trials"] = 60_000
@@ -54,25 +54,39 @@ def test_a_cluster_job_that_starts_after_its_run_has_ended_deletes_nothing(toy):
         "--target-jobs",
         "toy_whole:variant=smoke,seed=0",
     ]
-    assert "has ended" in toy.run(*as_on_a_node, "--cores=1", INNERSEARCH_RUN="earlier").stdout
-    assert contents(toy.folder) == before
+    latest = (toy.folder / ".snakemake/innersearch/smoke.lock").read_text()
+    for run, message in ((f"{latest}-earlier", "no longer holds"), (latest, "have changed since")):
+        assert message in toy.run(*as_on_a_node, "-c1", check=False, INNERSEARCH_RUN=run).stdout
+        assert contents(toy.folder) == before
 
 
-def test_without_locks_a_run_warns_and_a_second_one_takes_over(toy):
+def test_without_locks_the_next_run_takes_over(toy):
     (toy.home / "source/src/sitecustomize.py").write_text(
         "import errno, fcntl\n"
         "def flock(*arguments):\n"
-        "    raise OSError(errno.ENOLCK, 'No locks available')\n"
+        "    raise OSError(errno.ENOSYS, 'Function not implemented')\n"
         "fcntl.flock = flock\n"
     )
-    first, job = toy.start("picture")
-    os.kill(job, signal.SIGSTOP)
+    crashed, _ = toy.start("whole")
+    os.killpg(crashed.pid, signal.SIGKILL)
+    crashed.wait()
+    overtaken, _ = toy.start("picture")
+    assert "cannot lock variant smoke" in toy.run("toy", "--dry-run").stdout
+    assert overtaken.wait() == 1
     toy.settings["trials"] = 200
-    assert "warning: cannot lock" in toy.run().stdout
-    os.kill(job, signal.SIGCONT)
-    assert first.wait() == 2
-    assert "is not what this run asked for" in (toy.home / "output").read_text()
+    toy.run()
     assert "200" in (toy.folder / "figures/smoke/picture.png").read_text()
+
+
+def test_a_second_run_is_refused_and_after_ctrl_c_it_goes_on(toy):
+    first, _ = toy.start("whole")
+    refused = toy.run(check=False)
+    assert (refused.returncode, "another run is writing" in refused.stdout) == (2, True)
+    os.killpg(first.pid, signal.SIGINT)
+    assert first.wait() != 0
+    toy.run()
+    toy.run(folder=toy.home / "unbroken")
+    assert contents(toy.folder) == contents(toy.home / "unbroken")
 
 
 def test_a_job_that_is_killed_says_so_in_its_log(toy):

@@ -25,17 +25,17 @@ def to_do(folder, **options):
 @pytest.mark.parametrize(
     ("setting", "rules"),
     [
-        ("sweep={lambda_b: [5, 30]}", "sweep_table figure1 summary_table"),
+        ("sweep={lambda_b: [5, 30]}", "sweep_table figure1_figure summary_table"),
         ("separation={trials: 50}", "separation_table separation_figure summary_table"),
         (
             "train={sizes: [4, 8, 16]}",
             "training_trees train_model learning_table losses_table "
-            "losses_figure figure1 summary_table",
+            "losses_figure figure1_figure summary_table",
         ),
         (
             "train={passes: 2}",
             "train_model train_model learning_table losses_table "
-            "losses_figure figure1 summary_table",
+            "losses_figure figure1_figure summary_table",
         ),
         ("claims={trees: 3}", ""),
         ("sweep={samples: 3, gap: 1e0}", ""),
@@ -51,7 +51,7 @@ def test_a_source_reruns_by_its_content_and_not_by_its_time(smoke, tmp_path):
     assert not to_do(smoke, **checkout)
     with (tmp_path / "src/innersearch/results/style.py").open("a") as file:
         file.write("TEXT_WIDTH = 7\n")
-    assert set(to_do(smoke, **checkout)) == {"figure1", "losses_figure", "separation_figure"}
+    assert set(to_do(smoke, **checkout)) == {"figure1_figure", "losses_figure", "separation_figure"}
 
 
 @workflow
@@ -65,7 +65,7 @@ def test_deleted_tables_return_with_the_same_bytes_in_a_hostile_environment(smok
 @workflow
 def test_a_new_seed_runs_only_its_own_jobs_and_the_summaries(smoke, copy):
     output = snakemake(copy, config=["seeds=[0,3]"]).stdout
-    assert set(re.findall(r"wildcards: .*seed=(\d+)", output)) == {"3"}
+    assert set(re.findall(r"makes \S+/seed-(\d+)", output)) == {"3"}
     before, after = contents(smoke), contents(copy)
     assert all(after[path] == content for path, content in before.items() if "seed-0" in path.parts)
 

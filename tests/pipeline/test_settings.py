@@ -1,10 +1,12 @@
 import pytest
-from support import ROOT
+from support import ROOT, snakemake
 
 from innersearch.errors import InputError
 from innersearch.experiments.schema import Settings
+from innersearch.pipeline.arguments import check_config_file
 from innersearch.pipeline.config import load_plan, read_config
 from innersearch.pipeline.selection import Selection
+from innersearch.results import provenance
 
 CONFIG = ROOT / "config.yaml"
 
@@ -100,3 +102,31 @@ def test_the_marks_in_config_yaml_are_the_settings_that_the_paper_states():
         if "[paper]" in line:
             marked.add(f"{section}.{name.strip()}")
     assert marked == set(Settings().stated_by_the_paper())
+
+
+def test_the_folders_config_yaml_then_configfile_then_config(tmp_path):
+    (tmp_path / "config.yaml").write_text("separation: {trials: 5, depths: 3, zetas: 0.2}\n")
+    (tmp_path / "more.yaml").write_text("variants: {mine: {separation: {trials: 6, depths: 4}}}\n")
+    more = ["--configfile", tmp_path / "more.yaml"]
+    snakemake(tmp_path, "separation", *more, config=["use=mine", "separation={trials: 7}"])
+    assert provenance.read(tmp_path / "results/mine/seed-0/separation.csv")["settings"] == {
+        "separation.zetas": [0.2],
+        "separation.depths": [4],
+        "separation.trials": 7,
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"sweep:\n  samples: 030 # thirty\n", "line 2: write 030 without"),
+        (b"seeds: [1, 010]", "write 010 without"),
+        (b"sweep: {gap: 1}\nsweep: {samples: 2}", "line 2: found duplicate key"),
+        ("use: smoke".encode("utf-16"), "save it as UTF-8"),
+    ],
+)
+def test_a_config_file_that_snakemake_would_misread_is_refused(tmp_path, content, message):
+    check_config_file(CONFIG)
+    (tmp_path / "mine.yaml").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        check_config_file(tmp_path / "mine.yaml")

@@ -11,7 +11,10 @@ from innersearch.pipeline import sources
 def test_sources_are_found_through_indirect_imports():
     sweep = {path.name for path in sources.source_files("innersearch.experiments.sweep.measure")}
     assert {"gates.py", "kernels.py", "trees.py"} <= sweep
-    assert not {"optimisers.py", "schema.py", "style.py", "cli.py", "implicit.py"} & sweep
+    assert (
+        not {"optimisers.py", "schema.py", "style.py", "cli.py", "implicit.py", "progress.py"}
+        & sweep
+    )
 
 
 @pytest.mark.parametrize(

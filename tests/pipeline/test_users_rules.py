@@ -2,12 +2,15 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
-from support import ROOT, planned
+from support import ROOT, code_blocks, planned
+
+from innersearch.results import provenance
 
 WHOLE, COPY = "results/smoke/seed-0/whole.csv", "mine/copy.txt"
 
@@ -25,9 +28,8 @@ def test_a_result_that_only_a_plain_rule_asks_for_is_made_remade_and_never_lost(
     assert " 7)" in (plain.folder / COPY).read_text()
 
     (plain.folder / WHOLE).write_text("edited")
-    plain.run(COPY, "--forceall")
-    assert (plain.folder / "results/smoke/set-aside-1/seed-0/whole.csv").read_text() == "edited"
-    assert "Nothing to be done" in plain.run(COPY).stdout
+    assert f"{WHOLE} was changed" in plain.run(COPY, check=False).stdout
+    assert (plain.folder / WHOLE).read_text() == "edited"
 
 
 def test_a_plain_rule_keeps_snakemakes_triggers_and_remakes_what_rests_on_it(plain):
@@ -39,22 +41,12 @@ def test_a_plain_rule_keeps_snakemakes_triggers_and_remakes_what_rests_on_it(pla
     assert re.match(r"last--\n.*first--", (plain.folder / COPY).read_text())
 
 
-def test_a_plain_rule_that_was_killed_is_incomplete(plain):
+def test_a_plain_rule_that_was_killed_runs_again(plain):
     run, _ = plain.start("plain")
     os.killpg(run.pid, signal.SIGKILL)
     run.wait()
-    assert "seem to be incomplete" in plain.run(check=False).stdout
-    plain.run("users", "--rerun-incomplete")
+    plain.run()
     assert "first-" in (plain.folder / COPY).read_text()
-
-
-def test_a_plain_rule_notices_a_result_that_has_changed_but_looks_old(plain):
-    plain.run()
-    plain.settings["trials"] = 7
-    plain.run("figures/smoke/captioned.png")
-    os.utime(plain.folder / "figures/smoke/captioned.png", (1e9, 1e9))
-    plain.run()
-    assert " 7)" in (plain.folder / COPY).read_text()
 
 
 def test_a_checkpoint_may_choose_our_results(toy):
@@ -70,15 +62,13 @@ def test_a_checkpoint_may_choose_our_results(toy):
 
 
 def test_a_plain_rule_may_take_the_place_of_ours(toy):
-    toy.run()
-    ours = (toy.folder / WHOLE).read_text()
     (toy.rules / "users.smk").write_text(
         "ruleorder: other > toy_whole\n"
         f'rule other:\n    output: "{WHOLE}"\n    shell: "echo theirs > {{output}}"\n'
     )
     toy.run()
     assert "theirs" in (toy.folder / "figures/smoke/picture.png").read_text()
-    assert (toy.folder / "results/smoke/set-aside-1/seed-0/whole.csv").read_text() == ours
+    assert "Nothing to be done" in toy.run().stdout
 
 
 @pytest.mark.parametrize("path", [f"./{WHOLE}", f"{{folder}}/{WHOLE}"])
@@ -109,18 +99,34 @@ def test_the_documented_snakefile_with_hooks_and_settings_of_its_own(tmp_path):
     assert [line.split(",")[2] for line in lines] == ["trials", "7", "7"]
 
 
-@pytest.mark.parametrize(
-    ("text", "advice"),
-    [
-        ('module ours:\n    snakefile: "{}"\nuse rule * from ours\n', "use include:"),
-        ('include: "{}"\nconfigfile: "own.yaml"\nrule x:\n    input: []\n', "before include:"),
-    ],
-)
-def test_other_ways_to_use_our_snakefile_get_one_line(tmp_path, text, advice):
+def test_settings_that_come_after_the_include_are_refused(tmp_path):
     (tmp_path / "own.yaml").write_text("use: smoke\n")
-    refused = own_snakefile(tmp_path, text.format("path/to/innersearch/Snakefile"))
-    assert refused.returncode == 2
-    assert advice in refused.stderr.splitlines()[-1]
+    text = 'include: "path/to/innersearch/Snakefile"\nconfigfile: "own.yaml"\n'
+    refused = own_snakefile(tmp_path, text, "sweep")
+    assert (refused.returncode, "before include:" in refused.stderr) == (2, True)
+
+
+@pytest.mark.stages
+@pytest.mark.parametrize("prefix", ["", "theirs/"])
+def test_the_documented_module_keeps_our_results_fresh(tmp_path, prefix):
+    documented = code_blocks(ROOT / "docs/workflow.md", "snakemake")[-1]
+    text = documented.replace(
+        "    config:", f'    prefix: "{prefix}"\n' * bool(prefix) + "    config:"
+    )
+    table = tmp_path / f"{prefix}results/smoke/summary.csv"
+    small = ["use=smoke", "train={sizes: 1, passes: 1}"]
+    for trials in (7, 8):
+        config = ["--config", *small, f"separation={{trials: {trials}}}"]
+        finished = own_snakefile(tmp_path, text, str(table.relative_to(tmp_path)), *config)
+        assert finished.returncode == 0, finished.stderr
+        assert provenance.read(table)["settings"]["separation.trials"] == trials
+        shutil.rmtree(tmp_path / ".snakemake")
+    assert set(planned(finished.stderr)) == {
+        "innersearch_separation_table",
+        "innersearch_summary_table",
+    }
+    again = own_snakefile(tmp_path, text, "innersearch_separation", *config)
+    assert "Nothing to be done" in again.stderr
 
 
 def test_the_reference_is_a_source_and_no_variant(tmp_path):

@@ -4,10 +4,9 @@ import subprocess
 
 import pandas as pd
 import pytest
-from support import ROOT, copy_checkout, snakemake
+from support import ROOT, copy_checkout, planned, snakemake
 
 from innersearch.experiments.summary.latex import document
-from innersearch.pipeline.config import read_config
 from innersearch.pipeline.report import settings_behind
 
 pytestmark = pytest.mark.xdist_group("workflow")
@@ -114,14 +113,21 @@ def test_verify_ends_with_a_sentence_on_the_runs_own_seeds(copy, tmp_path):
     assert "(test_mse)" in failed.stdout.strip().splitlines()[-1]
 
 
-def test_the_slurm_profile_names_only_rules_that_need_more_than_its_defaults():
-    profile = read_config(ROOT / "profiles/slurm/config.yaml")
-    rules = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
-    for rule, resources in profile["set-resources"].items():
-        assert f"rule {rule}:" in rules
-        assert all(
-            amount > profile["default-resources"][name] for name, amount in resources.items()
-        )
+def test_every_job_states_its_resources():
+    rules = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk")).split("\nrule ")
+    jobs = [rule for rule in rules if "RUN_JOB" in rule]
+    assert len(jobs) > 60
+    assert [rule for rule in jobs if not re.search(r"mem_mb=\d+,\s+runtime=\d+", rule)] == []
+
+
+def test_the_target_figure1_makes_nothing_else(tmp_path):
+    jobs = planned(snakemake(tmp_path, "figure1", "--dry-run").stdout)
+    assert {rule for rule in jobs if "tree" not in rule and "dictionary" not in rule} == {
+        "sweep_table",
+        "train_model",
+        "learning_table",
+        "figure1_figure",
+    }
 
 
 def test_snakemakes_linter_wishes_only_for_conda_environments(tmp_path):

@@ -123,7 +123,7 @@ def test_its_rules_exist_and_its_config_plans_every_stage(release, interface, tm
     listed = snakemake(tmp_path, "--list-rules").stdout
     assert set(interface["rules"]) <= set(re.findall(r"^(\w+)", listed, re.MULTILINE))
     plan = snakemake(tmp_path, "everything", "--dry-run", "--configfile", release / "config.yaml")
-    assert "rule roles_figure:" in plan.stdout
+    assert "roles_figure makes" in plan.stdout
 
 
 @pytest.mark.parametrize("variant", ["paper", "smoke"])
@@ -227,7 +227,7 @@ def test_a_run_in_its_folder_works_and_loses_nothing(release, interface, tmp_pat
     stored = contents(tmp_path)
     config = interface["run"][1:]
     snakemake(tmp_path, "sweep", "--dry-run", config=config)
-    assert contents(tmp_path) == stored
+    assert contents(tmp_path).items() >= stored.items()
 
     snakemake(tmp_path, "sweep", config=config)
     after = contents(tmp_path)

@@ -2,340 +2,494 @@ from innersearch.experiments.section import PROBLEMS
 
 
 rule walks_table:
+    input:
+        **tracked("walks_table"),
     output:
         table="results/{variant}/seed-{seed}/walks.csv",
     log:
         "logs/{variant}/seed-{seed}/walks.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("claims.constructions.walks.walks_table"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule audit_table:
+    input:
+        **tracked("audit_table"),
     output:
         table="results/{variant}/seed-{seed}/audit.csv",
     log:
         "logs/{variant}/seed-{seed}/audit.log",
+    resources:
+        mem_mb=3000,
+        runtime=30,
     params:
         **job("claims.constructions.audit.audit_table"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule thoughts_table:
+    input:
+        **tracked("thoughts_table"),
     output:
         table="results/{variant}/seed-{seed}/thoughts.csv",
     log:
         "logs/{variant}/seed-{seed}/thoughts.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("claims.constructions.thoughts.thoughts_table"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule tuning_table:
+    input:
+        **tracked("tuning_table"),
     output:
         table="results/{variant}/seed-{seed}/tuning.csv",
     log:
         "logs/{variant}/seed-{seed}/tuning.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("claims.constructions.tuning.tuning_table"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule lemma_table:
+    input:
+        **tracked("lemma_table"),
     output:
         table="results/{variant}/seed-{seed}/lemma.csv",
     log:
         "logs/{variant}/seed-{seed}/lemma.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("claims.constructions.lemma.lemma_table"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule envelope_table:
+    input:
+        **tracked("envelope_table"),
     output:
         table="results/{variant}/seed-{seed}/envelope.csv",
     log:
         "logs/{variant}/seed-{seed}/envelope.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("claims.constructions.envelope.envelope_table"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule noisy_walks_table:
+    input:
+        **tracked("noisy_walks_table"),
     output:
         table="results/{variant}/seed-{seed}/noisy_walks.csv",
     log:
         "logs/{variant}/seed-{seed}/noisy_walks.log",
+    resources:
+        mem_mb=2000,
+        runtime=30,
     params:
         **job("claims.separation.walks.noisy_walks_table"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule converge_model:
     input:
-        trees="results/{variant}/seed-{seed}/trees/train-{n_train}.csv",
-        test_trees="results/{variant}/seed-{seed}/trees/test.csv",
-        dictionary="results/{variant}/seed-{seed}/trees/train-dictionary.csv",
+        **tracked(
+            "converge_model",
+            trees="results/{variant}/seed-{seed}/trees/train-{n_train}.csv",
+            test_trees="results/{variant}/seed-{seed}/trees/test.csv",
+            dictionary="results/{variant}/seed-{seed}/trees/train-dictionary.csv",
+        ),
     output:
         weights="results/{variant}/seed-{seed}/models/converged-{n_train}.safetensors",
         table="results/{variant}/seed-{seed}/models/converged-{n_train}.csv",
     log:
         "logs/{variant}/seed-{seed}/converge-{n_train}.log",
+    resources:
+        mem_mb=3000,
+        runtime=30,
     params:
         **job("claims.learning.converge.converge_model"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule convergence_table:
     input:
-        tables=each_size(rules.converge_model.output.table, "claims"),
+        **tracked(
+            "convergence_table", tables=each_size(rules.converge_model.output.table, "claims")
+        ),
     output:
         table="results/{variant}/seed-{seed}/convergence.csv",
     log:
         "logs/{variant}/seed-{seed}/convergence.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("gather.stack"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule rollouts_table:
     input:
-        converged=each_size(rules.converge_model.output.weights, "claims"),
-        fixed_pass=each_size(
-            "results/{variant}/seed-{seed}/models/n-{n_train}.safetensors", "train"
+        **tracked(
+            "rollouts_table",
+            converged=each_size(rules.converge_model.output.weights, "claims"),
+            fixed_pass=each_size(
+                "results/{variant}/seed-{seed}/models/n-{n_train}.safetensors", "train"
+            ),
+            test_trees="results/{variant}/seed-{seed}/trees/test.csv",
+            dictionary="results/{variant}/seed-{seed}/trees/train-dictionary.csv",
         ),
-        test_trees="results/{variant}/seed-{seed}/trees/test.csv",
-        dictionary="results/{variant}/seed-{seed}/trees/train-dictionary.csv",
     output:
         table="results/{variant}/seed-{seed}/rollouts.csv",
     log:
         "logs/{variant}/seed-{seed}/rollouts.log",
+    resources:
+        mem_mb=3000,
+        runtime=30,
     params:
         **job("claims.learning.rollouts.rollouts_table"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule minimiser_row:
+    input:
+        **tracked("minimiser_row"),
     output:
         table="results/{variant}/seed-{seed}/models/minimiser-{problem}-{n_train}.csv",
         checks="results/{variant}/seed-{seed}/models/tree_checks-{problem}-{n_train}.csv",
     log:
         "logs/{variant}/seed-{seed}/minimiser-{problem}-{n_train}.log",
+    resources:
+        mem_mb=2000,
+        runtime=30,
     params:
         **job("claims.learning.minimisers.minimiser_row"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule minimisers_table:
     input:
-        tables=lambda wildcards: expand(
-            rules.minimiser_row.output.table,
-            problem=PROBLEMS,
-            n_train=helpers.settings(wildcards).claims.minimiser_sizes,
-            **wildcards,
+        **tracked(
+            "minimisers_table",
+            tables=lambda wildcards: expand(
+                rules.minimiser_row.output.table,
+                problem=PROBLEMS,
+                n_train=helpers.settings(wildcards).claims.minimiser_sizes,
+                **wildcards,
+            ),
         ),
     output:
         table="results/{variant}/seed-{seed}/minimisers.csv",
     log:
         "logs/{variant}/seed-{seed}/minimisers.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("gather.stack"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule tree_checks_table:
     input:
-        tables=lambda wildcards: expand(
-            rules.minimiser_row.output.checks,
-            problem=["dfs", "greedy"],  # section 5 leaves Problem III out
-            n_train=helpers.settings(wildcards).claims.minimiser_sizes,
-            **wildcards,
+        **tracked(
+            "tree_checks_table",
+            tables=lambda wildcards: expand(
+                rules.minimiser_row.output.checks,
+                problem=["dfs", "greedy"],  # section 5 leaves Problem III out
+                n_train=helpers.settings(wildcards).claims.minimiser_sizes,
+                **wildcards,
+            ),
         ),
     output:
         table="results/{variant}/seed-{seed}/tree_checks.csv",
     log:
         "logs/{variant}/seed-{seed}/tree_checks.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("gather.stack"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule entropy_table:
+    input:
+        **tracked("entropy_table"),
     output:
         table="results/{variant}/seed-{seed}/entropy.csv",
     log:
         "logs/{variant}/seed-{seed}/entropy.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("claims.constructions.entropy.entropy_table"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule thresholds_table:
     input:
-        trees="results/{variant}/seed-{seed}/trees/sweep.csv",
+        **tracked("thresholds_table", trees="results/{variant}/seed-{seed}/trees/sweep.csv"),
     output:
         table="results/{variant}/seed-{seed}/thresholds.csv",
     log:
         "logs/{variant}/seed-{seed}/thresholds.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("sweep.thresholds.thresholds_table"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule claims_table:
     input:
-        tables=each_seed(
-            "audit",
-            "learning",
-            "envelope",
-            "lemma",
-            "noisy_walks",
-            "entropy",
-            "minimisers",
-            "thresholds",
-            "tree_checks",
-            "separation",
-            "sweep",
-            "thoughts",
-            "tuning",
-            "walks",
+        **tracked(
+            "claims_table",
+            tables=each_seed(
+                "audit",
+                "learning",
+                "envelope",
+                "lemma",
+                "noisy_walks",
+                "entropy",
+                "minimisers",
+                "thresholds",
+                "tree_checks",
+                "separation",
+                "sweep",
+                "thoughts",
+                "tuning",
+                "walks",
+            ),
+            first_size=helpers.first_size_tables,
         ),
-        first_size=helpers.first_size_tables,
     output:
         table="results/{variant}/claims.csv",
     log:
         "logs/{variant}/claims.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("claims.judge.claims_table"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule convergence_figure:
     input:
-        tables=each_seed("convergence", "learning", "rollouts"),
+        **tracked("convergence_figure", tables=each_seed("convergence", "learning", "rollouts")),
     output:
         png=reported("figures/{variant}/convergence.png"),
         pdf="figures/{variant}/convergence.pdf",
     log:
         "logs/{variant}/convergence_figure.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("claims.learning.figure.convergence_figure"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule minimisers_figure:
     input:
-        tables=each_seed("minimisers"),
+        **tracked("minimisers_figure", tables=each_seed("minimisers")),
     output:
         png=reported("figures/{variant}/minimisers.png"),
         pdf="figures/{variant}/minimisers.pdf",
     log:
         "logs/{variant}/minimisers_figure.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("claims.learning.figure.minimisers_figure"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule failures_figure:
     input:
-        tables=each_seed("tree_checks"),
+        **tracked("failures_figure", tables=each_seed("tree_checks")),
     output:
         png=reported("figures/{variant}/failures.png"),
         pdf="figures/{variant}/failures.pdf",
     log:
         "logs/{variant}/failures_figure.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("claims.learning.figure.failures_figure"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule theorems_figure:
     input:
-        tables=each_seed("audit"),
+        **tracked("theorems_figure", tables=each_seed("audit")),
     output:
         png=reported("figures/{variant}/theorems.png"),
         pdf="figures/{variant}/theorems.pdf",
     log:
         "logs/{variant}/theorems_figure.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("claims.constructions.figure.theorems_figure"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule thoughts_figure:
     input:
-        tables=each_seed("thoughts"),
+        **tracked("thoughts_figure", tables=each_seed("thoughts")),
     output:
         png=reported("figures/{variant}/thoughts.png"),
         pdf="figures/{variant}/thoughts.pdf",
     log:
         "logs/{variant}/thoughts_figure.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("claims.constructions.figure.thoughts_figure"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule tuning_figure:
     input:
-        tables=each_seed("tuning"),
+        **tracked("tuning_figure", tables=each_seed("tuning")),
     output:
         png=reported("figures/{variant}/tuning.png"),
         pdf="figures/{variant}/tuning.pdf",
     log:
         "logs/{variant}/tuning_figure.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("claims.constructions.figure.tuning_figure"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule noisy_walks_figure:
     input:
-        tables=each_seed("noisy_walks", "separation"),
+        **tracked("noisy_walks_figure", tables=each_seed("noisy_walks", "separation")),
     output:
         png=reported("figures/{variant}/noisy_walks.png"),
         pdf="figures/{variant}/noisy_walks.pdf",
     log:
         "logs/{variant}/noisy_walks_figure.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("claims.separation.figure.noisy_walks_figure"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule claims:
     input:
-        every_run(
-            *rules.claims_table.output,
-            *rules.convergence_figure.output,
-            *rules.minimisers_figure.output,
-            *rules.failures_figure.output,
-            *rules.theorems_figure.output,
-            *rules.thoughts_figure.output,
-            *rules.tuning_figure.output,
-            *rules.noisy_walks_figure.output,
-            "results/{variant}/summary-claims.csv",
-            "figures/{variant}/figure1.png",
-            "figures/{variant}/separation.png",
+        target(
+            every_run(
+                *rules.claims_table.output,
+                *rules.convergence_figure.output,
+                *rules.minimisers_figure.output,
+                *rules.failures_figure.output,
+                *rules.theorems_figure.output,
+                *rules.thoughts_figure.output,
+                *rules.tuning_figure.output,
+                *rules.noisy_walks_figure.output,
+                "results/{variant}/summary-claims.csv",
+                "figures/{variant}/figure1.png",
+                "figures/{variant}/separation.png",
+            ),
         ),
+    message:
+        DONE

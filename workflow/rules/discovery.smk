@@ -7,22 +7,32 @@ PROBLEMS_IN = {
     "discovery_budget": PROBLEMS,
     "discovery_roles": PROBLEMS,
 }
+DISCOVERY_TABLES = {"table": "|".join(PROBLEMS_IN)}
 
 
 rule discovered_model:
+    input:
+        **tracked("discovered_model"),
     output:
         weights="results/{variant}/seed-{seed}/discovered-{problem}.safetensors",
         table="results/{variant}/seed-{seed}/models/discovery_losses-{problem}.csv",
     log:
         "logs/{variant}/seed-{seed}/discovered-{problem}.log",
     priority: 2000
+    resources:
+        mem_mb=2000,
+        runtime=60,
     params:
         **job("discovery.fit.discovered_model"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule proved_model:
+    input:
+        **tracked("proved_model"),
     output:
         weights="results/{variant}/seed-{seed}/proved-{problem}.safetensors",
     log:
@@ -30,176 +40,249 @@ rule proved_model:
     wildcard_constraints:
         problem="dfs|greedy",
     priority: 2000
+    resources:
+        mem_mb=2000,
+        runtime=120,
     params:
         **job("discovery.fit_proved.proved_model"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule proofs_table:
     input:
-        weights=expand(
-            rules.proved_model.output.weights, problem=["dfs", "greedy"], allow_missing=True
+        **tracked(
+            "proofs_table",
+            weights=expand(
+                rules.proved_model.output.weights, problem=["dfs", "greedy"], allow_missing=True
+            ),
         ),
     output:
         table="results/{variant}/seed-{seed}/proofs.csv",
         cases="results/{variant}/seed-{seed}/proof_cases.csv",
     log:
         "logs/{variant}/seed-{seed}/proofs.log",
+    resources:
+        mem_mb=2000,
+        runtime=30,
     params:
         **job("discovery.proofs.proofs_table"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule discovery_part:
     input:
-        weights=rules.discovered_model.output.weights,
+        **tracked("discovery_part", weights=rules.discovered_model.output.weights),
     output:
         table="results/{variant}/seed-{seed}/models/discovery-{problem}.csv",
     log:
         "logs/{variant}/seed-{seed}/discovery-{problem}.log",
     priority: 1000
+    resources:
+        mem_mb=2000,
+        runtime=60,
     params:
         **job("discovery.evaluate.discovery_part"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule discovery_roles_part:
     input:
-        weights=rules.discovered_model.output.weights,
+        **tracked("discovery_roles_part", weights=rules.discovered_model.output.weights),
     output:
         table="results/{variant}/seed-{seed}/models/discovery_roles-{problem}.csv",
     log:
         "logs/{variant}/seed-{seed}/discovery_roles-{problem}.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("discovery.roles.roles_part"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule discovery_budget_part:
     input:
-        weights=rules.discovered_model.output.weights,
+        **tracked("discovery_budget_part", weights=rules.discovered_model.output.weights),
     output:
         table="results/{variant}/seed-{seed}/models/discovery_budget-{problem}.csv",
     log:
         "logs/{variant}/seed-{seed}/discovery_budget-{problem}.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("discovery.budget.budget_part"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule discovery_table:
     input:
-        tables=lambda wildcards: expand(
-            "results/{variant}/seed-{seed}/models/{table}-{problem}.csv",
-            problem=PROBLEMS_IN[wildcards.table],
-            **wildcards,
+        **tracked(
+            "discovery_table",
+            DISCOVERY_TABLES,
+            tables=lambda wildcards: expand(
+                "results/{variant}/seed-{seed}/models/{table}-{problem}.csv",
+                problem=PROBLEMS_IN[wildcards["table"]],
+                **wildcards,
+            ),
         ),
     output:
         table="results/{variant}/seed-{seed}/{table}.csv",
     log:
         "logs/{variant}/seed-{seed}/{table}.log",
     wildcard_constraints:
-        table="discovery(_budget|_losses|_roles)?",
+        **DISCOVERY_TABLES,
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("gather.stack"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule discovery_shifts_table:
     input:
-        weights="results/{variant}/seed-{seed}/discovered-dfs.safetensors",
+        **tracked(
+            "discovery_shifts_table",
+            weights="results/{variant}/seed-{seed}/discovered-dfs.safetensors",
+        ),
     output:
         table="results/{variant}/seed-{seed}/discovery_shifts.csv",
     log:
         "logs/{variant}/seed-{seed}/discovery_shifts.log",
+    resources:
+        mem_mb=3000,
+        runtime=30,
     params:
         **job("generalisation.evaluate.tied_shifts"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule insight_tables:
     input:
-        weights=expand(
-            rules.discovered_model.output.weights,
-            problem=["best-first", "dfs", "greedy"],
-            allow_missing=True,
+        **tracked(
+            "insight_tables",
+            weights=expand(
+                rules.discovered_model.output.weights,
+                problem=["best-first", "dfs", "greedy"],
+                allow_missing=True,
+            ),
         ),
     output:
         heads="results/{variant}/seed-{seed}/discovery_heads.csv",
         robustness="results/{variant}/seed-{seed}/robustness.csv",
     log:
         "logs/{variant}/seed-{seed}/insight.log",
+    resources:
+        mem_mb=2000,
+        runtime=30,
     params:
         **job("discovery.insight.insight_tables"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule discovery_figure:
     input:
-        tables=each_seed("discovery"),
+        **tracked("discovery_figure", tables=each_seed("discovery")),
     output:
         png=reported("figures/{variant}/discovery.png"),
         pdf="figures/{variant}/discovery.pdf",
     log:
         "logs/{variant}/discovery_figure.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("discovery.figure.discovery_figure"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule discovery_roles_figure:
     input:
-        tables=each_seed("discovery_heads"),
+        **tracked("discovery_roles_figure", tables=each_seed("discovery_heads")),
     output:
         png=reported("figures/{variant}/discovery_roles.png"),
         pdf="figures/{variant}/discovery_roles.pdf",
     log:
         "logs/{variant}/discovery_roles_figure.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("discovery.insight_figures.discovery_roles_figure"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule robustness_figure:
     input:
-        tables=each_seed("robustness"),
+        **tracked("robustness_figure", tables=each_seed("robustness")),
     output:
         png=reported("figures/{variant}/robustness.png"),
         pdf="figures/{variant}/robustness.pdf",
     log:
         "logs/{variant}/robustness_figure.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("discovery.insight_figures.robustness_figure"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule discovery:
     input:
-        every_run(
-            *expand(
-                rules.discovered_model.output.weights, problem=LEARNED_PROBLEMS, allow_missing=True
-            )
+        target(
+            every_run(
+                *expand(
+                    rules.discovered_model.output.weights,
+                    problem=LEARNED_PROBLEMS,
+                    allow_missing=True,
+                )
+            ),
+            every_run(
+                *rules.discovery_figure.output,
+                *rules.discovery_roles_figure.output,
+                *rules.robustness_figure.output,
+                *rules.discovery_shifts_table.output,
+                *rules.proofs_table.output,
+                "results/{variant}/seed-{seed}/discovery_budget.csv",
+                "results/{variant}/seed-{seed}/discovery_losses.csv",
+                "results/{variant}/seed-{seed}/discovery_roles.csv",
+                "results/{variant}/summary-discovery.csv",
+            ),
         ),
-        every_run(
-            *rules.discovery_figure.output,
-            *rules.discovery_roles_figure.output,
-            *rules.robustness_figure.output,
-            *rules.discovery_shifts_table.output,
-            *rules.proofs_table.input,
-            *rules.proofs_table.output,
-            "results/{variant}/seed-{seed}/discovery_budget.csv",
-            "results/{variant}/seed-{seed}/discovery_losses.csv",
-            "results/{variant}/seed-{seed}/discovery_roles.csv",
-            "results/{variant}/summary-discovery.csv",
-        ),
+    message:
+        DONE

@@ -1,21 +1,26 @@
 rule grid_table:
     input:
-        tables=supervisor.grid_tables,
+        **tracked("grid_table", tables=helpers.grid_tables),
     output:
         table="results/{variant}/grid.csv",
     log:
         "logs/{variant}/grid_table.log",
     # What it gathers depends on the run's targets, which a cluster's node does not know.
     localrule: True
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("grid.gather.grid_table"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule grid_figure:
     input:
-        tables=supervisor.grid_tables,
+        **tracked("grid_figure", tables=helpers.grid_tables),
     output:
         png=reported("figures/{variant}/grid.png"),
         pdf="figures/{variant}/grid.pdf",
@@ -23,12 +28,19 @@ rule grid_figure:
         "logs/{variant}/grid_figure.log",
     # What it gathers depends on the run's targets, which a cluster's node does not know.
     localrule: True
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("grid.figure.grid_figure"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule grid:
     input:
-        expand([*rules.grid_table.output, *rules.grid_figure.output], variant=plan.grids),
+        target(expand([*rules.grid_table.output, *rules.grid_figure.output], variant=plan.grids)),
+    message:
+        DONE

@@ -1,42 +1,61 @@
 rule attention_table:
+    input:
+        **tracked("attention_table"),
     output:
         table="results/{variant}/attention.csv",
     log:
         "logs/{variant}/attention.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("heads.attention.attention_table"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule heads_figure:
     input:
-        attention=rules.attention_table.output.table,
+        **tracked("heads_figure", attention=rules.attention_table.output.table),
     output:
         png=reported("figures/{variant}/heads.png"),
         pdf="figures/{variant}/heads.pdf",
     log:
         "logs/{variant}/heads_figure.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("heads.figure.heads_figure"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule step_figure:
     input:
-        attention=rules.attention_table.output.table,
+        **tracked("step_figure", attention=rules.attention_table.output.table),
     output:
         png=reported("figures/{variant}/step.png"),
         pdf="figures/{variant}/step.pdf",
     log:
         "logs/{variant}/step_figure.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("heads.step_figure.step_figure"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule heads:
     input:
-        every_run(*rules.heads_figure.output, *rules.step_figure.output),
+        target(every_run(*rules.heads_figure.output, *rules.step_figure.output)),
+    message:
+        DONE

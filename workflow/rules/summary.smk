@@ -1,50 +1,74 @@
 from innersearch.experiments.catalogue import TABLES
 
+SUMMARIES = {
+    "summary": "|".join(sorted({each.summary for each in TABLES.values() if each.summary}))
+}
+
 
 rule summary_table:
     input:
-        tables=lambda wildcards: expand(
-            each_seed(*(name for name in TABLES if TABLES[name].summary == wildcards.summary)),
-            variant=wildcards.variant,
+        **tracked(
+            "summary_table",
+            SUMMARIES,
+            tables=lambda wildcards: each_seed(
+                *(name for name in TABLES if TABLES[name].summary == wildcards["summary"])
+            ),
         ),
     output:
         table="results/{variant}/{summary}.csv",
     log:
         "logs/{variant}/{summary}.log",
     wildcard_constraints:
-        summary="|".join(sorted({table.summary for table in TABLES.values() if table.summary})),
+        **SUMMARIES,
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("summary.means.summary_table"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule summary_latex:
     input:
-        table="results/{variant}/summary.csv",
+        **tracked("summary_latex", table="results/{variant}/summary.csv"),
     output:
         latex="results/{variant}/latex/summary.tex",
     log:
         "logs/{variant}/summary_latex.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("summary.latex.summary_latex"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule verdicts_latex:
     input:
-        table="results/{variant}/claims.csv",
+        **tracked("verdicts_latex", table="results/{variant}/claims.csv"),
     output:
         latex="results/{variant}/latex/claims.tex",
     log:
         "logs/{variant}/verdicts_latex.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("summary.latex.verdicts_latex"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule summary:
     input:
-        every_run(*rules.summary_latex.output, *rules.verdicts_latex.output),
+        target(every_run(*rules.summary_latex.output, *rules.verdicts_latex.output)),
+    message:
+        DONE

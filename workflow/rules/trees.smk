@@ -3,73 +3,110 @@ FIRST = 10**9
 
 
 rule sweep_trees:
+    input:
+        **tracked("sweep_trees"),
     output:
         trees="results/{variant}/seed-{seed}/trees/sweep.csv",
     log:
         "logs/{variant}/seed-{seed}/sweep_trees.log",
     priority: FIRST
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("trees.rewards.sweep_trees"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule sweep_dictionary:
+    input:
+        **tracked("sweep_dictionary"),
     output:
         dictionary="results/{variant}/seed-{seed}/trees/sweep-dictionary.csv",
     log:
         "logs/{variant}/seed-{seed}/sweep_dictionary.log",
     priority: FIRST
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("trees.dictionaries.sweep_dictionary"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule test_trees:
+    input:
+        **tracked("test_trees"),
     output:
         trees="results/{variant}/seed-{seed}/trees/test.csv",
     log:
         "logs/{variant}/seed-{seed}/test_trees.log",
     priority: FIRST
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("trees.rewards.test_trees"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule training_trees:
     input:
-        held_out=rules.test_trees.output.trees,
+        **tracked("training_trees", held_out=rules.test_trees.output.trees),
     output:
         trees="results/{variant}/seed-{seed}/trees/train-{n_train}.csv",
     log:
         "logs/{variant}/seed-{seed}/training_trees-{n_train}.log",
-    priority: lambda wildcards: int(wildcards.n_train)
+    priority: FIRST
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("trees.rewards.training_trees"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule training_dictionary:
+    input:
+        **tracked("training_dictionary"),
     output:
         dictionary="results/{variant}/seed-{seed}/trees/train-dictionary.csv",
     log:
         "logs/{variant}/seed-{seed}/training_dictionary.log",
     priority: FIRST
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("trees.dictionaries.training_dictionary"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule trees:
     input:
-        every_run(
-            *rules.sweep_trees.output,
-            *rules.sweep_dictionary.output,
-            *rules.test_trees.output,
-            *rules.training_dictionary.output,
+        target(
+            every_run(
+                *rules.sweep_trees.output,
+                *rules.sweep_dictionary.output,
+                *rules.test_trees.output,
+                *rules.training_dictionary.output,
+            ),
+            every_size(rules.training_trees.output.trees),
         ),
-        every_size(rules.training_trees.output.trees),
+    message:
+        DONE

@@ -24,7 +24,7 @@ MOST_CHECKPOINTS = 1000  # each holds every loss so far, so a long run saves les
 def seeded(rng: np.random.Generator) -> Iterator[None]:
     """Draw torch's random numbers from `rng`, and leave its global state as it was."""
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(int(rng.integers(2**63)))
+        torch.default_generator.manual_seed(int(rng.integers(2**63)))  # the CPU's alone
         yield
 
 
@@ -92,7 +92,7 @@ def train(
         loss = loss_at(step)
         loss.backward()
         losses.append(loss.item())
-        nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)
+        nn.utils.clip_grad_norm_(parameters, 1.0)
         for optimiser in optimisers:
             optimiser.step(how.rate * _schedule(step, steps if how.decays else math.inf))
         if checkpoint and len(losses) % max(CHECKPOINT_STEPS, steps // MOST_CHECKPOINTS) == 0:

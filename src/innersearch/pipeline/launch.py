@@ -3,23 +3,42 @@
 import os
 import sys
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import NoReturn
 
 from innersearch.errors import InputError, exit_on_bad_input
-from innersearch.pipeline.bridge import slips
+from innersearch.pipeline.arguments import check_config_file, config_options
 
 _PACKAGE = Path(__file__).parents[1]
 
 
 def launch(arguments: list[str], *options: str) -> NoReturn:
-    slips.refuse_repeated_options(arguments)
-    slips.refuse_misplaced_values(arguments)
-    _find_a_cache()
+    if sys.platform == "win32":
+        raise InputError("the workflow needs Linux or macOS; on Windows, run it in WSL")
+    _explain_slips(arguments)
     root = _PACKAGE / "packaged" if (_PACKAGE / "packaged").exists() else _PACKAGE.parents[1]
     command = [sys.executable, "-m", "snakemake", f"--snakefile={root / 'Snakefile'}", *options]
     command += (_with_our_profiles(argument, root) for argument in arguments)
     os.execv(sys.executable, command)
+
+
+def _explain_slips(arguments: list[str]) -> None:
+    """Snakemake would pass over these, or meet them with a traceback."""
+    if arguments.count("--config") > 1:
+        raise InputError("Snakemake would keep only the last --config; put all values after one")
+    options = config_options(arguments)
+    for path in options.files:
+        if not path.is_file():
+            raise InputError(f"no config file {str(path)!r}; targets come first")
+        check_config_file(path)
+    for entry in options.entries:
+        key, equals, value = entry.partition("=")
+        section, dot, name = key.partition(".")
+        if not equals:
+            raise InputError(
+                f"{entry!r} follows --config but is not NAME=VALUE; targets come first"
+            )
+        if dot:
+            raise InputError(f"write --config '{section}={{{name}: {value}}}' instead of {entry}")
 
 
 def _with_our_profiles(argument: str, root: Path) -> str:
@@ -29,30 +48,6 @@ def _with_our_profiles(argument: str, root: Path) -> str:
     if is_ours and not Path(value).exists():
         return f"{option}{equals}{root / value}"
     return argument
-
-
-def _find_a_cache() -> None:
-    """Snakemake needs a folder for caches, though nothing of ours is kept there."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
-    try:
-        require_writable(cache)
-    except InputError as error:
-        cache = Path(".snakemake/cache").resolve()
-        try:
-            require_writable(cache)
-        except InputError:
-            raise InputError(
-                f"{error}; set XDG_CACHE_HOME to a folder that you can write"
-            ) from None
-        os.environ["XDG_CACHE_HOME"] = str(cache)
-
-
-def require_writable(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(f"cannot write in {folder}: {error.strerror}") from error
 
 
 if __name__ == "__main__":

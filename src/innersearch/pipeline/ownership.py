@@ -1,59 +1,66 @@
-"""Who may write a variant's results.
+"""Which run may write a variant's results.
 
-A run owns a hidden folder in `results/VARIANT/` and one in `figures/VARIANT/`. Its jobs write
-there, and then rename their files into place. The next run deletes those folders first, so a job
-that has outlived its run has nothing left to rename. That takes no lock and no clock.
+A run locks a file for each variant, and writes its own name there. A job puts its results in
+place only while that is still the name of its run, so one that has outlived its run does no harm.
+Snakemake's own lock would outlive `kill -9`, whereas the system frees this one.
 """
 
+import fcntl
 import os
-import shutil
 import sys
+from functools import cache
 from pathlib import Path
-
-from filelock import BaseFileLock, FileLock, Timeout
+from uuid import uuid4
 
 from innersearch.errors import InputError
 
 RUN_VARIABLE = "INNERSEARCH_RUN"  # in the environment of every job: the name of its run
-_PREFIX = ".run-"
-_MARKER = "alive"  # a job that writes a file makes its folder again, but never this
-_locks: dict[str, BaseFileLock] = {}
+STATE = Path(".snakemake/innersearch")
 
 
-def run_folder(result: Path) -> Path:
-    """Beside the result, so that both are on one file system."""
-    return Path(*result.parts[:2], _PREFIX + os.environ[RUN_VARIABLE])
+@cache
+def is_main_process() -> bool:
+    """Begins a run, unless a run in this folder has started this Snakemake, as on a cluster."""
+    folder = f"{Path().stat().st_ino}-"
+    if os.environ.get(RUN_VARIABLE, "").startswith(folder):
+        return False
+    os.environ[RUN_VARIABLE] = folder + uuid4().hex
+    return True
 
 
-def is_ours(result: Path) -> bool:
-    return (run_folder(result) / _MARKER).exists()
+def claim(variant: str) -> None:
+    if is_main_process():
+        _lock(_lock_file(variant))
+    else:
+        require_ours(variant)
 
 
-def lock(variant: str) -> None:
-    """Refuse a second live run. Snakemake's own lock outlives `kill -9`; the system frees this."""
-    if variant in _locks:
-        return
-    held = FileLock(Path(".snakemake", f"{variant}.lock"), thread_local=False)
+def require_ours(variant: str) -> None:
+    path = _lock_file(variant)
+    if not path.exists() or path.read_text() != os.environ[RUN_VARIABLE]:
+        raise InputError(f"this job's run no longer holds variant {variant}, so it stops")
+
+
+def _lock_file(variant: str) -> Path:
+    """A grid has one for all its cells, since a process may keep only so many files open."""
+    return STATE / f"{variant.partition('+')[0]}.lock"
+
+
+@cache
+def _lock(path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)  # open until this process ends
     try:
-        held.acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"another run is writing variant {variant} here") from None
-    except (OSError, NotImplementedError) as error:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InputError(f"another run is writing variant {path.stem} here") from None
+    except OSError as error:
         print(
-            f"innersearch: warning: cannot lock variant {variant} here ({error}). "
-            "If you start a second run of it, that one takes over and this one fails.",
+            f"innersearch: cannot lock variant {path.stem} here ({error.strerror}), "
+            "so this run takes it over, and any earlier one stops.",
             file=sys.stderr,
         )
-    _locks[variant] = held
-
-
-def take_over(folder: Path) -> None:
-    for earlier in folder.parent.glob(f"{_PREFIX}*"):
-        give_up(earlier)
-    folder.mkdir(parents=True)
-    (folder / _MARKER).touch()
-
-
-def give_up(folder: Path) -> None:
-    (folder / _MARKER).unlink(missing_ok=True)
-    shutil.rmtree(folder, ignore_errors=True)  # a job may still be writing there
+    # Through the same descriptor, since over NFS closing another one would free the lock.
+    os.ftruncate(descriptor, 0)
+    os.write(descriptor, os.environ[RUN_VARIABLE].encode())
+    os.fsync(descriptor)

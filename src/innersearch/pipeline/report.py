@@ -18,17 +18,10 @@ def reported(path: str) -> Any:
     )
 
 
-def report_values(plan: Plan) -> dict[str, Any]:
-    """For the templates. The verdicts are shown wherever they exist, whatever the target."""
+def claims_tables(plan: Plan) -> dict[str, str]:
+    """For the overview. The verdicts are shown wherever they exist, whatever the target."""
     tables = {variant: Path("results", variant, "claims.csv") for variant in plan.variants}
-    figures = [path for path in Path("figures").glob("*/*.png") if path.parent.name != "reference"]
-    return {
-        "claims_tables": {
-            variant: str(path.resolve()) if path.exists() else ""
-            for variant, path in tables.items()
-        },
-        "settings_behind": {str(path): settings_behind(path) for path in figures},
-    }
+    return {name: str(path.resolve()) if path.exists() else "" for name, path in tables.items()}
 
 
 def settings_behind(figure: Path) -> str:

@@ -1,37 +1,120 @@
-"""What the rule files are written with: the paths of a run, and the way to a job's function."""
+"""What the rule files are written with: the files of a run, and the way to a job's function."""
 
-import json
+import copy
+import os
+import shlex
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from snakemake.io import expand
 
 from innersearch.claims import paper
 from innersearch.errors import InputError, exit_on_bad_input
+from innersearch.experiments.catalogue import TABLES
 from innersearch.experiments.schema import Settings
+from innersearch.pipeline import ownership, server
+from innersearch.pipeline.arguments import our_part
 from innersearch.pipeline.config import Plan
-from innersearch.pipeline.server import KEEP_FREED_MEMORY
-from innersearch.pipeline.sources import settings_read, source_hash
-from innersearch.results.provenance import Recipe
+from innersearch.pipeline.grids import VariantGrid
+from innersearch.pipeline.planning.graph import Files, Graph, Rule, Wildcards
+from innersearch.pipeline.planning.recipes import Recipes
+from innersearch.pipeline.planning.tasks import Task
+from innersearch.pipeline.report import settings_behind
 
-# `printf` is part of the shell, so the system's limit on an argument's length does not apply.
-RUN_JOB = (
-    "printf '%s\\n' {params.request:q} "
-    "| {params.environment} {params.python:q} -m innersearch.pipeline.server 2>&1 "
-    "| tee {log:q} >&2"
-)
+RUN_JOB = "{params.command} 2>&1 | tee {log:q} >&2"
+WHY = "{rule} makes {output[0]}, because {params.reason}."
+DONE = "The target {rule} is complete."
 
 
 class Run:
-    """The variants and seeds that were asked for."""
+    """The variants and seeds that were asked for. `rules` and `config` are Snakemake's."""
 
-    def __init__(self, plan: Plan):
+    def __init__(self, plan: Plan, rules: Any, config: Mapping[str, Any], cores: int):
         self.plan = plan
+        self._graph, self._recipes = Graph(rules, plan), Recipes(plan, cores)
+        self._config, self._config_as_read = config, copy.deepcopy(our_part(config))
+        self._gathered: set[str] = set()  # the tables that the run's grids gather
+        if ownership.is_main_process() and sys.platform == "linux":
+            server.start()
+        else:
+            os.environ.pop(server.VARIABLE, None)  # a cluster's job stays on its own node
 
-    def settings(self, wildcards: Any) -> Settings:
+    def tracked(
+        self, rule: str, constraints: Mapping[str, str] | None = None, **inputs: Files
+    ) -> dict[str, Callable[[Any], str | list[str]]]:
+        """The inputs of a rule that runs a job: those that are named, and its recipe file."""
+        self._graph.rules[rule] = Rule(rule, inputs, constraints or {})
+
+        def named(name: str) -> Callable[[Any], str | list[str]]:
+            def paths(wildcards: Any) -> str | list[str]:
+                files = self._task(rule, wildcards).inputs[name]
+                plain = self._graph.plain
+                return list(map(plain, files)) if isinstance(files, list) else plain(files)
+
+            return paths
+
+        def recipe(wildcards: Any) -> list[str]:
+            with exit_on_bad_input():
+                return self._recipes.inputs_for(self._task(rule, wildcards), self._graph.prefix)
+
+        return {name: named(name) for name in inputs} | {"recipe": recipe}
+
+    def _task(self, rule: str, wildcards: Any) -> Task:
         with exit_on_bad_input():
-            return self.plan.settings(wildcards.variant)
+            if our_part(self._config) != self._config_as_read:
+                raise InputError("to change our settings, put your configfile: before include:")
+            return self._graph.task(rule, dict(wildcards.items()))
+
+    def job(self, function: str) -> dict[str, Any]:
+        """The parameters of a rule that runs a function, which is named from `experiments` on.
+
+        Snakemake does not watch a parameter that takes `input`, so these never cause a rerun.
+        """
+
+        def command(wildcards: Any, input: Any, output: Any) -> str:
+            _planned_task(input, output)
+            variables = map("=".join, server.KEEP_FREED_MEMORY.items())
+            program = shlex.join([sys.executable, "-m", server.__name__, input.recipe[0]])
+            return " ".join([*variables, program])
+
+        def reason(wildcards: Any, input: Any, output: Any) -> str:
+            return self._recipes.reason(_planned_task(input, output))
+
+        def caption(wildcards: Any, input: Any, output: Any) -> str:
+            return settings_behind(Path(output.png)) if "png" in output.keys() else ""  # noqa: SIM118
+
+        return {"function": function, "command": command, "reason": reason, "settings": caption}
+
+    def target(self, *groups: Iterable[str]) -> Callable[[Any], list[str]]:
+        """The input of a stage's target: its files, and then the grids that gather them."""
+
+        def paths(_: Any) -> list[str]:
+            graph = self._graph
+            with exit_on_bad_input():
+                files = [graph.shared(graph.plain(path)) for group in groups for path in group]
+                behind = map(Path, graph.upstream(files) if self.plan.grids else [])
+            made = {path.stem for path in behind if path.parent.name.startswith("seed-")}
+            tables = {name for name in made & TABLES.keys() if TABLES[name].summary}
+            self._gathered |= tables
+            for grid in self.plan.grids if tables else []:
+                files += [f"results/{grid}/grid.csv", f"figures/{grid}/grid.png"]
+            return files
+
+        return paths
+
+    def inputs_of(self, targets: Iterable[str]) -> list[Any]:
+        """Of those that exist, since a user's rule file need not have a target."""
+        return [rule.input for rule in map(self._graph.snakemake_rule, targets) if rule]
+
+    def refuse_other_spelling(self, wildcards: Any) -> str:
+        """Snakemake matches a path as text, and would take a stale result for a source file."""
+        usual = os.path.relpath(wildcards.path)
+        with exit_on_bad_input():
+            if self._graph.producer(usual):
+                raise InputError(f"name {wildcards.path} as {usual}, so that it is kept fresh")
+        return f"{ownership.STATE}/missing"  # with this input, the rule does not apply
 
     def every_run(self, *patterns: str) -> list[str]:
         """For a target: the paths of every variant and seed."""
@@ -47,6 +130,9 @@ class Run:
             )
         ]
 
+    def settings(self, wildcards: Wildcards) -> Settings:
+        return self.plan.settings(wildcards["variant"])
+
     def each_seed(self, *tables: str) -> list[str]:
         """For a job that gathers: the named tables of each seed of its variant."""
         return [
@@ -55,55 +141,51 @@ class Run:
             for seed in self.plan.seeds
         ]
 
-    def each_size(self, pattern: str, section: str) -> Callable[[Any], list[str]]:
+    def each_size(self, pattern: str, section: str) -> Callable[[Wildcards], list[str]]:
         """For a job that gathers: a path for each size that a section of its settings lists."""
 
-        def paths(wildcards: Any) -> list[str]:
+        def paths(wildcards: Wildcards) -> list[str]:
             settings = getattr(self.settings(wildcards), section)
             return expand(pattern, n_train=settings.sizes, **wildcards)
 
         return paths
 
-    def first_size_tables(self, wildcards: Any) -> list[str]:
+    def grid_tables(self, wildcards: Wildcards) -> list[str]:
+        """For a job that gathers a grid: each cell's tables in turn, for every seed."""
+        grid = self._grid(wildcards)
+        gathered = [name for name in TABLES if name in self._gathered]
+        default = [name for name, table in TABLES.items() if table.summary == "summary"]
+        return [
+            f"results/{cell}/seed-{seed}/{table}.csv"
+            for cell in grid.cells
+            for table in grid.tables or gathered or default
+            for seed in self.plan.seeds
+        ]
+
+    def first_size_tables(self, wildcards: Wildcards) -> list[str]:
         """The sensitivity grid at the paper's first size, if Figure 1's verdict can use it."""
-        variant, sizes = wildcards.variant, self.settings(wildcards).train.sizes
+        variant, sizes = wildcards["variant"], self.settings(wildcards).train.sizes
         if self.plan.grid_of(variant) or not set(paper.TEST_ACCURACY) <= set(sizes):
             return []
         grid = self.plan.sensitivity_grid(variant)
         return [f"results/{grid}/seed-{seed}/first_size.csv" for seed in self.plan.seeds]
 
-    def first_size_models(self, wildcards: Any) -> list[str]:
+    def first_size_models(self, wildcards: Wildcards) -> list[str]:
         """The table of each cell's model at that size."""
-        with exit_on_bad_input():
-            if (grid := self.plan.grid(wildcards.variant)) is None:
-                raise InputError(f"{wildcards.variant} is not a grid")
-        name = f"seed-{wildcards.seed}/models/n-{min(paper.TEST_ACCURACY)}.csv"
-        return [f"results/{cell}/{name}" for cell in grid.cells]
+        name = f"seed-{wildcards['seed']}/models/n-{min(paper.TEST_ACCURACY)}.csv"
+        return [f"results/{cell}/{name}" for cell in self._grid(wildcards).cells]
 
-    def job(self, function: str | Callable[[Any], str]) -> dict[str, Any]:
-        """The parameters of a rule that runs a function, which is named from `experiments` on."""
+    def _grid(self, wildcards: Wildcards) -> VariantGrid:
+        if grid := self.plan.grid(wildcards["variant"]):
+            return grid
+        raise InputError(f"{wildcards['variant']} is not a grid")
 
-        def recipe(wildcards: Any) -> Recipe:
-            chosen = function if isinstance(function, str) else function(wildcards)
-            job = f"innersearch.experiments.{chosen}"
-            values = self.plan.values(wildcards.variant)
-            read = [name.format(**wildcards).replace("-", "_") for name in settings_read(job)]
-            if unknown := set(read) - values.keys():
-                raise InputError(f"{chosen} reads {min(unknown)}, which is not a setting")
-            return Recipe(
-                job,
-                source_hash(job.rpartition(".")[0]),
-                {name: value for name, value in wildcards.items() if name != "variant"},
-                {name: values[name] for name in read},
-            )
 
-        def request(wildcards: Any, input: Mapping[str, Any], output: Mapping[str, Any]) -> str:
-            files = {"inputs": dict(input.items()), "outputs": dict(output.items())}
-            return json.dumps({"recipe": recipe(wildcards), **files})
-
-        return {
-            "environment": " ".join(map("=".join, KEEP_FREED_MEMORY.items())),
-            "python": sys.executable,
-            "recipe": recipe,
-            "request": request,
-        }
+@exit_on_bad_input()
+def _planned_task(input: Any, output: Any) -> Task:
+    """The task of a rule's recipe file, which must be about the files that the rule names."""
+    if "recipe" in input.keys():  # noqa: SIM118
+        task = Task.read(Path(input.recipe[0]))
+        if list(task.outputs.values()) == list(map(Path, output)):
+            return task
+    raise InputError(f"the rule for {output[0]} needs `input: **tracked(NAME)`, with its own name")

@@ -1,8 +1,8 @@
 """Starts a run's local jobs by forking, so that torch and the others are imported only once.
 
 Given a listening socket, this module is the server, which ends when its standard input closes.
-Otherwise it stands in for a job: it hands its streams and its environment to the server, and
-ends with the job's status. Where no server answers, as on a cluster, it runs the job itself.
+Given a recipe file, it stands in for a job: it hands its streams and its environment to the server,
+and ends with the job's status. Where no server answers, as on a cluster, it runs the job itself.
 """
 
 import json
@@ -12,9 +12,11 @@ import signal
 import socket
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from typing import NoReturn
 
-VARIABLE = "INNERSEARCH_SERVER"  # in the environment of every job: the server's socket
+VARIABLE = "INNERSEARCH_SERVER"  # in the environment of every local job: the server's socket
 OUTPUT_STREAMS = [1, 2]
 # By default glibc hands each large tensor's pages back to the system, and faults them in again.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
@@ -22,31 +24,38 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 SETTINGS = KEEP_FREED_MEMORY | ONE_THREAD | {"MPLBACKEND": "agg"}  # libraries read them on import
 
 
-def submit() -> int:
-    request = json.load(sys.stdin)
+def submit(recipe_file: str) -> int:
     with socket.socket(socket.AF_UNIX) as server:
         if VARIABLE not in os.environ or server.connect_ex(os.environ[VARIABLE]):
-            from innersearch.pipeline import job
-
-            job.main(request)
+            _run(recipe_file)
         socket.send_fds(server, [b"."], OUTPUT_STREAMS)
-        server.sendall(json.dumps([request, dict(os.environ)]).encode() + b"\n")
+        server.sendall(json.dumps([recipe_file, dict(os.environ)]).encode() + b"\n")
         if not (status := server.recv(1)):
             print("innersearch: the job was killed, perhaps for lack of memory", file=sys.stderr)
         return int(status or 1)
 
 
-def serve(listener: socket.socket) -> None:
+def _run(recipe_file: str, stand_in: socket.socket | None = None) -> NoReturn:
     from innersearch.pipeline import job
-    from innersearch.results.provenance import Recipe
 
+    os.environ["MPLBACKEND"] = "agg"  # a notebook's own backend cannot be loaded from here
+    job.main(Path(recipe_file))
+    sys.stdout.flush()
+    if stand_in:
+        stand_in.send(b"0")
+    os._exit(0)  # at once, since unloading the libraries would take a fifth of a second
+
+
+def serve(listener: socket.socket) -> None:
     signal.signal(signal.SIGCHLD, _reap)
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
+        from innersearch.pipeline import job  # only now, so that a dry run need not wait for it
+
         with listener.accept()[0] as client, client.makefile() as lines:
             _, streams, _, _ = socket.recv_fds(client, 1, len(OUTPUT_STREAMS))
-            request, environment = json.loads(lines.readline())
+            recipe_file, environment = json.loads(lines.readline())
             with suppress(Exception):  # the job meets the same error, and has a log for it
-                job.load(Recipe(*request["recipe"]))
+                job.load(job.Task.read(Path(recipe_file)).recipe)
             if os.fork() == 0:
                 listener.close()
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -54,7 +63,7 @@ def serve(listener: socket.socket) -> None:
                     os.dup2(stream, number)
                 os.environ.update(environment)
                 try:
-                    job.main(request, report_to=client)
+                    _run(recipe_file, client)
                 finally:  # it comes back only if it fails
                     client.send(b"1")
             for stream in streams:
@@ -68,6 +77,7 @@ def _reap(*_: object) -> None:
             pass
 
 
+@cache
 def start() -> None:
     """For the rest of this process. Only on Linux is it safe to fork after those imports."""
     import atexit  # a job's stand-in has no need of these
@@ -81,7 +91,7 @@ def start() -> None:
     with socket.socket(socket.AF_UNIX) as listener, suppress(OSError):  # its path may be too long
         listener.bind(address)
         listener.listen()
-        command = [sys.executable, "-m", __name__, str(listener.fileno())]
+        command = [sys.executable, "-m", __name__, "--serve", str(listener.fileno())]
         server = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
@@ -95,7 +105,7 @@ def start() -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 1:
-        sys.exit(submit())
+    if sys.argv[1] != "--serve":
+        sys.exit(submit(sys.argv[1]))
     with suppress(KeyboardInterrupt):
         serve(socket.socket(fileno=int(sys.argv[-1])))

@@ -10,8 +10,13 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 _SOURCE_ROOT = Path(__file__).parents[2]
-# Jobs import this for its type alone. The values that they read are watched instead.
-_SCHEMA = "innersearch.experiments.schema"
+# No edit to these can change a number. Of the schema, a job's own settings are watched instead.
+_UNWATCHED = {
+    "innersearch.errors",
+    "innersearch.experiments.schema",
+    "innersearch.plumbing.files",
+    "innersearch.plumbing.progress",
+}
 
 
 @cache
@@ -95,7 +100,7 @@ def _is_text_alone(node: object) -> bool:
 
 @cache
 def _file_of(module: str) -> Path | None:
-    if module.partition(".")[0] != "innersearch" or module == _SCHEMA:
+    if module.partition(".")[0] != "innersearch" or module in _UNWATCHED:
         return None
     stem = _SOURCE_ROOT.joinpath(*module.split("."))
     return next((p for p in (stem.with_suffix(".py"), stem / "__init__.py") if p.is_file()), None)

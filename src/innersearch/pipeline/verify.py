@@ -1,9 +1,13 @@
-"""The end of `./run verify`: the run's own seeds, judged against the reference's."""
+"""The job of `./run verify`: the run's own seeds, judged against the reference's."""
 
+import argparse
+import sys
 from pathlib import Path
 from typing import Any
 
+from innersearch.errors import exit_on_bad_input
 from innersearch.experiments.catalogue import TABLES
+from innersearch.pipeline.verdict import record_verdict
 from innersearch.results import noise_report
 from innersearch.results.across_seeds import ERROR_RATE, compare_across_seeds, rows_of
 from innersearch.results.noise_report import count
@@ -17,18 +21,22 @@ PARTS = {
 FIGURE_1 = ("sweep", "learning")
 
 
-def verify(reference_folder: Path, variants: list[str], files: set[Path]) -> int:
-    """`files` are what this run rests on; older seeds may lie beside them. Returns the status."""
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("reference", type=Path)
+    parser.add_argument("files", type=Path, nargs="+", help="older seeds may lie beside these")
+    given = parser.parse_args()
     tables = {name: TABLES[name] for name in PARTS}
-    reference = read_samples(reference_folder, tables)
-    own = [read_samples(Path("results", variant), tables, only=files) for variant in variants]
-    statuses = []
+    reference = read_samples(given.reference, tables)
+    folders = {path.parent.parent for path in given.files if path.parent.name.startswith("seed-")}
+    own = [read_samples(folder, tables, only=set(given.files)) for folder in sorted(folders)]
+    worst = 0
     for comparison in compare_across_seeds(reference, own, tables):
         status, judgement = _judged(comparison)
-        print("\n".join(noise_report.lines(comparison, ERROR_RATE)))
-        print(f"\n{judgement}; {_scope(comparison, reference)}.", flush=True)
-        statuses.append(status)
-    return max(statuses)
+        worst, sentence = max(worst, status), f"{judgement}; {_scope(comparison, reference)}."
+        print("\n".join([*noise_report.lines(comparison, ERROR_RATE), "", sentence]))
+    record_verdict(worst, sentence)
+    return worst
 
 
 def _rows_tested(comparison: dict[str, Any], table: str) -> int:
@@ -70,3 +78,8 @@ def _scope(comparison: dict[str, Any], reference: Samples) -> str:
             left_out.append(part)
     scope = f"it compared {', '.join(compared) or 'nothing'}"
     return f"{scope}, and not {' or '.join(left_out)}" if left_out else scope
+
+
+if __name__ == "__main__":
+    with exit_on_bad_input():
+        sys.exit(main())

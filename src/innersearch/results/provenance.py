@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from innersearch.errors import InputError
 
 SUFFIX = ".provenance.json"
-FORMAT_VERSION = 3
-CHECKABLE_VERSIONS = (2, 3)  # version 1 had no digests, and version 2 hashed the code as text
+FORMAT_VERSION = 4
+CHECKABLE_VERSIONS = (2, 3, 4)  # version 1 had no digests; the others differ in their source hashes
+VERSIONS_WITH_ALL_COLUMNS = (3, 4)
 PACKAGES = (
     "innersearch",
     "matplotlib",
@@ -42,15 +43,19 @@ def digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
+def digests(inputs: Inputs) -> dict[str, list[str]]:
+    return {name: [digest(path) for path in paths] for name, paths in inputs.items()}
+
+
 def origin(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
     """The provenance of what a job is about to make. Inputs that do not belong together fail."""
-    digests = {name: [digest(path) for path in paths] for name, paths in inputs.items()}
+    input_digests = digests(inputs)
     settings = dict(recipe.settings)
     seeds = {int(recipe.wildcards["seed"])} if "seed" in recipe.wildcards else set()
     axes = {axis for cell in settings.get(GRID_CELLS, []) for axis in cell}
     hashes: dict[str, str] = {}
     for name, paths in inputs.items():
-        for path, found in zip(paths, digests[name], strict=True):
+        for path, found in zip(paths, input_digests[name], strict=True):
             record = read(path)
             if not record or is_stored(path):
                 continue  # no job of this run made it, so its digest alone counts
@@ -67,7 +72,7 @@ def origin(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
     return {
         **recipe._asdict(),
         "format_version": FORMAT_VERSION,
-        "inputs": digests,
+        "inputs": input_digests,
         "input_hashes": hashes,
         "seeds": sorted(seeds),
         "settings": settings,

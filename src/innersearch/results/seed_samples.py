@@ -67,7 +67,7 @@ def read_samples(path: Path, catalogue: Catalogue, only: Collection[Path] | None
 def _never_written(seeds: Seeds, table: Table) -> list[str]:
     """The columns that these files lack because an older release made them."""
     versions = [provenance.read(file).get("format_version") for file in seeds]
-    if provenance.FORMAT_VERSION in versions:
+    if any(version in provenance.VERSIONS_WITH_ALL_COLUMNS for version in versions):
         return []
     return [name for name in table.later_columns if all(name not in f for f in seeds.values())]
 

@@ -9,7 +9,7 @@ rule plain_before:
 
 use rule toy_picture as toy_captioned with:
     input:
-        wholes=[*each_seed("whole"), "mine/note.txt"],
+        **tracked("toy_captioned", wholes=[*each_seed("whole"), "mine/note.txt"]),
     output:
         png="figures/{variant}/captioned.png",
     log:

@@ -1,43 +1,64 @@
 rule toy_part:
+    input:
+        **tracked("toy_part"),
     output:
         table="results/{variant}/seed-{seed}/toy/part-{n_train}.csv",
         weights="results/{variant}/seed-{seed}/toy/part-{n_train}.bin",
     log:
         "logs/{variant}/seed-{seed}/part-{n_train}.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("toy.part"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule toy_whole:
     input:
-        parts=each_size(rules.toy_part.output.table, "train"),
+        **tracked("toy_whole", parts=each_size(rules.toy_part.output.table, "train")),
     output:
         table="results/{variant}/seed-{seed}/whole.csv",
     log:
         "logs/{variant}/seed-{seed}/whole.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("toy.whole"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule toy_picture:
     input:
-        wholes=each_seed("whole"),
+        **tracked("toy_picture", wholes=each_seed("whole")),
     output:
         png="figures/{variant}/picture.png",
         pdf="figures/{variant}/picture.pdf",
     log:
         "logs/{variant}/picture.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         **job("toy.picture"),
+    message:
+        WHY
     shell:
         RUN_JOB
 
 
 rule toy:
     input:
-        # Just one file, so that all else is found through what it rests on.
-        every_run(rules.toy_picture.output.png),
+        target(
+            # Just one file, so that all else is found through what it rests on.
+            every_run(rules.toy_picture.output.png),
+        ),
+    message:
+        DONE

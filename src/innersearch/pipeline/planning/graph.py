@@ -1,26 +1,131 @@
-"""The jobs behind files, read from Snakemake's rules. The cells of a grid share equal jobs."""
+"""The task behind each of our files. The cells of a grid share equal tasks."""
 
-import json
-from collections.abc import Iterable
-from functools import cache
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from snakemake.exceptions import WorkflowError
+
 from innersearch.errors import InputError
-from innersearch.pipeline.bridge.internals import Rule
-from innersearch.pipeline.config import Plan
-from innersearch.pipeline.job import as_paths
-from innersearch.pipeline.planning.freshness import Task
+from innersearch.pipeline.config import VARIANT_NAME, Plan
+from innersearch.pipeline.planning.tasks import Task
+from innersearch.pipeline.sources import settings_read, source_hash
+from innersearch.results.provenance import Recipe
+
+Wildcards = Mapping[str, str]
+Files = str | Path | list[str] | Callable[[Wildcards], str | list[str]]
+
+WILDCARDS = {
+    "variant": f"(?!reference/){VARIANT_NAME}",
+    "seed": r"\d+",
+    "n_train": r"\d+",
+    "problem": r"[a-z-]+",
+}
+FOLDERS = ("results/", "figures/")
+
+
+@dataclass
+class Rule:
+    name: str
+    inputs: Mapping[str, Files]
+    constraints: Mapping[str, str]  # on wildcards that only this rule has
 
 
 class Graph:
-    def __init__(self, rules: list[Rule], plan: Plan):
-        self._rules, self._plan = rules, plan
-        self._tasks: dict[tuple[str, frozenset[tuple[str, str]]], Task] = {}
-        self.producer = cache(self._producer)
-        self._owners = cache(self._owners_within)
+    """Its methods take and give paths without a module's prefix. A task's own paths have it."""
 
-    def upstream(self, paths: Iterable[Path]) -> set[Path]:
+    def __init__(self, rules: Any, plan: Plan):
+        self._snakemake_rules, self._plan = rules, plan
+        self.rules: dict[str, Rule] = {}
+        self._tasks: dict[tuple[str, frozenset[tuple[str, str]]], Task] = {}
+        self.producer, self._owners = cache(self._producer), cache(self._owners_within)
+
+    @cached_property
+    def prefix(self) -> str:
+        """What `module` puts before our paths."""
+        first = next(filter(None, map(self._outputs, self.rules)))
+        return re.split(r"(?:results|figures)/\{variant\}/", next(iter(first.values())))[0]
+
+    def plain(self, path: str | Path) -> str:
+        has_prefix = str(path).startswith(tuple(self.prefix + folder for folder in FOLDERS))
+        return str(path).removeprefix(self.prefix) if has_prefix else str(path)
+
+    def task(self, name: str, wildcards: Wildcards) -> Task:
+        key = name, frozenset(wildcards.items())
+        if key not in self._tasks:
+            outputs = {k: each.format(**wildcards) for k, each in self._outputs(name).items()}
+            if "variant" not in wildcards or not all(
+                self.plain(path).startswith(FOLDERS) for path in outputs.values()
+            ):
+                raise InputError(f"rule {name} runs a job, so write to results/{{variant}}/")
+            inputs = self.rules[name].inputs
+            self._tasks[key] = Task(
+                rule=name,
+                variant=wildcards["variant"],
+                recipe=self._recipe(name, wildcards),
+                inputs={k: self._input(files, wildcards) for k, files in inputs.items()},
+                outputs={k: Path(path) for k, path in outputs.items()},
+            )
+        return self._tasks[key]
+
+    def _outputs(self, name: str) -> dict[str, str]:
+        """Empty for a rule that the user of a module has left out."""
+        rule = self.snakemake_rule(name)
+        return {k: str(pattern) for k, pattern in rule.output.items()} if rule else {}
+
+    def snakemake_rule(self, name: str) -> Any:
+        """None if there is none of that name."""
+        try:
+            return getattr(self._snakemake_rules, name)
+        except WorkflowError:
+            return None
+
+    def _recipe(self, name: str, wildcards: Wildcards) -> Recipe:
+        function = self.snakemake_rule(name).params.function
+        job = f"innersearch.experiments.{function}"
+        values = self._plan.values(wildcards["variant"])
+        read = [setting.format(**wildcards).replace("-", "_") for setting in settings_read(job)]
+        if unknown := set(read) - values.keys():
+            raise InputError(f"{job} reads {min(unknown)}, which is not a setting")
+        return Recipe(
+            job,
+            source_hash(job.rpartition(".")[0]),
+            {k: value for k, value in wildcards.items() if k != "variant"},
+            {setting: values[setting] for setting in read},
+        )
+
+    def _input(self, files: Files, wildcards: Wildcards) -> Path | list[Path]:
+        def filled(pattern: str | Path) -> Path:
+            if isinstance(pattern, Path):
+                return pattern
+            return Path(self.prefix, self.shared(self.plain(pattern).format(**wildcards)))
+
+        patterns = files(wildcards) if callable(files) else files
+        return list(map(filled, patterns)) if isinstance(patterns, list) else filled(patterns)
+
+    @cached_property
+    def _patterns(self) -> list[tuple[re.Pattern[str], str]]:
+        """A regular expression for each output, with its rule's name."""
+        patterns = []
+        for rule in self.rules.values():
+            constraints = WILDCARDS | dict(rule.constraints)
+            for output in map(self.plain, self._outputs(rule.name).values()):
+                names = re.findall(r"\{(\w+)\}", output)
+                groups = {name: f"(?P<{name}>{constraints.get(name, '[^/]+')})" for name in names}
+                expression = output.replace(".", r"\.").format(**groups)
+                patterns.append((re.compile(expression), rule.name))
+        return patterns
+
+    def _producer(self, path: str) -> Task | None:
+        for expression, name in self._patterns:
+            if match := expression.fullmatch(path):
+                return self.task(name, match.groupdict())
+        return None
+
+    def upstream(self, paths: Iterable[str]) -> set[str]:
         """The paths, and all that they rest on."""
         found, waiting = set(), list(paths)
         while waiting:
@@ -28,48 +133,22 @@ class Graph:
             if path not in found:
                 found.add(path)
                 if task := self.producer(path):
-                    waiting += [each for files in task.inputs.values() for each in files]
+                    waiting += map(self.plain, task.input_files)
         return found
 
-    def _producer(self, path: Path) -> Task | None:
-        for rule in self._rules:
-            if rule.is_ours and (wildcards := rule.wildcards_of(path)) is not None:
-                return self.task(rule, wildcards)
-        return None
+    def shared(self, path: str) -> str:
+        """For a cell's file, that of the first cell which makes the same one."""
+        match path.split("/", 2):
+            case ["results" | "figures" as folder, cell, name] if grid := self._plan.grid_of(cell):
+                pattern = f"{folder}/{{}}/{name}"
+                return pattern.format(self._owners(grid.name, pattern)[cell])
+        return path
 
-    def task(self, rule: Rule, wildcards: dict[str, str]) -> Task:
-        key = rule.name, frozenset(wildcards.items())
-        if key not in self._tasks:
-            outputs = as_paths(rule.outputs(wildcards))
-            if "variant" not in wildcards or len(outputs[0].parts) < 3:
-                raise InputError(f"rule {rule.name} runs a job, so write to results/{{variant}}/")
-            inputs = {name: as_paths(files) for name, files in rule.inputs(wildcards).items()}
-            recipe = rule.recipe(wildcards)
-            self._tasks[key] = Task(rule.name, wildcards["variant"], recipe, inputs, outputs)
-        return self._tasks[key]
-
-    def shared(self, files: Any, wildcards: Any) -> Any:
-        """A cell's files, each from the first cell that makes the same one."""
-        if isinstance(files, dict):
-            return {name: self.shared(each, wildcards) for name, each in files.items()}
-        if isinstance(files, list):
-            return [self.shared(each, wildcards) for each in files]
-        name = str(files).format(**wildcards)
-        owned = self._owned(Path(name))
-        return name if owned == Path(name) else str(owned)
-
-    def _owned(self, path: Path) -> Path:
-        grid = self._plan.grid_of(path.parts[1]) if len(path.parts) > 2 else None
-        if grid is None:
-            return path
-        kind, cell, *inner = path.parts
-        return Path(kind, self._owners(grid.name, kind, *inner)[cell], *inner)
-
-    def _owners_within(self, grid_name: str, kind: str, *inner: str) -> dict[str, str]:
-        """For each cell, the first one whose job for this file has the same recipe and inputs."""
+    def _owners_within(self, grid_name: str, pattern: str) -> dict[str, str]:
+        """For each cell, the first one whose task for this file has the same recipe and inputs."""
         grid = self._plan.grid(grid_name)
         assert grid
-        tasks = {cell: self.producer(Path(kind, cell, *inner)) for cell in grid.cells}
+        tasks = {cell: self.producer(pattern.format(cell)) for cell in grid.cells}
 
         def lacks_its_size(cell: str) -> bool:
             task = tasks[cell]
@@ -80,6 +159,6 @@ class Graph:
         owners = {}
         for cell in sorted(tasks, key=lacks_its_size):  # a model lies in a cell that uses it
             task = tasks[cell]
-            identity = json.dumps([task.recipe, task.inputs], default=str) if task else cell
+            identity = task.model_dump_json(include={"recipe", "inputs"}) if task else cell
             owners[cell] = first.setdefault(identity, cell)
         return owners

@@ -2,49 +2,51 @@
 
 import os
 import resource
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from innersearch.errors import InputError
 from innersearch.pipeline.config import Plan
-from innersearch.pipeline.planning.freshness import Task
+from innersearch.pipeline.planning.tasks import Task
 
 DAY, GIGABYTE = 86_400, 1e9
 GROUPS, OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # by controller
 
 
-def check(tasks: Iterable[Task], plan: Plan, workers: int) -> None:
-    memory = plan.selection.max_memory_gb or available_bytes() / GIGABYTE
-    work = 0.0
-    for task in tasks:
+class Budget:
+    def __init__(self, plan: Plan, cores: int):
+        self._plan, self._cores = plan, cores
+        self._gigabytes = plan.selection.max_memory_gb or available_bytes() / GIGABYTE
+        self._seconds = 0.0  # of all the jobs so far
+
+    def add(self, task: Task) -> None:
         n_train = int(task.recipe.wildcards.get("n_train", 0))
-        cost = plan.settings(task.variant).costs(n_train).get(task.rule)
+        cost = self._plan.settings(task.variant).costs(n_train).get(task.rule)
         if cost is None:
-            continue
-        job = f"{task.rule} for {task.outputs[0]}"
-        if cost.bytes > memory * GIGABYTE:
+            return
+        job = f"{task.rule} for {task.result}"
+        if cost.bytes > self._gigabytes * GIGABYTE:
             raise InputError(
                 f"{job} would need about {cost.bytes / GIGABYTE:,.1f} GB of memory, and the limit "
-                f"is {memory:,.1f} GB. Lower {cost.grows_with}. If the job runs on a larger "
-                "machine, raise the limit with --config max_memory_gb=N."
+                f"is {self._gigabytes:,.1f} GB. Lower {cost.grows_with}. If the job runs on a "
+                "larger machine, raise the limit with --config max_memory_gb=N."
             )
-        _check_time(job, cost.seconds, f"Lower {cost.grows_with}", plan)
-        work += cost.seconds
-    _check_time(
-        f"the whole run, {workers:,} jobs at a time,",
-        work / workers,
-        "Ask for fewer seeds or variants",
-        plan,
-    )
-
-
-def _check_time(what: str, seconds: float, advice: str, plan: Plan) -> None:
-    if seconds > plan.selection.max_days * DAY:
-        raise InputError(
-            f"{what} would take about {seconds / DAY:,.1f} days, and the limit is "
-            f"{plan.selection.max_days:g}. {advice}, or raise the limit with --config max_days=N."
+        self._check_time(f"{job} would take about", cost.seconds, f"Lower {cost.grows_with}")
+        self._seconds += cost.seconds
+        self._check_time(
+            f"the whole run, {self._cores:,} jobs at a time, would take at least",
+            self._seconds / self._cores,
+            "Ask for fewer seeds or variants",
         )
+
+    def _check_time(self, estimate: str, seconds: float, advice: str) -> None:
+        limit = self._plan.selection.max_days
+        if seconds > limit * DAY:
+            raise InputError(
+                f"{estimate} {seconds / DAY:,.1f} days, and the limit is {limit:g}. "
+                f"{advice}, or raise the limit with --config max_days=N."
+            )
 
 
 def available_bytes() -> int:

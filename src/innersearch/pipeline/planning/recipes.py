@@ -1,0 +1,126 @@
+"""How a result's provenance gets Snakemake to remake it.
+
+Each job has one more input, its recipe file, which tells the job what to do. While Snakemake plans,
+that file is dated in 1970 if the result is fresh, and after the result if it is stale.
+"""
+
+import filecmp
+import json
+import os
+import shutil
+import sys
+import time
+from functools import cache
+from itertools import count
+from pathlib import Path
+
+from innersearch.errors import InputError
+from innersearch.pipeline import ownership
+from innersearch.pipeline.config import Plan
+from innersearch.pipeline.planning.freshness import why_stale
+from innersearch.pipeline.planning.limits import Budget
+from innersearch.pipeline.planning.tasks import Task
+from innersearch.results import provenance
+
+RECIPES = ownership.STATE / "recipes"
+# Snakemake looks for this input only if it picks our rule, rather than a user's, for the result.
+UNKNOWN_RESULT = f"{ownership.STATE}/unknown/{{result}}"
+TIME_STEP = 2  # in seconds; some file systems record no finer times
+
+
+class Recipes:
+    def __init__(self, plan: Plan, cores: int):
+        self._plan, self._budget = plan, Budget(plan, cores)
+        self._stale: dict[Path, str] = {}  # by each output, the reason
+        self._made_at: dict[Path, float] = {}  # by each fresh result
+        self._written: dict[Path, list[str]] = {}
+
+    def inputs_for(self, task: Task, prefix: str) -> list[str]:
+        """The recipe file comes first. Snakemake will put a module's prefix before each path."""
+        if task.result not in self._written:
+            # A folder for each, since Snakemake remembers what a folder held when it first looked.
+            name = RECIPES / task.result.relative_to(prefix) / "recipe.json"
+            ownership.claim(task.variant)
+            if ownership.is_main_process():
+                self._write(task, Path(prefix, name))
+            elif Task.read(Path(prefix, name)) != task:
+                raise InputError("the settings or the code have changed since the run began")
+            unknown = [UNKNOWN_RESULT.format(result=path) for path in _without_provenance(task)]
+            self._written[task.result] = [str(name), *unknown]
+        return self._written[task.result]
+
+    def reason(self, task: Task) -> str:
+        """Why the job runs, given that it does."""
+        if task.result in self._stale:
+            return self._stale[task.result]
+        if any(path in self._stale for path in task.input_files):
+            return "an input is remade"
+        made_at = self._made_at.get(task.result, time.time())
+        if any(path.exists() and path.stat().st_mtime > made_at for path in task.input_files):
+            return "an input is newer"
+        return "an option or Snakemake's own record asks for it"
+
+    def _write(self, task: Task, recipe_file: Path) -> None:
+        for drafts in task.result.parent.glob(task.drafts("*").name):
+            shutil.rmtree(drafts, ignore_errors=True)  # an orphan may still be writing there
+        for path in filter(provenance.is_stored, task.input_files):
+            path.stat()  # without it, Snakemake would take the result as it finds it
+        results = [path for path in task.outputs.values() if path.is_file()]
+        for path in results:
+            _protect(path, task.variant)
+
+        times = [path.stat().st_mtime for path in results]
+        if reason := why_stale(task, self._plan.values(task.variant)):
+            self._stale |= dict.fromkeys(task.outputs.values(), reason)
+            self._budget.add(task)
+            date = max([time.time(), *(each + TIME_STEP for each in times)])
+        else:
+            self._made_at[task.result], date = min(times), 1
+        # The run's name makes the content new: Snakemake ignores a newer file of equal content.
+        content = task.model_dump(mode="json") | {"run": os.environ[ownership.RUN_VARIABLE]}
+        recipe_file.parent.mkdir(parents=True, exist_ok=True)
+        recipe_file.write_text(json.dumps(content, indent=1))
+        os.utime(recipe_file, (date, date))
+
+
+def _without_provenance(task: Task) -> list[Path]:
+    return [path for path in task.outputs.values() if path.exists() and not provenance.read(path)]
+
+
+def refuse_unknown(result: str) -> None:
+    raise InputError(
+        f"{result} has no provenance, so the workflow neither uses nor replaces it. "
+        "Move it away or delete it, and it is made again."
+    )
+
+
+def _protect(result: Path, variant: str) -> None:
+    """Snakemake deletes a job's results before it runs the job."""
+    if provenance.is_edited(result):
+        raise InputError(
+            f"{result} was changed after the workflow made it. "
+            "Move it away or delete it, and it is made again."
+        )
+    record = provenance.read(result)
+    if record and record.get("format_version") != provenance.FORMAT_VERSION:
+        _set_aside(result, next(folder for folder in result.parents if folder.name == variant))
+    elif record and not provenance.read_checkable(result):
+        refuse_unknown(str(result))
+
+
+def _set_aside(result: Path, variant_folder: Path) -> None:
+    """Copy another release's result to the first `set-aside-N` that has no other of its name."""
+    folders = (variant_folder / f"set-aside-{number}" for number in count(1))
+    for folder in folders:
+        copy = folder / result.relative_to(variant_folder)
+        if not copy.exists() or filecmp.cmp(copy, result, shallow=False):
+            break
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(result, copy)
+    shutil.copyfile(result.with_suffix(provenance.SUFFIX), copy.with_suffix(provenance.SUFFIX))
+    _announce(folder)
+
+
+@cache
+def _announce(folder: Path) -> None:
+    print(f"innersearch: {folder} keeps copies of another release's results.", file=sys.stderr)

@@ -1,0 +1,36 @@
+"""One job of the workflow, as the present settings and code would run it."""
+
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from innersearch.results.provenance import Recipe
+
+
+class Task(BaseModel):
+    rule: str
+    variant: str
+    recipe: Recipe
+    inputs: dict[str, Path | list[Path]]  # both by their names in the rule
+    outputs: dict[str, Path]
+
+    @classmethod
+    def read(cls, recipe_file: Path) -> "Task":
+        return cls.model_validate_json(recipe_file.read_bytes())
+
+    @property
+    def result(self) -> Path:
+        """The output that stands for the job."""
+        return next(iter(self.outputs.values()))
+
+    @property
+    def input_lists(self) -> dict[str, list[Path]]:
+        return {k: each if isinstance(each, list) else [each] for k, each in self.inputs.items()}
+
+    @property
+    def input_files(self) -> list[Path]:
+        return [path for paths in self.input_lists.values() for path in paths]
+
+    def drafts(self, attempt: str) -> Path:
+        """A folder for unfinished files. It lies beside the result, on the same file system."""
+        return self.result.with_name(f".{self.result.name}.drafts-{attempt}")
