@@ -53,8 +53,6 @@ claims:
   lambda_b: [10, 15, 20, 25, 30, 40, 50, 60, 70, 80] # for the error on thoughts
   tuning_steps: 100000
   dictionary_trials: 200
-  sizes: [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024] # one converged model for each
-  training_steps: 2000
   minimiser_sizes: [1, 8, 64, 512] # N, for models of the paper's class on each problem
   minimiser_sets: 5 # training sets for each N
   minimiser_steps: 1500
@@ -133,8 +131,6 @@ variants:
       lambda_b: [10, 30, 60]
       tuning_steps: 100
       dictionary_trials: 4
-      sizes: [1, 16]
-      training_steps: 40
       minimiser_sizes: [2]
       minimiser_sets: 2
       minimiser_steps: 2

@@ -17,9 +17,9 @@ from innersearch.llama.prompts import prompt_for
 from innersearch.llama.runtimes import LlamaCpp, Transformers
 from innersearch.llama.words import END, EXACT_UP_TO, Language
 from innersearch.plumbing.progress import progress
-from innersearch.search.shapes import mixed_trees, wide_trees
-from innersearch.search.tree_files.reader import read_tree
-from innersearch.search.trees import DUMMY
+from innersearch.readers.reader import read_tree
+from innersearch.trees.shapes import mixed_trees, wide_trees
+from innersearch.trees.tree import DUMMY
 
 Case = tuple[str, list[str]]  # a prompt, and the words that should follow it
 SMALL = 24  # nodes

@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from innersearch import find_failure, prove, random_trees
+from innersearch.controller.controller import LOADED_NODES, controller_of
+from innersearch.controller.opening import open_trained
+from innersearch.controller.trained import Trained
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
-from innersearch.problems.controller.controller import LOADED_NODES, controller_of
-from innersearch.problems.controller.opening import open_trained
-from innersearch.problems.controller.trained import Trained
-from innersearch.search.sampling import TreeClass, renamed
+from innersearch.trees.sampling import TreeClass, renamed
 
 LEAST_NOISE, MOST_NOISE = 0.02, 0.5  # relative to each weight
 MOST_SMALL_NODES, LARGE_NODES, LARGE_TREES = 6, 2000, 2

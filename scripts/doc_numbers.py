@@ -6,10 +6,10 @@ import pandas as pd
 from doc_tables import REFERENCE, ROOT, all_seeds
 
 from innersearch.experiments.sensitivity.figure import OTHER_CHOICES, largest_gap
-from innersearch.learning.method.examiner import STATEMENT
-from innersearch.learning.method.rounds import MOST_TRAINING_NODES
-from innersearch.problems.formats.edges import MAX_UNMASKED_NODES
-from innersearch.search.codes import MAX_NODES
+from innersearch.tokens.explicit import MAX_UNMASKED_NODES
+from innersearch.training.rounds import MOST_TRAINING_NODES
+from innersearch.training.towards_proof import STATEMENT
+from innersearch.trees.codes import MAX_NODES
 
 
 def _count(holds: pd.Series) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from innersearch.results.tables import read_seeds
+from innersearch.tables.files import read_seeds
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "results/reference"

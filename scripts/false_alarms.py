@@ -13,8 +13,8 @@ import numpy as np
 from innersearch.errors import InputError, exit_on_bad_input
 from innersearch.experiments.catalogue import TABLES
 from innersearch.plumbing.progress import progress
-from innersearch.results.across_seeds import compare_across_seeds
-from innersearch.results.seed_samples import Samples, read_samples
+from innersearch.tables.across_seeds import compare_across_seeds
+from innersearch.tables.seed_samples import Samples, read_samples
 
 SIDES = [(5, 1), (2, 2), (3, 3), (5, 5)]  # seeds in the two folders, taken in turn
 LEAST_SEEDS = max(map(sum, SIDES))

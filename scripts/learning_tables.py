@@ -3,7 +3,7 @@
 import pandas as pd
 from doc_tables import REFERENCE, all_seeds, markdown
 
-from innersearch.claims.learning import NUMERALS
+from innersearch.experiments.claims.criteria.learning import NUMERALS
 
 NAMES = NUMERALS | {"best-first": "Best-first"}
 SHIFTS = ["none", "node ids", "dictionary", "shapes", "rewards", "children", "children, 64 nodes"]

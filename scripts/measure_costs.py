@@ -39,7 +39,6 @@ CASES: list[tuple[str, str, dict[str, Any]]] = [
         "models/n-16.csv",
         {"train": SMALL | {"levels": 2, "layers": 1, "heads": 1, "batch_size": 1, "passes": 50}},
     ),
-    ("converge_model", "models/converged-4096.csv", {"claims": {"training_steps": 200}}),
     ("general_model", "general.safetensors", {"generalisation": {"steps": 200}}),
 ]
 

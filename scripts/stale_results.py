@@ -8,7 +8,7 @@ from typing import Any
 
 from innersearch.pipeline.config import load_plan
 from innersearch.pipeline.planning.freshness import changes_since
-from innersearch.results import provenance
+from innersearch.tables import provenance
 
 ROOT = Path(__file__).parents[1]
 

@@ -1,7 +1,7 @@
 """Record what the installed release offers and writes, for tests/releases/test_promises.py.
 
 Run it in a checkout of that release, with that checkout's Python. It uses only the public
-interface and the commands, so it serves every release that has grids and `compile`.
+interface and the commands, so it serves every release that has `learn`.
 """
 
 import argparse
@@ -41,19 +41,26 @@ def parameters(function: Any) -> list[str]:
     return described
 
 
-def python_interface() -> dict[str, Any]:
-    """For each public name: the module that defines it, its parameters and its members'."""
+def documented_words() -> set[str]:
+    """Those in the code of the user docs, since the promise covers nothing else."""
+    pages = [page for page in Path("docs").glob("*.md") if page.name != "architecture.md"]
+    text = "".join(page.read_text(encoding="utf-8") for page in [Path("README.md"), *pages])
+    code = re.findall(r"```.*?```|`[^`]+`", text, re.DOTALL)
+    return set(re.findall(r"\w+", " ".join(code)))
+
+
+def python_interface(documented: set[str]) -> dict[str, Any]:
+    """For each public name: its parameters, and its members with theirs."""
     interface = {}
     for name in innersearch.__all__:  # type: ignore[attr-defined]
         value = getattr(innersearch, name)
-        home = value.__name__ if inspect.ismodule(value) else value.__module__
-        entry: dict[str, Any] = {"module": home, "members": {}}
+        entry: dict[str, Any] = {"members": {}}
         if callable(value) and name != "InputError":
             entry["parameters"] = parameters(value)
+        home = value.__name__ if inspect.ismodule(value) else "innersearch"
         for member_name, member in inspect.getmembers(value):
             owner = getattr(getattr(member, "fget", member), "__module__", None) or ""
-            is_ours = owner == home if inspect.ismodule(value) else owner.startswith("innersearch")
-            if is_ours and not member_name.startswith("_"):
+            if owner.startswith(home) and member_name in documented:
                 entry["members"][member_name] = parameters(member) if callable(member) else None
         interface[name] = entry
     return interface
@@ -67,9 +74,9 @@ def flags() -> dict[str, list[str]]:
     return {name: sorted(set(re.findall(r"--[a-z-]+", help_of(name)))) for name in commands}
 
 
-def rules(folder: Path) -> list[str]:
+def rules(folder: Path, documented: set[str]) -> list[str]:
     listing = subprocess.check_output([*COMMAND, "reproduce", folder, "--list-rules"], text=True)
-    return sorted(re.findall(r"^(\w+)", listing, re.MULTILINE))
+    return sorted(documented.intersection(re.findall(r"^(\w+)", listing, re.MULTILINE)))
 
 
 def store_programs(target: Path) -> None:
@@ -132,6 +139,17 @@ def store_trained(target: Path) -> None:
         shutil.copy(weights.with_suffix(".provenance.json"), target)
 
 
+def worst_child(tree: Any) -> list[int]:
+    walk = [tree.root]
+    while children := tree.children(walk[-1]):
+        walk.append(children[-1])
+    return walk
+
+
+def store_own_teacher(target: Path) -> None:
+    innersearch.learn(worst_child).save(target / "worst-child.safetensors")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("target", type=Path, help="a new folder, such as tests/releases/COMMIT")
@@ -140,15 +158,16 @@ def main() -> None:
     store_programs(target)
     shutil.copyfile("config.yaml", target / "config.yaml")
     store_trained(target)
+    store_own_teacher(target)
     with TemporaryDirectory() as folder:
         store_exports(Path(folder), target)
         store_run(Path(folder), target)
         store_grid(Path(folder, "grid"), target)
         store_manifest(Path(folder, "llama"), target)
         interface = {
-            "python": python_interface(),
+            "python": python_interface(documented_words()),
             "flags": flags(),
-            "rules": rules(Path(folder)),
+            "rules": rules(Path(folder), documented_words()),
             "run": TINY,
             "grid": GRID,
         }

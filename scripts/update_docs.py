@@ -24,9 +24,9 @@ from innersearch.experiments.schema import Settings
 from innersearch.pipeline.selection import Selection
 from innersearch.pipeline.verify import PARTS
 from innersearch.plumbing.files import write_whole
-from innersearch.results import provenance
-from innersearch.results.across_seeds import compare_across_seeds
-from innersearch.results.seed_samples import read_samples
+from innersearch.tables import provenance
+from innersearch.tables.across_seeds import compare_across_seeds
+from innersearch.tables.seed_samples import read_samples
 
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 NUMBER = re.compile(r"(<!--(\w+)-->).*?(<!--/-->)")

@@ -18,11 +18,11 @@ from scipy import sparse
 
 from innersearch import Controller
 from innersearch.cli import main
-from innersearch.model.registers import Layout
-from innersearch.model.transformer import Affine, HeadWeights, Transformer
-from innersearch.search.dictionaries import draw_dictionary
-from innersearch.search.front_ends import synthetic
-from innersearch.search.trees import Tree, shuffled
+from innersearch.transformer.registers import Layout
+from innersearch.transformer.weights import Affine, HeadWeights, Transformer
+from innersearch.trees.dictionaries import draw_dictionary
+from innersearch.trees.front_ends import synthetic
+from innersearch.trees.tree import Tree, shuffled
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "results" / "reference"

@@ -30,7 +30,7 @@ def test_only_a_figures_job_imports_the_code_of_figures():
     assert len(jobs) > 30
     for module, function in jobs:
         sources = source_files(f"innersearch.experiments.{module}")
-        assert (PACKAGE / "results/style.py" in sources) == ("figure" in function), function
+        assert (PACKAGE / "tables/style.py" in sources) == ("figure" in function), function
 
 
 @pytest.mark.parametrize("module", ["cli", "pipeline.rules", "experiments.catalogue"])

@@ -33,7 +33,7 @@ def test_the_script_lists_what_other_code_or_settings_made(smoke, tmp_path):
     (tmp_path / "config.yaml").write_text(json.dumps(sections))
     assert listed() == []
 
-    older = {"innersearch.experiments.trees.rewards.sweep_trees": "older"}
+    older = {"innersearch.experiments.trees.draw.sweep_trees": "older"}
     change(folder / "sweep.provenance.json", lambda record: record["input_hashes"].update(older))
     change(
         folder / "separation.provenance.json",
@@ -44,5 +44,5 @@ def test_the_script_lists_what_other_code_or_settings_made(smoke, tmp_path):
     assert listed() == [
         "general.safetensors: an earlier release made it",
         "separation.csv: separation.trials has changed from 7 to 100",
-        "sweep.csv: the code of trees.rewards.sweep_trees has changed",
+        "sweep.csv: the code of trees.draw.sweep_trees has changed",
     ]

@@ -12,7 +12,7 @@ from innersearch.cli import main
 from innersearch.experiments.catalogue import TABLES
 from innersearch.experiments.summary.means import summary
 from innersearch.pipeline.verify import verify
-from innersearch.results.tables import read_named
+from innersearch.tables.files import read_named
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ from innersearch.cli import main
 from innersearch.experiments.catalogue import TABLES
 from innersearch.experiments.separation.simulate import separation
 from innersearch.experiments.sweep.measure import sweep
-from innersearch.results.across_seeds import compare_across_seeds
-from innersearch.results.seed_samples import Samples
-from innersearch.search.dictionaries import draw_dictionary
-from innersearch.search.trees import complete_tree
+from innersearch.tables.across_seeds import compare_across_seeds
+from innersearch.tables.seed_samples import Samples
+from innersearch.trees.dictionaries import draw_dictionary
+from innersearch.trees.tree import complete_tree
 
 
 @pytest.fixture

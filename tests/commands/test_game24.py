@@ -6,9 +6,9 @@ from fractions import Fraction
 import pytest
 from support import DATA, needs_data
 
+from innersearch.apps.game24 import play
 from innersearch.cli import main
 from innersearch.experiments.game24.hands import sample
-from innersearch.solving.puzzles import play
 
 
 def assert_solves(expression, numbers):

@@ -2,17 +2,17 @@ import re
 
 import numpy as np
 import pytest
-import torch
 from support import dictionary_for, snakemake
 
 from innersearch import Controller, Dfs, Greedy
-from innersearch.experiments.claims.constructions.audit import allowed
-from innersearch.experiments.claims.learning.population import ranked_trees
-from innersearch.experiments.claims.learning.rollouts import measure
-from innersearch.experiments.claims.separation import walks
+from innersearch.evaluation.risk import Predictions, success_bound, tree_by_tree
+from innersearch.experiments.claims import noisy_walks
+from innersearch.experiments.claims.audit import allowed
+from innersearch.experiments.claims.population import ranked_trees
 from innersearch.experiments.separation.simulate import separation
-from innersearch.networks.bilinear import BilinearConfig, BilinearController
-from innersearch.search.trees import complete_tree
+from innersearch.experiments.train.scoring import dfs_trajectories
+from innersearch.networks.bilinear import BilinearConfig, BilinearNetwork
+from innersearch.trees.tree import complete_tree
 
 
 def test_the_audit_allows_what_theorems_3_1_and_3_2_state():
@@ -25,18 +25,19 @@ def test_the_audit_allows_what_theorems_3_1_and_3_2_state():
 def test_the_zero_predictor_has_the_risk_and_the_bound_of_the_definitions():
     rng = np.random.default_rng(0)
     trees = [complete_tree(2, 3, rng) for _ in range(5)]
-    with torch.no_grad():  # its output map starts at zero
-        model = BilinearController(BilinearConfig(134, layers=1, heads=1, ffn_width=4))
-        row = measure(model, 1, trees[:2], trees[2:], dictionary_for(7))
+    examples = dfs_trajectories(trees, dictionary_for(7))
+    model = BilinearNetwork(BilinearConfig(134, layers=1, heads=1, ffn_width=4))
+    on = Predictions(examples, examples.predict(model))  # its output map starts at zero
+    row = tree_by_tree(model, on, np.full(5, 1 / 5))
     risk = 12 * 3 / 2  # twelve steps, each a token of squared norm 3
-    assert [row["risk"], row["zero_risk"], row["control_risk"]] == pytest.approx([risk] * 3)
-    assert (row["success_bound"], row["walk_success"], row["trees"]) == pytest.approx(
-        (1 - 8 * risk, 0, 3)
+    assert [on.losses().mean(), row["control_risk"]] == pytest.approx([risk] * 2)
+    assert (success_bound(risk), row["failure"], row["trees"]) == pytest.approx(
+        (1 - 8 * risk, 1, 5)
     )
 
 
 def test_transformers_reproduce_the_simulation_on_its_own_trees():
-    walked = walks.noisy_walks(seed=3, zetas=[0.4], depths=[3, 64], trials=6)
+    walked = noisy_walks.noisy_walks(seed=3, zetas=[0.4], depths=[3, 64], trials=6)
     simulated = separation(seed=3, zetas=[0.4], depths=[3, 64], trials=6)
     assert list(zip(walked["tree"], walked["depth"], strict=True)) == [
         ("generated", 3),
@@ -52,8 +53,8 @@ def test_the_walks_on_noisy_trees_come_from_the_weights(monkeypatch):
     def without_the_last_head(policy):
         return Controller(policy).without(list(policy.named_heads())[-1])
 
-    monkeypatch.setattr(walks, "Controller", without_the_last_head)
-    walked = walks.noisy_walks(seed=3, zetas=[0.4], depths=[3], trials=3)
+    monkeypatch.setattr(noisy_walks, "Controller", without_the_last_head)
+    walked = noisy_walks.noisy_walks(seed=3, zetas=[0.4], depths=[3], trials=3)
     assert not walked[["greedy_as_simulated", "dfs_as_simulated"]].any(axis=None)
 
 

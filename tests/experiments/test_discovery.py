@@ -4,10 +4,10 @@ import pytest
 from support import discovered, generating, star
 
 from innersearch import Controller, Dfs, Implicit
+from innersearch.evaluation.walks import thought_error
 from innersearch.experiments.discovery.evaluate import Row, measure
 from innersearch.experiments.discovery.roles import roles
-from innersearch.measuring.walks import thought_error
-from innersearch.problems.catalogue import problem_named
+from innersearch.tokens.problems import problem_named
 
 PROBLEMS = {"greedy", "dfs", "implicit"}
 

@@ -1,10 +1,10 @@
 import numpy as np
 
+from innersearch.evaluation.shifts import Extent, Home, shifts
 from innersearch.experiments.generalisation.evaluate import constructed_steps
 from innersearch.experiments.generalisation.roles import Walk
-from innersearch.measuring.shifts import Extent, Home, shifts
-from innersearch.search.codes import scrambled_code
-from innersearch.search.trees import Tree
+from innersearch.trees.codes import scrambled_code
+from innersearch.trees.tree import Tree
 
 
 def test_each_shift_changes_what_it_names():

@@ -1,5 +1,5 @@
 from innersearch.experiments.heads.attention import attention
-from innersearch.experiments.heads.step_figure import STEP
+from innersearch.experiments.heads.figures import STEP
 
 
 def test_the_readmes_picture_says_what_the_heads_really_read():

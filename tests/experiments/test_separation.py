@@ -6,14 +6,14 @@ import pytest
 from support import DATA, needs_data
 
 from innersearch.experiments.separation.simulate import separation
-from innersearch.search.noisy_tree import (
+from innersearch.trees.noisy_tree import (
     ROOT,
     NoisyTree,
     exact_greedy_success,
     exact_walk_mean,
     noisy_trees,
 )
-from innersearch.search.teachers import dfs_walk, greedy_walk
+from innersearch.trees.teachers import dfs_walk, greedy_walk
 
 
 @needs_data

@@ -4,7 +4,7 @@ from support import dictionary_for
 
 from innersearch import Controller, Dfs
 from innersearch.experiments.sweep.measure import sweep
-from innersearch.search.trees import complete_tree
+from innersearch.trees.tree import complete_tree
 
 
 def test_the_sweep_agrees_with_an_independent_dense_implementation():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from innersearch.experiments.train.fit import blind_accuracy
-from innersearch.search.trees import complete_tree
+from innersearch.trees.tree import complete_tree
 
 
 def test_the_blind_baseline_guesses_at_26_of_78_steps():

@@ -2,7 +2,7 @@ from itertools import islice
 
 import numpy as np
 
-from innersearch.experiments.trees.rewards import assignments
+from innersearch.experiments.trees.draw import assignments
 
 
 def test_training_trees_never_equal_a_test_tree():

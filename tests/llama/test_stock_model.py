@@ -17,8 +17,8 @@ from innersearch.cli import main
 from innersearch.llama.program import Program
 from innersearch.llama.runtimes import LLAMA_CPP, Transformers
 from innersearch.llama.words import EXACT_UP_TO, Language
-from innersearch.model.reference import Reference
-from innersearch.search.trees import sibling_ranks
+from innersearch.transformer.reference import Reference
+from innersearch.trees.tree import sibling_ranks
 
 pytest.importorskip("transformers", reason="innersearch[llama] is not installed")
 gguf = pytest.importorskip("gguf", reason="innersearch[llama] is not installed")

@@ -10,7 +10,7 @@ from support import contents, planned
 
 from innersearch.errors import InputError
 from innersearch.pipeline.job import load
-from innersearch.results import provenance
+from innersearch.tables import provenance
 
 WHOLE = "results/smoke/seed-0/whole.csv"
 RECORD = "results/smoke/seed-0/whole.provenance.json"

@@ -41,7 +41,7 @@ def test_a_rule_and_its_job_must_name_the_same_files():
 @pytest.mark.parametrize(
     ("job", "settings"),
     [
-        ("trees.rewards.test_trees", "train.branching train.levels train.test_trees"),
+        ("trees.draw.test_trees", "train.branching train.levels train.test_trees"),
         (
             "generalisation.evaluate.paper_shifts",
             "generalisation.large_trees generalisation.sizes generalisation.trees",

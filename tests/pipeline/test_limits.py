@@ -25,7 +25,7 @@ def plan(tmp_path, target, *config):
             r"about [\d.]+ GB.*batch_size.*max_memory_gb=N",
         ),
         ("trees", ["train={sizes: 1e9}"], "GB of memory"),
-        ("claims", ["claims={sizes: 1e9}"], r"claims\..*sizes"),
+        ("claims", ["claims={minimiser_steps: 1e6, minimiser_sets: 100}"], r"claims\.minimiser"),
         ("separation", ["separation={trials: 1e7, depths: 16384}"], r"separation\.trials"),
         (
             "separation",

@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 from support import REFERENCE, ROOT, snakemake, workflow_command
 
 from innersearch.pipeline import launch
-from innersearch.results import provenance
+from innersearch.tables import provenance
 
 COMMAND = [sys.executable, "-m", "innersearch"]
 UNWRITABLE = "/proc/self"  # for root too

@@ -49,7 +49,7 @@ def test_a_setting_reruns_exactly_the_rules_that_use_it(smoke, setting, rules):
 def test_a_source_reruns_by_its_content_and_not_by_its_time(smoke, tmp_path):
     checkout = copy_checkout(tmp_path)
     assert not to_do(smoke, **checkout)
-    with (tmp_path / "src/innersearch/results/style.py").open("a") as file:
+    with (tmp_path / "src/innersearch/tables/style.py").open("a") as file:
         file.write("TEXT_WIDTH = 7\n")
     assert set(to_do(smoke, **checkout)) == {"figure1_figure", "losses_figure", "separation_figure"}
 

@@ -6,7 +6,7 @@ from innersearch.experiments.schema import Settings
 from innersearch.pipeline.arguments import check_config_file
 from innersearch.pipeline.config import load_plan, read_config
 from innersearch.pipeline.selection import Selection
-from innersearch.results import provenance
+from innersearch.tables import provenance
 
 CONFIG = ROOT / "config.yaml"
 

@@ -20,25 +20,25 @@ def test_sources_are_found_through_indirect_imports():
 @pytest.mark.parametrize(
     ("statement", "followed"),
     [
-        ("from innersearch import Dfs", "problems/dfs.py"),
-        ("from innersearch import gates", "model/gates.py"),
-        ("from innersearch import *", "problems/implicit.py"),
-        ("import innersearch as search", "problems/dfs.py"),
-        ("import innersearch.errors", "problems/dfs.py"),
-        ("from .samples import build", "problems/dfs.py"),
-        ("from . import samples", "problems/dfs.py"),
-        ("from .... import Dfs", "problems/dfs.py"),
-        ("def job():\n    from ....search.codes import CAPACITY", "search/codes.py"),
-        ("if TYPE_CHECKING:\n    pass\nelse:\n    from . import samples", "problems/dfs.py"),
+        ("from innersearch import Dfs", "constructions/dfs.py"),
+        ("from innersearch import gates", "transformer/gates.py"),
+        ("from innersearch import *", "constructions/implicit.py"),
+        ("import innersearch as search", "constructions/dfs.py"),
+        ("import innersearch.errors", "constructions/dfs.py"),
+        ("from .samples import build", "constructions/dfs.py"),
+        ("from . import samples", "constructions/dfs.py"),
+        ("from ... import Dfs", "constructions/dfs.py"),
+        ("def job():\n    from ...trees.codes import CAPACITY", "trees/codes.py"),
+        ("if TYPE_CHECKING:\n    pass\nelse:\n    from . import samples", "constructions/dfs.py"),
     ],
 )
 def test_the_hash_follows_every_kind_of_import(tmp_path, statement, followed):
     checkout = copy_checkout(tmp_path)
     package = tmp_path / "src/innersearch"
-    (package / "experiments/claims/constructions/mine.py").write_text(statement)
+    (package / "experiments/claims/mine.py").write_text(statement)
     program = (
         "from innersearch.pipeline.sources import source_hash\n"
-        "print(source_hash('innersearch.experiments.claims.constructions.mine'))"
+        "print(source_hash('innersearch.experiments.claims.mine'))"
     )
 
     def hash_after_editing(name):
@@ -82,14 +82,14 @@ def test_every_other_edit_changes_the_hash(tmp_path):
 
 @pytest.mark.parametrize(
     "job",
-    ["train.fit", "discovery.fit", "generalisation.fit", "claims.learning.converge"],
+    ["train.fit", "discovery.fit", "generalisation.fit"],
 )
 def test_loading_showing_and_plotting_retrain_nothing(job):
     files = sources.source_files(f"innersearch.experiments.{job}")
     names = {path.relative_to(ROOT / "src/innersearch").as_posix() for path in files}
     assert "networks/saving.py" in names
-    elsewhere = ("problems/controller/", "networks/loading", "networks/expansion", "solving/")
-    assert not [name for name in names if name.startswith((*elsewhere, "results/style"))]
+    elsewhere = ("controller/", "networks/loading", "networks/expansion", "apps/")
+    assert not [name for name in names if name.startswith((*elsewhere, "tables/style"))]
 
 
 def test_a_job_watches_the_settings_of_its_own_problem_alone():

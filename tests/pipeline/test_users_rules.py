@@ -10,7 +10,7 @@ import sys
 import pytest
 from support import ROOT, code_blocks, planned
 
-from innersearch.results import provenance
+from innersearch.tables import provenance
 
 WHOLE, COPY = "results/smoke/seed-0/whole.csv", "mine/copy.txt"
 

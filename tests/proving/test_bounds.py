@@ -8,19 +8,19 @@ import torch
 from support import proved, recursive_search
 
 from innersearch import Controller
-from innersearch.model.engine import Engine
 from innersearch.networks.expansion import expand
-from innersearch.networks.tied import TiedConfig, TiedController
-from innersearch.problems.catalogue import problem_named
+from innersearch.networks.tied import TiedConfig, TiedNetwork
 from innersearch.proving import argument
 from innersearch.proving.attention import LEAK, scores
 from innersearch.proving.bounds import SIGNS, interpolated
 from innersearch.proving.cases import SEARCHES, Source
 from innersearch.proving.coordinate import one_coordinate
 from innersearch.proving.proof import prove, trees_for
-from innersearch.search.codes import scrambled_code
-from innersearch.search.kinds import EDGE, STATE, UNVISITED, VISITED
-from innersearch.search.sampling import TreeClass
+from innersearch.tokens.kinds import EDGE, STATE, UNVISITED, VISITED
+from innersearch.tokens.problems import problem_named
+from innersearch.transformer.engine import Engine
+from innersearch.trees.codes import scrambled_code
+from innersearch.trees.sampling import TreeClass
 
 
 def by_coordinate(tokens, layout, network):
@@ -32,7 +32,7 @@ def by_coordinate(tokens, layout, network):
 def test_one_coordinate_computes_what_the_expanded_weights_and_the_tied_ones_do():
     torch.manual_seed(0)
     tokens = problem_named("dfs").tokens(5, 16)
-    tied = TiedController(TiedConfig(tokens.parts(), 2, 3, 6, 16, 12, 32, pooled=0)).double()
+    tied = TiedNetwork(TiedConfig(tokens.parts(), 2, 3, 6, 16, 12, 32, pooled=0)).double()
     weights = expand(tied, tokens.layout)
     network = one_coordinate(weights, 16)
     given = np.random.default_rng(0).normal(size=(4, tokens.layout.width)) / 4

@@ -19,10 +19,10 @@ from innersearch import (
     prove,
     random_trees,
 )
-from innersearch.model import gates
-from innersearch.model.transformer import Affine
 from innersearch.proving.attention import sibling_lead
 from innersearch.proving.bounds import Box, Token
+from innersearch.transformer import gates
+from innersearch.transformer.weights import Affine
 
 BOUNDS = {"nodes": 126, "dimension": 16, "reward_bound": 1, "reward_gap": 0.1, "score_radius": 3000}
 RARE_REWARD = 0.3137

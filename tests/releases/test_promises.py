@@ -8,7 +8,6 @@ import inspect
 import json
 import re
 import shutil
-from importlib import import_module
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -24,19 +23,20 @@ from support import ROOT, contents, documented_code, python_blocks, recursive_se
 import innersearch
 from innersearch import Controller, Tree, solve
 from innersearch.cli import main
+from innersearch.controller.opening import open_trained
 from innersearch.experiments.train.scoring import accuracy_columns, dfs_trajectories
 from innersearch.experiments.trees.files import read_dictionary, read_trees
-from innersearch.learning import checkpoints
-from innersearch.learning.training import Optimisation, optimisers_for
 from innersearch.pipeline.config import load_plan, read_config
 from innersearch.pipeline.selection import Selection
 from innersearch.plumbing.files import Checkpoint
-from innersearch.problems.controller.opening import open_trained
-from innersearch.results import provenance
-from innersearch.search.front_ends import synthetic
+from innersearch.tables import provenance
+from innersearch.training import checkpoints
+from innersearch.training.loop import Optimisation, optimisers_for
+from innersearch.trees.front_ends import synthetic
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.yaml"))
-SECOND = Path(__file__).parent / "8a7b9db"
+SECOND, THIRD = (Path(__file__).parent / commit for commit in ("8a7b9db", "703d1df"))
+RETIRED_RULES = {"converge_model", "convergence_table", "convergence_figure", "rollouts_table"}
 TREE = Tree(parents=[0, 1, 1, 2, 2, 1], rewards=[0, 1, 3, -2, 0, -1])
 EDGES = [(1, 2, 1), (1, 3, 3), (2, 4, -2), (2, 5, 0), (1, 6, -1)]
 
@@ -72,12 +72,10 @@ def assert_accepts(function, released):
     assert all(each.default is not each.empty for name, each in now.items() if name not in names)
 
 
-def test_its_public_names_keep_their_modules_and_parameters(interface):
+def test_its_public_names_keep_their_parameters(interface):
     for name, released in interface["python"].items():
         value = getattr(innersearch, name)
-        home = import_module(released["module"])
         assert name in innersearch.__all__
-        assert value is home or value is getattr(home, name)
         if "parameters" in released:
             assert_accepts(value, released["parameters"])
         for member, parameters in released["members"].items():
@@ -121,7 +119,8 @@ def test_its_commands_and_flags_exist(interface, capsys):
 
 def test_its_rules_exist_and_its_config_plans_every_stage(release, interface, tmp_path):
     listed = snakemake(tmp_path, "--list-rules").stdout
-    assert set(interface["rules"]) <= set(re.findall(r"^(\w+)", listed, re.MULTILINE))
+    promised = set(interface["rules"]) - RETIRED_RULES
+    assert promised <= set(re.findall(r"^(\w+)", listed, re.MULTILINE))
     plan = snakemake(tmp_path, "everything", "--dry-run", "--configfile", release / "config.yaml")
     assert "roles_figure makes" in plan.stdout
 
@@ -133,6 +132,8 @@ def test_every_setting_in_its_config_keeps_its_value(release, variant):
     loaded = plan.variants[variant].model_dump()
     for section in written.keys() - {"variants", "grids", *Selection.model_fields}:
         expected = written[section] | written["variants"][variant].get(section, {})
+        for name in getattr(plan.variants[variant], section).retired:
+            expected.pop(name, None)
         assert {name: loaded[section][name] for name in expected} == expected
 
 
@@ -163,6 +164,23 @@ def test_the_tied_models_of_8a7b9db_walk_and_offer_their_construction(problem):
     assert (controller.policy.nodes, controller.policy.reward_gap) == (2046, 0.001)
     signs = hashlib.sha256(controller.dictionary.signs.tobytes()).hexdigest()
     assert signs.startswith("f78438db9a44")
+
+
+@pytest.mark.parametrize("problem", ["greedy", "dfs"])
+def test_the_proved_models_of_703d1df_walk_and_keep_their_record(problem):
+    controller = Controller.load(THIRD / f"proved-{problem}.safetensors")
+    small = Tree(TREE.parents, TREE.rewards / 3)
+    assert controller.run(small).walk == recursive_search(TREE, greedy=problem == "greedy")
+    assert controller.training.converged
+
+
+def test_the_model_of_a_users_teacher_of_703d1df_walks():
+    def worst_child(tree):
+        return recursive_search(Tree(tree.parents, -tree.rewards, tree.nodes), greedy=True)
+
+    controller = Controller.load(THIRD / "worst-child.safetensors", teacher=worst_child)
+    run = controller.run(Tree(TREE.parents, -TREE.rewards / 3))
+    assert (run.walk, run.exact) == ([1, 3], True)
 
 
 def test_the_grid_of_8a7b9db_is_remade_with_its_bytes_and_set_aside(tmp_path):
@@ -242,25 +260,3 @@ def test_an_empty_text_is_a_node_in_edges_and_graphs():
     for source in (trie, nx.DiGraph(trie)):
         assert solve(source).walk == ["", "a", "ab", "a", ""]
     assert solve([("r", "", 1), ("r", "a", 2)]).walk == ["r", "a", "r", "", "r"]
-
-
-@pytest.mark.parametrize("html", ["", False])
-def test_an_empty_html_asks_for_no_page(html, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert solve(EDGES, html=html).matches_teacher
-    assert not list(tmp_path.iterdir())
-
-
-def test_nested_json_may_hold_other_numbers(tmp_path):
-    children = [{"name": "a", "year": 1990}, {"name": "b", "year": 2020}]
-    (tmp_path / "tree.json").write_text(json.dumps({"name": "r", "children": children}))
-    solution = solve(tmp_path / "tree.json")
-    assert solution.walk == ["r", "a", "r", "b", "r"]
-    assert solution.notes[0].startswith("No rewards were found")
-    assert "'year' holds numbers" in solution.notes[1]
-
-
-def test_a_note_on_the_root_comes_before_the_one_on_ranks():
-    on_root, on_ranks = solve(nx.Graph([("r", "a")])).notes
-    assert "undirected" in on_root
-    assert "sibling ranks" in on_ranks

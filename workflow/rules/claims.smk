@@ -12,7 +12,7 @@ rule walks_table:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("claims.constructions.walks.walks_table"),
+        **job("claims.walks.walks_table"),
     message:
         WHY
     shell:
@@ -30,7 +30,7 @@ rule audit_table:
         mem_mb=3000,
         runtime=30,
     params:
-        **job("claims.constructions.audit.audit_table"),
+        **job("claims.audit.audit_table"),
     message:
         WHY
     shell:
@@ -48,7 +48,7 @@ rule thoughts_table:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("claims.constructions.thoughts.thoughts_table"),
+        **job("claims.walks.thoughts_table"),
     message:
         WHY
     shell:
@@ -66,7 +66,7 @@ rule tuning_table:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("claims.constructions.tuning.tuning_table"),
+        **job("claims.tuning.tuning_table"),
     message:
         WHY
     shell:
@@ -84,7 +84,7 @@ rule lemma_table:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("claims.constructions.lemma.lemma_table"),
+        **job("claims.lemmas.lemma_table"),
     message:
         WHY
     shell:
@@ -102,7 +102,7 @@ rule envelope_table:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("claims.constructions.envelope.envelope_table"),
+        **job("claims.lemmas.envelope_table"),
     message:
         WHY
     shell:
@@ -120,77 +120,7 @@ rule noisy_walks_table:
         mem_mb=2000,
         runtime=30,
     params:
-        **job("claims.separation.walks.noisy_walks_table"),
-    message:
-        WHY
-    shell:
-        RUN_JOB
-
-
-rule converge_model:
-    input:
-        **tracked(
-            "converge_model",
-            trees="results/{variant}/seed-{seed}/trees/train-{n_train}.csv",
-            test_trees="results/{variant}/seed-{seed}/trees/test.csv",
-            dictionary="results/{variant}/seed-{seed}/trees/train-dictionary.csv",
-        ),
-    output:
-        weights="results/{variant}/seed-{seed}/models/converged-{n_train}.safetensors",
-        table="results/{variant}/seed-{seed}/models/converged-{n_train}.csv",
-    log:
-        "logs/{variant}/seed-{seed}/converge-{n_train}.log",
-    resources:
-        mem_mb=3000,
-        runtime=30,
-    params:
-        **job("claims.learning.converge.converge_model"),
-    message:
-        WHY
-    shell:
-        RUN_JOB
-
-
-rule convergence_table:
-    input:
-        **tracked(
-            "convergence_table", tables=each_size(rules.converge_model.output.table, "claims")
-        ),
-    output:
-        table="results/{variant}/seed-{seed}/convergence.csv",
-    log:
-        "logs/{variant}/seed-{seed}/convergence.log",
-    resources:
-        mem_mb=1000,
-        runtime=10,
-    params:
-        **job("gather.stack"),
-    message:
-        WHY
-    shell:
-        RUN_JOB
-
-
-rule rollouts_table:
-    input:
-        **tracked(
-            "rollouts_table",
-            converged=each_size(rules.converge_model.output.weights, "claims"),
-            fixed_pass=each_size(
-                "results/{variant}/seed-{seed}/models/n-{n_train}.safetensors", "train"
-            ),
-            test_trees="results/{variant}/seed-{seed}/trees/test.csv",
-            dictionary="results/{variant}/seed-{seed}/trees/train-dictionary.csv",
-        ),
-    output:
-        table="results/{variant}/seed-{seed}/rollouts.csv",
-    log:
-        "logs/{variant}/seed-{seed}/rollouts.log",
-    resources:
-        mem_mb=3000,
-        runtime=30,
-    params:
-        **job("claims.learning.rollouts.rollouts_table"),
+        **job("claims.noisy_walks.noisy_walks_table"),
     message:
         WHY
     shell:
@@ -209,7 +139,7 @@ rule minimiser_row:
         mem_mb=2000,
         runtime=30,
     params:
-        **job("claims.learning.minimisers.minimiser_row"),
+        **job("claims.minimisers.minimiser_row"),
     message:
         WHY
     shell:
@@ -279,7 +209,7 @@ rule entropy_table:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("claims.constructions.entropy.entropy_table"),
+        **job("claims.lemmas.entropy_table"),
     message:
         WHY
     shell:
@@ -297,7 +227,7 @@ rule thresholds_table:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("sweep.thresholds.thresholds_table"),
+        **job("sweep.measure.thresholds_table"),
     message:
         WHY
     shell:
@@ -334,26 +264,7 @@ rule claims_table:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("claims.judge.claims_table"),
-    message:
-        WHY
-    shell:
-        RUN_JOB
-
-
-rule convergence_figure:
-    input:
-        **tracked("convergence_figure", tables=each_seed("convergence", "learning", "rollouts")),
-    output:
-        png=reported("figures/{variant}/convergence.png"),
-        pdf="figures/{variant}/convergence.pdf",
-    log:
-        "logs/{variant}/convergence_figure.log",
-    resources:
-        mem_mb=1000,
-        runtime=10,
-    params:
-        **job("claims.learning.figure.convergence_figure"),
+        **job("claims.verdicts.claims_table"),
     message:
         WHY
     shell:
@@ -372,7 +283,7 @@ rule minimisers_figure:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("claims.learning.figure.minimisers_figure"),
+        **job("claims.figures.minimisers_figure"),
     message:
         WHY
     shell:
@@ -391,7 +302,7 @@ rule failures_figure:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("claims.learning.figure.failures_figure"),
+        **job("claims.figures.failures_figure"),
     message:
         WHY
     shell:
@@ -410,7 +321,7 @@ rule theorems_figure:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("claims.constructions.figure.theorems_figure"),
+        **job("claims.figures.theorems_figure"),
     message:
         WHY
     shell:
@@ -429,7 +340,7 @@ rule thoughts_figure:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("claims.constructions.figure.thoughts_figure"),
+        **job("claims.figures.thoughts_figure"),
     message:
         WHY
     shell:
@@ -448,7 +359,7 @@ rule tuning_figure:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("claims.constructions.figure.tuning_figure"),
+        **job("claims.figures.tuning_figure"),
     message:
         WHY
     shell:
@@ -467,7 +378,7 @@ rule noisy_walks_figure:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("claims.separation.figure.noisy_walks_figure"),
+        **job("claims.figures.noisy_walks_figure"),
     message:
         WHY
     shell:
@@ -479,7 +390,6 @@ rule claims:
         target(
             every_run(
                 *rules.claims_table.output,
-                *rules.convergence_figure.output,
                 *rules.minimisers_figure.output,
                 *rules.failures_figure.output,
                 *rules.theorems_figure.output,

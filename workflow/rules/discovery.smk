@@ -217,7 +217,7 @@ rule discovery_figure:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("discovery.figure.discovery_figure"),
+        **job("discovery.figures.discovery_figure"),
     message:
         WHY
     shell:
@@ -236,7 +236,7 @@ rule discovery_roles_figure:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("discovery.insight_figures.discovery_roles_figure"),
+        **job("discovery.figures.discovery_roles_figure"),
     message:
         WHY
     shell:
@@ -255,7 +255,7 @@ rule robustness_figure:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("discovery.insight_figures.robustness_figure"),
+        **job("discovery.figures.robustness_figure"),
     message:
         WHY
     shell:

@@ -28,7 +28,7 @@ rule heads_figure:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("heads.figure.heads_figure"),
+        **job("heads.figures.heads_figure"),
     message:
         WHY
     shell:
@@ -47,7 +47,7 @@ rule step_figure:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("heads.step_figure.step_figure"),
+        **job("heads.figures.step_figure"),
     message:
         WHY
     shell:

@@ -27,7 +27,7 @@ rule train_model:
 
 rule learning_table:
     input:
-        **tracked("learning_table", tables=each_size(rules.train_model.output.table, "train")),
+        **tracked("learning_table", tables=each_size(rules.train_model.output.table)),
     output:
         table="results/{variant}/seed-{seed}/learning.csv",
     log:
@@ -45,7 +45,7 @@ rule learning_table:
 
 rule losses_table:
     input:
-        **tracked("losses_table", tables=each_size(rules.train_model.output.losses, "train")),
+        **tracked("losses_table", tables=each_size(rules.train_model.output.losses)),
     output:
         table="results/{variant}/seed-{seed}/losses.csv",
     log:

@@ -14,7 +14,7 @@ rule sweep_trees:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("trees.rewards.sweep_trees"),
+        **job("trees.draw.sweep_trees"),
     message:
         WHY
     shell:
@@ -33,7 +33,7 @@ rule sweep_dictionary:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("trees.dictionaries.sweep_dictionary"),
+        **job("trees.draw.sweep_dictionary"),
     message:
         WHY
     shell:
@@ -52,7 +52,7 @@ rule test_trees:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("trees.rewards.test_trees"),
+        **job("trees.draw.test_trees"),
     message:
         WHY
     shell:
@@ -71,7 +71,7 @@ rule training_trees:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("trees.rewards.training_trees"),
+        **job("trees.draw.training_trees"),
     message:
         WHY
     shell:
@@ -90,7 +90,7 @@ rule training_dictionary:
         mem_mb=1000,
         runtime=10,
     params:
-        **job("trees.dictionaries.training_dictionary"),
+        **job("trees.draw.training_dictionary"),
     message:
         WHY
     shell:

@@ -10,7 +10,7 @@ from typing import Any
 from innersearch.errors import InputError
 from innersearch.experiments.catalogue import TABLES
 from innersearch.plumbing.files import refuse_to_replace
-from innersearch.results.comparison import compare, read_folders
+from innersearch.tables.comparison import compare, read_folders
 
 LISTED = 5  # names in a line of text; the JSON has them all
 
@@ -42,7 +42,7 @@ def run(
     folders = read_folders([first, *others], TABLES)
     comparisons = [compare(folders[0], other, tolerance) for other in folders[1:]]
     if plot:
-        from innersearch.results.overlay import overlay  # matplotlib is slow to import
+        from innersearch.tables.plots import overlay  # matplotlib is slow to import
 
         overlay(folders, TABLES, plot)
     agree = all(comparison["agree"] for comparison in comparisons)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from innersearch.errors import InputError
 from innersearch.experiments.catalogue import TABLES
-from innersearch.results import noise_report
-from innersearch.results.across_seeds import ERROR_RATE, compare_across_seeds
-from innersearch.results.seed_samples import read_samples
+from innersearch.tables import noise_report
+from innersearch.tables.across_seeds import ERROR_RATE, compare_across_seeds
+from innersearch.tables.seed_samples import read_samples
 
 
 def run(
@@ -27,7 +27,7 @@ def run(
     else:
         print("\n\n".join("\n".join(noise_report.lines(each, rate)) for each in comparisons))
     if plot and "broken" not in verdicts:
-        from innersearch.results.noise_plot import plot_changes  # matplotlib is slow to import
+        from innersearch.tables.plots import plot_changes  # matplotlib is slow to import
 
         plot_changes(comparisons, plot)
     if verdicts & {"differ", "broken"}:

@@ -4,12 +4,11 @@ import math
 import sys
 from pathlib import Path
 
+from innersearch.constructions.catalogue import tree_policy
+from innersearch.controller.controller import Controller, close_rewards
+from innersearch.controller.opening import open_trained
 from innersearch.errors import InputError
-from innersearch.problems.constructions import tree_policy
-from innersearch.problems.controller import Controller
-from innersearch.problems.controller.controller import close_rewards
-from innersearch.problems.controller.opening import open_trained
-from innersearch.search.codes import MAX_NODES, CodeDictionary
+from innersearch.trees.codes import MAX_NODES, CodeDictionary
 
 
 def run(

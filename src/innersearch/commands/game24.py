@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from innersearch.solving.puzzles import play
+from innersearch.apps.game24 import play
 
 
 def run(numbers: list[int], as_json: bool, html: Path | None) -> int:

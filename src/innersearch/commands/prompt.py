@@ -6,7 +6,7 @@ from pathlib import Path
 
 from innersearch.llama import manifest
 from innersearch.llama.prompts import prompt_for
-from innersearch.search.tree_files.reader import blaming, read_tree
+from innersearch.readers.reader import blaming, read_tree
 
 
 def run(file: Path, model: Path, as_json: bool, reward: str | None) -> int:

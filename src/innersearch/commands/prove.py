@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from innersearch.problems.controller import Controller
+from innersearch.controller.controller import Controller
 from innersearch.proving.proof import prove
 
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import Any
 
-from innersearch.solving.solver import Solution, solve
+from innersearch.apps.solve import Solution, solve
 
 
 def run(file: Path, as_json: bool, **options: Any) -> int:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from innersearch.experiments.jobs import TableFile, TableFiles
-from innersearch.results.tables import write_table
+from innersearch.tables.files import write_table
 
 
 def stack(inputs: TableFiles, outputs: TableFile) -> None:

@@ -33,7 +33,7 @@ class Settings(Section):
             **self.sweep.costs(),
             **self.train.costs(n_train),
             **self.separation.costs(),
-            **self.claims.costs(self.train, n_train),
+            **self.claims.costs(),
             **self.benchmarks.costs(),
             **self.generalisation.costs(),
             **self.discovery.costs(),

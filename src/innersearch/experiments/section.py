@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 
 def _number(value: Any) -> Any:
@@ -49,6 +49,14 @@ class Section(BaseModel):
     )
 
     from_the_paper: ClassVar[tuple[str, ...]] = ()  # the settings whose defaults the paper states
+    retired: ClassVar[tuple[str, ...]] = ()  # of jobs that are gone; stored configs still hold them
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_retired(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {name: value for name, value in given.items() if name not in cls.retired}
 
 
 class Cost(NamedTuple):

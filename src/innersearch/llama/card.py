@@ -3,9 +3,9 @@
 from importlib.resources import files
 from string import Template
 
+from innersearch.constructions.catalogue import PURPOSES
 from innersearch.llama.compiler import Compiled
-from innersearch.problems.purposes import PURPOSES
-from innersearch.search.trees import Tree
+from innersearch.trees.tree import Tree
 
 HEADS = {
     "one_back": "It reads the previous word, which for a reward is the child.",

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from innersearch.llama import attention
-from innersearch.llama.mlp import mlp_for
+from innersearch.llama import blocks
+from innersearch.llama.blocks import mlp_for
 from innersearch.llama.program import ROW_MULTIPLE, Program
 from innersearch.llama.vocabulary import Vocabulary
 from innersearch.llama.words import END, START, UNKNOWN
-from innersearch.search.trees import DUMMY
+from innersearch.trees.tree import DUMMY
 
 # With this gain, and its square as ε, an RMSNorm is the identity within (rms / gain)² / 2.
 NORM_GAIN = 1024.0
@@ -29,7 +29,7 @@ def compile_program(program: Program) -> Compiled:
     x, context, layers = program.layout, program.language.context, program.layers()
     vocabulary = Vocabulary(program.embeddings())
     all_heads = [head for layer in layers for head in layer.heads.values()]
-    heads, size = max(len(layer.heads) for layer in layers), attention.head_size(all_heads, context)
+    heads, size = max(len(layer.heads) for layer in layers), blocks.head_size(all_heads, context)
     mlps = [mlp_for(layer.ffn, x, replaced=program.policy.layout.width) for layer in layers]
     units = ROW_MULTIPLE * math.ceil(max(len(mlp.gate) for mlp in mlps) / ROW_MULTIPLE)
 
@@ -41,7 +41,7 @@ def compile_program(program: Program) -> Compiled:
     }
     for index, (layer, mlp) in enumerate(zip(layers, mlps, strict=True)):
         gate, up, down = (np.pad(rows, ((0, units - len(rows)), (0, 0))) for rows in mlp)
-        projections = attention.projections(layer.heads.values(), (heads, size), x, context)
+        projections = blocks.projections(layer.heads.values(), (heads, size), x, context)
         parts = {
             "input_layernorm": gains,
             **{f"self_attn.{name}": matrix for name, matrix in projections.items()},
@@ -65,7 +65,7 @@ def compile_program(program: Program) -> Compiled:
         "head_dim": size,
         "hidden_act": "silu",
         "rms_norm_eps": NORM_GAIN**2,
-        "rope_theta": attention.ROPE_THETA,
+        "rope_theta": blocks.ROPE_THETA,
         "max_position_embeddings": context,
         "tie_word_embeddings": False,
         **special_ids(vocabulary),

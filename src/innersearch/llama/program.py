@@ -12,15 +12,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from innersearch.constructions.causal import CausalDfs
+from innersearch.controller.controller import Controller
 from innersearch.llama.words import GO, TOP, Language
-from innersearch.model import gates
-from innersearch.model.heads import Head, match
-from innersearch.model.registers import Layout
-from innersearch.model.transformer import FeedForward, HeadWeights
-from innersearch.problems.causal import CausalDfs
-from innersearch.problems.controller import Controller
-from innersearch.search.codes import CodeDictionary
-from innersearch.search.trees import DUMMY
+from innersearch.transformer import gates
+from innersearch.transformer.heads import Head, match
+from innersearch.transformer.registers import Layout
+from innersearch.transformer.weights import FeedForward, HeadWeights
+from innersearch.trees.codes import CodeDictionary
+from innersearch.trees.tree import DUMMY
 
 DIMENSION = 64
 ROW_MULTIPLE = 32  # llama.cpp's kernels work on rows of such lengths

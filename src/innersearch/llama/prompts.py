@@ -7,8 +7,8 @@ import numpy as np
 
 from innersearch.errors import InputError
 from innersearch.llama.words import MAX_LEVELS, MAX_NODES, Language
-from innersearch.search.tree_files.named import NamedTree
-from innersearch.search.trees import DUMMY, Tree
+from innersearch.readers.named import NamedTree
+from innersearch.trees.tree import DUMMY, Tree
 
 
 class Prompt(NamedTuple):

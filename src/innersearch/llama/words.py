@@ -7,8 +7,8 @@ from itertools import count, islice, product
 from string import ascii_lowercase
 
 from innersearch.errors import InputError
-from innersearch.search.teachers import dfs_walk
-from innersearch.search.trees import Tree
+from innersearch.trees.teachers import dfs_walk
+from innersearch.trees.tree import Tree
 
 TOP, GO = "<top>", "<go>"  # the root's parent, and the end of the prompt
 UNKNOWN, START, END = SPECIAL = ("<unk>", "<s>", "</s>")

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from innersearch.networks.learned import Learned, visible_sources
+from innersearch.networks.network import Network, visible_sources
 from innersearch.networks.prefixes import NumberedTokens, Prefixes
 
 
@@ -86,7 +86,7 @@ def _hiding(visible: Tensor) -> Tensor:
     return torch.where(visible, 0, -torch.inf)
 
 
-class BilinearController(Learned):
+class BilinearNetwork(Network):
     def __init__(self, config: BilinearConfig):
         super().__init__()
         self.config, width = config, config.width

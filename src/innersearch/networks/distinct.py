@@ -1,4 +1,4 @@
-"""`TiedController.forward` for many prefixes of the same walks, with less work.
+"""`TiedNetwork.forward` for many prefixes of the same walks, with less work.
 
 - Equal tokens have equal states, so each is computed once, with the log of its count on its score.
 - The prefixes of a walk share the first FFN and the first layer's scores.
@@ -15,7 +15,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from innersearch.networks.prefixes import NumberedTokens
-from innersearch.networks.tied import SCORE_SCALE, Attention, Ffn, TiedController
+from innersearch.networks.tied import SCORE_SCALE, Attention, Ffn, TiedNetwork
 
 COORDINATES_AT_ONCE = 250_000  # prefixes × tokens × d; more would not stay in the cache
 SAME_ATTENTION = 1e-6  # about the rounding of float32
@@ -87,7 +87,7 @@ class States(NamedTuple):
         return torch.cat([vectors.permute(2, 0, 1, 3).flatten(2), scalars], dim=2)
 
 
-def predict(model: TiedController, batch: Batch, conditions: Conditions) -> Tensor:
+def predict(model: TiedNetwork, batch: Batch, conditions: Conditions) -> Tensor:
     """The next token after each prefix: [walk, prefix, p]."""
     tokens, log_counts = batch.tokens.flatten(0, 1), batch.log_counts
     vectors, scalars = model.config.places(model.config.dimension_of(tokens.shape[1]))
@@ -115,8 +115,8 @@ def predict(model: TiedController, batch: Batch, conditions: Conditions) -> Tens
 
 
 @torch.no_grad()
-def every_step(model: TiedController, tokens: Tensor, first: int) -> Tensor:
-    """As `Learned.every_step`, with the scores sharpened as they are in a run."""
+def every_step(model: TiedNetwork, tokens: Tensor, first: int) -> Tensor:
+    """As `Network.every_step`, with the scores sharpened as they are in a run."""
     distinct, (count, length, width) = DistinctTokens(tokens), tokens.shape
     conditions = Conditions(model.config.sharpening, reuses=True)
     device = model.vectors_in.weight.device
@@ -168,27 +168,34 @@ def _for_every_token(
 ) -> tuple[Tensor, Tensor]:
     """The rows after the layer, and its attention. Both begin with [walk, prefix, token]."""
     walks, prefixes, tokens = log_counts.shape
-    rows = rows.unflatten(0, (walks, tokens))
-    queries = x.mapped(layer.vector_score, layer.scalar_score).view(walks, -1, rows.shape[2])
-    scores = conditions.disturbed(queries @ rows.mT).view(walks, 1, tokens, -1, tokens)
+    rows = rows.unflatten(0, (walks, tokens))  # [walk, token, feature]
+    queries = x.mapped(layer.vector_score, layer.scalar_score)
+    queries = queries.view(walks, -1, rows.shape[2])  # [walk, query × head, feature]
+    scores = conditions.disturbed(queries @ rows.mT)
+    scores = scores.view(walks, 1, tokens, -1, tokens)  # [walk, any prefix, query, head, source]
     if conditions.blinded is not None:
         scores[:, 0, :, conditions.blinded] = 1e4 * torch.eye(tokens)
-    weights = (scores + log_counts[:, :, None, None]).softmax(dim=-1)  # [.., query, head, source]
-    values = x.mapped(layer.vector_value, layer.scalar_value)
+    weights = (scores + log_counts[:, :, None, None]).softmax(dim=-1)
+
+    values = x.mapped(layer.vector_value, layer.scalar_value)  # [walk × source, head, feature]
     if conditions.gains is not None:
         values = conditions.gains[:, None].to(values) * values
-    values = values.unflatten(0, (walks, tokens)).transpose(1, 2).flatten(1, 2)
-    read = weights.view(walks, prefixes * tokens, -1) @ values
+    by_head = values.unflatten(0, (walks, tokens)).transpose(1, 2)  # [walk, head, source, feature]
+    flat_weights = weights.view(walks, prefixes * tokens, -1)  # [walk, prefix × query, ·]
+    read = flat_weights @ by_head.flatten(1, 2)  # the sum over heads and sources
     return rows[:, None] + read.unflatten(1, (prefixes, tokens)), weights
 
 
 def _where_attention_moved(ffn: Ffn, layout: States, attended: Tensor, weights: Tensor) -> Tensor:
     """The rows after the FFN. A token whose attention is as in the prefix before keeps its row."""
-    moved = weights.diff(dim=1).abs().amax(dim=(3, 4)) > SAME_ATTENTION
-    is_new = functional.pad(moved.mT, (1, 0), value=True)  # [walk, token, prefix]
-    rows = _feed_forward(ffn, layout.like(attended.transpose(1, 2)[is_new])).rows()
+    change = weights.diff(dim=1).abs().amax(dim=(3, 4))  # [walk, prefix after the first, token]
+    moved = change.mT > SAME_ATTENTION
+    is_new = functional.pad(moved, (1, 0), value=True)  # [walk, token, prefix]
+    new_inputs = attended.transpose(1, 2)[is_new]  # [new, feature]
+    new_rows = _feed_forward(ffn, layout.like(new_inputs)).rows()
+    # A running count of the new rows gives each token the place of its latest one.
     latest = is_new.flatten().cumsum(dim=0).view_as(is_new) - 1
-    return rows.index_select(0, latest.mT.flatten())
+    return new_rows.index_select(0, latest.mT.flatten())
 
 
 def _for_the_last_token(

@@ -11,15 +11,21 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 from torch import Tensor
 
-from innersearch.model.registers import Layout
-from innersearch.model.transformer import Affine, FactoredFfn, FeedForward, HeadWeights, Transformer
-from innersearch.networks.tied import SCORE_SCALE, Attention, Ffn, TiedConfig, TiedController
+from innersearch.networks.tied import SCORE_SCALE, Attention, Ffn, TiedConfig, TiedNetwork
+from innersearch.transformer.registers import Layout
+from innersearch.transformer.weights import (
+    Affine,
+    FactoredFfn,
+    FeedForward,
+    HeadWeights,
+    Transformer,
+)
 
 Matrix: TypeAlias = sparse.csr_array
 
 
 def expand(
-    model: TiedController, tokens: Layout, factor: float = 1, units: Mapping[str, float] = {}
+    model: TiedNetwork, tokens: Layout, factor: float = 1, units: Mapping[str, float] = {}
 ) -> Transformer:
     """The model for these tokens, with extra scratch after them and its scores times `factor`.
 

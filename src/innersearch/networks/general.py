@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from innersearch.networks.learned import Decoder, Learned, Stream, visible_sources
+from innersearch.networks.network import Decoder, Network, Stream, visible_sources
 
 TOKEN_VECTORS, TOKEN_SCALARS = 4, 6  # of Problem II's tokens
 HEAD_VECTORS, HEAD_SCALARS = 2, 16  # in a query, a key or a value
@@ -100,7 +100,7 @@ def attend(
     return functional.scaled_dot_product_attention(queries, keys, values, mask, scale=scale)
 
 
-class GeneralController(Learned):
+class GeneralNetwork(Network):
     def __init__(self, config: GeneralConfig):
         super().__init__()
         self.config = config
@@ -159,7 +159,7 @@ class GeneralController(Learned):
 
 
 class CachedDecoder(Decoder):
-    def __init__(self, model: GeneralController):
+    def __init__(self, model: GeneralNetwork):
         self._general, self._count = model, 0
         self._caches: list[Tensor] = []  # for each layer, [3, 1, head, capacity, ·]
 

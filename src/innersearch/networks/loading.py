@@ -9,15 +9,14 @@ import torch
 from pydantic import TypeAdapter, ValidationError
 
 from innersearch.errors import InputError
-from innersearch.networks.history import Training
-from innersearch.networks.learned import Learned
-from innersearch.networks.saving import MODELS, TrainedFor
+from innersearch.networks.network import Network
+from innersearch.networks.saving import MODELS, TrainedFor, Training
 from innersearch.networks.tied import TiedConfig
 
 MOST_SHARPENING = 1e6
 
 
-def network(path: Path, tensors: dict[str, np.ndarray], metadata: dict[str, str]) -> Learned:
+def network(path: Path, tensors: dict[str, np.ndarray], metadata: dict[str, str]) -> Network:
     if metadata.get("model") not in MODELS:
         raise InputError(f"{path}: these are not the weights of a trained controller")
     model_class, config_class = MODELS[metadata["model"]]

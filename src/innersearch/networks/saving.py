@@ -1,23 +1,50 @@
-"""Writing trained weights. Reading lies apart, so that a change to it retrains nothing."""
+"""Writing trained weights, with the record of their training.
+
+Reading lies apart, so that a change to it retrains nothing.
+"""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from innersearch.networks.bilinear import BilinearConfig, BilinearController
-from innersearch.networks.general import GeneralConfig, GeneralController
-from innersearch.networks.history import Training
-from innersearch.networks.learned import Learned
-from innersearch.networks.tied import TiedConfig, TiedController
+import pandas as pd
+
+from innersearch.networks.bilinear import BilinearConfig, BilinearNetwork
+from innersearch.networks.general import GeneralConfig, GeneralNetwork
+from innersearch.networks.network import Network
+from innersearch.networks.tied import TiedConfig, TiedNetwork
 from innersearch.plumbing.tensor_files import write_tensors
 
 # By the name in a file's metadata: the class, and that of its config.
 MODELS: dict[str, tuple[Any, Any]] = {
-    "bilinear": (BilinearController, BilinearConfig),
-    "general": (GeneralController, GeneralConfig),
-    "tied": (TiedController, TiedConfig),
+    "bilinear": (BilinearNetwork, BilinearConfig),
+    "general": (GeneralNetwork, GeneralConfig),
+    "tied": (TiedNetwork, TiedConfig),
 }
+
+
+class Stretch(NamedTuple):
+    """Some steps of training."""
+
+    step: int  # its last, counted over all attempts
+    attempt: int
+    phase: str
+    loss: float  # the mean
+
+
+@dataclass(frozen=True)
+class Training:
+    converged: bool  # whether it passed on the validation trees before the budget ended
+    attempts: int
+    steps: int  # of all attempts together
+    lost_steps: int  # of the attempts that did not give this model
+    validation: float  # the share of the validation trees that this model walks exactly
+    stretches: list[Stretch] = field(repr=False)
+
+    @property
+    def losses(self) -> pd.DataFrame:
+        return pd.DataFrame(self.stretches, columns=list(Stretch._fields))
 
 
 class TrainedFor(NamedTuple):
@@ -29,7 +56,7 @@ class TrainedFor(NamedTuple):
 
 
 def save_trained(
-    path: Path, model: Learned, limits: TrainedFor | None = None, training: Training | None = None
+    path: Path, model: Network, limits: TrainedFor | None = None, training: Training | None = None
 ) -> None:
     tensors = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}
     kind = next(name for name, (known, _) in MODELS.items() if isinstance(model, known))

@@ -14,7 +14,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from innersearch.networks.learned import Learned, Stream
+from innersearch.networks.network import Network, Stream
 
 SCORE_SCALE = 4
 SCRATCH_VECTORS, SCRATCH_SCALARS = 2, 10
@@ -115,7 +115,7 @@ class Attention(nn.Module):
         return Stream(vectors, scalars)
 
 
-class TiedController(Learned):
+class TiedNetwork(Network):
     def __init__(self, config: TiedConfig):
         super().__init__()
         self.config = config
@@ -146,7 +146,7 @@ class TiedController(Learned):
     def first_heads(self) -> int:
         return len(self.layers[0].vector_score)
 
-    def without_first_head(self, head: int) -> "TiedController":
+    def without_first_head(self, head: int) -> "TiedNetwork":
         """A copy whose first layer lacks that head."""
         kept = [other for other in range(self.first_heads) if other != head]
         smaller = deepcopy(self)

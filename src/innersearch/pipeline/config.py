@@ -16,7 +16,7 @@ from innersearch.experiments.schema import Settings
 from innersearch.pipeline.grids import MAX_GRID_NAME, VariantGrid, overrides, read_grid
 from innersearch.pipeline.selection import QUOTES, Selection
 from innersearch.plumbing.files import read_text
-from innersearch.results.provenance import GRID_CELLS
+from innersearch.tables.provenance import GRID_CELLS
 
 VARIANT_NAME = r"[\w][\w.+-]{0,63}"
 SENSITIVITY = "sensitivity"

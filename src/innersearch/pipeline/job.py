@@ -22,7 +22,7 @@ from innersearch.pipeline import ownership
 from innersearch.pipeline.planning.tasks import Task
 from innersearch.pipeline.sources import source_hash
 from innersearch.plumbing.files import Checkpoint, write_whole
-from innersearch.results import provenance
+from innersearch.tables import provenance
 
 ORPHAN_CHECK_SECONDS = 1
 

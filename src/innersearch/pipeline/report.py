@@ -7,7 +7,7 @@ from snakemake.io import report
 
 from innersearch.experiments.schema import Settings
 from innersearch.pipeline.config import Plan
-from innersearch.results import provenance
+from innersearch.tables import provenance
 
 
 def reported(path: str) -> Any:

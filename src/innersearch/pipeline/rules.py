@@ -10,9 +10,9 @@ from typing import Any
 
 from snakemake.io import expand
 
-from innersearch.claims import paper
 from innersearch.errors import InputError, exit_on_bad_input
 from innersearch.experiments.catalogue import TABLES
+from innersearch.experiments.claims.criteria import paper
 from innersearch.experiments.schema import Settings
 from innersearch.pipeline import ownership, server
 from innersearch.pipeline.arguments import our_part
@@ -141,12 +141,11 @@ class Run:
             for seed in self.plan.seeds
         ]
 
-    def each_size(self, pattern: str, section: str) -> Callable[[Wildcards], list[str]]:
-        """For a job that gathers: a path for each size that a section of its settings lists."""
+    def each_size(self, pattern: str) -> Callable[[Wildcards], list[str]]:
+        """For a job that gathers: a path for each size that Figure 1 trains on."""
 
         def paths(wildcards: Wildcards) -> list[str]:
-            settings = getattr(self.settings(wildcards), section)
-            return expand(pattern, n_train=settings.sizes, **wildcards)
+            return expand(pattern, n_train=self.settings(wildcards).train.sizes, **wildcards)
 
         return paths
 

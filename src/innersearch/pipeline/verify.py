@@ -8,10 +8,10 @@ from typing import Any
 from innersearch.errors import exit_on_bad_input
 from innersearch.experiments.catalogue import TABLES
 from innersearch.pipeline.verdict import record_verdict
-from innersearch.results import noise_report
-from innersearch.results.across_seeds import ERROR_RATE, compare_across_seeds, rows_of
-from innersearch.results.noise_report import count
-from innersearch.results.seed_samples import Samples, read_samples
+from innersearch.tables import noise_report
+from innersearch.tables.across_seeds import ERROR_RATE, compare_across_seeds, rows_of
+from innersearch.tables.noise_report import count
+from innersearch.tables.seed_samples import Samples, read_samples
 
 PARTS = {
     "sweep": ("Figure 1's left panel", "radii"),

@@ -1,8 +1,8 @@
 """Reading users' text, and writing files that appear whole or not at all."""
 
-import codecs
 import mmap
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,18 +10,8 @@ import chardet
 
 from innersearch.errors import InputError, shown
 
-ENCODINGS = [
-    "ascii",
-    "cp1252",
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "utf-32-le",
-    "utf-32-be",
-]
+# Left to choose among all code pages, chardet takes a short Western text for Cyrillic.
+ENCODINGS = "cp1252 utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be"
 
 
 class Checkpoint(NamedTuple):
@@ -43,13 +33,11 @@ def read_decoded(path: Path, max_bytes: int) -> tuple[str, str]:
         raise InputError(f"{path}: {error.strerror}") from error
     if len(data) > max_bytes:
         raise InputError(f"{path}: the file is larger than the limit of {max_bytes:,} bytes")
-    found = chardet.detect(data, max_bytes=max_bytes + 1, include_encodings=ENCODINGS)
-    # chardet names no encoding for a short text with a control character, such as Ctrl-Z.
-    encoding = codecs.lookup(found["encoding"] or "utf-8").name
-    try:
-        return data.decode(encoding).removeprefix("\ufeff"), encoding
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not text in a known encoding; save it as UTF-8") from None
+    found = chardet.detect(data, max_bytes=max_bytes, include_encodings=ENCODINGS.split())
+    if encoding := found["encoding"]:
+        with suppress(UnicodeDecodeError):
+            return data.decode(encoding).removeprefix("\ufeff"), encoding
+    raise InputError(f"{path}: not text in a known encoding; save it as UTF-8")
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

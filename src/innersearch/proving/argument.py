@@ -17,7 +17,7 @@ from innersearch.proving.bounds import SIGNS, Box, Token, through
 from innersearch.proving.cases import CHOICES, SYMBOLS, Case, Search, Source
 from innersearch.proving.coordinate import Head, Network, OutOfReachError
 from innersearch.proving.programs import least_output
-from innersearch.search.kinds import RELATIONS, STATE
+from innersearch.tokens.kinds import RELATIONS, STATE
 
 ALLOWANCE = 0.01  # for rounding and for the solver; a symbol's coordinate has size 1
 FIRST_KNOTS, SOLVER_KNOTS = 65, 17

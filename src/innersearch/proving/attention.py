@@ -8,7 +8,7 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from innersearch.proving.bounds import ROUNDING, SIGNS, Box, Token
 from innersearch.proving.cases import CHOICES, Source, View
-from innersearch.search.kinds import RELATIONS, STATE
+from innersearch.tokens.kinds import RELATIONS, STATE
 
 LEAK = 1e-9
 BOUND_SLACK = 1e-8  # relative; a run admits rewards that miss R or Δ by a tenth of this

@@ -7,7 +7,7 @@ symbols x and y are any but p and v. The root's parent is the dummy, a symbol li
 from itertools import product
 from typing import NamedTuple
 
-from innersearch.search.kinds import EDGE, RELATIONS, STATE, UNVISITED, VISITED
+from innersearch.tokens.kinds import EDGE, RELATIONS, STATE, UNVISITED, VISITED
 
 SYMBOLS = {"v": "the node", "p": "the parent", "g": "the grandparent", "b": "the best child"}
 

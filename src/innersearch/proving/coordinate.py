@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from innersearch.model.transformer import FeedForward, Transformer
+from innersearch.transformer.weights import FeedForward, Transformer
 
 SHARED = -1  # the label of a scalar; any other number is labelled with its coordinate
 
@@ -115,27 +115,32 @@ def _without_mirrors(blocks: list[np.ndarray], last: np.ndarray) -> Ffn:
 
     So relu(-x) is written as relu(x) - x, and a ReLU that then cancels everywhere is dropped.
     """
-    inputs, hidden = blocks[0].shape[1] if blocks else last.shape[1], []
-    units = np.eye(inputs, dtype=object)  # those of a layer, in terms of the input and the ReLUs
+    inputs = (blocks[0] if blocks else last).shape[1]
+    hidden = []
+    units = np.eye(inputs, dtype=object)  # [unit of the layer, input and earlier ReLUs]
     for block in blocks:
-        before = _exact_product(block, units)
+        before = _exact_product(block, units)  # what this layer's ReLUs receive
         units = np.hstack([np.zeros_like(before), np.eye(len(block), dtype=object)])
         for unit, row in enumerate(block):
-            if (mirrors := np.flatnonzero((block[:unit] == -row).all(axis=1))).size:
+            mirrors = np.flatnonzero((block[:unit] == -row).all(axis=1))
+            if mirrors.size:
                 units[unit] = units[mirrors[0]]
                 units[unit, : before.shape[1]] -= before[mirrors[0]]
         hidden.append(before.astype(float))
-    output = _exact_product(last, units).astype(float)
+    return _without_unread_relus(hidden, _exact_product(last, units).astype(float), inputs)
 
-    is_read = output.any(axis=0) | (np.arange(output.shape[1]) < inputs)
+
+def _without_unread_relus(hidden: list[np.ndarray], output: np.ndarray, inputs: int) -> Ffn:
+    is_read = np.count_nonzero(output, axis=0) > 0  # [input and ReLUs]
+    is_read[:inputs] = True
     kept: list[np.ndarray] = []
     for rows in reversed(hidden):
-        earlier = rows.shape[1]
-        kept.insert(0, rows[is_read[earlier : earlier + len(rows)]])
-        is_read[:earlier] |= kept[0].any(axis=0)
-    return Ffn(
-        [rows[:, is_read[: rows.shape[1]]] for rows in kept if len(rows)], output[:, is_read]
-    )
+        first_unit = rows.shape[1]
+        read_rows = rows[is_read[first_unit : first_unit + len(rows)]]
+        is_read[:first_unit] |= read_rows.any(axis=0)
+        kept.insert(0, read_rows)
+    layers = [rows[:, is_read[: rows.shape[1]]] for rows in kept if len(rows)]
+    return Ffn(layers, output[:, is_read])
 
 
 def _exact_product(block: np.ndarray, units: np.ndarray) -> np.ndarray:

@@ -6,17 +6,17 @@ from fractions import Fraction
 
 import pandas as pd
 
+from innersearch.controller.controller import Controller, is_ablated_by_kind
+from innersearch.controller.walker import Walker
 from innersearch.errors import require, require_count
-from innersearch.problems.catalogue import problem_named
-from innersearch.problems.controller.controller import Controller, is_ablated_by_kind
-from innersearch.problems.controller.walker import Walker
-from innersearch.problems.formats.dfs import DfsFormat
 from innersearch.proving.argument import Finding, findings
 from innersearch.proving.attention import Trees
 from innersearch.proving.cases import SEARCHES
 from innersearch.proving.coordinate import Network, OutOfReachError, one_coordinate
-from innersearch.search.codes import MAX_NODES, usual_code
-from innersearch.search.sampling import require_gap
+from innersearch.tokens.explicit import DfsFormat
+from innersearch.tokens.problems import problem_named
+from innersearch.trees.codes import MAX_NODES, usual_code
+from innersearch.trees.sampling import require_gap
 
 TOKEN_METHODS = ["memory", "teacher", "encode", "decode", "stops", "lift"]
 

@@ -19,7 +19,7 @@ rule toy_part:
 
 rule toy_whole:
     input:
-        **tracked("toy_whole", parts=each_size(rules.toy_part.output.table, "train")),
+        **tracked("toy_whole", parts=each_size(rules.toy_part.output.table)),
     output:
         table="results/{variant}/seed-{seed}/whole.csv",
     log:

@@ -8,77 +8,41 @@ python:
   CausalDfs:
     members:
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
       lift: [self, token, step, instance, dictionary]
-      max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
       registers: [self]
-      require_positive: [self, '*names']
-      reward_shift: null
-      roles: null
       stops: [self, instance, step]
-      suits_float32: null
-      tail: null
-      tails: [self]
       teacher: [self, instance]
-      teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.causal
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None']
   CausalGreedy:
     members:
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
       lift: [self, token, step, instance, dictionary]
-      max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
       registers: [self]
-      require_positive: [self, '*names']
-      reward_shift: null
       stops: [self, instance, step]
-      suits_float32: null
-      tail: null
-      tails: [self]
       teacher: [self, instance]
-      teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.causal
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None']
   CausalImplicit:
     members:
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
-      is_selected: null
       lift: [self, token, step, instance, dictionary]
-      max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
       registers: [self]
-      require_positive: [self, '*names']
-      reward_shift: null
-      roles: null
       stops: [self, instance, step]
-      suits_float32: null
-      tail: null
-      tails: [self]
       teacher: [self, instance]
-      teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.causal
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None', '*branching', '*thought_bound']
   Controller:
     members:
@@ -88,161 +52,94 @@ python:
       load: [path, policy=None]
       run: [self, instance, '*project=False', '*until=None', '*step_limit=None', '*overwrite=None']
       without: [self, head]
-    module: innersearch.problems.controller
     parameters: [policy, dictionary=None, weights=None, dtype=<class 'numpy.float64'>]
   Dfs:
     members:
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
       lift: [self, token, step, instance, dictionary]
-      max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
       registers: [self]
-      require_positive: [self, '*names']
-      reward_shift: null
       stops: [self, instance, step]
-      suits_float32: null
-      tail: null
-      tails: [self]
       teacher: [self, instance]
-      teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.dfs
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None']
   Greedy:
     members:
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
       lift: [self, token, step, instance, dictionary]
-      max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
       registers: [self]
-      require_positive: [self, '*names']
-      reward_shift: null
       stops: [self, instance, step]
-      suits_float32: null
-      tail: null
-      tails: [self]
       teacher: [self, instance]
-      teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.greedy
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None']
   Head:
     members:
-      temperature_for_radius: [self, score_radius]
-      temperature_for_tail: [self, tail, sources]
       weights: [self, temperature]
-    module: innersearch.model.heads
     parameters: [score, writes, margin]
   Implicit:
     members:
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
-      is_selected: null
       lift: [self, token, step, instance, dictionary]
-      max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
       registers: [self]
-      require_positive: [self, '*names']
-      reward_shift: null
       stops: [self, instance, step]
-      suits_float32: null
-      tail: null
-      tails: [self]
       teacher: [self, instance]
-      teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.implicit
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None', '*branching', '*thought_bound']
   ImplicitTree:
     members: {}
-    module: innersearch.search.front_ends
     parameters: [front_end, root_thought, root=1]
   InputError:
     members: {}
-    module: innersearch.errors
   Policy:
     members:
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
       lift: [self, token, step, instance, dictionary]
-      max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
       registers: [self]
-      require_positive: [self, '*names']
-      reward_shift: null
       stops: [self, instance, step]
-      suits_float32: null
-      tail: null
-      tails: [self]
       teacher: [self, instance]
-      teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.policy
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None']
   Proposal:
     members: {}
-    module: innersearch.search.front_ends
     parameters: [thought, node, reward]
   Tree:
     members:
-      children: [self, node]
       parent: [self, node]
       reward_bound: null
       root: null
-    module: innersearch.search.trees
     parameters: [parents, rewards, nodes=None]
   TreePolicy:
     members:
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
       lift: [self, token, step, instance, dictionary]
-      max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
       registers: [self]
-      require_positive: [self, '*names']
-      reward_shift: null
       stops: [self, instance, step]
-      suits_float32: null
-      tail: null
-      tails: [self]
       teacher: [self, instance]
-      teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.explicit
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None']
   gates:
     members:
-      Hidden: [terms]
       clip: [value, one]
       copy: [value]
-      feed_forward: [outputs]
       gate: [value, switch, bound]
       gate_symbol: [symbol, switch]
       keep: ['*registers']
@@ -251,17 +148,14 @@ python:
       scale_symbol: [symbol, by, switch, bound, one]
       switch_on: [signal, one]
       unless: [switch, bit]
-    module: innersearch.model.gates
   match:
     members: {}
-    module: innersearch.model.heads
     parameters: [source, query]
   solve:
     members: {}
-    module: innersearch.solving.solver
     parameters: [source, '*policy=None', '*causal=False', '*goal=None', '*raw_rewards=False', '*weights=None', '*html=None']
-rules: [all, attention_table, audit_table, benchmarks, benchmarks_figure, claims, claims_table, converge_model, convergence_figure, convergence_table, everything, figure1, figures, game24, 
-    game24_figure, game24_table, general_model, generalisation, generalisation_figure, generalisation_table, heads, heads_figure, learning_table, lemma_table, ordinary_model, radius_table, 
-    roles_figure, roles_table, rollouts_table, separation, separation_figure, separation_table, shifts_table, summary_table, sweep, sweep_dictionary, sweep_table, sweep_trees, test_trees, 
-    theorems_figure, thoughts_table, timings_table, train, train_model, training_dictionary, training_trees, trees, tuning_table, walks_table]
+rules: [attention_table, audit_table, benchmarks, benchmarks_figure, claims, claims_table, converge_model, convergence_figure, convergence_table, everything, figure1, figures, game24, game24_figure, 
+    game24_table, general_model, generalisation, generalisation_figure, generalisation_table, heads, heads_figure, learning_table, lemma_table, ordinary_model, radius_table, roles_figure, roles_table, 
+    rollouts_table, separation, separation_figure, separation_table, shifts_table, summary_table, sweep, sweep_dictionary, sweep_table, sweep_trees, test_trees, theorems_figure, thoughts_table, 
+    timings_table, train, train_model, training_dictionary, training_trees, trees, tuning_table, walks_table]
 run: [--config, use=smoke, 'train={branching: 2, levels: 3, sizes: 4, test_trees: 2, dimension: 12, layers: 1, heads: 1, ffn_width: 8, passes: 200}']

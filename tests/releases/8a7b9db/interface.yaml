@@ -10,272 +10,162 @@ grid: [--config, use=trials, 'grids={trials: {base: smoke, separation: {trials: 
 python:
   BestFirst:
     members:
-      asked_once: [self, instance]
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
-      is_stop: [self, instance, step]
       lift: [self, token, step, instance, dictionary]
       max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
-      parts: [self]
       registers: [self]
-      require_positive: [self, '*names']
       reward_shift: null
-      stop_symbols: [self]
       stops: [self, instance, step]
-      suits_float32: null
-      symbols: [self, step]
       tail: null
-      tails: [self]
       teacher: [self, instance]
       teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.best_first
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None']
   CausalDfs:
     members:
-      asked_once: [self, instance]
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
-      is_stop: [self, instance, step]
       lift: [self, token, step, instance, dictionary]
       max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
-      parts: [self]
       registers: [self]
-      require_positive: [self, '*names']
       reward_shift: null
-      roles: null
-      stop_symbols: [self]
       stops: [self, instance, step]
-      suits_float32: null
-      symbols: [self, step]
       tail: null
-      tails: [self]
       teacher: [self, instance]
       teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.causal
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None']
   CausalGreedy:
     members:
-      asked_once: [self, instance]
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
-      is_stop: [self, instance, step]
       lift: [self, token, step, instance, dictionary]
       max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
-      parts: [self]
       registers: [self]
-      require_positive: [self, '*names']
       reward_shift: null
-      stop_symbols: [self]
       stops: [self, instance, step]
-      suits_float32: null
-      symbols: [self, step]
       tail: null
-      tails: [self]
       teacher: [self, instance]
       teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.causal
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None']
   CausalImplicit:
     members:
-      asked_once: [self, instance]
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
-      is_selected: null
-      is_stop: [self, instance, step]
       lift: [self, token, step, instance, dictionary]
       max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
-      parts: [self]
       registers: [self]
-      require_positive: [self, '*names']
       reward_shift: null
-      roles: null
-      stop_symbols: [self]
       stops: [self, instance, step]
-      suits_float32: null
-      symbols: [self, step]
       tail: null
-      tails: [self]
       teacher: [self, instance]
       teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.causal
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None', '*branching', '*thought_bound', '*ffn_depth=2']
   Controller:
     members:
       budget: [self]
-      decoder: [self]
       diagnose: [self, instance]
       export: [self, path]
       inspect: [self, instance, step, overwrite=None]
       load: [path, policy=None]
       module: [self]
-      needs_projector: null
       run: [self, instance, '*project=False', '*until=None', '*step_limit=None', '*overwrite=None']
       without: [self, head]
-    module: innersearch.problems.controller
     parameters: [policy, dictionary=None, weights=None, dtype=<class 'numpy.float64'>]
   Dfs:
     members:
-      asked_once: [self, instance]
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
-      is_stop: [self, instance, step]
       lift: [self, token, step, instance, dictionary]
       max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
-      parts: [self]
       registers: [self]
-      require_positive: [self, '*names']
       reward_shift: null
-      stop_symbols: [self]
       stops: [self, instance, step]
-      suits_float32: null
-      symbols: [self, step]
       tail: null
-      tails: [self]
       teacher: [self, instance]
       teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.dfs
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None']
   Greedy:
     members:
-      asked_once: [self, instance]
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
-      is_stop: [self, instance, step]
       lift: [self, token, step, instance, dictionary]
       max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
-      parts: [self]
       registers: [self]
-      require_positive: [self, '*names']
       reward_shift: null
-      stop_symbols: [self]
       stops: [self, instance, step]
-      suits_float32: null
-      symbols: [self, step]
       tail: null
-      tails: [self]
       teacher: [self, instance]
       teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.greedy
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None']
   Head:
     members:
-      check: [self, name]
-      temperature_for_radius: [self, score_radius]
-      temperature_for_tail: [self, tail, sources]
       weights: [self, temperature]
-    module: innersearch.model.heads
     parameters: [score, writes, margin]
   Implicit:
     members:
-      asked_once: [self, instance]
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
-      is_selected: null
-      is_stop: [self, instance, step]
       lift: [self, token, step, instance, dictionary]
       max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
-      parts: [self]
       registers: [self]
-      require_positive: [self, '*names']
       reward_shift: null
-      stop_symbols: [self]
       stops: [self, instance, step]
-      suits_float32: null
-      symbols: [self, step]
       tail: null
-      tails: [self]
       teacher: [self, instance]
       teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.implicit
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None', '*branching', '*thought_bound', '*ffn_depth=2']
   ImplicitTree:
     members: {}
-    module: innersearch.search.front_ends
     parameters: [front_end, root_thought, root=1]
   InputError:
     members: {}
-    module: innersearch.errors
   Policy:
     members:
-      asked_once: [self, instance]
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
-      is_stop: [self, instance, step]
       lift: [self, token, step, instance, dictionary]
       max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
-      parts: [self]
       registers: [self]
-      require_positive: [self, '*names']
       reward_shift: null
-      stop_symbols: [self]
       stops: [self, instance, step]
-      suits_float32: null
-      symbols: [self, step]
       tail: null
-      tails: [self]
       teacher: [self, instance]
       teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.policy
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None']
   Proposal:
     members: {}
-    module: innersearch.search.front_ends
     parameters: [thought, node, reward]
   Tree:
     members:
@@ -283,47 +173,31 @@ python:
       parent: [self, node]
       reward_bound: null
       root: null
-    module: innersearch.search.trees
     parameters: [parents, rewards, nodes=None]
   TreePolicy:
     members:
-      asked_once: [self, instance]
       attention: [self]
-      check_dictionary: [self, dictionary, largest_node]
       decode: [self, token, dictionary]
       encode: [self, step, dictionary]
       ffns: [self]
-      is_stop: [self, instance, step]
       lift: [self, token, step, instance, dictionary]
       max_tokens: null
       memory: [self, instance, dictionary]
-      named_heads: [self]
-      parts: [self]
       registers: [self]
-      require_positive: [self, '*names']
       reward_shift: null
-      stop_symbols: [self]
       stops: [self, instance, step]
-      suits_float32: null
-      symbols: [self, step]
       tail: null
-      tails: [self]
       teacher: [self, instance]
       teacher_forced: [self, instance, dictionary]
-      temperature: [self, head]
       weights: [self]
-    module: innersearch.problems.explicit
     parameters: ['*nodes', '*dimension', '*reward_bound', '*reward_gap', '*coherence=0.25', '*score_radius=None']
   explore:
     members: {}
-    module: innersearch.solving.explorer
     parameters: [root, expand, '*score=None', '*is_goal=None', '*max_nodes=5000', '*html=None']
   gates:
     members:
-      Hidden: [terms]
       clip: [value, one]
       copy: [value]
-      feed_forward: [outputs]
       gate: [value, switch, bound]
       gate_symbol: [symbol, switch]
       keep: ['*registers']
@@ -332,19 +206,16 @@ python:
       scale_symbol: [symbol, by, switch, bound, one]
       switch_on: [signal, one]
       unless: [switch, bit]
-    module: innersearch.model.gates
   match:
     members: {}
-    module: innersearch.model.heads
     parameters: [source, query]
   solve:
     members: {}
-    module: innersearch.solving.solver
     parameters: [source, '*policy=None', '*causal=False', '*goal=None', '*raw_rewards=False', '*weights=None', '*html=None']
 rules: [all, attention_table, audit_table, benchmarks, benchmarks_figure, claims, claims_table, converge_model, convergence_figure, convergence_table, discovered_model, discovery, 
     discovery_budget_part, discovery_figure, discovery_part, discovery_roles_figure, discovery_roles_part, discovery_shifts_table, discovery_table, envelope_table, everything, figure1, figures, game24,
-  game24_figure, game24_table, general_model, generalisation, generalisation_figure, generalisation_table, grid, grid_figure, grid_table, heads, heads_figure, learning_table, lemma_table, 
-    losses_figure, losses_table, minimiser_row, minimisers_figure, minimisers_table, noisy_walks_figure, noisy_walks_table, ordinary_model, peers_table, radius_table, roles_figure, roles_table, 
-    rollouts_table, sensitivity, sensitivity_figure, separation, separation_figure, separation_table, shifts_table, summary, summary_latex, summary_table, sweep, sweep_dictionary, sweep_table, 
-    sweep_trees, test_trees, theorems_figure, thoughts_table, timings_table, train, train_model, training_dictionary, training_trees, trees, tuning_table, verdicts_latex, verify, walks_table]
+  game24_figure, game24_table, general_model, generalisation, generalisation_figure, generalisation_table, grid, grid_table, heads, heads_figure, learning_table, lemma_table, losses_figure, 
+    losses_table, minimiser_row, minimisers_figure, minimisers_table, noisy_walks_figure, noisy_walks_table, ordinary_model, peers_table, radius_table, roles_figure, roles_table, rollouts_table, 
+    sensitivity, sensitivity_figure, separation, separation_figure, separation_table, shifts_table, summary, summary_latex, summary_table, sweep, sweep_dictionary, sweep_table, sweep_trees, test_trees,
+  theorems_figure, thoughts_table, timings_table, train, train_model, training_dictionary, training_trees, trees, tuning_table, verdicts_latex, verify, walks_table]
 run: [--config, use=smoke, 'train={branching: 2, levels: 3, sizes: 4, test_trees: 2, dimension: 12, layers: 1, heads: 1, ffn_width: 8, passes: 200}']

@@ -9,7 +9,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from innersearch.experiments.jobs import FigureFiles
-from innersearch.results import style
+from innersearch.tables import style
 
 EVALUATORS = {
     "dense": "Literal, all prefixes",

@@ -11,26 +11,26 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 from torch.utils.flop_counter import FlopCounterMode
 
+from innersearch.controller.controller import Controller
+from innersearch.evaluation.evaluate import evaluate
 from innersearch.experiments.jobs import TableFile, WeightsFile
 from innersearch.experiments.schema import Settings
 from innersearch.experiments.train.scoring import dfs_trajectories
 from innersearch.experiments.train.settings import Train
-from innersearch.learning.method.curriculum import DIMENSION, Curriculum
-from innersearch.learning.method.pools import PREFIXES_OF_A_TREE, TREES_IN_BATCH, Pool
-from innersearch.learning.training import Optimisation, prepare, seeded, train
-from innersearch.measuring.evaluation import evaluate
-from innersearch.networks.bilinear import BilinearConfig, BilinearController
+from innersearch.networks.bilinear import BilinearConfig, BilinearNetwork
 from innersearch.networks.distinct import Conditions
 from innersearch.networks.prefixes import NumberedTokens
-from innersearch.networks.tied import TiedConfig, TiedController
+from innersearch.networks.tied import TiedConfig, TiedNetwork
 from innersearch.plumbing.randomness import stream
-from innersearch.problems.catalogue import problem_named
-from innersearch.problems.controller import Controller
-from innersearch.results.tables import write_table
-from innersearch.search.codes import scrambled_code
-from innersearch.search.dictionaries import draw_dictionary
-from innersearch.search.sampling import random_trees
-from innersearch.search.trees import complete_tree
+from innersearch.tables.files import write_table
+from innersearch.tokens.problems import problem_named
+from innersearch.training.loop import Optimisation, prepare, seeded, train
+from innersearch.training.pools import PREFIXES_OF_A_TREE, TREES_IN_BATCH, Pool
+from innersearch.training.trees import DIMENSION, TrainingTrees
+from innersearch.trees.codes import scrambled_code
+from innersearch.trees.dictionaries import draw_dictionary
+from innersearch.trees.sampling import random_trees
+from innersearch.trees.tree import complete_tree
 
 NODES, TURNS, LARGE = 12, 3, 768
 Work = Callable[[], object]
@@ -40,10 +40,10 @@ def training_steps(steps: int) -> tuple[Work, Work]:
     """Of a DFS model with the paper's heads. The plain one takes a forward pass for each prefix."""
     problem, rng = problem_named("dfs"), stream(0, "benchmarks", "training")
     cases = [(tree, scrambled_code(NODES, DIMENSION, rng)) for tree in random_trees(32, NODES)]
-    pool = Pool(Curriculum(problem), cases, rng)
+    pool = Pool(TrainingTrees(problem), cases, rng)
     walks = pool.walks
     with seeded(rng):
-        model = TiedController(
+        model = TiedNetwork(
             TiedConfig.for_token(walks.problem.parts(), problem.layers, problem.heads)
         )
 
@@ -68,7 +68,7 @@ def figure1_steps(steps: int) -> tuple[Work, Work]:
     numbered, (_, length, width) = NumberedTokens(walks.tokens), walks.targets.shape
     with seeded(rng):
         config = BilinearConfig(width, settings.layers, settings.heads, settings.ffn_width)
-        model = BilinearController(config)
+        model = BilinearNetwork(config)
 
     def loss_at(step: int, is_plain: bool) -> Tensor:
         tree, place = (

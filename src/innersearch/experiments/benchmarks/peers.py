@@ -19,8 +19,8 @@ from innersearch.experiments.schema import Settings
 from innersearch.llama.program import Program
 from innersearch.llama.runtimes import LLAMA_CPP, LlamaCpp, Transformers
 from innersearch.llama.words import Language
-from innersearch.results.tables import write_table
-from innersearch.search.trees import Tree
+from innersearch.tables.files import write_table
+from innersearch.trees.tree import Tree
 
 LANGUAGE = Language(nodes=2046, levels=10)
 EXTRA = ("gguf", "tokenizers", "transformers")

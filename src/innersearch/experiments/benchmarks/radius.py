@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from innersearch.constructions.dfs import Dfs
+from innersearch.controller.controller import Controller
 from innersearch.experiments.benchmarks.timed_walk import DIMENSION, benchmark_tree
 from innersearch.experiments.jobs import TableFile
 from innersearch.experiments.schema import Settings
 from innersearch.plumbing.progress import progress
-from innersearch.problems.controller import Controller
-from innersearch.problems.dfs import Dfs
-from innersearch.results.tables import write_table
-from innersearch.search.codes import CodeDictionary
-from innersearch.search.trees import Tree
+from innersearch.tables.files import write_table
+from innersearch.trees.codes import CodeDictionary
+from innersearch.trees.tree import Tree
 
 RESOLUTION = 0.25
 

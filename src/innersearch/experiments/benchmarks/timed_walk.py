@@ -11,15 +11,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from innersearch.model.engine import Decoder
+from innersearch.apps import explore
+from innersearch.constructions.causal import CausalDfs
+from innersearch.constructions.dfs import Dfs
+from innersearch.controller.controller import Controller
+from innersearch.controller.opening import open_trained
+from innersearch.controller.rollout import rollout
 from innersearch.plumbing.randomness import stream
-from innersearch.problems.causal import CausalDfs
-from innersearch.problems.controller import Controller
-from innersearch.problems.controller.opening import open_trained
-from innersearch.problems.dfs import Dfs
-from innersearch.problems.rollout import rollout
-from innersearch.search.trees import Tree, complete_parents, sibling_ranks
-from innersearch.solving import explorer
+from innersearch.transformer.engine import Decoder
+from innersearch.trees.tree import Tree, complete_parents, sibling_ranks
 
 DIMENSION, BRANCHING = 64, 4
 Result = TypeVar("Result")
@@ -56,10 +56,10 @@ def set_up(evaluator: str, tree: Tree, weights: Path) -> Controller:
 def measure_explore(nodes: int) -> dict[str, float]:
     """The same tree, which `expand` reveals one family at a time."""
     tree, idle, start = benchmark_tree(nodes), peak_megabytes(), time.perf_counter()
-    explorer.explore(tree.root, lambda _: [])
+    explore.explore(tree.root, lambda _: [])
     row = {"set_up_seconds": time.perf_counter() - start}
     row["seconds"], search = fastest(
-        lambda: explorer.explore(tree.root, tree.children, max_nodes=nodes), min(nodes / 16, 5)
+        lambda: explore.explore(tree.root, tree.children, max_nodes=nodes), min(nodes / 16, 5)
     )
     row["exact"] = int(search.matches_teacher and len(search.walk) == 2 * nodes - 1)
     return row | {"peak_mb": peak_megabytes(), "growth_mb": peak_megabytes() - idle}
@@ -69,7 +69,9 @@ def measure(evaluator: str, nodes: int, weights: Path) -> dict[str, float]:
     if evaluator == "explore":
         return measure_explore(nodes)
     if evaluator in ("dense", "trained"):
-        from innersearch.model.reference import Reference  # torch would inflate the others' memory
+        from innersearch.transformer.reference import (
+            Reference,  # torch would inflate the others' memory
+        )
 
     tree, idle, start = benchmark_tree(nodes), peak_megabytes(), time.perf_counter()
     controller = set_up(evaluator, tree, weights)

@@ -11,7 +11,7 @@ import pandas as pd
 from innersearch.experiments.benchmarks import timed_walk
 from innersearch.experiments.jobs import TableFile, WeightsFile
 from innersearch.experiments.schema import Settings
-from innersearch.results.tables import write_table
+from innersearch.tables.files import write_table
 
 UNIT_NODES = 85
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

@@ -3,11 +3,12 @@ from typing import Annotated
 from pydantic import Field
 
 from innersearch.experiments.section import Cost, Count, Grid, Positive, Section, Whole
-from innersearch.experiments.train.settings import Train
 
 
 class Claims(Section):
-    """The experiments behind the verdicts. Training takes its trees and its model from `train`."""
+    """The experiments behind the verdicts."""
+
+    retired = ("sizes", "training_steps")
 
     trees: Annotated[Count, Field(le=100_000)] = 1000
     """Irregular trees walked by each of Problems I and II."""
@@ -23,10 +24,6 @@ class Claims(Section):
     """Gradient steps on each head's temperature."""
     dictionary_trials: Annotated[Count, Field(le=100_000)] = 200
     """Draws at each point of Lemma A.1's table."""
-    sizes: Grid[Count] = [2**power for power in range(11)]
-    """N: the numbers of training trees; one converged model for each."""
-    training_steps: Annotated[Count, Field(le=10**6)] = 2000
-    """Optimiser steps of a converged model."""
     minimiser_sizes: Grid[Annotated[Count, Field(le=100_000)]] = [1, 8, 64, 512]
     """N: the numbers of training trees for the models of the paper's class."""
     minimiser_sets: Annotated[Count, Field(le=100)] = 5
@@ -40,23 +37,7 @@ class Claims(Section):
     noisy_trees: Annotated[Whole, Field(ge=2, le=1000)] = 100
     """How many of the simulation's trees they walk for each depth and ζ̄."""
 
-    def costs(self, train: Train, n_train: int) -> dict[str, Cost]:
+    def costs(self) -> dict[str, Cost]:
         """The limits on single settings keep the other jobs of this stage within a day."""
-        step = train.cost_of_a_step(min(n_train, 8), train.layers)
-        walks = train.bytes_of_walks(n_train + train.test_trees)
-        forward_pass = train.cost_of_a_step(1, train.layers).seconds / 5
-        passes = (len(self.sizes) + len(train.sizes)) * train.test_trees * 2 * train.nodes
-        scoring = train.cost_of_a_step(min(train.test_trees, 64), 0)
-        return {
-            "converge_model": Cost(
-                self.training_steps * step.seconds + 1e-4 * n_train * train.nodes,
-                step.bytes + walks,
-                "claims.training_steps or sizes, or train.levels",
-            ),
-            "minimiser_row": Cost(
-                0.02 * self.minimiser_steps * self.minimiser_sets, 7e8, "claims.minimiser_steps"
-            ),
-            "rollouts_table": Cost(
-                passes * forward_pass, scoring.bytes + walks, "train.test_trees or levels"
-            ),
-        }
+        seconds = 0.02 * self.minimiser_steps * self.minimiser_sets
+        return {"minimiser_row": Cost(seconds, 7e8, "claims.minimiser_steps")}

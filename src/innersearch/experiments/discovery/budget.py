@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from innersearch.experiments.claims.constructions.audit import allowed, gain_reached
+from innersearch.controller.controller import Controller
+from innersearch.controller.opening import open_trained
+from innersearch.experiments.claims.audit import allowed, gain_reached
 from innersearch.experiments.discovery.evaluate import NARROW_GAP
 from innersearch.experiments.jobs import TableFile, WeightsFile
 from innersearch.plumbing.randomness import stream
-from innersearch.problems.budget import measure_budget
-from innersearch.problems.controller import Controller
-from innersearch.problems.controller.opening import open_trained
-from innersearch.results.tables import write_table
+from innersearch.tables.files import write_table
+from innersearch.transformer.budget import measure_budget
 
 NODES = 64
 

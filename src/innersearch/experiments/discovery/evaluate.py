@@ -6,20 +6,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from innersearch.controller.controller import LOADED_NODES, Controller, controller_of
+from innersearch.controller.opening import open_trained
+from innersearch.evaluation.evaluate import evaluate
+from innersearch.evaluation.failures import find_failure
 from innersearch.experiments.jobs import TableFile, WeightsFile, of_problem
 from innersearch.experiments.schema import Settings
-from innersearch.measuring.evaluation import evaluate
-from innersearch.measuring.failures import find_failure
 from innersearch.plumbing.randomness import stream
-from innersearch.problems.catalogue import Problem
-from innersearch.problems.controller.controller import LOADED_NODES, Controller, controller_of
-from innersearch.problems.controller.opening import open_trained
-from innersearch.problems.formats.edges import TreeFormat
-from innersearch.results.intervals import share_columns
-from innersearch.results.tables import write_table
-from innersearch.search.sampling import TreeClass, renamed, roomy_gap
-from innersearch.search.shapes import wide_trees
-from innersearch.search.trees import Tree
+from innersearch.tables.files import write_table
+from innersearch.tables.intervals import share_columns
+from innersearch.tokens.explicit import TreeFormat
+from innersearch.tokens.problems import Problem
+from innersearch.trees.sampling import TreeClass, renamed, roomy_gap
+from innersearch.trees.shapes import wide_trees
+from innersearch.trees.tree import Tree
 
 NARROW, NARROW_GAP = 4, 0.1
 LEAST_WIDE_NODES, WORST_CASE_NODES = 64, 12

@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from innersearch.constructions.catalogue import tree_policy
+from innersearch.controller.controller import LOADED_NODES, Controller, controller_of
+from innersearch.controller.opening import open_trained
+from innersearch.evaluation.evaluate import evaluate
 from innersearch.experiments.discovery.evaluate import NARROW, NARROW_GAP, Row
 from innersearch.experiments.schema import Settings
-from innersearch.measuring.evaluation import evaluate
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
-from innersearch.problems.catalogue import problem_named
-from innersearch.problems.constructions import tree_policy
-from innersearch.problems.controller.controller import LOADED_NODES, Controller, controller_of
-from innersearch.problems.controller.opening import open_trained
-from innersearch.results.tables import write_table
+from innersearch.tables.files import write_table
+from innersearch.tokens.problems import problem_named
 
 NODES, TREES_IN_A_DRAW = 12, 20
 NOISES = [0.003, 0.01, 0.03, 0.1, 0.3]

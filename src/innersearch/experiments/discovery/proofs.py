@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from innersearch.problems.constructions import UNMASKED
-from innersearch.problems.controller import Controller
+from innersearch.constructions.catalogue import UNMASKED
+from innersearch.controller.controller import Controller
 from innersearch.proving.proof import Proof, prove, trees_for
-from innersearch.results.tables import write_table
+from innersearch.tables.files import write_table
 
 GAP, SMALLER_GAPS = 0.1, [1 / 2**power for power in range(4, 9)]
 SCORE_RADIUS = 2000  # Λ_B of the constructions, whose usual one leaves 1/8 to wrong sources

@@ -5,16 +5,16 @@ from typing import Any
 
 import pandas as pd
 
+from innersearch.controller.controller import Controller
+from innersearch.controller.opening import open_trained
+from innersearch.evaluation.roles import FAILURES, Case, attention_on_roles, failure
 from innersearch.experiments.discovery.evaluate import NARROW, NARROW_GAP, Row
 from innersearch.experiments.jobs import TableFile, WeightsFile
 from innersearch.experiments.schema import Settings
-from innersearch.measuring.roles import FAILURES, Case, attention_on_roles, failure
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
-from innersearch.problems.controller import Controller
-from innersearch.problems.controller.opening import open_trained
-from innersearch.results.tables import write_table
-from innersearch.search.trees import Tree
+from innersearch.tables.files import write_table
+from innersearch.trees.tree import Tree
 
 NODES, MAX_TREES = 20, 18
 

@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from innersearch.claims import paper
+from innersearch.experiments.claims.criteria import paper
 from innersearch.experiments.jobs import FigureFiles, TableFiles
-from innersearch.results import style
-from innersearch.results.intervals import mean_columns, share_columns
-from innersearch.results.tables import read_seeds
+from innersearch.tables import style
+from innersearch.tables.files import read_seeds
+from innersearch.tables.intervals import mean_columns, share_columns
 
 
 def draw_sweep(errors: Axes, shares: Axes, sweep: pd.DataFrame) -> None:

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from innersearch.experiments.jobs import FigureFiles, TableFiles
-from innersearch.results import style
-from innersearch.results.intervals import share_columns
-from innersearch.results.tables import read_seeds
+from innersearch.tables import style
+from innersearch.tables.files import read_seeds
+from innersearch.tables.intervals import share_columns
 
 
 def game24_figure(inputs: TableFiles, outputs: FigureFiles) -> None:

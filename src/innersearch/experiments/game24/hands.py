@@ -5,13 +5,12 @@ from itertools import combinations_with_replacement, islice
 
 import pandas as pd
 
+from innersearch.apps.game24 import is_solvable, play
 from innersearch.experiments.jobs import TableFile
 from innersearch.experiments.schema import Settings
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
-from innersearch.results.tables import write_table
-from innersearch.search.game24 import is_solvable
-from innersearch.solving.puzzles import play
+from innersearch.tables.files import write_table
 
 
 def sample(seed: int, puzzles: int) -> list[tuple[int, ...]]:

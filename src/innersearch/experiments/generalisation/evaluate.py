@@ -6,22 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from innersearch.constructions.dfs import Dfs
+from innersearch.controller.opening import open_trained
+from innersearch.evaluation.shifts import Extent, Home, Subject, bounds_for, under_shifts
+from innersearch.evaluation.walks import right_steps
 from innersearch.experiments.jobs import TableFile, WeightsFile
 from innersearch.experiments.schema import Settings
 from innersearch.experiments.trees.files import read_dictionary, read_trees
-from innersearch.learning.training import prepare
-from innersearch.measuring.shifts import Extent, Home, Subject, bounds_for, under_shifts
-from innersearch.measuring.walks import right_steps
-from innersearch.model.engine import Engine
 from innersearch.networks.general import TEST_DIMENSION
-from innersearch.networks.learned import Learned
-from innersearch.problems.controller.opening import open_trained
-from innersearch.problems.dfs import Dfs
-from innersearch.problems.formats.dfs import DfsFormat
-from innersearch.results.tables import write_table
-from innersearch.search.dictionaries import Dictionary
-from innersearch.search.shapes import MAX_TRAINING_NODES
-from innersearch.search.trees import Tree
+from innersearch.networks.network import Network
+from innersearch.tables.files import write_table
+from innersearch.tokens.explicit import DfsFormat
+from innersearch.training.loop import prepare
+from innersearch.transformer.engine import Engine
+from innersearch.trees.dictionaries import Dictionary
+from innersearch.trees.shapes import MAX_TRAINING_NODES
+from innersearch.trees.tree import Tree
 
 
 def constructed_steps(trees: list[Tree], dictionaries: list[Dictionary]) -> np.ndarray:
@@ -30,7 +30,7 @@ def constructed_steps(trees: list[Tree], dictionaries: list[Dictionary]) -> np.n
 
 
 def learned_steps(
-    model: Learned, trees: list[Tree], dictionaries: list[Dictionary], stop: bool = True
+    model: Network, trees: list[Tree], dictionaries: list[Dictionary], stop: bool = True
 ) -> np.ndarray:
     problem = DfsFormat(nodes=len(trees[0]), dimension=model.dimension)
     return right_steps(model, problem, trees, dictionaries, stop)

@@ -4,8 +4,8 @@ import pandas as pd
 import seaborn as sns
 
 from innersearch.experiments.jobs import FigureFiles, TableFiles
-from innersearch.results import style
-from innersearch.results.tables import read_seeds
+from innersearch.tables import style
+from innersearch.tables.files import read_seeds
 
 MODELS = {
     "construction": "Construction",

@@ -6,16 +6,16 @@ from torch import Tensor
 
 from innersearch.experiments.jobs import WeightsFile
 from innersearch.experiments.schema import Settings
-from innersearch.learning.training import Optimisation, prepare, seeded, train
-from innersearch.learning.trajectories import Trajectories
-from innersearch.networks.bilinear import BilinearConfig, BilinearController
-from innersearch.networks.general import GeneralConfig, GeneralController
+from innersearch.networks.bilinear import BilinearConfig, BilinearNetwork
+from innersearch.networks.general import GeneralConfig, GeneralNetwork
 from innersearch.networks.saving import TrainedFor, save_trained
 from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.randomness import stream
-from innersearch.problems.formats.dfs import DfsFormat
-from innersearch.search.codes import scrambled_code
-from innersearch.search.shapes import MAX_TRAINING_NODES, mixed_trees
+from innersearch.tokens.explicit import DfsFormat
+from innersearch.training.loop import Optimisation, prepare, seeded, train
+from innersearch.training.trajectories import Trajectories
+from innersearch.trees.codes import scrambled_code
+from innersearch.trees.shapes import MAX_TRAINING_NODES, mixed_trees
 
 DIMENSION, TREES_IN_BATCH = 16, 16
 GROWTH_SHARE = 0.3  # of the steps, over which trees grow from 6 nodes to their full size
@@ -41,7 +41,7 @@ def general_model(
     config = GeneralConfig(settings.generalisation.layers, settings.generalisation.heads)
     noise = settings.generalisation.score_noise
     with seeded(stream(seed, "generalisation", "general")):
-        model = GeneralController(config).to(device)
+        model = GeneralNetwork(config).to(device)
 
         def loss_at(step: int) -> Tensor:
             walks = batch(seed, step, steps, max_children)
@@ -63,7 +63,7 @@ def ordinary_model(
     width = DfsFormat(nodes=MAX_TRAINING_NODES, dimension=DIMENSION).layout.width
     config = BilinearConfig(width, layers=4, heads=3, ffn_width=256, masked=True)
     with seeded(stream(seed, "generalisation", "ordinary")):
-        model = BilinearController(config).to(device)
+        model = BilinearNetwork(config).to(device)
 
     def loss_at(step: int) -> Tensor:
         walks = batch(seed, step, steps, max_children)

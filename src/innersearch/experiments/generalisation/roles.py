@@ -6,20 +6,20 @@ import numpy as np
 import pandas as pd
 import torch
 
+from innersearch.controller.opening import open_trained
+from innersearch.evaluation.roles import FAILURES, failure
 from innersearch.experiments.jobs import TableFile, WeightsFile
 from innersearch.experiments.schema import Settings
-from innersearch.learning.training import prepare
-from innersearch.learning.trajectories import Trajectories
-from innersearch.measuring.roles import FAILURES, failure
-from innersearch.networks.general import GeneralController
+from innersearch.networks.general import GeneralNetwork
 from innersearch.plumbing.randomness import stream
-from innersearch.problems.controller.opening import open_trained
-from innersearch.problems.formats.dfs import DfsFormat
-from innersearch.results.tables import write_table
-from innersearch.search.codes import scrambled_code
-from innersearch.search.shapes import mixed_trees
-from innersearch.search.teachers import dfs_walk
-from innersearch.search.trees import DUMMY, Tree
+from innersearch.tables.files import write_table
+from innersearch.tokens.explicit import DfsFormat
+from innersearch.training.loop import prepare
+from innersearch.training.trajectories import Trajectories
+from innersearch.trees.codes import scrambled_code
+from innersearch.trees.shapes import mixed_trees
+from innersearch.trees.teachers import dfs_walk
+from innersearch.trees.tree import DUMMY, Tree
 
 NODES, MAX_TREES = 32, 100
 
@@ -75,7 +75,7 @@ class Walk:
 
 
 @torch.no_grad()
-def roles(model: GeneralController, seed: int, trees: int, max_children: int) -> pd.DataFrame:
+def roles(model: GeneralNetwork, seed: int, trees: int, max_children: int) -> pd.DataFrame:
     rng = stream(seed, "generalisation", "roles")
     drawn = mixed_trees(trees, NODES, max_children, rng)
     dictionaries = [scrambled_code(NODES, model.dimension, rng) for _ in drawn]
@@ -99,6 +99,6 @@ def roles(model: GeneralController, seed: int, trees: int, max_children: int) ->
 def roles_table(seed: int, settings: Settings, inputs: WeightsFile, outputs: TableFile) -> None:
     prepare("cpu")
     model = open_trained(inputs.weights).model
-    assert isinstance(model, GeneralController)
+    assert isinstance(model, GeneralNetwork)
     trees = min(settings.generalisation.trees, MAX_TREES)
     write_table(outputs.table, roles(model, seed, trees, settings.generalisation.max_children))

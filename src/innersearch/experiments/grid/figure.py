@@ -10,7 +10,7 @@ from innersearch.experiments.catalogue import TABLES
 from innersearch.experiments.grid.gather import by_cell
 from innersearch.experiments.grid.settings import GridSettings
 from innersearch.experiments.jobs import FigureFiles, TableFiles
-from innersearch.results import style
+from innersearch.tables import style
 
 
 class Panel(NamedTuple):

@@ -9,7 +9,7 @@ import pandas as pd
 from innersearch.experiments.grid.settings import GridSettings
 from innersearch.experiments.jobs import TableFile, TableFiles
 from innersearch.experiments.summary.means import summary
-from innersearch.results.tables import read_named, write_table
+from innersearch.tables.files import read_named, write_table
 
 
 def by_cell(

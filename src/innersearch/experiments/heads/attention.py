@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from innersearch.constructions.dfs import Dfs
+from innersearch.controller.controller import Controller
 from innersearch.experiments.jobs import TableFile
-from innersearch.problems.controller import Controller
-from innersearch.problems.dfs import Dfs
-from innersearch.results.tables import write_table
-from innersearch.search.trees import Tree
+from innersearch.tables.files import write_table
+from innersearch.trees.tree import Tree
 
 TREE = Tree(parents=[0, 1, 1, 2, 2], rewards=[0, 2, 1, 1, 3])
 

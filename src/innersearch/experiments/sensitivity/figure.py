@@ -6,7 +6,7 @@ import seaborn as sns
 from innersearch.experiments.grid.gather import by_cell
 from innersearch.experiments.grid.settings import GridSettings
 from innersearch.experiments.jobs import FigureFiles, TableFiles
-from innersearch.results import style
+from innersearch.tables import style
 
 OTHER_CHOICES = ["optimiser", "layers", "dimension"]
 AXES = {"n_train": "Training trees $N$", "optimiser_steps": "Optimiser steps"}

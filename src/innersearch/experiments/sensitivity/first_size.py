@@ -4,7 +4,7 @@ import pandas as pd
 
 from innersearch.experiments.grid.settings import GridSettings
 from innersearch.experiments.jobs import TableFile, TableFiles
-from innersearch.results.tables import write_table
+from innersearch.tables.files import write_table
 
 
 def first_size_table(settings: GridSettings, inputs: TableFiles, outputs: TableFile) -> None:

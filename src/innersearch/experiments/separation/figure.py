@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from innersearch.experiments.jobs import FigureFiles, TableFiles
-from innersearch.results import style
-from innersearch.results.tables import read_seeds
+from innersearch.tables import style
+from innersearch.tables.files import read_seeds
 
 
 def read_per_level(paths: list[Path]) -> pd.DataFrame:

@@ -9,16 +9,16 @@ import pandas as pd
 from innersearch.experiments.jobs import TableFile
 from innersearch.experiments.schema import Settings
 from innersearch.plumbing.progress import progress
-from innersearch.results.intervals import mean_columns, share_columns
-from innersearch.results.tables import write_table
-from innersearch.search.noisy_tree import (
+from innersearch.tables.files import write_table
+from innersearch.tables.intervals import mean_columns, share_columns
+from innersearch.trees.noisy_tree import (
     ROOT,
     NoisyTree,
     exact_greedy_success,
     exact_walk_mean,
     noisy_trees,
 )
-from innersearch.search.teachers import dfs_walk
+from innersearch.trees.teachers import dfs_walk
 
 
 def separation(seed: int, zetas: list[float], depths: list[int], trials: int) -> pd.DataFrame:

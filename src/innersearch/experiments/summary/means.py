@@ -4,9 +4,9 @@ import pandas as pd
 
 from innersearch.experiments.catalogue import TABLES
 from innersearch.experiments.jobs import TableFile, TableFiles
-from innersearch.results.intervals import mean_interval
-from innersearch.results.keys import is_interval
-from innersearch.results.tables import read_named, write_table
+from innersearch.tables.files import read_named, write_table
+from innersearch.tables.intervals import mean_interval
+from innersearch.tables.keys import is_interval
 
 
 def summary(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Figure 1, left: the constructed DFS controller's error before rounding, as Λ_B varies."""
+"""Figure 1, left: the DFS construction's error as Λ_B varies, and where its walk turns exact."""
 
 import math
 from dataclasses import replace
@@ -8,16 +8,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from innersearch.constructions.dfs import RAMP_HALF_WIDTH, Dfs
 from innersearch.experiments.jobs import TableFile
 from innersearch.experiments.schema import Settings
 from innersearch.experiments.trees.files import read_dictionary, read_trees
-from innersearch.model.engine import Engine
 from innersearch.plumbing.progress import progress
-from innersearch.problems.dfs import RAMP_HALF_WIDTH, Dfs
-from innersearch.problems.formats.format import ROUNDING
-from innersearch.results.tables import write_table
-from innersearch.search.dictionaries import Dictionary
-from innersearch.search.trees import Tree
+from innersearch.plumbing.randomness import stream
+from innersearch.tables.files import write_table
+from innersearch.tokens.format import ROUNDING
+from innersearch.transformer.engine import Engine
+from innersearch.trees.dictionaries import Dictionary, draw_dictionary
+from innersearch.trees.tree import Tree
+
+MOST_DICTIONARIES, HALVINGS = 20, 12
 
 
 def sweep(
@@ -80,3 +83,34 @@ def sweep_table(settings: Settings, inputs: Inputs, outputs: TableFile) -> None:
         settings.sweep.lambda_b,
     )
     write_table(outputs.table, table)
+
+
+class TreesFile(NamedTuple):
+    trees: Path
+
+
+def threshold(tree: Tree, dictionary: Dictionary, gap: float, epsilon: float, top: float) -> float:
+    """The least Λ_B up to `top` at which rounding recovers the walk, by bisection. Else NaN."""
+
+    def is_recovered(radius: float) -> bool:
+        return bool(sweep([tree], dictionary, gap, epsilon, [radius])["recovered"].all())
+
+    if not is_recovered(top):
+        return math.nan
+    low, high = 0.0, top
+    for _ in range(HALVINGS):
+        middle = (low + high) / 2
+        low, high = (low, middle) if is_recovered(middle) else (middle, high)
+    return high
+
+
+def thresholds_table(seed: int, settings: Settings, inputs: TreesFile, outputs: TableFile) -> None:
+    """Each of the sweep's first trees gets a dictionary of its own."""
+    gap, epsilon, rows = settings.sweep.gap, settings.sweep.epsilon, []
+    trees = read_trees(inputs.trees)[:MOST_DICTIONARIES]
+    for sample, tree in enumerate(progress(trees, "thresholds")):
+        rng = stream(seed, "thresholds", sample)
+        dictionary = draw_dictionary(len(tree), settings.sweep.dimension, epsilon, rng)
+        found = threshold(tree, dictionary, gap, epsilon, max(settings.sweep.lambda_b))
+        rows.append({"sample": sample, "coherence": dictionary.coherence, "threshold": found})
+    write_table(outputs.table, pd.DataFrame(rows))

@@ -3,8 +3,8 @@
 import numpy as np
 
 from innersearch.experiments.jobs import FigureFiles, TableFiles
-from innersearch.results import style
-from innersearch.results.tables import read_seeds
+from innersearch.tables import style
+from innersearch.tables.files import read_seeds
 
 BINS_FOR_EACH_DOUBLING = 4
 

@@ -13,14 +13,14 @@ from torch import Tensor
 from innersearch.experiments.schema import Settings
 from innersearch.experiments.train.scoring import TrainingFiles, accuracy_columns, dfs_trajectories
 from innersearch.experiments.trees.files import read_dictionary, read_trees
-from innersearch.learning.training import Optimisation, prepare, seeded, train
-from innersearch.networks.bilinear import BilinearConfig, BilinearController
+from innersearch.networks.bilinear import BilinearConfig, BilinearNetwork
 from innersearch.networks.prefixes import NumberedTokens
 from innersearch.networks.saving import save_trained
 from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.randomness import stream
-from innersearch.results.tables import write_table
-from innersearch.search.trees import Tree
+from innersearch.tables.files import write_table
+from innersearch.training.loop import Optimisation, prepare, seeded, train
+from innersearch.trees.tree import Tree
 
 SCORED_TRAINING_TREES = 16  # every prefix is a forward pass, so scoring all N would be slow
 
@@ -57,7 +57,7 @@ def train_model(
         width, settings.train.layers, settings.train.heads, settings.train.ffn_width
     )
     with seeded(stream(seed, "train", "initial weights")):
-        model = BilinearController(config).to(device)
+        model = BilinearNetwork(config).to(device)
 
     tokens = NumberedTokens(walks.tokens.to(device))
 

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from innersearch.learning.trajectories import Trajectories
-from innersearch.networks.learned import Learned
-from innersearch.problems.formats.dfs import DfsFormat
-from innersearch.results.intervals import mean_columns
-from innersearch.search.dictionaries import Dictionary
-from innersearch.search.trees import Tree
+from innersearch.networks.network import Network
+from innersearch.tables.intervals import mean_columns
+from innersearch.tokens.explicit import DfsFormat
+from innersearch.training.trajectories import Trajectories
+from innersearch.trees.dictionaries import Dictionary
+from innersearch.trees.tree import Tree
 
 
 class TrainingFiles(NamedTuple):
@@ -22,7 +22,7 @@ def dfs_trajectories(trees: list[Tree], dictionary: Dictionary) -> Trajectories:
     return Trajectories(problem, trees, dictionary)
 
 
-def accuracy_columns(model: Learned, seen: Trajectories, unseen: Trajectories) -> dict[str, float]:
+def accuracy_columns(model: Network, seen: Trajectories, unseen: Trajectories) -> dict[str, float]:
     predicted = unseen.predict(model)
     errors = unseen.squared_error(predicted, unseen.targets).double().numpy()
     return {

@@ -63,7 +63,7 @@ class Train(CompleteTrees):
         memory = step.bytes + self.bytes_of_walks(n_train + self.test_trees)
         return {
             "test_trees": self.cost_of_drawing(self.test_trees, "train.test_trees"),
-            "training_trees": self.cost_of_drawing(n_train, "train.sizes or claims.sizes"),
+            "training_trees": self.cost_of_drawing(n_train, "train.sizes"),
             "train_model": Cost(
                 seconds, memory, "train.passes, sizes, levels, batch_size, layers or ffn_width"
             ),

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from innersearch.results.tables import write_table
-from innersearch.search.dictionaries import Dictionary
-from innersearch.search.trees import Tree
+from innersearch.tables.files import write_table
+from innersearch.trees.dictionaries import Dictionary
+from innersearch.trees.tree import Tree
 
 
 def write_trees(path: Path, trees: Sequence[Tree]) -> None:

@@ -5,8 +5,8 @@ from typing import Self
 from pydantic import model_validator
 
 from innersearch.experiments.section import Cost, Count, Section, UnderHalf, Whole
-from innersearch.search.dictionaries import check_drawable
-from innersearch.search.trees import complete_size
+from innersearch.trees.dictionaries import check_drawable
+from innersearch.trees.tree import complete_size
 
 MAX_NODES = 21_845
 

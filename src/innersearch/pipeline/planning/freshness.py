@@ -5,7 +5,7 @@ from typing import Any
 
 from innersearch.pipeline.planning.tasks import Task
 from innersearch.pipeline.sources import source_hash
-from innersearch.results import provenance
+from innersearch.tables import provenance
 
 
 def why_stale(task: Task, settings: dict[str, Any]) -> str | None:

@@ -13,7 +13,7 @@ from innersearch.errors import InputError
 from innersearch.pipeline.config import VARIANT_NAME, Plan
 from innersearch.pipeline.planning.tasks import Task
 from innersearch.pipeline.sources import settings_read, source_hash
-from innersearch.results.provenance import Recipe
+from innersearch.tables.provenance import Recipe
 
 Wildcards = Mapping[str, str]
 Files = str | Path | list[str] | Callable[[Wildcards], str | list[str]]

@@ -20,7 +20,7 @@ from innersearch.pipeline.config import Plan
 from innersearch.pipeline.planning.freshness import why_stale
 from innersearch.pipeline.planning.limits import Budget
 from innersearch.pipeline.planning.tasks import Task
-from innersearch.results import provenance
+from innersearch.tables import provenance
 
 RECIPES = ownership.STATE / "recipes"
 # Snakemake looks for this input only if it picks our rule, rather than a user's, for the result.

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from innersearch.results.provenance import Recipe
+from innersearch.tables.provenance import Recipe
 
 
 class Task(BaseModel):

@@ -1,0 +1,1 @@
+"""`solve`, `explore`, the Game of 24, and the page that shows a walk."""

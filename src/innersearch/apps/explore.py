@@ -1,0 +1,155 @@
+"""`innersearch.explore`."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from innersearch.apps import states, walk_page
+from innersearch.apps.states import MAX_CHILDREN, REWARD_BOUND, States
+from innersearch.apps.walk_page import Recorder
+from innersearch.constructions.causal import CausalImplicit
+from innersearch.controller.controller import Controller
+from innersearch.controller.rollout import rollout
+from innersearch.errors import InputError, shown
+from innersearch.plumbing.files import write_whole
+from innersearch.tokens.generated import Record
+from innersearch.trees.codes import MAX_NODES
+from innersearch.trees.front_ends import ImplicitTree
+
+USUAL_MAX_NODES = 5000
+
+
+@dataclass(frozen=True)
+class Exploration:
+    found: bool
+    path: list[Any]  # from the root to the goal, or empty
+    walk: list[Any]  # the states entered, returns included
+    matches_teacher: bool
+    notes: list[str]
+
+
+def explore(
+    root: Hashable,
+    expand: Callable[[Any], Iterable[Hashable]],
+    *,
+    score: Callable[[Any], Any] | None = None,
+    is_goal: Callable[[Any], Any] | None = None,
+    max_nodes: int = USUAL_MAX_NODES,
+    html: str | Path | None = None,
+) -> Exploration:
+    """Depth-first search over hashable states, in which a Transformer takes every decision.
+
+    `expand(state)` returns or yields the next states, and the highest `score` is entered first.
+    The search ends at a state that `is_goal` accepts, or after entering `max_nodes` states.
+    """
+    _check_arguments(expand, score, is_goal, max_nodes)
+    page = walk_page.check_place(html)
+    return search_states(States(root, expand, score), is_goal, max_nodes, page)
+
+
+def search_states(
+    states: States,
+    is_goal: Callable[[Any], Any] | None,
+    max_nodes: int,
+    page: Path | None,
+    title: str = "A search",
+    name: Callable[[Any], str] = str,
+) -> Exploration:
+    """`name` gives a state's name on the page."""
+    model = controller()
+    ending = _Ending(states, is_goal, max_nodes)
+    recorder = Recorder(model) if page else None
+    run = rollout(
+        model.policy,
+        model.dictionary,
+        recorder or model.decoder(),
+        ImplicitTree(states.propose, root_thought=[]),
+        until=ending,
+    )
+    if ending.limit:
+        run.steps.pop()  # the move that the limit forbids
+    if page and recorder:
+        description = f"causal implicit construction, d = {model.policy.dimension}, {model.dtype}"
+        about = walk_page.About(
+            title,
+            description,
+            ending.goal,
+            is_generated=True,
+            has_goal_test=is_goal is not None,
+            ending=ending.limit,
+        )
+        nodes = walk_page.state_nodes(states, name)
+        write_whole(page, walk_page.page_text(about, nodes, recorder, run))
+
+    for node in states.nodes.values():
+        node.require_unchanged()
+    notes = [ending.limit] if ending.limit else []
+    if states.repeats:
+        notes.append(f"{states.repeats:,} proposals were skipped, since their states were known.")
+    if states.shares_a_changed_part:
+        notes.append(
+            "Warning: expand changed a list, set or array that a state shares with its children. "
+            "Unless that is meant, copy the state with copy.deepcopy."
+        )
+    if run.first_wrong:
+        notes.append(f"The model left the teacher's walk: {run.first_wrong}.")
+    return Exploration(
+        found=ending.goal is not None,
+        path=states.path_to(ending.goal) if ending.goal else [],
+        walk=[states.nodes[node].state for node in run.walk if node in states.nodes],
+        matches_teacher=run.exact,
+        notes=notes,
+    )
+
+
+@cache
+def controller() -> Controller:
+    """The same weights serve every search."""
+    policy = CausalImplicit(
+        nodes=MAX_NODES,
+        dimension=64,
+        reward_bound=REWARD_BOUND,
+        reward_gap=1,
+        branching=MAX_CHILDREN,
+        thought_bound=1,
+    )
+    return Controller(policy, dtype=np.float32)
+
+
+class _Ending:
+    """Sees each step before its state is expanded, and says whether the search ends there."""
+
+    def __init__(self, states: States, is_goal: Callable[[Any], Any] | None, max_nodes: int):
+        self._states, self._is_goal, self._max_nodes = states, is_goal, max_nodes
+        self._entered: set[int] = set()
+        self.goal: int | None = None
+        self.limit = ""  # the note on a limit that has ended the search
+
+    def __call__(self, step: Record) -> bool:
+        node = step.visit
+        if node is None or node not in self._states.nodes or node in self._entered:
+            return False
+        if len(self._entered) == self._max_nodes:
+            self.limit = f"The search was cut short at max_nodes = {self._max_nodes} states."
+        elif not self._states.has_room:
+            self.limit = f"The search was cut short near the limit of {MAX_NODES:,} known states."
+        elif self._accepts(self._states.nodes[node].state):
+            self.goal = node
+        self._entered.add(node)
+        return bool(self.limit or self.goal)
+
+    def _accepts(self, state: Hashable) -> bool:
+        return self._is_goal is not None and states.as_truth(self._is_goal(state), state)
+
+
+def _check_arguments(expand: Any, score: Any, is_goal: Any, max_nodes: Any) -> None:
+    for name, given in (("expand", expand), ("score", score), ("is_goal", is_goal)):
+        if not callable(given) and (given is not None or name == "expand"):
+            raise InputError(f"{name} must be a function of a state, not {shown(given)}")
+    if not isinstance(max_nodes, Integral) or not 1 <= int(max_nodes) <= MAX_NODES:
+        raise InputError(f"max_nodes is an integer from 1 to {MAX_NODES:,}, not {shown(max_nodes)}")

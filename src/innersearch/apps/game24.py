@@ -1,0 +1,115 @@
+"""The Game of 24, searched with `explore`: combine four numbers into 24 with + - * /."""
+
+import operator
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import lru_cache
+from itertools import combinations
+from numbers import Integral
+from pathlib import Path
+from typing import NamedTuple
+
+from innersearch.apps.explore import USUAL_MAX_NODES, search_states
+from innersearch.apps.states import States
+from innersearch.apps.walk_page import check_place
+from innersearch.errors import InputError
+
+TARGET, LARGEST = 24, 999
+OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+FURTHEST = 2 * LARGEST**4  # no sum lies further from the target
+
+Numbers = tuple[Fraction, ...]
+
+
+class Move(NamedTuple):
+    left: Fraction
+    sign: str
+    right: Fraction
+    remaining: Numbers
+
+
+class Position(NamedTuple):
+    """With its history, so that the search runs on a tree and two ways to it stay apart."""
+
+    numbers: Numbers
+    history: tuple[Move, ...] = ()
+
+
+def start(numbers: Sequence[int]) -> Position:
+    if len(numbers) != 4 or not all(isinstance(n, Integral) and 0 <= n <= LARGEST for n in numbers):
+        raise InputError(f"a puzzle is four whole numbers from 0 to {LARGEST}, not {list(numbers)}")
+    return Position(tuple(sorted(Fraction(int(number)) for number in numbers)))
+
+
+def expand(position: Position) -> list[Position]:
+    return [Position(move.remaining, (*position.history, move)) for move in moves(position.numbers)]
+
+
+def promise(position: Position) -> Fraction:
+    """The heuristic: whole numbers first, and then a sum near 24. It tries no further step."""
+    are_whole = all(number.denominator == 1 for number in position.numbers)
+    return (0 if are_whole else -FURTHEST) - abs(sum(position.numbers, Fraction()) - TARGET)
+
+
+@lru_cache(maxsize=4096)
+def moves(numbers: Numbers) -> list[Move]:
+    """One for each distinct outcome. No solution needs a negative number."""
+    found: dict[Numbers, Move] = {}
+    for i, j in combinations(range(len(numbers)), 2):
+        small, large = sorted((numbers[i], numbers[j]))
+        rest = [number for place, number in enumerate(numbers) if place not in (i, j)]
+        operations = [(large, sign, small) for sign in OPERATIONS] + [(small, "/", large)]
+        for left, sign, right in operations:
+            if right or sign != "/":
+                remaining = tuple(sorted([*rest, OPERATIONS[sign](left, right)]))
+                found.setdefault(remaining, Move(left, sign, right, remaining))
+    return list(found.values())
+
+
+def is_solvable(numbers: Numbers) -> bool:
+    return numbers == (TARGET,) or any(is_solvable(move.remaining) for move in moves(numbers))
+
+
+def expression(numbers: Numbers, history: Sequence[Move]) -> str:
+    """The moves, replayed in exact fractions. They must come to 24."""
+    values, texts = list(numbers), [str(number) for number in numbers]
+    for left, sign, right, _ in history:
+        operands = []
+        for value in (left, right):
+            operands.append(texts.pop(values.index(value)))
+            values.remove(value)
+        values.append(OPERATIONS[sign](left, right))
+        texts.append(f"({operands[0]} {sign} {operands[1]})")
+    if values != [TARGET]:
+        raise ArithmeticError(f"{texts} does not come to {TARGET}")
+    return texts[0][1:-1]
+
+
+class Answer(NamedTuple):
+    expression: str | None
+    visits: int  # the root and the returns included
+    matches_teacher: bool
+
+
+def play(numbers: Sequence[int], greedy: bool = False, html: Path | None = None) -> Answer:
+    """Greedy search is the same walk, ended at its first leaf."""
+
+    def ends(position: Position) -> bool:
+        return position.numbers == (TARGET,) or (greedy and len(position.numbers) == 1)
+
+    root, page = start(numbers), check_place(html)
+    states, title = States(root, expand, promise), f"24 from {_name(root)}"
+    search = search_states(states, ends, USUAL_MAX_NODES, page, title, _name)
+    last = search.walk[-1]
+    is_solved = search.matches_teacher and last.numbers == (TARGET,)
+    text = expression(root.numbers, last.history) if is_solved else None
+    return Answer(text, len(search.walk), search.matches_teacher)
+
+
+def _name(position: Position) -> str:
+    """Such as `4 * 5: 6 10 20`, which is the last move and the numbers that remain."""
+    numbers = " ".join(map(str, position.numbers))
+    if not position.history:
+        return numbers
+    left, sign, right, _ = position.history[-1]
+    return f"{left} {sign} {right}: {numbers}"

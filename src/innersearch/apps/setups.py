@@ -1,0 +1,165 @@
+"""The choices that `solve` makes: rewards, dictionary, precision and weights."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from innersearch.constructions.catalogue import CAUSAL, tree_policy
+from innersearch.controller.controller import Controller, close_rewards, trained_behind
+from innersearch.controller.walker import Walker
+from innersearch.errors import InputError
+from innersearch.readers.named import NamedTree
+from innersearch.tokens.explicit import TreeFormat
+from innersearch.tokens.format import TokenFormat
+from innersearch.trees.codes import CodeDictionary
+from innersearch.trees.tree import Tree
+
+if TYPE_CHECKING:
+    from innersearch.controller.trained import Trained
+
+MAX_MEMORY_NUMBERS = 10**8  # nodes × token width
+
+
+class Setup(NamedTuple):
+    walker: Walker
+    tree: Tree
+    description: str
+    warnings: list[str]
+    over_tree: bool = False  # whether any two nodes compete, and not only siblings
+
+
+def constructed(named: NamedTree, problem: str, causal: bool, raw_rewards: bool) -> Setup:
+    kind = tree_policy(problem, causal=causal)
+    tree = _rewarded(named, kind, raw_rewards)
+    families = np.bincount(tree.parents)
+    if families.max() > kind.max_solved_siblings:
+        raise InputError(
+            f"{named.name(int(families.argmax()))!r} has {families.max():,} children; "
+            f"the causal limit is {kind.max_solved_siblings:,}"
+        )
+    dictionary = CodeDictionary(len(tree))
+    policy = kind(nodes=len(tree), dimension=dictionary.dimension, **_bounds(tree, kind))
+    _check_size(policy, tree)
+    return _setup(Controller(policy, dictionary, dtype=_quickest_type(policy)), kind, tree)
+
+
+def given(named: NamedTree, walker: Walker, raw_rewards: bool) -> Setup:
+    """A trained model is treated as its file would be."""
+    if stored := trained_behind(walker):
+        return trained(named, stored, raw_rewards)
+    if not isinstance(walker, Controller):
+        raise InputError("for a model outside the paper's class, give `weights` the file's path")
+    return bounded(named, walker, "the controller", raw_rewards)
+
+
+def bounded(named: NamedTree, controller: Controller, name: str, raw_rewards: bool) -> Setup:
+    """For weights whose bounds are fixed."""
+    tokens = controller.format
+    kind, gap = _explicit(type(tokens), name), tokens.reward_gap
+    if controller.needs_projector:  # a trained model needs all the room that it has
+        most = max(named.ranks(kind.compares_all_nodes).max(), 1)
+        gap = max(gap, 2 * tokens.reward_bound / most)
+    tree = _rewarded(named, kind, raw_rewards, gap)
+    _check_size(tokens, tree)
+    try:
+        tokens.memory(tree, controller.dictionary)
+    except InputError as error:
+        ranks = "" if raw_rewards else " (rewards are centred ranks, Δ apart)"
+        raise InputError(f"{name} does not cover this tree{ranks}: {error}") from None
+    return _setup(controller, kind, tree)
+
+
+def trained(named: NamedTree, stored: "Trained", raw_rewards: bool) -> Setup:
+    if stored.limits is None:
+        raise InputError(
+            f"{stored.path} knows one tree and one dictionary; use discovered-dfs.safetensors"
+        )
+    if stored.is_tied:
+        kind = _explicit(stored.problem.format, stored.name)
+        tree = _rewarded(named, kind, raw_rewards)
+        parts = stored.expanded(nodes=len(tree), **_bounds(tree, kind))
+        return _setup(Controller(*parts, _quickest_type(parts.format)), kind, tree)
+    tree = named.raw() if raw_rewards else Tree(named.parents, -named.ranks())
+    description = f"trained {stored.problem.name} controller, d = {stored.model.dimension}"
+    warnings = _beyond_training(tree, stored.limits.nodes, stored.limits.children, raw_rewards)
+    return Setup(stored.outside(nodes=len(tree)), tree, description, list(warnings))
+
+
+def _setup(controller: Controller, kind: type[TreeFormat], tree: Tree) -> Setup:
+    tokens = controller.format
+    description, warnings = f"{'causal ' if kind.causal else ''}{kind.name} construction", []
+    if controller.needs_projector:
+        description = f"trained {kind.name} controller"
+        warnings = list(_how_far_it_is_trusted(controller, kind.gap_of(tree), len(tree)))
+    return Setup(
+        controller,
+        tree,
+        f"{description}, d = {tokens.dimension}, {controller.dtype}",
+        warnings,
+        over_tree=kind.compares_all_nodes,
+    )
+
+
+def _how_far_it_is_trusted(controller: Controller, gap: float, nodes: int) -> Iterator[str]:
+    """The proof is made for this tree's bounds, so nothing that a file claims is taken on trust."""
+    from innersearch.proving.proof import prove  # a construction needs no solver
+
+    tokens = controller.format
+    proof = prove(controller, nodes=nodes, gap=gap if math.isfinite(gap) else tokens.reward_gap)
+    if proof.holds:
+        yield "The tree lies within the statement that is proved for these weights."
+        return
+    if len(proof.cases):  # otherwise no tree does
+        yield "The tree lies outside the statements that can be proved for these weights."
+    yield from (f"Warning: {each}" for each in close_rewards(gap, tokens.reward_bound))
+
+
+def _beyond_training(tree: Tree, nodes: int, children: int, raw_rewards: bool) -> Iterator[str]:
+    trained_on = "Warning: the weights were trained on"
+    if len(tree) > nodes:
+        yield f"{trained_on} {nodes} nodes at most, and this tree has {len(tree):,}."
+    if (widest := np.bincount(tree.parents).max()) > children:
+        risk = f"with {widest:,} the walk may well go wrong"
+        yield f"{trained_on} {children} children at most; {risk}."
+    if raw_rewards:
+        yield f"{trained_on} sibling ranks; with other rewards the walk will probably go wrong."
+
+
+def _explicit(kind: type[TokenFormat], name: str) -> type[TreeFormat]:
+    if not issubclass(kind, TreeFormat):
+        raise InputError(f"{name} holds problem {kind.name!r}, which takes no explicit tree")
+    return kind
+
+
+def _bounds(tree: Tree, kind: type[TreeFormat]) -> dict[str, float]:
+    """A tree in which no two nodes compete has no gap, so any will do."""
+    bound, gap = tree.reward_bound, kind.gap_of(tree)
+    return {"reward_bound": bound, "reward_gap": gap if math.isfinite(gap) else bound or 1}
+
+
+def _quickest_type(tokens: TokenFormat) -> type:
+    return np.float32 if tokens.suits_float32 else np.float64
+
+
+def _rewarded(named: NamedTree, kind: type[TreeFormat], raw_rewards: bool, gap: float = 1) -> Tree:
+    """With its own rewards, or with ranks that are centred and `gap` apart."""
+    if raw_rewards:
+        return named.raw(kind.compares_all_nodes)
+    ranks = named.ranks(kind.compares_all_nodes)
+    return Tree(named.parents, gap * (ranks.max() / 2 - ranks))
+
+
+def _check_size(tokens: TokenFormat, tree: Tree) -> None:
+    if isinstance(tokens, TreeFormat) and len(tree) > tokens.max_solved_nodes:
+        advice = "; use --causal" if tokens.name in CAUSAL else ""
+        raise InputError(
+            f"{len(tree):,} nodes are more than the unmasked controller's limit of "
+            f"{tokens.max_solved_nodes:,}{advice}"
+        )
+    if len(tree) * tokens.layout.width > MAX_MEMORY_NUMBERS:
+        raise InputError(
+            f"{len(tree):,} tokens of width {tokens.layout.width:,} are more than the limit of "
+            f"{MAX_MEMORY_NUMBERS:,} numbers; a causal token widens with the most siblings"
+        )

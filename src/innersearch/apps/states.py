@@ -1,0 +1,216 @@
+"""A user's search problem as a front end of Problem III.
+
+It numbers the states, ranks them, and checks what the user's functions return.
+"""
+
+import math
+from collections.abc import AsyncIterable, Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from inspect import isawaitable, iscoroutine, isroutine
+from itertools import islice
+from numbers import Rational
+from typing import Any, SupportsFloat
+
+import numpy as np
+
+from innersearch.errors import InputError, require_hashable, shown
+from innersearch.trees.codes import MAX_NODES
+from innersearch.trees.front_ends import Proposal
+from innersearch.trees.tree import DUMMY
+
+MAX_CHILDREN = 128
+# By one call of `expand`, repeats included, so that an endless one is caught.
+MAX_PROPOSED = 100_000
+REWARD_BOUND = (MAX_CHILDREN - 1) / 2
+MOST_ITEMS_LOOKED_AT = 200  # in each container within a state
+
+
+@dataclass
+class Node:
+    state: Hashable
+    parent: int
+    score: Any = None
+    rank: int = 0  # among its siblings; 0 is the best
+    children: list[int] | None = None  # as proposed; None until it is expanded
+
+    def __post_init__(self) -> None:
+        self._hash = hash(self.state)
+
+    def require_unchanged(self) -> None:
+        if hash(self.state) != self._hash:
+            raise changed_in_place(self.state)
+
+
+class States:
+    """The nodes are numbered from 1, in the order in which their states were first proposed."""
+
+    def __init__(
+        self,
+        root: Hashable,
+        expand: Callable[[Any], Iterable[Hashable]],
+        score: Callable[[Any], Any] | None,
+    ):
+        require_state(root, "the root")
+        self._expand, self._score, self._known = expand, score, {root}
+        self.nodes = {1: Node(root, DUMMY)}
+        self.repeats = 0
+        self.shares_a_changed_part = False  # it may be a cache, and so is no error
+
+    @property
+    def has_room(self) -> bool:
+        """For one more node's children, among the dictionary's symbols."""
+        return len(self.nodes) + MAX_CHILDREN <= MAX_NODES
+
+    def propose(self, thought: np.ndarray, node: int, phase: int) -> Proposal | None:
+        """A state stays here and its node stands for it, so the thought is empty."""
+        children = self.nodes[node].children
+        if children is None:
+            children = self.nodes[node].children = self._add_children(node)
+        if phase > len(children):
+            return None
+        child = children[phase - 1]
+        return Proposal([], child, REWARD_BOUND - self.nodes[child].rank)
+
+    def path_to(self, node: int) -> list[Hashable]:
+        path = []
+        while node != DUMMY:
+            path.append(self.nodes[node].state)
+            node = self.nodes[node].parent
+        return path[::-1]
+
+    def _add_children(self, parent: int) -> list[int]:
+        children = self._new_states(parent)
+        best_first = children
+        if self._score:
+            for child in children:
+                child.score = as_number(self._score(child.state), child.state)
+            best_first = sorted(children, key=lambda child: child.score, reverse=True)
+        for rank, child in enumerate(best_first):
+            child.rank = rank
+        numbered = dict(enumerate(children, len(self.nodes) + 1))
+        self.nodes |= numbered
+        return list(numbered)
+
+    def _new_states(self, number: int) -> list[Node]:
+        parent, new = self.nodes[number], []
+        state = parent.state
+        parent.require_unchanged()
+        call = f"expand({shown(state)})"
+        # Holding each object keeps its id from being used again.
+        seen = {id(state): (state, likeness(state))}
+        before = containers(state)
+        for count, child in enumerate(as_states(self._expand(state), state), 1):
+            require_state(child, f"a state from {call}")
+            now = likeness(child)
+            if seen.setdefault(id(child), (child, now))[1] != now:
+                raise changed_in_place(child)
+            if child in self._known:
+                self.repeats += 1
+            else:
+                self._known.add(child)
+                new.append(Node(child, number))
+            if len(new) > MAX_CHILDREN or count > MAX_PROPOSED:
+                raise InputError(
+                    f"{call} gives too many states; the limit is {MAX_CHILDREN} new ones, "
+                    f"among {MAX_PROPOSED:,}"
+                )
+        for node in (parent, *new):
+            node.require_unchanged()
+        changed = {key for key, now in containers(state).items() if before.get(key, now) != now}
+        if changed and any(changed & containers(node.state).keys() for node in new):
+            self.shares_a_changed_part = True
+        return new
+
+
+def _refuse_async(answer: Any, function: str, state: Hashable) -> None:
+    if isawaitable(answer) or isinstance(answer, AsyncIterable):
+        if iscoroutine(answer):
+            answer.close()  # or Python would warn that it was never awaited
+        raise InputError(
+            f"{function}({shown(state)}) is asynchronous; write a plain def, which may call "
+            "asyncio.run"
+        )
+
+
+def as_states(answer: Any, state: Hashable) -> Iterable[Any]:
+    _refuse_async(answer, "expand", state)
+    if isinstance(answer, str | bytes) or not isinstance(answer, Iterable):
+        raise InputError(
+            f"expand({shown(state)}) returned {shown(answer)}; it should return or yield the next "
+            "states, or an empty list"
+        )
+    return answer
+
+
+def as_number(score: Any, state: Hashable) -> Any:
+    """Integers, fractions and decimals stay exact. A tensor of one number becomes a float."""
+    _refuse_async(score, "score", state)
+    if isinstance(score, Rational) or (isinstance(score, Decimal) and not score.is_nan()):
+        return score
+    is_number = isinstance(score, SupportsFloat) and not isinstance(score, str | bytes)
+    try:
+        if is_number and not math.isnan(number := float(score)):
+            return number
+    except (TypeError, ValueError, RuntimeError):  # an array of several numbers
+        pass
+    raise InputError(f"score({shown(state)}) is {shown(score)}, which is not a number")
+
+
+def as_truth(answer: Any, state: Hashable) -> bool:
+    """Anything may count as true or false, but for what is true only by accident."""
+    _refuse_async(answer, "is_goal", state)
+    if isinstance(answer, Iterator):
+        advice = "a generator; is `all` or `any` missing?"
+    elif isroutine(answer):
+        advice = "a function; call it, with ()"
+    elif isinstance(answer, tuple | list) and any(map(_is_false, answer)):
+        advice = f"{shown(answer)}, which counts as true; return True or False alone"
+    elif math.prod(getattr(answer, "shape", ())) != 1:
+        advice = "an array; return its .all() or .any()"
+    else:
+        return bool(answer)
+    raise InputError(f"is_goal({shown(state)}) returned {advice}")
+
+
+def _is_false(part: Any) -> bool:
+    return isinstance(part, bool | np.bool_) and not part
+
+
+def require_state(state: Any, what: str) -> None:
+    require_hashable(state, what)
+    parts = islice(state, MOST_ITEMS_LOOKED_AT) if isinstance(state, tuple | frozenset) else []
+    if any(hasattr(each, "__torch_function__") for each in (state, *parts)):
+        raise InputError(
+            f"{what} is or holds a tensor, which equals only itself, so no repeat would be "
+            "noticed; use tuples, such as tuple(tensor.flatten().tolist())"
+        )
+
+
+def likeness(state: Hashable) -> object:
+    """It changes if the state does. An object that is hashed by its identity is looked into."""
+    if type(state).__hash__ is not object.__hash__:
+        return hash(state)
+    return _contents(getattr(state, "__dict__", None), depth=3)
+
+
+def _contents(part: Any, depth: int) -> object:
+    if isinstance(part, np.ndarray | bytearray):
+        return hash(bytes(np.ascontiguousarray(part).data))
+    if isinstance(part, dict | list | set | tuple) and depth:
+        items = part.values() if isinstance(part, dict) else part
+        return len(part), [_contents(x, depth - 1) for x in islice(items, MOST_ITEMS_LOOKED_AT)]
+    return hash(part) if isinstance(part, int | float | str) else id(part)
+
+
+def containers(state: Hashable) -> dict[int, object]:
+    """The contents of the lists and arrays that are its attributes, by their ids."""
+    parts = getattr(state, "__dict__", {}).values()
+    return {id(x): _contents(x, depth=2) for x in parts if isinstance(x, list | set | np.ndarray)}
+
+
+def changed_in_place(state: Hashable) -> InputError:
+    return InputError(
+        f"the state {shown(state)} was changed after it was stored; copy a state before you change "
+        "it, as with copy.deepcopy, and yield the copy"
+    )

@@ -1,0 +1,1 @@
+"""The weights that are built by hand, for each search."""

@@ -1,0 +1,323 @@
+"""A token format with a dictionary and weights: something that can be run, audited and stored."""
+
+import json
+import math
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import asdict
+from functools import cached_property
+from numbers import Integral, Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from innersearch.constructions.catalogue import UNMASKED
+from innersearch.constructions.policy import Policy
+from innersearch.controller.context import QUERY_GROUPS
+from innersearch.controller.diagnosis import findings
+from innersearch.controller.opening import open_weights
+from innersearch.controller.rollout import Decode, WatchedDecoder, rollout
+from innersearch.controller.traces import Ablations, LabelledTrace, Tracer
+from innersearch.controller.walker import Parts, Walker
+from innersearch.errors import InputError, require, require_count, shown
+from innersearch.plumbing.files import as_path, refuse_to_replace
+from innersearch.plumbing.tensor_files import write_tensors
+from innersearch.tokens.explicit import TreeFormat
+from innersearch.tokens.format import FLOAT32_REWARD_RANGE, TokenFormat
+from innersearch.tokens.problems import problem_taught_by
+from innersearch.transformer import storage
+from innersearch.transformer.budget import Budget, measure_budget
+from innersearch.transformer.engine import Engine
+from innersearch.transformer.trace import Overwrite
+from innersearch.transformer.weights import Transformer
+from innersearch.trees.codes import CodeDictionary
+from innersearch.trees.dictionaries import Dictionary
+from innersearch.trees.sampling import seeded_stream
+from innersearch.trees.teachers import Teacher
+from innersearch.trees.tree import Tree
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from torch import nn
+
+    from innersearch.controller.trained import Trained
+    from innersearch.networks.saving import Training
+
+LOADED_NODES = 2046  # as many as have a coherence of 1/8 at d = 64
+TESTED_GAP = 1 / 64  # the least Δ / R at which trained weights were measured
+
+
+class Controller(Walker):
+    _trained: "Trained | None" = None  # the compact model, if these weights are its expansion
+    _ablations: Ablations = ()  # for one kind of token each, which no weights can express
+
+    def __init__(
+        self,
+        policy: TokenFormat,
+        dictionary: Dictionary | None = None,
+        weights: Transformer | None = None,
+        dtype: DTypeLike = np.float64,
+    ):
+        """By default the dictionary is an algebraic code, and the weights are the policy's."""
+        require(policy, TokenFormat, "the policy", "an instance such as Dfs(nodes=…, …)")
+        require(dictionary, Dictionary | None, "the dictionary", "another controller's, or None")
+        require(weights, Transformer | None, "the weights", "another controller's, or None")
+        policy.require_bounds()
+        self.format, self.dtype = policy, _float_type(dtype)
+        if self.dtype == np.float32 and not policy.suits_float32:
+            raise InputError(
+                f"float32 needs R / Δ ≤ {FLOAT32_REWARD_RANGE:g} and Δ between 1e-12 and 1e12; "
+                "use float64, or sibling ranks as rewards"
+            )
+        self.dictionary = dictionary or CodeDictionary(policy.nodes, policy.dimension)
+        policy.check_dictionary(self.dictionary, policy.nodes)
+        if weights is None:
+            if not isinstance(policy, Policy):
+                raise InputError(f"{policy.name} search has no construction, so it needs weights")
+            weights = policy.weights()
+        self.weights = weights
+        if not self.weights.layout.starts_with(policy.layout):
+            raise InputError(f"the weights' registers are not those of {type(policy).__name__}")
+
+    def __repr__(self) -> str:
+        tokens, weights = self.format, self.weights
+        search = f"{'causal ' if weights.causal else ''}{tokens.name} search"
+        layers = " | ".join(
+            ", ".join(name if head.value.nnz else f"{name} (off)" for name, head in layer.items())
+            for layer in weights.layers
+        )
+        ablations = "".join(f"; without {head} on {kind}" for head, kind in self._ablations)
+        return (
+            f"<Controller for {search}, {'trained' if self.needs_projector else 'constructed'}: "
+            f"heads {layers}{ablations}; up to {tokens.nodes:,} nodes, d = {tokens.dimension}, "
+            f"R = {tokens.reward_bound:g}, Δ = {tokens.reward_gap:g}>"
+        )
+
+    @property
+    def _parts(self) -> Parts:
+        return Parts(self.format, self.dictionary, self.weights)
+
+    @cached_property
+    def policy(self) -> Any:
+        """The format. Where its tokens have a construction, that one, to compare a model with."""
+        kind = UNMASKED.get(self.format.name)
+        if kind and not isinstance(self.format, Policy) and issubclass(kind, type(self.format)):
+            return kind(**asdict(self.format))
+        return self.format
+
+    @cached_property
+    def engine(self) -> Engine:
+        return Engine(self.weights, self.dtype)
+
+    @property
+    def training(self) -> "Training | None":
+        """How `learn` or `discovery` came by these weights, if that is on record."""
+        return self._trained.training if self._trained else None
+
+    @property
+    def needs_projector(self) -> bool:
+        return self.weights.needs_projector
+
+    @property
+    def revising_heads(self) -> list[str]:
+        return self.weights.revising_heads
+
+    def decoder(self) -> WatchedDecoder:
+        return Tracer(self._parts, self._ablations) if self._ablations else self.engine.decoder()
+
+    def _warn_about(self, instance: Any) -> None:
+        tokens = self.format
+        if self.needs_projector and isinstance(tokens, TreeFormat) and isinstance(instance, Tree):
+            for warning in close_rewards(tokens.gap_of(instance), tokens.reward_bound):
+                warnings.warn(warning, stacklevel=3)
+
+    def _overwriting(self, overwrite: Overwrite) -> Decode:
+        return Tracer(self._parts, self._ablations, overwrite)
+
+    def inspect(
+        self, instance: Any, step: int, overwrite: Overwrite | None = None
+    ) -> LabelledTrace:
+        """The forward pass whose last token is this step of the model's own walk."""
+        require(step, Integral, "the step", "an integer")
+        require(overwrite, Mapping | None, "overwrite", "a dictionary")
+        decoder, read = self.decoder(), []
+
+        def recording(tokens: np.ndarray) -> np.ndarray:
+            read.append(tokens)
+            return decoder(tokens)
+
+        rollout(
+            self.format,
+            self.dictionary,
+            recording,
+            instance,
+            project=self.needs_projector,
+            step_limit=step + 1,
+        )
+        if not 0 <= step < len(read):
+            raise InputError(
+                f"the walk makes no prediction from step {step}; its last is from the step before "
+                "it ends, and the first is step 0"
+            )
+        tracer = Tracer(self._parts, self._ablations, overwrite)
+        for tokens in read:
+            tracer.append(tokens)
+        return tracer.trace()
+
+    def explain(self, trees: list[Tree] | None = None) -> "pd.DataFrame":
+        """What each head reads, for each kind of query, along the teacher's walks on these trees.
+
+        `present` is the share of those queries that have such sources, and `attention` is what the
+        sources then get. `broken` is the share of all steps that fail without the head on them.
+        """
+        from innersearch.controller.explain import explain  # pandas is slow to import
+
+        return explain(self._parts, self._ablations, trees)
+
+    def without(self, head: str, on: str | None = None) -> Self:
+        """A controller in which that head writes nothing, or nothing `on` one kind of query."""
+        require(head, str, "the head", "a name")
+        ablated = self.weights.without(head)
+        if on is None:
+            return self._with(ablated, self._ablations)
+        if not isinstance(on, str) or on not in QUERY_GROUPS:
+            kinds = ", ".join(map(repr, QUERY_GROUPS))
+            raise InputError(f"no kind of query {shown(on)}; there are {kinds}")
+        return self._with(self.weights, [*self._ablations, (head, on)])
+
+    def perturbed(self, noise: float = 0, bits: int | None = None, seed: int = 0) -> "Controller":
+        """A controller with each weight times 1 + `noise` × N(0, 1), and then rounded to `bits`.
+
+        A trained model's tied weights change, and any other controller's dense entries.
+        """
+        change = perturbation(noise, bits, seed)
+        if self._trained:
+            return controller_of(self._trained.with_entries(change), self.dtype)
+        return self._with(self.weights.with_entries(change), self._ablations)
+
+    def _with(self, weights: Transformer, ablations: Ablations) -> Self:
+        changed = type(self)(self.format, self.dictionary, weights, self.dtype)
+        changed._ablations = ablations
+        return changed
+
+    def _require_weights_alone(self, method: str) -> None:
+        if self._ablations:
+            raise InputError(f"{method} needs weights alone, and none can ablate one kind of token")
+
+    def diagnose(self, instance: Any) -> list[str]:
+        """Why a policy's weights go wrong on this instance, in sentences. Empty if they do not."""
+        self._require_weights_alone("diagnose")
+        if self.needs_projector:
+            raise InputError("diagnose checks a construction's margins; a trained model has none")
+        return list(findings(self.policy, self.dictionary, self.weights, instance))
+
+    def module(self) -> "nn.Module":
+        """A dense copy of the model, to hook or to fine-tune."""
+        from innersearch.transformer.reference import Reference  # nothing else here needs torch
+
+        self._require_weights_alone("module")
+        storage.check_dense_size(self.weights)
+        return Reference(self.weights, token_width=self.format.layout.width)
+
+    def budget(self) -> Budget:
+        return measure_budget(self.weights)
+
+    def save(self, path: str | Path) -> None:
+        """A trained model in its compact form, which serves any bounds."""
+        path = as_path(path, "the path")
+        if not self._trained:
+            raise InputError(
+                "only a model as it was trained has a compact form; use export for these weights"
+            )
+        refuse_to_replace(path, b'"architecture":"{', "a file of trained weights")
+        self._trained.save(path)
+
+    def export(self, path: str | Path) -> None:
+        path = as_path(path, "the path")
+        self._require_weights_alone("export")
+        refuse_to_replace(path, b'"bounds":"{', "a file of exported weights")
+        tensors, metadata = storage.to_tensors(self.weights)
+        bounds = json.dumps(asdict(self.format), default=lambda number: number.item())
+        metadata |= {"problem": self.format.name, "bounds": bounds}
+        write_tensors(path, {"dictionary": self.dictionary.vectors, **tensors}, metadata)
+
+    @classmethod
+    def load(
+        cls,
+        path: str | Path,
+        policy: type[Policy] | None = None,
+        *,
+        teacher: str | Teacher | None = None,
+    ) -> Any:
+        """Exported or trained weights.
+
+        `policy` is needed for a class that does not ship here, and `teacher` for a model that
+        learned from a function. A model outside the paper's class is no `Controller`, and has
+        only `run` and `module`.
+        """
+        path = as_path(path, "the path")
+        if policy is not None and not (isinstance(policy, type) and issubclass(policy, Policy)):
+            raise InputError(f"the policy must be a class such as Dfs, not {shown(policy)}")
+        taught = None if teacher is None else problem_taught_by(teacher).name
+        function = teacher if callable(teacher) else None
+        stored = open_weights(path, max_nodes=LOADED_NODES, policy=policy, teacher=function)
+        if isinstance(stored, Parts):
+            loaded: Walker = cls(*stored)
+        else:
+            loaded = controller_of(stored) if stored.is_tied else stored.outside()
+        if taught not in (None, loaded.format.name):
+            raise InputError(
+                f"{path} holds a model for {loaded.format.name} search, so leave out the teacher; "
+                "evaluate can judge it by another"
+            )
+        return loaded
+
+
+def close_rewards(gap: float, reward_bound: float) -> Iterator[str]:
+    if gap < TESTED_GAP * reward_bound:
+        yield (
+            f"siblings may differ by under 1/64 of the reward bound, {reward_bound:g}. "
+            "The trained weights may well swap them."
+        )
+
+
+def controller_of(trained: "Trained", dtype: DTypeLike = np.float64) -> Controller:
+    controller = Controller(*trained.expanded(), dtype)
+    controller._trained = trained
+    return controller
+
+
+def trained_behind(walker: Walker) -> "Trained | None":
+    return walker._trained if isinstance(walker, Controller) else None
+
+
+def is_ablated_by_kind(controller: Controller) -> bool:
+    return bool(controller._ablations)
+
+
+def _float_type(dtype: DTypeLike) -> np.dtype:
+    with suppress(TypeError, ValueError):
+        if np.dtype(dtype) in (np.float32, np.float64):
+            return np.dtype(dtype)
+    raise InputError(f"dtype is float32 or float64, not {shown(dtype)}")
+
+
+def perturbation(noise: float, bits: int | None, seed: int) -> Callable[[np.ndarray], np.ndarray]:
+    """A function of one matrix's entries. The noise comes first, and a zero stays zero."""
+    if isinstance(noise, bool) or not isinstance(noise, Real) or not 0 <= noise < math.inf:
+        raise InputError(f"the noise is a share of each weight, as 0.01 is, not {shown(noise)}")
+    if bits is not None:
+        require_count(bits, "bits", least=2, most=52)
+    rng = seeded_stream(seed, "perturbed")
+
+    def change(entries: np.ndarray) -> np.ndarray:
+        entries = entries * (1 + float(noise) * rng.normal(size=entries.shape))
+        if bits is None or not entries.any():
+            return entries
+        step = np.abs(entries).max() / (2 ** (bits - 1) - 1)  # one bit is the sign
+        return step * np.round(entries / step)
+
+    return change

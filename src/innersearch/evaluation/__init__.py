@@ -1,0 +1,1 @@
+"""`evaluate`, `find_failure`, and the other measurements that stages share."""

@@ -1,0 +1,83 @@
+"""Section 2.3's risk, with section 4.2's rate for it and Theorem 5.1's bound from it."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from innersearch.controller.rollout import rollout
+from innersearch.networks.network import Network
+from innersearch.tokens.format import TokenFormat
+from innersearch.tokens.generated import GeneratedFormat
+from innersearch.tokens.problems import PAPER
+from innersearch.training.trajectories import Trajectories
+from innersearch.transformer.engine import Engine
+
+ROUNDING_RADIUS_SQUARED = 1 / 4  # δ_rd²
+
+
+class Predictions(NamedTuple):
+    """A model's outputs after the teacher's tokens."""
+
+    walks: Trajectories
+    outputs: Tensor  # [walk, step, p]
+
+    def squared_errors(self, registers: Sequence[str] = ()) -> np.ndarray:
+        """[walk, step], over the named registers or else the whole token. It is 0 past the end."""
+        every, errors = self.walks.all_predictions, np.zeros(self.outputs.shape[:2])
+        halves = self.walks.squares(self.outputs[every], every, registers, torch.float64)
+        errors[every.walks.numpy(), every.steps.numpy()] = 2 * halves.numpy()
+        return errors
+
+    def losses(self, registers: Sequence[str] = ()) -> np.ndarray:
+        """Each walk's loss, which is half the sum over its steps."""
+        return self.squared_errors(registers).sum(axis=1) / 2
+
+
+def rate(problem: TokenFormat, n_train: int, magnitude: float, coherence: float) -> float:
+    """Without its hidden factors and its confidence term. `magnitude` is 1 + R + Δ, and Z is 1."""
+    length, width = problem.nodes, math.log(problem.nodes + 2) / coherence**2
+    if isinstance(problem, GeneratedFormat):
+        length, magnitude = (problem.branching + 2) * length, magnitude + 1
+        width += problem.branching
+    power = PAPER[problem.name].rate_power
+    return length * magnitude**power * min(width / n_train**0.5, width**2 / n_train)
+
+
+def success_bound(control_risk: float) -> float:
+    return 1 - 2 * control_risk / ROUNDING_RADIUS_SQUARED
+
+
+def exact_walks(model: Network | Engine, walks: Trajectories) -> np.ndarray:
+    """Section 5's event of success for each walk: in closed loop, through the projector."""
+    problem, found = walks.problem, []
+    for instance, dictionary, steps in zip(
+        walks.instances, walks.dictionaries, walks.steps, strict=True
+    ):
+        limits: dict[str, Any] = {"step_limit": len(steps), "give_up": True}
+        run = rollout(problem, dictionary, model.decoder(), instance, project=True, **limits)
+        found.append(run.first_wrong is None)
+    return np.array(found)
+
+
+def tree_by_tree(model: Network | Engine, on: Predictions, weights: np.ndarray) -> dict[str, Any]:
+    """The two steps of Appendix D.2, and the two sides of Theorem 5.1 under those weights.
+
+    A walk fails only if some step's squared control error is at least 1/4, and then the tree's
+    control loss is at least 1/8.
+    """
+    control = PAPER[on.walks.problem.name].control
+    largest, losses = on.squared_errors(control).max(axis=1), on.losses(control)
+    fails, is_far = ~exact_walks(model, on.walks), largest >= ROUNDING_RADIUS_SQUARED
+    return {
+        "trees": len(fails),
+        "failing_trees": int(fails.sum()),
+        "failing_though_near": int((fails & ~is_far).sum()),
+        "far_though_cheap": int((is_far & (2 * losses < ROUNDING_RADIUS_SQUARED)).sum()),
+        "least_failing_error": largest[fails].min() if fails.any() else np.nan,
+        "control_risk": losses @ weights,
+        "failure": min(fails @ weights, 1),
+    }

@@ -1,0 +1,45 @@
+"""Whether a model walks as its teacher does when it is fed the teacher's tokens."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from innersearch.controller.rollout import Rollout
+from innersearch.networks.network import Network
+from innersearch.tokens.format import TokenFormat
+from innersearch.tokens.generated import GeneratedFormat
+from innersearch.training.trajectories import Trajectories
+from innersearch.transformer.engine import Engine
+from innersearch.trees.dictionaries import Dictionary
+
+NODES_IN_BATCH = 1024
+
+
+def right_steps(
+    model: Network | Engine,
+    problem: TokenFormat,
+    instances: list[Any],
+    dictionaries: list[Dictionary],
+    stop: bool = True,
+) -> np.ndarray:
+    """[instance, step], after the teacher's own tokens."""
+    size, rows = max(1, NODES_IN_BATCH // problem.nodes), []
+    for start in range(0, len(instances), size):
+        part = slice(start, start + size)
+        walks = Trajectories(problem, instances[part], dictionaries[part], stop)
+        if isinstance(model, Engine):
+            outputs = [model.predict(tokens, walks.first) for tokens in walks.tokens.numpy()]
+            rows.append(walks.correct(torch.tensor(np.stack(outputs))))
+        else:
+            rows.append(walks.correct(walks.predict(model)))
+    return np.vstack(rows)
+
+
+def thought_error(problem: TokenFormat, instance: Any, run: Rollout) -> float:
+    """The largest distance from the teacher's thought, before the first wrong step."""
+    if not isinstance(problem, GeneratedFormat):
+        return np.nan
+    right = run.steps[: run.first_wrong.number] if run.first_wrong else run.steps
+    pairs = zip(right, problem.teacher(instance), strict=False)
+    return max(float(np.linalg.norm(ours.thought - wanted.thought)) for ours, wanted in pairs)

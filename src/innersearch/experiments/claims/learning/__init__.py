@@ -1,1 +1,0 @@
-"""The experiments on learning, for sections 4 and 5."""

@@ -1,1 +1,0 @@
-"""Appendix E, walked by the constructed Transformers."""

@@ -1,5 +1,0 @@
-from innersearch.results.keys import Table
-
-TABLES = {
-    "attention": Table(keys=["head", "step", "source"]),
-}

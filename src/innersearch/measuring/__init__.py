@@ -1,1 +1,0 @@
-"""The measurements that the stages share: exact walks, roles of heads, shifts and risk."""

@@ -1,1 +1,0 @@
-"""The search policies: their tokens, stop rules and weights."""

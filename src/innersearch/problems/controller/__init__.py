@@ -1,3 +1,0 @@
-"""Models that can be run, and the files that they come from."""
-
-from innersearch.problems.controller.controller import Controller as Controller

@@ -1,1 +1,0 @@
-"""What a model reads, in the words of the tree."""

@@ -1,0 +1,131 @@
+"""The JSON of XGBoost, LightGBM, treelib and networkx, put into the forms that we read."""
+
+from collections.abc import Callable
+from typing import Any
+
+from innersearch.errors import InputError
+from innersearch.readers.columns import role_of
+from innersearch.readers.json_fields import flat
+
+
+def trees_in(content: Any) -> list[Any]:
+    """The roots that a file holds."""
+    if _has(content, "learner"):
+        raise InputError(
+            "this is a whole XGBoost model; save one tree of get_dump(dump_format='json')"
+        )
+    if _has(content, "adjacency") or _has(content, "elements"):
+        raise InputError(
+            "this is a graph in Cytoscape's or the adjacency form; save it as nodes and links, "
+            "as networkx's node_link_data does"
+        )
+    trees = content["tree_info"] if _has(content, "tree_info") else content
+    listed = trees if isinstance(trees, list) else [trees]
+    return [tree["tree_structure"] if _has(tree, "tree_structure") else tree for tree in listed]
+
+
+def translator_for(root: Any) -> Callable[[Any], Any]:
+    """It turns one node of this root's tree into `name`, `reward`, `label` and `children`."""
+    if _has(root, "nodeid") and (_has(root, "split") or _has(root, "leaf")):
+        return _from_xgboost
+    if _has(root, "left_child") or _has(root, "leaf_value"):
+        return _from_lightgbm
+    if _is_treelib(root) and not _has(root, "children"):
+        return _from_treelib
+    return lambda node: node
+
+
+def is_known(content: Any) -> bool:
+    """Whether it is in one of these forms, or in one that `trees_in` names and refuses."""
+    keys = ("learner", "adjacency", "elements", "tree_info", "tree_structure", "left_child")
+    return any(_has(content, key) for key in keys) or is_node_link(content) or _is_treelib(content)
+
+
+def _has(node: Any, key: str) -> bool:
+    return isinstance(node, dict) and key in node
+
+
+def _from_xgboost(node: Any) -> Any:
+    """Only a leaf has a value. The other fields stay, for --reward."""
+    if not _has(node, "nodeid"):
+        return node
+    test = f"{node['split']} < {node['split_condition']}" if "split_condition" in node else ""
+    return _without(node, "nodeid", "yes", "no", "missing") | {
+        "name": node["nodeid"],
+        "reward": node.get("leaf"),
+        "label": test or node.get("split"),
+        "children": node.get("children"),
+    }
+
+
+def _from_lightgbm(node: Any) -> Any:
+    """Splits and leaves are numbered apart, so they get the names of LightGBM's own plots."""
+    if _has(node, "leaf_value"):
+        return node | {"name": f"leaf{node.get('leaf_index', 0)}", "reward": node["leaf_value"]}
+    if not _has(node, "split_index"):
+        raise InputError("a node of this LightGBM tree has neither split_index nor leaf_value")
+    return _without(node, "left_child", "right_child") | {
+        "name": f"split{node['split_index']}",
+        "reward": node.get("internal_value"),
+        "children": [node.get("left_child"), node.get("right_child")],
+    }
+
+
+def _is_treelib(node: Any) -> bool:
+    """There the node's name is the only key."""
+    if not isinstance(node, dict) or len(node) != 1:
+        return False
+    (inner,) = node.values()
+    return isinstance(inner, dict) and bool(inner) and inner.keys() <= {"children", "data"}
+
+
+def _from_treelib(node: Any) -> Any:
+    if isinstance(node, str):
+        return {"name": node}
+    if not _is_treelib(node):
+        raise InputError(f"the root is written as treelib does, but {str(node)[:60]} is not")
+    ((name, inner),) = node.items()
+    data = inner.get("data")
+    attributes = data if isinstance(data, dict) else {"reward": data}
+    return attributes | {"name": name, "children": inner.get("children")}
+
+
+def is_node_link(content: Any) -> bool:
+    return _has(content, "nodes") and (_has(content, "edges") or _has(content, "links"))
+
+
+def node_link_graph(content: dict[str, Any]) -> Any:
+    import networkx  # slow to import, and only this form needs it
+
+    # A multigraph keeps an edge that is listed twice, so that it can be refused.
+    graph = networkx.MultiDiGraph() if content.get("directed", True) else networkx.MultiGraph()
+    try:
+        nodes, links = content["nodes"], content["edges" if "edges" in content else "links"]
+        nodes, links = list(map(flat, nodes)), list(map(flat, links))
+        names = [node["id"] if "id" in node else node["name"] for node in nodes]
+        # Without ids, Vega's and d3's links count the nodes from 0.
+        name_of = {str(i): name for i, name in enumerate(names) if "id" not in nodes[i]}
+        name_of |= {name: name for name in names}
+        if len(set(names)) < len(names):
+            raise InputError("two of the nodes have the same id")
+        for name, node in zip(names, nodes, strict=True):
+            has_label = any(role_of(key) == "label" for key in node)
+            spare = (
+                {"label": node["name"]} if node.keys() >= {"id", "name"} and not has_label else {}
+            )
+            graph.add_nodes_from([(name, _without(node, "id", "name") | spare)])
+        for number, link in enumerate(links, 1):
+            ends = ("from", "to") if "from" in link else ("source", "target")
+            if unknown := [link[end] for end in ends if link[end] not in name_of]:
+                raise InputError(f"link {number} names {unknown[0]!r}, which is not a node")
+            parent, child = (name_of[link[end]] for end in ends)
+            graph.add_edges_from([(parent, child, _without(link, *ends, "key"))])
+    except KeyError as error:
+        raise InputError(f"a node or a link has no {error}") from None
+    except (TypeError, AttributeError):
+        raise InputError("nodes and links must be lists of objects, with plain ids") from None
+    return graph
+
+
+def _without(attributes: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in attributes.items() if key not in keys}

@@ -1,0 +1,228 @@
+"""A tree with the user's own names and rewards, checked. It is made of edges, or nested nodes."""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from innersearch.errors import InputError
+from innersearch.readers.rewards import read_rewards
+from innersearch.trees.codes import MAX_NODES
+from innersearch.trees.tree import DUMMY, Tree, sibling_ranks
+
+MAX_NESTING = 10_000
+TOO_MANY_NODES = f"the tree has more than the limit of {MAX_NODES:,} nodes"
+TOO_DEEP = f"the tree is nested deeper than the limit of {MAX_NESTING:,}; use an edge list"
+
+
+class Edge(NamedTuple):
+    parent: Hashable | None  # None for the root
+    child: Hashable
+    reward: Decimal | None
+    where: str = ""  # such as "row 3"
+    label: str = ""
+
+
+@dataclass
+class NamedTree:
+    """Node i + 1 is the child of edge i. The root comes first, and the rest in file order."""
+
+    edges: list[Edge]
+    notes: list[str] = field(default_factory=list)
+    root_note: str = ""  # if the choice of the root may surprise
+
+    def __post_init__(self) -> None:
+        self.number = {edge.child: node for node, edge in enumerate(self.edges, 1)}
+        self.parents = np.array([self.number.get(edge.parent, DUMMY) for edge in self.edges])
+
+    def name(self, node: int) -> Hashable:
+        return self.edges[node - 1].child if 1 <= node <= len(self.edges) else "(no node)"
+
+    def ranks(self, over_tree: bool = False) -> np.ndarray:
+        """0 for the best sibling, or the best node. Ties keep their order; blanks come last."""
+        rewards = [edge.reward for edge in self.edges]
+        given = sorted({reward for reward in rewards if reward is not None}, reverse=True)
+        place: dict[Decimal | None, int] = {reward: i for i, reward in enumerate(given)}
+        places = np.array([place.get(reward, len(given)) for reward in rewards])
+        return sibling_ranks(self._rivals(over_tree), places)
+
+    def tied(self, over_tree: bool = False) -> list[list[int]]:
+        """The groups of nodes that compete with each other and have the same reward."""
+        groups = defaultdict(list)
+        for node, (edge, rivals) in enumerate(
+            zip(self.edges, self._rivals(over_tree), strict=True), 1
+        ):
+            if edge.reward is not None:
+                groups[rivals, edge.reward].append(node)
+        return [nodes for nodes in groups.values() if len(nodes) > 1]
+
+    def _rivals(self, over_tree: bool) -> np.ndarray:
+        """The same number for nodes that compete."""
+        return np.minimum(self.parents, 1) if over_tree else self.parents
+
+    def rank_note(self, over_tree: bool = False) -> str:
+        missing = sum(edge.reward is None for edge in self.edges[1:])
+        ranks = "ranks over the whole tree" if over_tree else "sibling ranks"
+        if missing and missing == len(self.edges) - 1:
+            return (
+                "No rewards were found (under reward, score, value, weight or size, or as branch "
+                f"lengths), so the {ranks} are the file order."
+            )
+        ties = sum(len(nodes) - 1 for nodes in self.tied(over_tree))
+        return (
+            f"Rewards were passed as {ranks}, with ties in file order "
+            f"({ties:,}) and missing rewards last ({missing:,})."
+        )
+
+    def all_notes(self, over_tree: bool = False, ranked: bool = True) -> list[str]:
+        on_ranks = self.rank_note(over_tree) if ranked else ""
+        return [note for note in (self.root_note, on_ranks, *self.notes) if note]
+
+    def raw(self, over_tree: bool = False) -> Tree:
+        """With the rewards as they are, which must then meet the paper's assumptions."""
+        seen: dict[tuple[Hashable, float], Edge] = {}
+        for edge, rivals in zip(self.edges[1:], self._rivals(over_tree)[1:], strict=True):
+            value = np.nan if edge.reward is None else float(edge.reward)
+            if not np.isfinite(value):
+                raise fault(edge, f"{edge.child!r} has no finite reward, which raw rewards need")
+            if (other := seen.setdefault((rivals, value), edge)) is not edge:
+                raise fault(edge, f"{edge.child!r} ties with {other.child!r}; raw rewards may not")
+        return Tree(self.parents, [0, *(value for _, value in seen)])
+
+
+def fault(edge: Edge, problem: str) -> InputError:
+    return InputError(f"{edge.where}: {problem}" if edge.where else problem)
+
+
+def assemble(listed: Iterable[Edge], notes: Iterable[str] = ()) -> NamedTree:
+    """The one tree that the edges form. The root needs no edge of its own."""
+    edges = list(islice(listed, MAX_NODES + 1))
+    if not edges:
+        raise InputError("there are no edges")
+    # Some tools make the root its own parent.
+    has_parent = {edge.child for edge in edges if edge.parent != edge.child}
+    edges = [edge if edge.child in has_parent else edge._replace(parent=None) for edge in edges]
+    into: dict[Hashable, Edge] = {}
+    for edge in edges:
+        if edge.parent == edge.child:
+            raise fault(edge, f"{edge.child!r} is its own parent, which is a cycle")
+        if (first := into.setdefault(edge.child, edge)) is not edge:
+            raise fault(edge, _second_parent(edge, first, into))
+    roots = [edge for edge in edges if edge.parent is None]
+    implied = {
+        e.parent: e for e in reversed(edges) if e.parent is not None and e.parent not in into
+    }
+    roots += [Edge(None, name, None, edge.where) for name, edge in reversed(implied.items())]
+    if len(into) + len(implied) > MAX_NODES:
+        raise InputError(TOO_MANY_NODES)
+    if len(roots) > 1:
+        raise fault(
+            roots[1], f"two roots: {roots[1].child!r}, and {_cited(roots[0].child, roots[0])}"
+        )
+    _check_acyclic(into)
+    return NamedTree([*roots, *(edge for edge in edges if edge.parent is not None)], list(notes))
+
+
+def _cited(name: Hashable, edge: Edge) -> str:
+    return f"{name!r} ({edge.where})" if edge.where else repr(name)
+
+
+def _second_parent(edge: Edge, first: Edge, into: dict[Hashable, Edge]) -> str:
+    if first.parent == edge.parent:
+        return f"the edge into {_cited(edge.child, first)} is listed again"
+    ancestor = edge.parent
+    for _ in into:
+        if ancestor == edge.child:
+            return f"the edge from {edge.parent!r} to {edge.child!r} closes a cycle"
+        ancestor = into[ancestor].parent if ancestor in into else None
+    if first.parent is None or edge.parent is None:
+        return f"{_cited(edge.child, first)} is listed both as the root and as a child"
+    return f"{edge.child!r} has two parents: {edge.parent!r}, and {_cited(first.parent, first)}"
+
+
+def _check_acyclic(into: dict[Hashable, Edge]) -> None:
+    climbed_from: dict[Hashable, int] = {}
+    for start, node in enumerate(into):
+        while node in into and node not in climbed_from:
+            climbed_from[node] = start
+            last, node = into[node], into[node].parent
+        if climbed_from.get(node) == start:
+            cycle = [into[node]]
+            while cycle[-1] is not last:
+                cycle.append(into[cycle[-1].parent])
+            order = {name: place for place, name in enumerate(into)}
+            closing = max(cycle, key=lambda edge: order[edge.child])
+            raise fault(
+                closing, f"the edge from {closing.parent!r} to {closing.child!r} closes a cycle"
+            )
+
+
+def stable_ids(names: list[str]) -> list[str]:
+    """In a nested file, an unnamed node is `#` and its place, and a name's repeats get `#2`, …"""
+    taken, counts, ids = set(names), Counter[str](), []
+    for place, name in enumerate(names, 1):
+        counts[name] += 1
+        if not name or counts[name] > 1:
+            name = f"{name}#{counts[name] if name else place}"
+            while name in taken:
+                name += "'"
+            taken.add(name)
+        ids.append(name)
+    return ids
+
+
+@contextmanager
+def deep_recursion() -> Iterator[None]:
+    """Room for a recursive parser. Python frames live on the heap, so this is safe."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + 4 * MAX_NESTING)
+    try:
+        yield
+    except RecursionError:
+        raise InputError(TOO_DEEP) from None
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+class Node(NamedTuple):
+    name: str
+    reward: str
+    label: str
+    children: Sequence[Any]
+
+
+def unfold(root: Any, describe: Callable[[Any], Node]) -> NamedTree:
+    """In preorder, without recursion."""
+    nodes: list[Node] = []
+    parents: list[int | None] = []
+    waiting: list[tuple[Any, int | None, int]] = [(root, None, 0)]
+    while waiting:
+        raw, parent, depth = waiting.pop()
+        if len(nodes) == MAX_NODES or depth > MAX_NESTING:
+            raise InputError(TOO_DEEP if depth > MAX_NESTING else TOO_MANY_NODES)
+        nodes.append(describe(raw))
+        parents.append(parent)
+        waiting += [(child, len(nodes) - 1, depth + 1) for child in reversed(nodes[-1].children)]
+    ids = stable_ids([node.name for node in nodes])
+    rewards = read_rewards(
+        [(n.reward, f"node {name!r}") for n, name in zip(nodes, ids, strict=True)]
+    )
+    edges = (
+        Edge(None if parent is None else ids[parent], name, reward, label=node.label)
+        for parent, name, reward, node in zip(parents, ids, rewards, nodes, strict=True)
+    )
+    return assemble(edges, _naming_notes([node.name for node in nodes]))
+
+
+def _naming_notes(names: list[str]) -> Iterator[str]:
+    unnamed = names.count("")
+    if unnamed:
+        yield f"Nodes without a name ({unnamed:,}) are called # and their place in the file."
+    if repeats := len(names) - unnamed - len(set(names) - {""}):
+        yield f"Names that repeat an earlier one ({repeats:,}) end in #2, #3 and so on."

@@ -1,1 +1,0 @@
-"""A controller on a user's own tree."""

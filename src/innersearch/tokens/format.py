@@ -1,0 +1,179 @@
+"""What a problem is without any weights: its tokens, bounds, teacher and stop rule."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+
+import numpy as np
+
+from innersearch.errors import InputError, require
+from innersearch.transformer.registers import Layout
+from innersearch.trees.dictionaries import Dictionary
+from innersearch.trees.tree import Tree
+
+ROUNDING = 1e-9  # 0.3 - 0.2 is a little under 0.1, and should still count as that gap
+MAX_REWARD_RANGE = 1e12  # of R / Δ
+FLOAT32_REWARD_RANGE = 1e4
+USUAL_COHERENCE = 0.25
+
+
+class Step(Protocol):
+    """The meaning of one search token. Two steps are equal if their discrete blocks are."""
+
+    @property
+    def visit(self) -> int | None:
+        """The node that the walk moves to, if it moves."""
+
+
+Instance = TypeVar("Instance")
+StepT = TypeVar("StepT", bound=Step)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TokenFormat(ABC, Generic[Instance, StepT]):
+    """All that a trained model needs of a problem. Without bounds it takes any instance."""
+
+    nodes: int  # S: the most nodes that an instance may have
+    dimension: int  # d
+    reward_bound: float = math.inf  # R
+    reward_gap: float = 0  # Δ
+    coherence: float = 1  # ε
+
+    name: ClassVar[str]
+    causal: ClassVar[bool] = False
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(**self.registers())
+
+    @cached_property
+    def checks_instances(self) -> bool:
+        return self.reward_gap > 0
+
+    def unchecked(self) -> Self:
+        """The same tokens, for instances that may lie outside the bounds."""
+        lenient = copy(self)
+        vars(lenient)["checks_instances"] = False
+        return lenient
+
+    @abstractmethod
+    def registers(self) -> dict[str, int]:
+        """The name and width of each block of a token, in order."""
+
+    @abstractmethod
+    def memory(self, instance: Instance, dictionary: Dictionary) -> np.ndarray:
+        """The tokens that precede the search, [m, p]."""
+
+    @abstractmethod
+    def teacher(self, instance: Instance) -> Iterator[StepT]:
+        """The right steps. The first is given to the model, and the rest only judge it."""
+
+    @abstractmethod
+    def encode(self, step: StepT, dictionary: Dictionary) -> np.ndarray:
+        """The legal token for a step."""
+
+    @abstractmethod
+    def decode(self, token: np.ndarray, dictionary: Dictionary) -> StepT:
+        """The nearest legal step. Encoding it again is section 5's projector."""
+
+    @abstractmethod
+    def stops(self, instance: Instance, step: StepT) -> bool:
+        """Whether the search ends at this step."""
+
+    def is_stop(self, instance: Instance, step: StepT) -> bool:
+        """Whether the step does nothing but end the search, as a return to the dummy does."""
+        return step.visit is None and self.stops(instance, step)
+
+    def lift(
+        self, token: np.ndarray, step: StepT, instance: Instance, dictionary: Dictionary
+    ) -> np.ndarray:
+        """What is added to a token from outside the weights, before the model reads it."""
+        return token
+
+    def proposed_nodes(self, lifted: np.ndarray, dictionary: Dictionary) -> list[int]:
+        """Those in what `lift` has added to a token."""
+        return []
+
+    def instance_for(self, tree: Tree, rng: np.random.Generator) -> Any:
+        """What a model is given in order to search that tree."""
+        return tree
+
+    def asked_once(self, instance: Instance) -> Instance:
+        """The instance for one run, in which the model and the teacher get the same answers."""
+        return instance
+
+    def teacher_forced(self, instance: Instance, dictionary: Dictionary) -> tuple[np.ndarray, int]:
+        """The memory and the teacher's tokens, and the length of the first prefix."""
+        instance = self.asked_once(instance)
+        memory = self.memory(instance, dictionary)
+        steps = [
+            self.lift(self.encode(step, dictionary), step, instance, dictionary)
+            for step in self.teacher(instance)
+        ]
+        return np.vstack([memory, *steps]), len(memory) + 1
+
+    @property
+    def max_tokens(self) -> int:
+        """The longest sequence, memory included."""
+        return 3 * self.nodes
+
+    def parts(self) -> str:
+        """A letter for each part of a token: v for a register as wide as d, and s for a scalar."""
+        wider = replace(self, dimension=self.dimension + 1).registers()
+        widths = self.registers().items()
+        return "".join("s" * width if wider[name] == width else "v" for name, width in widths)
+
+    def symbols(self, step: StepT) -> dict[str, int]:
+        """The dictionary's symbol in each register that holds one. Only training needs this."""
+        raise NotImplementedError
+
+    def stop_symbols(self) -> dict[str, int]:
+        """What a model writes after the teacher's last step; empty if it cannot stop by itself."""
+        return {}
+
+    @property
+    def suits_float32(self) -> bool:
+        """Whether the rewards lie in the range where float32 is exact; see docs/performance.md."""
+        in_range = self.reward_bound <= FLOAT32_REWARD_RANGE * self.reward_gap
+        return in_range and 1e-12 <= self.reward_gap <= 1e12
+
+    def require_bounds(self) -> None:
+        """A controller of the paper's class needs every bound."""
+        if not all(isinstance(size, Integral) for size in (self.nodes, self.dimension)):
+            raise InputError("nodes and dimension must be integers")
+        self.require_positive("nodes", "dimension", "reward_gap")
+        for name in ("reward_bound", "coherence"):
+            require(getattr(self, name), Real, name, "a number")
+        if not 0 <= self.reward_bound < math.inf:
+            raise InputError(f"reward_bound must be finite and 0 or more, not {self.reward_bound}")
+        if not 0 < self.coherence < 0.5:
+            raise InputError(f"coherence must lie between 0 and 1/2, not {self.coherence}")
+        if self.reward_bound > MAX_REWARD_RANGE * self.reward_gap:
+            raise InputError(
+                f"the reward bound is more than {MAX_REWARD_RANGE:g} times the gap, "
+                "which float64 cannot resolve; use sibling ranks as rewards"
+            )
+        if not 1e-100 < self.reward_gap <= self.reward_bound + self.reward_gap < 1e100:
+            raise InputError("the gap and the reward bound must lie between 1e-100 and 1e100")
+
+    def require_positive(self, *names: str) -> None:
+        for name in names:
+            value = getattr(self, name)
+            require(value, Real, name, "a number")
+            if not 0 < value < math.inf:
+                raise InputError(f"{name} must be positive and finite, not {value}")
+
+    def check_dictionary(self, dictionary: Dictionary, largest_node: int) -> None:
+        if dictionary.dimension != self.dimension:
+            raise InputError(f"the dictionary has d = {dictionary.dimension}, not {self.dimension}")
+        if dictionary.coherence > self.coherence:
+            raise InputError(
+                f"the dictionary has coherence {dictionary.coherence:g}, above {self.coherence:g}"
+            )
+        if largest_node > dictionary.nodes:
+            raise InputError(f"node {largest_node} is past the dictionary's {dictionary.nodes}")

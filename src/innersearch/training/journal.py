@@ -1,0 +1,52 @@
+"""The rounds so far, on disk. A resumed run decides again, and trains no round twice."""
+
+import json
+import sys
+from contextlib import suppress
+from dataclasses import asdict
+
+import numpy as np
+import torch
+
+from innersearch.errors import InputError
+from innersearch.networks.tied import TiedConfig, TiedNetwork
+from innersearch.plumbing.files import Checkpoint
+from innersearch.plumbing.tensor_files import read_tensors, write_tensors
+from innersearch.training.rounds import Round
+
+
+class Journal:
+    """A round is known by its first step."""
+
+    def __init__(self, checkpoint: Checkpoint):
+        self._checkpoint, self._notes = checkpoint, {"job": checkpoint.job}
+        self._arrays: dict[str, np.ndarray] = {}
+        with suppress(InputError):  # there is no whole file, so the work starts afresh
+            arrays, notes = read_tensors(checkpoint.path)
+            if notes.get("job") == checkpoint.job:
+                self._arrays, self._notes = arrays, notes
+                print(f"Resuming from step {notes['step']}.", file=sys.stderr)
+
+    def recall(self, first_step: int, device: str) -> Round | None:
+        if str(first_step) not in self._notes:
+            return None
+        config, losses, validation = json.loads(self._notes[str(first_step)])
+        with torch.device("meta"):
+            model = TiedNetwork(TiedConfig(**config))
+        state = {
+            name: torch.tensor(self._arrays[f"{first_step}/{name}"], device=device)
+            for name in model.state_dict()
+        }
+        model.load_state_dict(state, assign=True)
+        return Round(model, losses, validation)
+
+    def keep(self, first_step: int, done: Round) -> None:
+        for name, tensor in done.model.state_dict().items():
+            self._arrays[f"{first_step}/{name}"] = tensor.cpu().numpy()
+        note = [asdict(done.model.config), done.losses, done.validation]
+        self._notes |= {
+            str(first_step): json.dumps(note),
+            "step": str(first_step + len(done.losses)),
+        }
+        write_tensors(self._checkpoint.draft, self._arrays, self._notes)
+        self._checkpoint.draft.replace(self._checkpoint.path)

@@ -1,0 +1,86 @@
+"""`learn`: from a teacher to a controller."""
+
+import warnings
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+
+from innersearch.controller.controller import LOADED_NODES, Controller, controller_of
+from innersearch.controller.trained import Trained
+from innersearch.errors import InputError, require, require_count, shown
+from innersearch.networks.saving import Training
+from innersearch.networks.tied import TiedNetwork
+from innersearch.tokens.problems import problem_taught_by
+from innersearch.training.loop import own_torch_settings
+from innersearch.training.rounds import Hyperparameters, Rounds
+from innersearch.training.towards_proof import check_proof, provable
+from innersearch.training.trainer import Trainer
+from innersearch.training.trees import TrainingTrees, TreeSource
+from innersearch.trees.sampling import random_trees
+from innersearch.trees.teachers import Teacher
+
+MAX_LAYERS, MAX_HEADS, MAX_STEPS = 6, 16, 10**6
+
+
+def learn(
+    teacher: str | Teacher,
+    *,
+    seed: int = 0,
+    trees: TreeSource | None = None,
+    layers: int | None = None,
+    heads: int | None = None,
+    steps: int | None = None,
+    proved: bool = False,
+    watch: Callable[[int, Controller], object] | None = None,
+) -> Controller:
+    """Train a model of the paper's class, from random weights, on the teacher's next token.
+
+    `teacher` is "greedy", "dfs", "implicit", "best-first", or a function from a `Tree` to the
+    nodes of its walk. `trees(nodes, rng)` draws one tree of that size, with rewards in [-1, 1].
+    `heads` is for each layer. `steps` caps all attempts together. `watch(step, controller)` gets
+    a snapshot every 100 steps. If no attempt passes validation, it warns and gives the best model.
+    With `proved`, an attempt passes only if `prove` holds for it, too.
+    """
+    problem = problem_taught_by(teacher)
+    require_count(seed, "the seed", least=0)
+    if trees is random_trees or not (trees is None or callable(trees)):
+        raise InputError(
+            "trees must be a function that draws one tree, such as "
+            "lambda nodes, rng: random_trees(1, nodes, seed=rng)[0]"
+        )
+    if not (watch is None or callable(watch)):
+        raise InputError(f"watch must be a function, not {shown(watch)}")
+    if layers is not None:
+        require_count(layers, "layers", most=MAX_LAYERS)
+        problem = replace(problem, layers=int(layers), first_heads=None)
+    if heads is not None:
+        require_count(heads, "heads", most=MAX_HEADS)
+        problem = replace(problem, heads=int(heads), first_heads=None)
+    require(proved, bool, "proved", "True or False")
+    if proved:
+        problem = provable(problem)
+        if problem.layers != problem_taught_by(teacher).layers:
+            raise InputError("a proved model has the paper's number of layers; leave out layers")
+    steps = problem.steps if steps is None else steps
+    require_count(steps, "steps", most=MAX_STEPS)
+
+    def controller(model: TiedNetwork, training: Training | None = None) -> Controller:
+        return controller_of(Trained(model, trainer.limits, problem, LOADED_NODES, training))
+
+    def show(step: int, model: TiedNetwork) -> None:
+        if watch:
+            watch(step, controller(deepcopy(model)))
+
+    rounds = Rounds(TrainingTrees(problem, trees), int(seed), Hyperparameters())
+    trainer = Trainer(rounds, int(steps), show, check_proof=check_proof if proved else None)
+    with own_torch_settings():
+        model, training = trainer.run()
+    if not training.converged:
+        unproved = ", and is not proved" if proved else ""
+        warnings.warn(
+            f"training did not converge in {training.steps:,} steps: the best model is exact on "
+            f"{training.validation:.0%} of the validation trees{unproved}. More steps, layers or "
+            "heads may help, or this search may be out of the class's reach.",
+            stacklevel=2,
+        )
+    return controller(model, training)

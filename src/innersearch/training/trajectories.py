@@ -1,0 +1,227 @@
+"""The teacher's walks as tensors, and the losses and the score of predictions on them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from innersearch.networks.network import Network
+from innersearch.tokens.format import TokenFormat
+from innersearch.trees.dictionaries import Dictionary
+
+UNSCORED = -100  # in place of a symbol that a step does not have
+WALKS_AT_ONCE = 64
+LENGTH_GROUPS = 3
+LOGIT_SCALE, SIGN_SCALE = 4, 2  # so that a symbol of its natural size is a confident answer
+
+
+class Chosen(NamedTuple):
+    """Single predictions, for a model that takes a forward pass for each."""
+
+    walks: Tensor
+    steps: Tensor
+
+
+class Trajectories:
+    """Walks of any problem, with memories and dictionaries of one size. Short ones are padded.
+
+    Prediction `i` is made from the first `first + i` tokens, and is for the teacher's step
+    `i + 1`. With `stop`, one more prediction follows the last step, and it should end the search.
+    """
+
+    def __init__(
+        self,
+        problem: TokenFormat,
+        instances: Sequence[Any],
+        dictionaries: Dictionary | Sequence[Dictionary],
+        stop: bool = False,
+    ):
+        if isinstance(dictionaries, Dictionary):
+            dictionaries = [dictionaries] * len(instances)
+        if stop and not problem.stop_symbols():
+            raise ValueError(f"a model for {problem.name} search cannot stop by itself")
+        self.problem, self.instances, self.dictionaries = problem, instances, dictionaries
+        self.stop = stop
+        self.steps = [list(problem.teacher(instance))[1:] for instance in instances]
+
+        sequences, firsts = zip(*map(problem.teacher_forced, instances, dictionaries), strict=True)
+        if len(set(firsts)) > 1:
+            raise ValueError("the memories differ in length")
+        self.first: int = firsts[0]
+        self.tokens = _padded([each if stop else each[:-1] for each in sequences])  # [walk, n, p]
+
+    def __len__(self) -> int:
+        return len(self.instances)
+
+    @cached_property
+    def targets(self) -> Tensor:
+        """[walk, step, p]. The stop has no token."""
+        width = self.problem.layout.width
+        tokens = [
+            np.reshape([self.problem.encode(step, dictionary) for step in steps], (-1, width))
+            for steps, dictionary in zip(self.steps, self.dictionaries, strict=True)
+        ]
+        return _padded(tokens)
+
+    @torch.no_grad()
+    def predict(self, model: Network) -> Tensor:
+        """Teacher-forced: [walk, step, p]."""
+        parts = self.tokens.split(WALKS_AT_ONCE)
+        return torch.cat([model.every_step(tokens, self.first) for tokens in parts])
+
+    def squared_error(self, predicted: Tensor, targets: Tensor) -> Tensor:
+        """For each token, the mean over its coordinates, with the embeddings scaled to ±1."""
+        scale = self._scale_to_signs.to(targets.device)
+        return ((predicted - targets) * scale).square().mean(dim=-1)
+
+    def cross_entropy(self, predicted: Tensor) -> Tensor:
+        """The mean over every symbol of every step. A symbol's logit is its inner product."""
+        vectors = self._vectors.to(predicted.device)
+        blocks = [predicted[..., self.problem.layout[name].place].mT for name in self._symbolic]
+        logits = torch.stack([vectors @ block for block in blocks], dim=-1)
+        labels = self._labels.to(logits.device)
+        return functional.cross_entropy(logits, labels, ignore_index=UNSCORED)
+
+    def token_losses(self, predicted: Tensor, chosen: Chosen) -> Tensor:
+        """For each chosen prediction, [prefix, p], how far it is from the teacher's token.
+
+        A symbol has a cross-entropy, and a logistic loss on the sign of each coordinate, since
+        right signs give the right symbol in every dictionary. The rest has its squared error.
+        """
+        labels = self._labels[chosen].to(predicted.device)  # [prefix, register]
+        vectors = self._vectors[chosen.walks].to(predicted.device)  # [prefix, symbol, d]
+        written = self._symbolic_blocks(predicted)
+        logits = LOGIT_SCALE * vectors @ written.mT
+        on_symbols = functional.cross_entropy(
+            logits, labels, ignore_index=UNSCORED, reduction="none"
+        )
+        wanted = vectors[torch.arange(len(labels))[:, None], labels.clamp(min=0)]
+        agreement = written * wanted * written.shape[-1]  # 1 for a symbol of its natural size
+        on_signs = functional.softplus(-SIGN_SCALE * agreement).mean(dim=-1) * (labels >= 0)
+        rest = [name for name in self.problem.layout.widths if name not in self._symbolic]
+        return (on_symbols + on_signs).mean(dim=1) + self.squares(predicted, chosen, rest)
+
+    def margins(self, predicted: Tensor) -> np.ndarray:
+        """For each walk, the least lead of a teacher's symbol over any other in the dictionary."""
+        least = []
+        for written, labels, dictionary in zip(
+            self._symbolic_blocks(predicted).numpy(),
+            self._labels.numpy(),
+            self.dictionaries,
+            strict=True,
+        ):
+            scored = labels != UNSCORED
+            logits = written[scored] @ dictionary.vectors.T
+            wanted = np.arange(len(logits)), labels[scored]
+            right, logits[wanted] = logits[wanted], -np.inf
+            least.append((right - logits.max(axis=1)).min(initial=np.inf))
+        return np.array(least)
+
+    def squares(
+        self,
+        predicted: Tensor,
+        chosen: Chosen,
+        registers: Sequence[str] = (),
+        precision: torch.dtype = torch.float32,
+    ) -> Tensor:
+        """The paper's ‖prediction - target‖² / 2 for each chosen one, and 0 for a stop.
+
+        It covers the named registers, or else the whole token.
+        """
+        x = self.problem.layout
+        counted = torch.tensor(x.tokens(**dict.fromkeys(registers or x.widths, 1)), dtype=precision)
+        has_token = chosen.steps < self._lengths[chosen.walks]
+        targets = self.targets[chosen.walks, chosen.steps.where(has_token, 0)]
+        errors = (predicted - targets.to(predicted.device)).to(precision).square()
+        return errors @ counted.to(errors.device) * has_token.to(errors.device) / 2
+
+    def choose(self, count: int, part: int, rng: np.random.Generator) -> Chosen:
+        """Random predictions from one of the `LENGTH_GROUPS`, so that little is padding."""
+        group = self._by_length[part % len(self._by_length)]
+        return Chosen(*group[rng.integers(len(group), size=count)].T)
+
+    @property
+    def all_predictions(self) -> Chosen:
+        return Chosen(*torch.cat(self._by_length).T)
+
+    @property
+    def predictions(self) -> Tensor:
+        """How many each walk has."""
+        return self._lengths + self.stop
+
+    def decode(self, predicted: Tensor) -> list[list[Any]]:
+        """For each walk, the legal steps that are nearest to the predictions."""
+        return [
+            [self.problem.decode(token, dictionary) for token in tokens]
+            for tokens, dictionary in zip(predicted.numpy(), self.dictionaries, strict=True)
+        ]
+
+    def correct(self, predicted: Tensor) -> np.ndarray:
+        """[walk, step], and true past a walk's end.
+
+        A row is all true just if the closed loop through section 5's projector is exact.
+        """
+        right = np.ones(predicted.shape[:2], dtype=bool)
+        for walk, decoded in enumerate(self.decode(predicted)):
+            steps = self.steps[walk]
+            right[walk, : len(steps)] = [decoded[i] == step for i, step in enumerate(steps)]
+            if self.stop:
+                last = decoded[len(steps)]
+                right[walk, len(steps)] = self.problem.is_stop(self.instances[walk], last)
+        return right
+
+    def _symbolic_blocks(self, tokens: Tensor) -> Tensor:
+        """[..., symbolic register, d]."""
+        places = [self.problem.layout[name].place for name in self._symbolic]
+        return torch.stack([tokens[..., place] for place in places], dim=-2)
+
+    @cached_property
+    def _lengths(self) -> Tensor:
+        return torch.tensor([len(steps) for steps in self.steps])
+
+    @cached_property
+    def _by_length(self) -> list[Tensor]:
+        """The walk and the step of every prediction, in groups of equal size."""
+        counts = self.predictions
+        pairs = (torch.arange(int(counts.max()))[:, None] < counts).nonzero().flip(1)
+        return list(pairs.tensor_split(min(LENGTH_GROUPS, len(pairs))))
+
+    @cached_property
+    def _symbols(self) -> list[list[dict[str, int]]]:
+        stop = [self.problem.stop_symbols()] if self.stop else []
+        return [[*map(self.problem.symbols, steps), *stop] for steps in self.steps]
+
+    @cached_property
+    def _symbolic(self) -> list[str]:
+        """The registers that hold a symbol."""
+        used = {name for steps in self._symbols for symbols in steps for name in symbols}
+        return [name for name in self.problem.layout.registers if name in used]
+
+    @cached_property
+    def _labels(self) -> Tensor:
+        """[walk, step, symbolic register]."""
+        labels = np.full((len(self), max(map(len, self._symbols)), len(self._symbolic)), UNSCORED)
+        for walk, steps in enumerate(self._symbols):
+            for step, symbols in enumerate(steps):
+                labels[walk, step] = [symbols.get(name, UNSCORED) for name in self._symbolic]
+        return torch.tensor(labels)
+
+    @cached_property
+    def _vectors(self) -> Tensor:
+        stacked = np.stack([dictionary.vectors for dictionary in self.dictionaries])
+        return torch.tensor(stacked, dtype=torch.float32)
+
+    @cached_property
+    def _scale_to_signs(self) -> Tensor:
+        widths = list(self.problem.layout.widths.values())
+        return torch.tensor(np.repeat(widths, widths)).sqrt()
+
+
+def _padded(arrays: Sequence[np.ndarray]) -> Tensor:
+    tensors = [torch.tensor(array, dtype=torch.float32) for array in arrays]
+    return pad_sequence(tensors, batch_first=True)

@@ -1,0 +1,81 @@
+"""The trees that a model is trained and validated on. They come from one source."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from innersearch.errors import InputError, shown
+from innersearch.tokens.explicit import CUSTOM
+from innersearch.tokens.problems import Problem
+from innersearch.training.trajectories import Trajectories
+from innersearch.trees.codes import scrambled_code
+from innersearch.trees.dictionaries import Dictionary
+from innersearch.trees.sampling import TreeClass, renamed, roomy_gap, varied
+from innersearch.trees.tree import Tree
+
+DIMENSION = 16  # its symbols overlap by up to 1/4, twice as much as those of a run
+EASY_GAP = 0.2
+TreeSource = Callable[[int, np.random.Generator], Tree]
+
+
+@dataclass(frozen=True)
+class TrainingTrees:
+    problem: Problem
+    users_trees: TreeSource | None = None
+
+    def draw(self, nodes: int, rng: np.random.Generator, *, hard: bool) -> Tree:
+        """Our hard trees have smaller gaps, and often rewards at the ends or close together."""
+        if self.users_trees:
+            return renamed(_checked(self.users_trees(nodes, rng), nodes, self.problem), nodes, rng)
+        if not hard:
+            return self._class(nodes, EASY_GAP).typical(nodes, rng)
+        kind = self._hard_class(nodes, rng)
+        return (kind.typical, kind.extreme, kind.crowded)[rng.integers(3)](nodes, rng)
+
+    def vary(self, tree: Tree, rng: np.random.Generator) -> Tree:
+        """As `find_failure` does. A user's tree could leave its class, so only its names change."""
+        if self.users_trees:
+            return renamed(tree, len(tree), rng)
+        return varied(tree, self._class(len(tree), self.problem.least_gap), len(tree), rng)
+
+    def walks(
+        self, trees: list[Tree], dictionaries: list[Dictionary], rng: np.random.Generator
+    ) -> Trajectories:
+        tokens = self.problem.tokens(len(trees[0]), dictionaries[0].dimension)
+        instances = [tokens.instance_for(tree, rng) for tree in trees]
+        return Trajectories(tokens, instances, dictionaries, stop=bool(tokens.stop_symbols()))
+
+    def sample(
+        self, count: int, nodes: int, rng: np.random.Generator, *, hard: bool, d: int = DIMENSION
+    ) -> Trajectories:
+        trees = [self.draw(nodes, rng, hard=hard) for _ in range(count)]
+        return self.walks(trees, [scrambled_code(nodes, d, rng) for _ in trees], rng)
+
+    def _hard_class(self, nodes: int, rng: np.random.Generator) -> TreeClass:
+        exponent = rng.uniform(math.log(self.problem.least_gap), math.log(EASY_GAP))
+        return self._class(nodes, math.exp(exponent))
+
+    def _class(self, nodes: int, gap: float) -> TreeClass:
+        problem = self.problem
+        if not problem.siblings_only:
+            gap = min(gap, roomy_gap(nodes))
+        return TreeClass(problem.max_children, gap, problem.siblings_only)
+
+
+def _checked(tree: object, nodes: int, problem: Problem) -> Tree:
+    call = f"trees({nodes}, rng)"
+    if not isinstance(tree, Tree):
+        raise InputError(f"{call} must return one Tree, not {shown(tree)}")
+    if len(tree) != nodes:
+        raise InputError(f"{call} must return a tree of {nodes} nodes, not of {len(tree):,}")
+    if tree.reward_bound > 1:
+        raise InputError(
+            f"{call} gave a reward outside [-1, 1]; scale the rewards. The tree is {tree}"
+        )
+    if not tree.reward_gap and problem.name != CUSTOM:
+        raise InputError(
+            f"{call} gave siblings of equal reward, which no model can order. The tree is {tree}"
+        )
+    return tree

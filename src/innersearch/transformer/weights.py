@@ -1,0 +1,110 @@
+"""The weights of a model in the class of section 2.3, held sparse."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy import sparse
+from scipy.sparse.linalg import eigsh
+
+from innersearch.errors import InputError
+from innersearch.transformer.registers import Layout
+
+
+class Affine(NamedTuple):
+    weight: sparse.csr_array  # [out, in]
+    bias: np.ndarray  # [out]
+
+
+FeedForward = tuple[Affine, ...]  # with a ReLU between the maps, and no skip connection
+
+
+class FactoredFfn(tuple[Affine, ...]):
+    """Its maker knows a quicker way to the same function. Any changed copy is a plain tuple."""
+
+    shortcut: Callable[[DTypeLike], Callable[[np.ndarray], np.ndarray]]  # on columns, in that type
+
+
+class HeadWeights(NamedTuple):
+    score: sparse.csr_array  # B, [p, p]: source y scores yᵀBx for query x
+    value: sparse.csr_array  # V, [p, p]
+
+
+@dataclass(frozen=True, eq=False)
+class Transformer:
+    """ψ_K ∘ A_K ∘ … ∘ ψ_1 ∘ A_1 ∘ ψ_0: one more FFN than there are attention layers."""
+
+    layout: Layout
+    ffns: tuple[FeedForward, ...]
+    layers: tuple[dict[str, HeadWeights], ...]
+    causal: bool = False
+    needs_projector: bool = False  # a trained model does not round its own outputs
+
+    @property
+    def heads(self) -> dict[str, HeadWeights]:
+        return {name: head for layer in self.layers for name, head in layer.items()}
+
+    @property
+    def revising_heads(self) -> list[str]:
+        """Those whose output for an earlier token can change with a new one, and is then read."""
+        return [] if self.causal else [name for layer in self.layers[:-1] for name in layer]
+
+    def with_entries(self, change: Callable[[np.ndarray], np.ndarray]) -> Transformer:
+        """`change` gets the entries of each matrix or bias, and must leave a zero as it is."""
+
+        def changed(matrix: sparse.csr_array) -> sparse.csr_array:
+            copy = matrix.copy()
+            copy.sum_duplicates()
+            copy.data = change(copy.data)
+            return copy
+
+        ffns = (tuple(Affine(changed(w), change(bias)) for w, bias in ffn) for ffn in self.ffns)
+        layers = (
+            {name: HeadWeights(*map(changed, head)) for name, head in layer.items()}
+            for layer in self.layers
+        )
+        return replace(self, ffns=tuple(ffns), layers=tuple(layers))
+
+    def without(self, head: str) -> Transformer:
+        """The same model with one head ablated: it still attends, but writes nothing."""
+        if head not in self.heads:
+            raise InputError(f"no head {head!r}; there are {', '.join(self.heads)}")
+        score, value = self.heads[head]
+        return self.with_head(head, HeadWeights(score, sparse.csr_array(value.shape)))
+
+    def with_head(self, name: str, weights: HeadWeights) -> Transformer:
+        layers = tuple(layer | {name: weights} if name in layer else layer for layer in self.layers)
+        return replace(self, layers=layers)
+
+
+def deepened(ffn: FeedForward, depth: int) -> FeedForward:
+    """The same function as two maps without a bias, in `depth` maps of equal norm.
+
+    The new maps are multiples of the identity, which pass a ReLU's output unchanged.
+    """
+    first, last = ffn
+    first_norm, last_norm = operator_norm(first.weight), operator_norm(last.weight)
+    norm = (first_norm * last_norm) ** (1 / depth)
+    inner = Affine(norm * sparse.eye_array(len(first.bias), format="csr"), first.bias)
+    return (
+        Affine(first.weight * (norm / first_norm), first.bias),
+        *[inner] * (depth - 2),
+        Affine(last.weight * (norm / last_norm), last.bias),
+    )
+
+
+def operator_norm(matrix: sparse.csr_array) -> float:
+    """The largest singular value."""
+    rows, columns = map(np.unique, matrix.nonzero())
+    if not rows.size:
+        return 0.0
+    block = matrix[rows][:, columns]
+    gram = block @ block.T if len(rows) < len(columns) else block.T @ block
+    if gram.shape[0] <= 512:
+        return float(np.sqrt(np.linalg.eigvalsh(gram.toarray())[-1]))
+    start = np.random.default_rng(0).normal(size=gram.shape[0])  # fixed, for the same last digits
+    return float(np.sqrt(eigsh(gram, 1, v0=start, return_eigenvectors=False)[0]))

@@ -1,0 +1,186 @@
+"""Random trees with real rewards in [-1, 1], and small changes that keep one in its class."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from innersearch.errors import InputError, require_count, shown
+from innersearch.plumbing.progress import progress
+from innersearch.plumbing.randomness import stream
+from innersearch.trees.codes import MAX_NODES
+from innersearch.trees.shapes import mixed_trees
+from innersearch.trees.tree import DUMMY, Tree, sibling_ranks
+
+MAX_DRAWN_NODES = 10**7
+SHARE_AT_THE_ENDS = 0.8
+
+
+@dataclass(frozen=True)
+class TreeClass:
+    """The trees with at most so many children a node, whose rivals' rewards lie `gap` apart."""
+
+    children: int
+    gap: float
+    siblings_only: bool = True  # otherwise any two nodes are rivals
+
+    @property
+    def most_rivals(self) -> float:
+        """That fit into [-1, 1]."""
+        return math.floor(2 / self.gap + 1e-9) + 1 if self.gap else math.inf
+
+    def admits_shape(self, parents: np.ndarray) -> bool:
+        widest = np.bincount(parents).max()
+        rivals = widest if self.siblings_only else len(parents)
+        return bool(widest <= self.children and rivals <= self.most_rivals)
+
+    def typical(self, nodes: int, rng: np.random.Generator) -> Tree:
+        return self.with_uniform_rewards(self._shape(nodes, rng), rng)
+
+    def extreme(self, nodes: int, rng: np.random.Generator) -> Tree:
+        """Most rewards are at an end of [-1, 1], so a poor child has to beat a rich stranger."""
+        rewards = rng.uniform(-1, 1, nodes)
+        at_an_end = rng.random(nodes) < SHARE_AT_THE_ENDS
+        return self.kept_apart(
+            self._shape(nodes, rng), np.where(at_an_end, np.sign(rewards), rewards), rng
+        )
+
+    def crowded(self, nodes: int, rng: np.random.Generator) -> Tree:
+        """Each family's rewards are about as close as they may be, and often near an end."""
+        shape = self._shape(nodes, rng)
+        centres = np.cos(np.pi * rng.random(nodes + 1))
+        rewards = centres[shape.parents] + self.gap * rng.normal(size=nodes)
+        return self.kept_apart(shape, rewards, rng)
+
+    def with_uniform_rewards(self, shape: Tree, rng: np.random.Generator) -> Tree:
+        """Uniform among all that the class admits."""
+        draws, groups = rng.random(len(shape)), self._groups(shape)
+        slack = 2 - self.gap * (np.bincount(groups)[groups] - 1)
+        rewards = slack * draws + self.gap * sibling_ranks(groups, draws) - 1
+        return Tree(shape.parents, rewards.clip(-1, 1), shape.nodes)
+
+    def kept_apart(self, shape: Tree, wanted: np.ndarray, rng: np.random.Generator) -> Tree:
+        """The shape with rewards near the wanted ones, moved until the class admits them."""
+        groups, rewards = self._groups(shape), np.empty(len(shape))
+        order = np.lexsort((rng.random(len(shape)), wanted))  # ties fall at random
+        for group in np.unique(groups):
+            rivals = order[groups[order] == group]
+            steps = self.gap * np.arange(len(rivals))
+            floors = np.maximum.accumulate(wanted[rivals] - steps).clip(-1, 1 - steps[-1])
+            rewards[rivals] = floors + steps
+        return Tree(shape.parents, rewards.round(12), shape.nodes)
+
+    def _shape(self, nodes: int, rng: np.random.Generator) -> Tree:
+        children = int(min(self.children, self.most_rivals))
+        return mixed_trees(1, nodes, children, rng, first=int(rng.integers(3)))[0]
+
+    def _groups(self, shape: Tree) -> np.ndarray:
+        return shape.parents if self.siblings_only else np.zeros(len(shape), dtype=int)
+
+
+def random_trees(
+    count: int,
+    nodes: int,
+    *,
+    children: int = 4,
+    gap: float = 0.1,
+    siblings_only: bool = True,
+    seed: int | np.random.Generator = 0,
+) -> list[Tree]:
+    """Deep, bushy and complete trees, with the names 1 to `nodes` and the edges in random order.
+
+    A node has at most `children` children. Rewards are uniform in [-1, 1], except that siblings
+    lie at least `gap` apart. Without `siblings_only` any two nodes do, as best-first search needs.
+    """
+    require_count(nodes, "nodes", most=MAX_NODES)
+    require_count(count, f"the count of trees of {nodes:,} nodes", most=MAX_DRAWN_NODES // nodes)
+    require_count(children, "children")
+    require_gap(gap)
+    kind = TreeClass(min(children, nodes), gap, siblings_only)
+    rivals = min(children, nodes - 1) if siblings_only else nodes
+    if rivals > kind.most_rivals:
+        raise InputError(
+            f"the rewards of {rivals:,} {'siblings' if siblings_only else 'nodes'} cannot lie "
+            f"{gap:g} apart in [-1, 1]; use a gap of at most 2/{rivals - 1}"
+        )
+    rng = seed if isinstance(seed, np.random.Generator) else seeded_stream(seed, "trees")
+    return [kind.typical(nodes, rng) for _ in progress(range(count), "trees")]
+
+
+def roomy_gap(rivals: int) -> float:
+    """One at which so many rewards fit into [-1, 1], with room to spare."""
+    return 1.6 / rivals
+
+
+def require_gap(gap: object) -> None:
+    if isinstance(gap, bool) or not isinstance(gap, Real) or not 0 < float(gap) < math.inf:
+        raise InputError(f"the gap must be a positive number, not {shown(gap)}")
+
+
+def seeded_stream(seed: int, purpose: str) -> np.random.Generator:
+    """For a seed that a user gave."""
+    require_count(seed, "the seed", least=0)
+    return stream(seed, purpose)
+
+
+def renamed(tree: Tree, names: int, rng: np.random.Generator) -> Tree:
+    """With new names, drawn from 1 to `names`."""
+    new = np.zeros(tree.nodes.max() + 1, dtype=int)
+    new[tree.nodes] = rng.choice(names, len(tree), replace=False) + 1
+    return Tree(new[tree.parents], tree.rewards, new[tree.nodes])
+
+
+def varied(tree: Tree, kind: TreeClass, names: int, rng: np.random.Generator) -> Tree:
+    """Of the same size, with a few changes to its shape, rewards and names (1 to `names`)."""
+    for _ in range(rng.integers(1, 4)):
+        edge, change = int(rng.integers(len(tree))), rng.integers(3)
+        if change == 0:
+            tree = _moved(tree, edge, kind, rng)
+        elif change == 1:
+            tree = _rewarded(tree, edge, kind, rng)
+        else:
+            tree = _swapped(tree, tree.nodes[edge], int(rng.integers(names)) + 1)
+    return tree
+
+
+def smaller(tree: Tree, kind: TreeClass, rng: np.random.Generator) -> Iterator[Tree]:
+    """Without one node, whose children pass to its parent. The root's pass to the best of them."""
+    for edge, node in enumerate(tree.nodes if len(tree) > 1 else []):
+        parents = np.where(tree.parents == node, tree.parents[edge], tree.parents)
+        if node == tree.root:
+            heir = tree.children(tree.root)[0]
+            parents[(tree.parents == node) & (tree.nodes != heir)] = heir
+        kept = tree.nodes != node
+        if kind.admits_shape(parents[kept]):
+            shape = Tree(parents[kept], tree.rewards[kept], tree.nodes[kept])
+            yield kind.kept_apart(shape, shape.rewards, rng)
+
+
+def _moved(tree: Tree, edge: int, kind: TreeClass, rng: np.random.Generator) -> Tree:
+    """A subtree hangs elsewhere, if the class has room there."""
+    below = [int(tree.nodes[edge])]
+    for node in below:
+        below.extend(tree.children(node))
+    if tree.parents[edge] == DUMMY:
+        return tree
+    parents = tree.parents.copy()
+    parents[edge] = rng.choice(np.setdiff1d(tree.nodes, below))
+    if not kind.admits_shape(parents):
+        return tree
+    return kind.kept_apart(Tree(parents, tree.rewards, tree.nodes), tree.rewards, rng)
+
+
+def _rewarded(tree: Tree, edge: int, kind: TreeClass, rng: np.random.Generator) -> Tree:
+    """A reward goes to an end of the range, next to another one, or anywhere."""
+    rewards = tree.rewards.copy()
+    rewards[edge] = rng.choice([-1, 1, rng.choice(rewards), round(rng.uniform(-1, 1), 2)])
+    return kind.kept_apart(tree, rewards, rng)
+
+
+def _swapped(tree: Tree, one: int, other: int) -> Tree:
+    def swap(names: np.ndarray) -> np.ndarray:
+        return np.where(names == one, other, np.where(names == other, one, names))
+
+    return Tree(swap(tree.parents), tree.rewards, swap(tree.nodes))

@@ -1,0 +1,87 @@
+"""When the trainer gives up, starts again and stops. A script stands in for the rounds."""
+
+from copy import deepcopy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from innersearch.plumbing.files import Checkpoint
+from innersearch.tokens.problems import problem_named
+from innersearch.training.journal import Journal
+from innersearch.training.pools import Pools
+from innersearch.training.rounds import POLISH, PRUNE, Hyperparameters, Round, Rounds
+from innersearch.training.trainer import ProofStatus, Trainer
+from innersearch.training.trees import TrainingTrees
+
+PROBLEM = replace(problem_named("dfs"), patience=2, polish_steps=500, first_heads=3)
+
+
+class Scripted(Rounds):
+    """Each round gets the next share, and writes its first step into the model."""
+
+    def __init__(self, *shares):
+        super().__init__(TrainingTrees(PROBLEM), 0, Hyperparameters())
+        vars(self).update(shares=list(shares), given=[])
+
+    def round(self, model, phase, steps, before_step):
+        self.given.append(mark(model))
+        model = model.without_first_head(0) if phase is PRUNE else deepcopy(model)
+        model.vectors_out.weight.data[0, 0] = steps.start
+        return Round(model, [1.0] * len(steps), self.shares.pop(0))
+
+
+def mark(model):
+    return model.vectors_out.weight[0, 0].item()
+
+
+def test_a_stuck_attempt_is_dropped_and_counted():
+    rounds = Scripted(0, 0.1, 0.9, 0.9, 1)
+    model, training = Trainer(rounds, steps=9000).run()
+    assert (training.converged, training.attempts) == (True, 2)
+    assert (training.steps, training.lost_steps) == (4 * 200 + 500, 2 * 200)
+    assert rounds.given[2] not in (rounds.given[0], 200)  # new random weights
+    assert model.first_heads == 3
+    assert list(training.losses["phase"].unique()) == ["find", "prune", "polish"]
+
+
+def test_the_best_model_is_kept_when_the_budget_ends():
+    rounds = Scripted(0.9, 0.9, 0.8, 0.3, 0.6)
+    model, training = Trainer(rounds, steps=1900).run()
+    assert (training.converged, training.steps, training.validation) == (False, 1900, 0.8)
+    assert mark(model) == 400
+    assert rounds.given[3:] == [400, 400]  # the round that did harm was taken back
+
+
+def test_the_proof_decides_when_to_go_on_to_start_again_and_to_stop():
+    statuses = [ProofStatus.NOT_YET, ProofStatus.HOPELESS, ProofStatus.PROVED]
+    rounds = Scripted(1, 1, 1, 1, 1, 1, 0.98)
+    model, training = Trainer(rounds, steps=9000, check_proof=lambda *_: statuses.pop(0)).run()
+    assert (training.converged, training.attempts, training.validation) == (True, 2, 0.98)
+    assert mark(model) == training.steps - 500
+    unproved = Trainer(Scripted(1, 1, 1), steps=900, check_proof=lambda *_: ProofStatus.NOT_YET)
+    assert not unproved.run()[1].converged
+
+
+def test_a_resumed_run_trains_no_round_twice(tmp_path):
+    checkpoint = Checkpoint(tmp_path / "checkpoint", "job", tmp_path / "draft")
+    whole, training = Trainer(Scripted(0, 0.9, 0.9, 1), steps=9000).run()
+    with pytest.raises(IndexError):  # the script ends, as a machine might
+        Trainer(Scripted(0, 0.9), steps=9000, journal=Journal(checkpoint)).run()
+    resumed = Trainer(Scripted(0.9, 1), steps=9000, journal=Journal(checkpoint)).run()
+    assert resumed[1] == training
+    torch.testing.assert_close(resumed[0].state_dict(), whole.state_dict(), rtol=0, atol=0)
+    assert Journal(checkpoint._replace(job="another")).recall(0, "cpu") is None
+
+
+def test_training_trees_stay_small_and_the_hardest_live_on():
+    pools = Pools(TrainingTrees(PROBLEM), [POLISH.sizes[-1]], np.random.default_rng(0), hard=True)
+    pool = pools.any()
+    assert max(len(tree) for tree, _ in pool.cases) <= 16
+    chosen = pool.choose(np.random.default_rng(0))
+    pool.note(chosen, 100.0 * (chosen.walks == chosen.walks[0]))
+    pool.batches = 1000
+    hardest, renewed = pool.cases[chosen.walks[0]], pools.any()
+    assert renewed is not pool
+    assert renewed.cases[0][1] is hardest[1]
