@@ -55,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("solve", "search your own tree with a Transformer's weights")
     add("file", type=Path, metavar="FILE", help="CSV, JSON, YAML, Newick, DOT or GraphML")
-    add("--reward", metavar="NAME", help="the column, key or attribute that holds the rewards")
+    add("--reward", metavar="NAME", help="the field that holds the rewards, or none for file order")
     add("--policy", choices=["dfs", "greedy", "best-first"], help="dfs by default")
     add("--causal", action="store_true", help="use the causal controller, for large trees")
     add("--weights", type=Path, metavar="FILE", help="use stored weights, exported or trained")
@@ -105,7 +105,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("prompt", "write your own tree as the prompt of a compiled Llama")
     add("file", type=Path, metavar="FILE", help="any tree that solve reads")
-    add("--reward", metavar="NAME", help="the column, key or attribute that holds the rewards")
+    add("--reward", metavar="NAME", help="the field that holds the rewards, or none for file order")
     add("--model", type=Path, required=True, metavar="DIR", help="the folder that compile wrote")
     add("--json", action="store_true", dest="as_json", help="also give each word's node")
     return parser

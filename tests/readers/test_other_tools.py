@@ -91,7 +91,6 @@ def test_a_file_gives_its_walk(tmp_path, text, suffix, walk):
         ("parent,child\nr,café\n".encode("cp1252"), ".csv", "Windows-1252"),
         (b'{"title": "r", "children": [{"title": "a"}]}', ".json", "without a name (2)"),
         (b"(a:1,a:2)r;", ".nwk", "repeat an earlier one (1)"),
-        (b'{"children": [{"value": 1, "weight": 2}]}', ".json", "first of value, weight"),
     ],
 )
 def test_a_guess_is_never_silent(tmp_path, content, suffix, note):
@@ -126,11 +125,10 @@ def test_a_name_means_the_reward_in_every_form(tmp_path, attribute):
 
 def test_numbers_under_another_name_are_pointed_out_in_every_form(tmp_path):
     for source in every_form("prob", tmp_path):
-        if str(source).endswith("nested.json"):
-            assert "'prob' holds numbers" in solve(source).notes[-1]
-        else:
-            with pytest.raises(InputError, match="'prob' holds numbers"):
-                solve(source)
+        with pytest.raises(InputError, match="'prob' holds numbers"):
+            solve(source)
+        assert solve(source, reward="prob").walk == SHOP.split()
+        assert solve(source, reward="none").walk == ["shop", "tea", "shop", "jam", "shop"]
 
 
 def test_spaces_round_a_name_do_not_count_in_any_file(tmp_path):
@@ -155,7 +153,6 @@ def test_numbered_nodes_survive_pandas_floats(tmp_path):
             "1 3 1 2 1",
             "missing rewards last (0)",
         ),
-        ("id,parent,value,target\n2,1,1,30\n3,1,2,50\n", "1 50 1 30 1", "read from 'target'"),
         ("id,parent,name,value\n1,,r,0\n2,r,a,1\n", "r a r", "missing rewards last (0)"),
         (
             '[{"id":"r"},{"id":"a","parent":"r","attributes":{"value":1}},'
@@ -163,7 +160,6 @@ def test_numbered_nodes_survive_pandas_floats(tmp_path):
             "r b r a r",
             "missing rewards last (0)",
         ),
-        ('{"name":"r","children":[{"name":"a","items":[{"name":"x"}]}]}', "r a r", "under 'items'"),
     ],
 )
 def test_a_column_or_key_that_could_be_misread(tmp_path, text, walk, note):

@@ -118,9 +118,9 @@ def test_each_form_gives_the_walk(saved, suffix, content):
 )
 def test_other_numbers_are_listed_and_can_be_named(saved, suffix, content, listed):
     path = saved(suffix, content)
-    unnamed = solve(path)
-    assert unnamed.walk == IN_FILE_ORDER
-    assert any(listed in note and "--reward" in note for note in unnamed.notes)
+    with pytest.raises(InputError, match=f"{listed}.*--reward none"):
+        solve(path)
+    assert solve(path, reward="none").walk == IN_FILE_ORDER
     assert solve(path, reward="Q").walk == solve(path, reward="q").walk == WALK
     with pytest.raises(InputError, match=r"--reward P: there is no such field; .*Q'"):
         solve(path, reward="P")
@@ -152,7 +152,7 @@ def test_a_named_reward_goes_before_the_usual_one(saved, capsys):
         (".json", records(["bus"]), "'bike' has the parent 'home', whose children leave it out"),
         (".json", records(["bus", "bike", "car"]), "'home' lists the child 'car'"),
         (".json", {"old": TREE, "new": TREE}, "both 'old' and 'new' hold a tree"),
-        (".json", nested({"reward": 1, "data": {"reward": 2}}, {}), "'data.reward' is 2"),
+        (".json", nested({"reward": 1, "data": {"reward": 2}}, {}), "'reward' and 'data.reward'"),
         (".gexf", '<?xml version="1.0"?>\n<gexf></gexf>', "we do not read GEXF"),
         (".gml", "graph [\n  node [ id 0 ]\n]", "we do not read GML"),
         (".json", {"name": "r", "children": {"a": {"reward": 1}}}, "children are not a list"),

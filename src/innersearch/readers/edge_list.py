@@ -9,6 +9,7 @@ from itertools import islice
 from innersearch.errors import InputError
 from innersearch.readers import columns
 from innersearch.readers.named import TOO_MANY_NODES, Edge, NamedTree, assemble
+from innersearch.readers.objects import rewards_in_table
 from innersearch.readers.rewards import MISSING, read_rewards
 from innersearch.trees.codes import MAX_NODES
 
@@ -28,7 +29,7 @@ def read_edge_list(text: str, reward: str | None = None) -> NamedTree:
     (top, header), *rows = islice(_rows(lines, start, delimiter), MAX_NODES + 3)
     if len(rows) > MAX_NODES + 1:
         raise InputError(TOO_MANY_NODES)
-    rows, skipped = _without_other_lines(rows, header, lines, start)
+    rows, skipped = _without_other_lines(rows, header, lines, start, delimiter)
     if _numbered_by_r(header, rows):
         header = ["", *header]
     for where, cells in rows:
@@ -39,16 +40,19 @@ def read_edge_list(text: str, reward: str | None = None) -> NamedTree:
             )
     table = [[cells[i] if i < len(cells) else "" for _, cells in rows] for i in range(len(header))]
     try:
-        places = columns.places(header, table, reward)
+        places = columns.places(header, table)
+        written = rewards_in_table(header, table, places, reward)
     except InputError as error:
         raise InputError(f"{top}: {error}") from None
-    parents, children, written, labels = (
-        [""] * len(rows) if i is None else table[i] for i in places
-    )
+    parents, children = table[places.parent], table[places.child]
+    labels = [""] * len(rows) if places.label is None else table[places.label]
     if len(rows) > 1 and not any(children):
         raise InputError(f"{top}: the column of the children is empty")
     wheres = [where for where, _ in rows]
-    rewards = read_rewards(list(zip(written, wheres, strict=True)), semicolons=delimiter == ";")
+    rewards = read_rewards(
+        [(text or "", where) for text, where in zip(written, wheres, strict=True)],
+        semicolons=delimiter == ";",
+    )
 
     edges, named_children = [], set(children)
     parents = columns.as_whole_numbers(parents, children)
@@ -62,12 +66,28 @@ def read_edge_list(text: str, reward: str | None = None) -> NamedTree:
         edges.append(
             Edge(parent if parent and child else None, child or parent, value, where, label)
         )
-    tree = assemble(edges, [*columns.child_notes(header, places[1]), *skipped])
+    tree = assemble(edges)
+    for kind, lost in skipped.items():
+        _refuse_lost_edges(tree, [row for row in lost if row[1] != header], places)
+        if lost:
+            tree.notes.append(f"Rows {kind} were skipped ({len(lost):,}), from {lost[0][0]} on.")
     root = str(tree.name(1))
     is_lone_zero = root == "0" and "0" not in named_children and parents.count("0") == 1
     if root.lower() in MISSING or root in ("-1", "#", r"\N") or is_lone_zero:
         tree.root_note = f"{root!r} is read as a node, the root; a blank cell means no parent."
     return tree
+
+
+def _refuse_lost_edges(tree: NamedTree, skipped: list[Row], places: columns.Places) -> None:
+    """A title or a comment that would join the tree is more likely to be one of its edges."""
+    for where, cells in skipped:
+        if len(cells) > max(places.parent, places.child):
+            parent, child = cells[places.parent], cells[places.child]
+            if parent in tree.number or child == tree.name(1):
+                raise InputError(
+                    f"{where} could be the edge from {parent!r} to {child!r}, or a remark; delete "
+                    "it, or put it below the header with its first cell in quotes"
+                )
 
 
 def _numbered_by_r(header: list[str], rows: list[Row]) -> bool:
@@ -129,9 +149,9 @@ def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[Row]:
 
 
 def _without_other_lines(
-    rows: list[Row], header: list[str], lines: list[str], start: int
-) -> tuple[list[Row], list[str]]:
-    """The rows of edges, and notes on all that is skipped but for blanks and plain comments."""
+    rows: list[Row], header: list[str], lines: list[str], start: int, delimiter: str
+) -> tuple[list[Row], dict[str, list[Row]]]:
+    """The rows of edges, and by their kind those that are skipped, but for blanks and remarks."""
     names = {cell for _, cells in rows for cell in cells[1:]}
 
     def is_comment(where: str, cells: list[str]) -> bool:
@@ -142,17 +162,16 @@ def _without_other_lines(
         return len(cells) == 1 or (cells[0][1:2] in ("", " ") and not is_quoted)
 
     comments = {where: cells for where, cells in rows if is_comment(where, cells)}
-    titles = [n for n, line in enumerate(lines[:start], 1) if re.match(r"[^#\w]*\w", line)]
+    titles = [
+        (f"row {number}", [cell.strip(' "\r\n') for cell in line.split(delimiter)])
+        for number, line in enumerate(lines[:start], 1)
+        if re.match(r"[^#\w]*\w", line)
+    ]
     skipped = {
-        "above the header": [f"row {number}" for number in titles],
-        "that repeat the header": [where for where, cells in rows if cells == header],
+        "above the header": titles,
+        "that repeat the header": [row for row in rows if row[1] == header],
         "that start with # but look like edges": [
-            where for where, cells in comments.items() if len(cells) == len(header)
+            row for row in comments.items() if len(row[1]) == len(header)
         ],
     }
-    notes = [
-        f"Rows {what} were skipped ({len(wheres):,}), from {wheres[0]} on."
-        for what, wheres in skipped.items()
-        if wheres
-    ]
-    return [row for row in rows if row[1] != header and row[0] not in comments], notes
+    return [row for row in rows if row[1] != header and row[0] not in comments], skipped

@@ -5,7 +5,9 @@ from typing import Any
 
 from innersearch.errors import InputError
 from innersearch.readers.columns import role_of
-from innersearch.readers.json_fields import flat
+from innersearch.readers.json_fields import CHILDREN, children_of, flat, refuse_hidden_nodes
+from innersearch.readers.named import NamedTree
+from innersearch.readers.objects import Link, from_links
 
 
 def trees_in(content: Any) -> list[Any]:
@@ -94,37 +96,44 @@ def is_node_link(content: Any) -> bool:
     return _has(content, "nodes") and (_has(content, "edges") or _has(content, "links"))
 
 
-def node_link_graph(content: dict[str, Any]) -> Any:
-    import networkx  # slow to import, and only this form needs it
-
-    # A multigraph keeps an edge that is listed twice, so that it can be refused.
-    graph = networkx.MultiDiGraph() if content.get("directed", True) else networkx.MultiGraph()
+def from_node_link(content: dict[str, Any], reward: str | None) -> NamedTree:
+    if content.get("edges") and content.get("links"):
+        raise InputError("both 'edges' and 'links' could join the nodes; keep one of them")
     try:
-        nodes, links = content["nodes"], content["edges" if "edges" in content else "links"]
-        nodes, links = list(map(flat, nodes)), list(map(flat, links))
-        names = [node["id"] if "id" in node else node["name"] for node in nodes]
-        # Without ids, Vega's and d3's links count the nodes from 0.
-        name_of = {str(i): name for i, name in enumerate(names) if "id" not in nodes[i]}
-        name_of |= {name: name for name in names}
+        listed = list(map(flat, content["nodes"]))
+        names = [node["id"] if "id" in node else node["name"] for node in listed]
         if len(set(names)) < len(names):
             raise InputError("two of the nodes have the same id")
-        for name, node in zip(names, nodes, strict=True):
-            has_label = any(role_of(key) == "label" for key in node)
-            spare = (
-                {"label": node["name"]} if node.keys() >= {"id", "name"} and not has_label else {}
-            )
-            graph.add_nodes_from([(name, _without(node, "id", "name") | spare)])
-        for number, link in enumerate(links, 1):
-            ends = ("from", "to") if "from" in link else ("source", "target")
-            if unknown := [link[end] for end in ends if link[end] not in name_of]:
-                raise InputError(f"link {number} names {unknown[0]!r}, which is not a node")
-            parent, child = (name_of[link[end]] for end in ends)
-            graph.add_edges_from([(parent, child, _without(link, *ends, "key"))])
+        nodes = {name: _node_fields(node) for name, node in zip(names, listed, strict=True)}
+        # Without ids, Vega's and d3's links count the nodes from 0.
+        name_of = {str(i): name for i, name in enumerate(names) if "id" not in listed[i]}
+        name_of |= {name: name for name in names}
+        given = content.get("edges") or content.get("links") or []
+        links = [_link(flat(link), number, name_of) for number, link in enumerate(given, 1)]
     except KeyError as error:
         raise InputError(f"a node or a link has no {error}") from None
     except (TypeError, AttributeError):
         raise InputError("nodes and links must be lists of objects, with plain ids") from None
-    return graph
+    is_directed = str(content.get("directed", True)).lower() != "false"  # YAML's is text
+    return from_links(nodes, links, is_directed, reward)
+
+
+def _node_fields(node: dict[str, Any]) -> dict[str, Any]:
+    """It may list its children's ids, since a node without a link is refused."""
+    lists_ids = all(isinstance(child, str) for child in children_of(node))
+    refuse_hidden_nodes(node, read=CHILDREN if lists_ids else ())
+    fields = _without(node, "id", "name")
+    if node.keys() >= {"id", "name"} and not any(role_of(key) == "label" for key in node):
+        fields["label"] = node["name"]
+    return fields
+
+
+def _link(link: dict[str, Any], number: int, name_of: dict[str, Any]) -> Link:
+    ends = ("from", "to") if "from" in link else ("source", "target")
+    if unknown := [link[end] for end in ends if link[end] not in name_of]:
+        raise InputError(f"link {number} names {unknown[0]!r}, which is not a node")
+    source, target = (name_of[link[end]] for end in ends)
+    return Link(source, target, _without(link, *ends, "key"))
 
 
 def _without(attributes: dict[str, Any], *keys: str) -> dict[str, Any]:

@@ -1,51 +1,60 @@
 """One rule for JSON's variants: inner objects, a wrapper round the tree, and links both ways."""
 
+import re
 from collections import defaultdict
+from collections.abc import Container
 from typing import Any
 
 from innersearch.errors import InputError
 from innersearch.readers import columns
 
 CHILDREN = {"children", "_children"}  # d3 parks collapsed ones in the second
+LIKE_CHILDREN = r"(?i)child(?!.*(count|num))|^(kids|left|right|branches|subtrees|successors)$"
 OWN_FIELDS = ("data", "attributes")  # as d3.hierarchy, graphology and react-d3-tree hold them
 
 
 def flat(node: dict[str, Any]) -> dict[str, Any]:
-    """A node, link or record, with the fields that lie one level down.
+    """A node, link or record, with the fields that lie one level down as `outer.inner`.
 
-    Those under `OWN_FIELDS` count as its own, and so does any that is called `reward`. The others
-    are called `outer.inner`.
+    Those under `OWN_FIELDS` also count as its own, and so does any that is called `reward`.
     """
-    fields, rewards = dict(node), {key: v for key, v in node.items() if _is_reward(key)}
+    fields, taken = dict(node), {key.strip().lower() for key in node}
     for outer, inner in node.items():
         if not isinstance(inner, dict) or outer.strip().lower() in CHILDREN:
             continue
         for key, value in inner.items():
-            if _is_reward(key):
-                rewards[f"{outer}.{key}"] = value
-            if _is_reward(key) or outer.strip().lower() in OWN_FIELDS:
-                if key.strip().lower() not in (each.strip().lower() for each in fields):
-                    fields[key] = value
-            else:
-                fields[columns.InnerField(f"{outer}.{key}")] = value
-    given = [(key, value) for key, value in rewards.items() if isinstance(value, str)]
-    for key, value in given[1:]:
-        if _as_number(value) != _as_number(given[0][1]):
-            raise InputError(
-                f"two rewards disagree: {given[0][0]!r} is {given[0][1]}, and {key!r} is {value}"
-            )
+            fields[columns.InnerField(f"{outer}.{key}")] = value
+            spelt = key.strip().lower()
+            if spelt not in taken and (spelt == "reward" or outer.strip().lower() in OWN_FIELDS):
+                fields[key] = value
+                taken.add(spelt)
     return fields
 
 
-def _is_reward(key: str) -> bool:
-    return key.strip().lower() == "reward"
+def refuse_hidden_nodes(fields: dict[str, Any], read: Container[str] = ()) -> None:
+    """Those under any key that is not `read`, since the tree would lack them."""
+    for key, value in fields.items():
+        is_read = key.rpartition(".")[2].strip().lower() in read or key.lower() in OWN_FIELDS
+        if value and isinstance(value, list | dict) and not is_read and _holds_nodes(key, value):
+            raise InputError(
+                f"{key!r} seems to hold nodes, which the tree would lack; call that key 'children' "
+                "in a nested file, or remove it"
+            )
 
 
-def _as_number(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text
+def _holds_nodes(key: str, value: list[Any] | dict[str, Any]) -> bool:
+    if re.search(LIKE_CHILDREN, key.rpartition(".")[2]):
+        return True
+    if isinstance(value, dict):
+        return value_of(value, CHILDREN) is not None
+    objects = (each for each in value if isinstance(each, dict))
+    return any(value_of(each, {"name", "id", *CHILDREN}) is not None for each in objects)
+
+
+def children_of(fields: dict[str, Any]) -> list[Any]:
+    """Under each of the keys for them. One child may stand without a list."""
+    held = [value for key, value in fields.items() if key.strip().lower() in CHILDREN and value]
+    return [child for value in held for child in (value if isinstance(value, list) else [value])]
 
 
 def value_of(fields: dict[str, Any], names: set[str]) -> Any:
@@ -57,13 +66,8 @@ def is_table(content: Any) -> bool:
     if not isinstance(content, list) or not all(isinstance(each, dict) for each in content):
         return False
     records = list(map(flat, content))
-    for record in records:
-        children = value_of(record, CHILDREN)
-        if any(
-            isinstance(each, dict)
-            for each in (children if isinstance(children, list) else [children])
-        ):
-            return False
+    if any(isinstance(child, dict) for record in records for child in children_of(record)):
+        return False
     return any(columns.role_of(key) == "parent" for key in {k for each in records for k in each})
 
 
@@ -80,8 +84,10 @@ def without_children(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
     for record in records:
         below[str(record.get(headings[parent]))].add(str(record.get(headings[child])))
     for record in records:
-        name, listed = str(record.get(headings[child])), value_of(record, CHILDREN)
-        if isinstance(listed, list) and (odd := set(map(str, listed)) ^ below[name] - {name}):
+        refuse_hidden_nodes(record, CHILDREN)
+        name, listed = str(record.get(headings[child])), set(map(str, children_of(record)))
+        lists_them = listed or isinstance(value_of(record, CHILDREN), list)
+        if lists_them and (odd := listed ^ below[name] - {name}):
             if (first := min(odd)) in below[name]:
                 raise InputError(f"{first!r} has the parent {name!r}, whose children leave it out")
             raise InputError(

@@ -3,7 +3,6 @@
 import difflib
 import json
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from json.scanner import py_make_scanner  # type: ignore[attr-defined]
 from typing import Any
@@ -17,10 +16,9 @@ from innersearch.trees.codes import MAX_NODES
 # For each role its keys, as `columns.plain` spells them. The first that a node has is taken.
 _KEYS = {
     "name": ("name", "id", "node"),
-    "reward": ("reward", "value", "score", "weight", "size"),
     "label": ("label",),
 }
-_KNOWN_KEYS = CHILDREN.union(*_KEYS.values())
+_KNOWN_KEYS = CHILDREN.union(*_KEYS.values(), " ".join(columns.NAMES["reward"]).split())
 MOST_WRAPPERS = 3
 
 
@@ -40,7 +38,7 @@ def from_content(content: Any, reward: str | None) -> NamedTree:
         records = json_fields.without_children(list(map(json_fields.flat, content)))
         return objects.from_records(records, reward)
     if json_dialects.is_node_link(content):
-        return objects.from_graph(json_dialects.node_link_graph(content), reward)
+        return json_dialects.from_node_link(content, reward)
     root = _only_tree(json_dialects.trees_in(content))
     return _from_nested(root, json_dialects.translator_for(root), reward)
 
@@ -58,6 +56,8 @@ def _has_children(node: Any) -> bool:
 def _wrapped_trees(content: Any, depth: int) -> Iterator[tuple[str, Any]]:
     """Each with the keys that lead to it."""
     for key, value in content.items() if isinstance(content, dict) and depth else ():
+        if isinstance(value, list | dict) and re.search(json_fields.LIKE_CHILDREN, key):
+            json_fields.refuse_hidden_nodes({key: value})  # so this is a node, and no wrapper
         if _is_a_tree(value):
             yield key, value
         else:
@@ -93,16 +93,16 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     seen = set()
     for written, _ in pairs:
         key = written.strip().lower()
-        if key in seen and key in _KNOWN_KEYS:
+        if written in seen or (key in seen and key in _KNOWN_KEYS):
             raise InputError(f"an object has the key {written!r} twice")
-        seen.add(key)
+        seen |= {written, key} if key in _KNOWN_KEYS else {written}
     return {key: value.strip() if isinstance(value, str) else value for key, value in pairs}
 
 
 def _only_tree(trees: list[Any]) -> Any:
     if len(trees) != 1:
         translated = (json_dialects.translator_for(each)(each) for each in trees[:2])
-        shown = " and ".join(repr(_node(_keyed(each)).name) for each in translated)
+        shown = " and ".join(repr(_node(each).name) for each in translated)
         starting = f", starting with {shown}" if trees else ""
         raise InputError(f"expected one root, but the list holds {len(trees)}{starting}")
     return trees[0]
@@ -118,41 +118,7 @@ def _from_nested(root: Any, translate: Callable[[Any], Any], reward: str | None)
                 f"the root has no 'children'{only}; save nodes that hold their children, "
                 "or a list of records, as pandas writes it with orient='records'"
             )
-    fields, rewards = defaultdict(list), set()  # the fields as the file spells them
-
-    def describe(raw: Any) -> Node:
-        keyed = _keyed(translate(raw))
-        if raw is not root:
-            rewards.update(keyed.keys() & _KEYS["reward"])
-            for key, value in _fields_of(raw, translate).items():
-                fields[key].append(value)
-        return _node(keyed if reward is None else keyed | {"reward": None})
-
-    tree = unfold(root, describe)
-    unused = {key: cells for key, cells in fields.items() if _spelt(key) not in _KNOWN_KEYS}
-    if reward is not None:
-        key = columns.chosen_field(
-            reward, {k: v for k, v in fields.items() if _spelt(k) not in CHILDREN}
-        )
-        tree = unfold(
-            root,
-            lambda raw: _node(
-                _keyed(translate(raw)) | {"reward": _fields_of(raw, translate).get(key)}
-            ),
-        )
-    elif not rewards:
-        columns.refuse_unnamed_rewards(unused)
-    elif len(rewards) > 1:
-        listed = ", ".join(key for key in _KEYS["reward"] if key in rewards)
-        tree.notes.append(f"A node's reward is the first of {listed} that it has.")
-    for key, values in unused.items():
-        if any(isinstance(each, list) and each and isinstance(each[0], dict) for each in values):
-            tree.notes.append(f"Warning: the objects under {key!r} were not read as children.")
-    return tree
-
-
-def _fields_of(raw: Any, translate: Callable[[Any], Any]) -> dict[str, Any]:
-    return json_fields.flat(translate(raw))
+    return unfold(root, lambda raw: _node(translate(raw)), reward)
 
 
 def _spelt(key: str) -> str:
@@ -182,23 +148,26 @@ def _is_one_node(children: dict[str, Any]) -> bool:
     return any(_spelt(key) in {*_KNOWN_KEYS, *json_fields.OWN_FIELDS} for key in children)
 
 
-def _node(node: dict[str, Any]) -> Node:
-    fields: dict[str, str] = {}
-    for role, keys in _KEYS.items():
-        # A null name gives way to an id, but a null reward is a missing one.
-        given = [node[key] for key in keys if key in node and (node[key] or role == "reward")]
-        value = "" if not given or given[0] is None else given[0]
-        if isinstance(value, list | dict):
-            raise InputError(f"node {fields.get('name', '')!r}: its {role} is a list or an object")
-        fields[role] = value.strip() if isinstance(value, str) else json.dumps(value)
-    children = node.get("children") or node.get("_children") or []
-    if isinstance(children, dict) and _is_one_node(children):
-        children = [children]
-    if not isinstance(children, list):
-        raise InputError(
-            f"node {fields['name']!r}: its children are not a list: {str(children)[:60]}"
-        )
-    nests = [key for key, value in node.items() if value and isinstance(value, list)]
-    if not children and (misspelt := difflib.get_close_matches("children", nests)):
-        raise InputError(f"node {fields['name']!r} has {misspelt[0]!r}; the key is 'children'")
-    return Node(**fields, children=children)
+def _node(raw: Any) -> Node:
+    keyed, fields = _keyed(raw), json_fields.flat(raw)
+    name, label = (_text(keyed, keys) for keys in _KEYS.values())
+    for key in CHILDREN & keyed.keys():
+        held = keyed[key]
+        if held and not (isinstance(held, list) or (isinstance(held, dict) and _is_one_node(held))):
+            raise InputError(f"node {name!r}: its children are not a list: {str(held)[:60]}")
+    nests = [key for key, value in keyed.items() if value and isinstance(value, list)]
+    if misspelt := difflib.get_close_matches("children", set(nests) - CHILDREN):
+        raise InputError(f"node {name!r} has {misspelt[0]!r}; the key is 'children'")
+    json_fields.refuse_hidden_nodes(fields, CHILDREN)
+    others = {k: v for k, v in fields.items() if k.rpartition(".")[2].lower() not in CHILDREN}
+    return Node(name, label, others, json_fields.children_of(fields))
+
+
+def _text(node: dict[str, Any], keys: tuple[str, ...]) -> str:
+    """Under the first of the keys that has any, so a null name gives way to an id."""
+    for key in keys:
+        if isinstance(node.get(key), list | dict):
+            raise InputError(f"a node's {key!r} is a list or an object")
+        if value := node.get(key):
+            return value.strip() if isinstance(value, str) else json.dumps(value)
+    return ""

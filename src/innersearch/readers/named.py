@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from innersearch.errors import InputError
-from innersearch.readers.rewards import read_rewards
+from innersearch.readers.rewards import as_text, by_field, read_rewards, reward_field
 from innersearch.trees.codes import MAX_NODES
 from innersearch.trees.tree import DUMMY, Tree, sibling_ranks
 
@@ -70,10 +70,7 @@ class NamedTree:
         missing = sum(edge.reward is None for edge in self.edges[1:])
         ranks = "ranks over the whole tree" if over_tree else "sibling ranks"
         if missing and missing == len(self.edges) - 1:
-            return (
-                "No rewards were found (under reward, score, value, weight or size, or as branch "
-                f"lengths), so the {ranks} are the file order."
-            )
+            return f"No rewards were found or asked for, so the {ranks} are the file order."
         ties = sum(len(nodes) - 1 for nodes in self.tied(over_tree))
         return (
             f"Rewards were passed as {ranks}, with ties in file order "
@@ -192,12 +189,12 @@ def deep_recursion() -> Iterator[None]:
 
 class Node(NamedTuple):
     name: str
-    reward: str
     label: str
+    fields: Mapping[str, Any]  # among which the reward is
     children: Sequence[Any]
 
 
-def unfold(root: Any, describe: Callable[[Any], Node]) -> NamedTree:
+def unfold(root: Any, describe: Callable[[Any], Node], reward: str | None) -> NamedTree:
     """In preorder, without recursion."""
     nodes: list[Node] = []
     parents: list[int | None] = []
@@ -210,12 +207,17 @@ def unfold(root: Any, describe: Callable[[Any], Node]) -> NamedTree:
         parents.append(parent)
         waiting += [(child, len(nodes) - 1, depth + 1) for child in reversed(nodes[-1].children)]
     ids = stable_ids([node.name for node in nodes])
+    below_root = by_field(node.fields for node in nodes[1:])
+    chosen = reward_field(below_root, reward) if len(nodes) > 1 else None
     rewards = read_rewards(
-        [(n.reward, f"node {name!r}") for n, name in zip(nodes, ids, strict=True)]
+        [
+            (as_text(n.fields.get(chosen)), f"node {name!r}")
+            for n, name in zip(nodes, ids, strict=True)
+        ]
     )
     edges = (
-        Edge(None if parent is None else ids[parent], name, reward, label=node.label)
-        for parent, name, reward, node in zip(parents, ids, rewards, nodes, strict=True)
+        Edge(None if parent is None else ids[parent], name, value, label=node.label)
+        for parent, name, value, node in zip(parents, ids, rewards, nodes, strict=True)
     )
     return assemble(edges, _naming_notes([node.name for node in nodes]))
 

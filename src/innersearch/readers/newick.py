@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 
 from innersearch.errors import InputError
-from innersearch.readers.columns import chosen_field, doubts
 from innersearch.readers.named import TOO_MANY_NODES, NamedTree, Node, deep_recursion, unfold
+from innersearch.readers.rewards import is_reward_name, refuse_disagreement, reward_field
 from innersearch.trees.codes import MAX_NODES
 
 LENGTH = "length"  # for --reward, the name of a branch's
@@ -54,8 +54,8 @@ def read_newick(text: str, reward: str | None = None) -> NamedTree:
     import dendropy  # slow to import, and only this format needs it
 
     masked = _Masked(text, None)
-    if reward is not None:
-        reward = chosen_field(reward, {LENGTH: ["0"], **masked.annotations})
+    reward = _reward_name(masked, reward)
+    if reward not in (None, LENGTH):
         masked = _Masked(text, reward)
     newick = re.sub(f"^{COUNTS}", "\n", masked.text)
     leaf_names: dict[str, str] = {}
@@ -83,22 +83,32 @@ def read_newick(text: str, reward: str | None = None) -> NamedTree:
 
     def describe(node: dendropy.Node) -> Node:
         name, length = (masked.restored(part or "") for part in (node.label, node.edge.length))
-        value = length
+        value = length if reward else ""
         if reward not in (None, LENGTH):
             value = "".join(f"{name}{length}".split(_REWARD)[1:2])
             name = name.partition(_REWARD)[0]
         if node.is_leaf() and name in leaf_names:
             name = masked.restored(leaf_names[name])
-        return Node(name, value, "", node.child_nodes())
+        return Node(name, "", {"reward": value}, node.child_nodes())
 
-    tree = unfold(trees[0].seed_node, describe)
-    if all(edge.reward is None for edge in tree.edges):
-        tree.notes += doubts(masked.annotations)
+    tree = unfold(trees[0].seed_node, describe, None)
     if not leaf_names and re.search(r"(?i)\bmatrix\b", masked.text) and "1" in tree.number:
         tree.notes.append(
             "Leaves keep their numbers, since the file has no TRANSLATE or TAXLABELS."
         )
     return tree
+
+
+def _reward_name(masked: _Masked, asked: str | None) -> str | None:
+    """By default the branch lengths, if there are any."""
+    fields = {key: dict(enumerate(values)) for key, values in masked.annotations.items()}
+    lengths = re.findall(r":\s*([^,():;\s]+)(?=\s*[,)])", masked.text)
+    fields[LENGTH] = dict(enumerate(lengths))
+    if asked is not None or not lengths:
+        return reward_field(fields, asked)
+    for rival in filter(is_reward_name, fields):
+        refuse_disagreement(fields, LENGTH, rival)
+    return LENGTH
 
 
 def _from_nexus(text: str) -> tuple[str, dict[str, str]]:

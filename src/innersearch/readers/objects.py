@@ -1,18 +1,34 @@
 """Trees from Python: edges, a DataFrame or a networkx graph. Their nodes stay the same objects."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import islice, product
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from innersearch.errors import InputError, shown
 from innersearch.readers import columns
 from innersearch.readers.named import Edge, NamedTree, assemble
-from innersearch.readers.rewards import as_text, read_rewards
+from innersearch.readers.rewards import (
+    EDGE_LABEL,
+    NO_REWARDS,
+    Fields,
+    as_text,
+    by_field,
+    is_reward_name,
+    read_rewards,
+    refuse_disagreement,
+    reward_field,
+)
 from innersearch.trees.codes import MAX_NODES
+
+
+class Link(NamedTuple):
+    source: Any
+    target: Any
+    fields: Mapping[Any, Any]
 
 
 def from_rows(source: Iterable[Any], reward: str | None) -> NamedTree:
@@ -31,12 +47,12 @@ def from_rows(source: Iterable[Any], reward: str | None) -> NamedTree:
     if rows and all(
         isinstance(row, tuple) and len(row) == 3 and isinstance(row[2], Mapping) for row in rows
     ):
-        return _with_attributes([(parent, child, [data]) for parent, child, data in rows], reward)
-    if reward is not None:
+        return _with_fields([Link(*row) for row in rows], reward)
+    if reward not in (None, NO_REWARDS):
         raise InputError("reward= names a field, but these edges have their reward in third place")
     if all(map(_is_row_of_a_frame, rows)):
-        return from_edges([_from_cell(cell) for cell in row] for row in rows)
-    return from_edges(rows)
+        rows = [[_from_cell(cell) for cell in row] for row in rows]
+    return from_edges(rows, with_rewards=reward is None)
 
 
 def _is_row_of_a_frame(row: Any) -> bool:
@@ -49,7 +65,7 @@ def _from_cell(cell: Any) -> Any:
     return None if isinstance(cell, str) and not cell else cell
 
 
-def from_edges(edges: Iterable[Any], unit: str = "edge") -> NamedTree:
+def from_edges(edges: Iterable[Any], unit: str = "edge", with_rewards: bool = True) -> NamedTree:
     """Each is (parent, child), (parent, child, reward) or that with a label."""
     rows: list[tuple[Any, ...]] = []
     for number, edge in enumerate(islice(edges, MAX_NODES + 1), 1):
@@ -61,7 +77,9 @@ def from_edges(edges: Iterable[Any], unit: str = "edge") -> NamedTree:
             )
         absent = [None] * (4 - len(cells))
         rows.append((f"{unit} {number}", *cells, *absent))
-    rewards = read_rewards([(as_text(reward), where) for where, _, _, reward, _ in rows])
+    rewards = read_rewards(
+        [(as_text(reward) if with_rewards else "", where) for where, _, _, reward, _ in rows]
+    )
     listed = (
         Edge(parent, child, reward, where, "" if label is None else str(label))
         for (where, parent, child, _, label), reward in zip(rows, rewards, strict=True)
@@ -88,99 +106,141 @@ def from_frame(frame: Any, reward: str | None) -> NamedTree:
 
 
 def from_records(records: Sequence[Mapping[Any, Any]], reward: str | None) -> NamedTree:
-    headings = list(dict.fromkeys(key for record in records for key in record))
+    keys = dict.fromkeys(key for record in records for key in record)
+    headings = [key for key in keys if columns.role_of(key) in columns.Places._fields]
     rows = [[record.get(key) for key in headings] for record in records]
-    return from_table(headings, rows, reward, "record")
+    return from_table(headings, rows, reward, records)
 
 
 def from_table(
-    headings: Sequence[Any], rows: Sequence[Any], reward: str | None, unit: str = "row"
+    headings: Sequence[Any],
+    rows: Sequence[Any],
+    reward: str | None,
+    records: Sequence[Mapping[Any, Any]] | None = None,
 ) -> NamedTree:
-    if columns.find("parent", headings) is None or columns.find("child", headings) is None:
-        raise InputError(f"no columns parent and child (or source and target) in {list(headings)}")
+    """With `records`, which may each have other fields, the rewards come from those."""
     table = [[_from_cell(row[place]) for row in rows] for place in range(len(headings))]
-    places = columns.places(headings, table, reward)
-    parents, children, rewards, labels = (
-        [None] * len(rows) if place is None else table[place] for place in places
-    )
-    parents = columns.as_whole_numbers(parents, children)
-    tree = from_edges(zip(parents, children, rewards, labels, strict=True), unit)
-    tree.notes += columns.child_notes(headings, places[1])
-    if places[2] is None:
-        inner = (
-            pair
-            for pair in zip(headings, table, strict=True)
-            if isinstance(pair[0], columns.InnerField)
-        )
-        tree.notes += columns.doubts(dict(inner))
+    places = columns.places(headings, table)
+    rewards = rewards_in_table(headings, table, places, reward, records)
+    children = table[places.child]
+    parents = columns.as_whole_numbers(table[places.parent], children)
+    labels = [None] * len(rows) if places.label is None else table[places.label]
+    edges = zip(parents, children, rewards, labels, strict=True)
+    tree = from_edges(edges, "record" if records else "row")
     if tree.name(1) == "#":  # as jsTree writes it
         tree.root_note = "'#' is read as a node, the root; null means no parent."
     return tree
 
 
-def from_graph(graph: Any, reward: str | None, refuses: bool = True) -> NamedTree:
-    """A reward is an attribute of the edge, or else of its child.
+def rewards_in_table(
+    headings: Sequence[Any],
+    table: Sequence[Sequence[Any]],
+    places: columns.Places,
+    reward: str | None,
+    records: Sequence[Mapping[Any, Any]] | None = None,
+) -> list[Any]:
+    """Each row's cell. `table` is [column, row]."""
+    fields = dict(by_field(records) if records else _columns_by_heading(headings, table, reward))
+    for place in (places.parent, places.child):
+        fields.pop(headings[place], None)
+    cells_of = fields.get(reward_field(fields, reward), {})
+    return [cells_of.get(row) for row in range(len(table[0]))]
 
-    Without one, other numbers get a refusal, or else a note.
-    """
-    if not len(graph):
+
+def _columns_by_heading(
+    headings: Sequence[Any], table: Sequence[Sequence[Any]], reward: str | None
+) -> Fields:
+    fields: dict[Any, dict[int, Any]] = {}
+    for place, (heading, cells) in enumerate(zip(headings, table, strict=True)):
+        is_index = place == 0 and not is_reward_name(heading) and _counts_rows(cells)
+        if reward or not is_index:
+            unique = f"{heading} (column {place + 1})" if heading in fields else heading
+            fields[unique] = dict(enumerate(cells))
+    return fields
+
+
+def _counts_rows(cells: Sequence[object]) -> bool:
+    written = [str(cell) for cell in cells]
+    return any(written == [str(first + n) for n in range(len(cells))] for first in (0, 1))
+
+
+def from_graph(graph: Any, reward: str | None) -> NamedTree:
+    links = [Link(*edge) for edge in graph.edges(data=True)]
+    return from_links(dict(graph.nodes), links, graph.is_directed(), reward)
+
+
+def from_links(
+    nodes: Mapping[Any, Mapping[Any, Any]], links: list[Link], is_directed: bool, reward: str | None
+) -> NamedTree:
+    """A field of an edge counts as one of its child, and may be called `edge.NAME`."""
+    if not nodes:
         raise InputError("the graph has no nodes")
-    first = next(iter(graph))
-    edges = list(graph.edges(data=True) if graph.is_directed() else _away_from(first, graph))
-    if len(graph) > 1 and (lone := [node for node, degree in graph.degree if not degree]):
+    first, linked = next(iter(nodes)), {end for link in links for end in link[:2]}
+    if len(nodes) > 1 and (lone := [node for node in nodes if node not in linked]):
         raise InputError(f"the node {lone[0]!r} has no edge, so there are two roots")
-    children = {child for _, child, _ in edges}
-    edges += [(None, node, {}) for node in graph if node not in children]
-    tree = _with_attributes(
-        [(u, v, [data, graph.nodes[v]]) for u, v, data in edges], reward, refuses
-    )
-    if not graph.is_directed():
+    if not is_directed:
+        links = _away_from(first, links)
+    children = {link.target for link in links}
+    links = links + [Link(None, node, {}) for node in nodes if node not in children]
+
+    joined = []
+    for parent, child, of_edge in links:
+        unlabelled = {key: cell for key, cell in of_edge.items() if key != "label"}
+        qualified = _within("edge", of_edge) | _within("node", nodes[child])
+        joined.append(Link(parent, child, {**nodes[child], **unlabelled, **qualified}))
+    if reward is None:
+        _refuse_rewards_on_both([link.fields for link in joined if link.source is not None])
+    elif reward == "label" and any("label" in link.fields for link in links):
+        reward = EDGE_LABEL
+    tree = _with_fields(joined, reward)
+    if not is_directed:
         tree.root_note = (
             f"The graph is undirected, so its first node, {first!r}, is taken as the root."
         )
     return tree
 
 
-def _with_attributes(
-    edges: list[tuple[Any, Any, list[Mapping[Any, Any]]]], reward: str | None, refuses: bool = True
-) -> NamedTree:
-    """An edge's reward and label come from the first of its mappings that has one."""
-    fields = defaultdict(list)
-    for key, value in (item for *_, held in edges for each in held for item in each.items()):
-        fields[key].append(value)
-    chosen = {} if reward is None else {"reward": columns.chosen_field(reward, fields)}
-
-    def attribute(role: str, holders: list[Mapping[Any, Any]]) -> Any:
-        for holder in holders:
-            if role in chosen:
-                if chosen[role] in holder:
-                    return holder[chosen[role]]
-            elif (place := columns.find(role, list(holder))) is not None:
-                return list(holder.values())[place]
-        return None
-
-    rows = [(u, v, attribute("reward", held), attribute("label", held)) for u, v, held in edges]
-    doubts = []
-    if all(value is None for _, _, value, _ in rows):
-        unused = {key: cells for key, cells in fields.items() if columns.role_of(key) is None}
-        if refuses:
-            columns.refuse_unnamed_rewards(unused)
-        doubts = columns.doubts(unused)
-    tree = from_edges(rows)
-    tree.notes += doubts
-    if any(sum(attribute("reward", [each]) is not None for each in held) > 1 for *_, held in edges):
-        tree.notes.append("Both edges and nodes have rewards, and an edge's own was used.")
-    return tree
+def _within(outer: str, fields: Mapping[Any, Any]) -> dict[str, Any]:
+    return {columns.InnerField(f"{outer}.{key}"): cell for key, cell in fields.items()}
 
 
-def _away_from(root: Hashable, graph: Any) -> Iterator[tuple[Any, Any, Any]]:
-    """Each edge once. One that closes a cycle gives its end a second parent."""
-    order, done, seen = [root], set(), {root}
+def _refuse_rewards_on_both(rows: list[Mapping[Any, Any]]) -> None:
+    """Whatever their names, unless they agree, or a node's is merely its size."""
+    fields = by_field(rows)
+    named = [key for key in fields if isinstance(key, columns.InnerField) and is_reward_name(key)]
+    of_edges = [key for key in named if key.startswith("edge.")]
+    of_nodes = [key for key in named if key.startswith("node.") and key != "node.size"]
+    for first, second in product(of_edges, of_nodes):
+        refuse_disagreement(fields, first, second)
+
+
+def _with_fields(links: list[Link], reward: str | None) -> NamedTree:
+    below_root = (link.fields for link in links if link.source is not None)
+    chosen = reward_field(by_field(below_root), reward)
+
+    def label(fields: Mapping[Any, Any]) -> Any:
+        place = columns.find("label", list(fields))
+        return None if place is None else list(fields.values())[place]
+
+    return from_edges(
+        (parent, child, fields.get(chosen), label(fields)) for parent, child, fields in links
+    )
+
+
+def _away_from(root: Hashable, links: list[Link]) -> list[Link]:
+    """In their order. One that closes a cycle gives its end a second parent."""
+    neighbours = defaultdict(list)
+    for one, other, _ in links:
+        neighbours[one].append(other)
+        neighbours[other].append(one)
+    order, place = [root], {root: 0}
     for node in order:
-        for _, other, data in graph.edges(node, data=True):
-            if other not in done:
-                yield node, other, data
-                if other not in seen:
-                    seen.add(other)
-                    order.append(other)
-        done.add(node)
+        for other in neighbours[node]:
+            if other not in place:
+                place[other] = len(order)
+                order.append(other)
+    turned = []
+    for one, other, fields in links:
+        is_backwards = place.get(other, 0) < place.get(one, 0)
+        turned.append(Link(other, one, fields) if is_backwards else Link(one, other, fields))
+    return turned

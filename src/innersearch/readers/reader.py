@@ -12,11 +12,13 @@ from typing import Any
 from innersearch.errors import InputError, require
 from innersearch.plumbing.files import read_decoded
 from innersearch.readers import objects
+from innersearch.readers.dot import COMMENT, read_dot
 from innersearch.readers.edge_list import NoHeaderError, read_edge_list
+from innersearch.readers.graphml import read_graphml
 from innersearch.readers.json_trees import read_json
-from innersearch.readers.libraries import DOT_COMMENT, read_dot, read_graphml, read_yaml
 from innersearch.readers.named import NamedTree
 from innersearch.readers.newick import COUNTS, read_newick
+from innersearch.readers.yaml_trees import read_yaml
 from innersearch.trees.tree import Tree
 
 MAX_BYTES = 2**24
@@ -31,7 +33,7 @@ READERS = {
 READERS_BY_START = {
     r"\s*(\[\s*)?\{": read_json,
     rf"\s*([(\[]|#NEXUS)|{COUNTS}": read_newick,
-    rf"(?s)(\s|{DOT_COMMENT})*+(strict\s+)?(di)?graph\b[^\[\n]*\s*\{{": read_dot,
+    rf"(?s)(\s|{COMMENT})*+(strict\s+)?(di)?graph\b[^\[\n]*\s*\{{": read_dot,
     r"\s*(<[?!][^>]*>\s*)*<graphml\b": read_graphml,
 }
 FORMATS = "CSV, TSV, JSON, YAML, Newick, NEXUS, DOT or GraphML"
@@ -59,7 +61,7 @@ def blaming(source: Any) -> Iterator[None]:
 
 
 def read_tree(source: Any, reward: str | None = None) -> NamedTree:
-    """`reward` names the column, key or attribute that holds the rewards."""
+    """`reward` names the column, key or attribute that holds the rewards, or is "none"."""
     require(reward, str | None, "reward", "the name of a field")
     if isinstance(source, str | os.PathLike):
         return _read_file(Path(source), reward)

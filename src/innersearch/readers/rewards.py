@@ -1,14 +1,166 @@
-"""Rewards as people write them. They stay decimal, so that no two round to the same float."""
+"""Which field holds the rewards, by one rule for every format, and how people write them.
 
+They stay decimal, so that no two round to the same float.
+"""
+
+import difflib
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal, DecimalException
 from typing import Any
 
 from innersearch.errors import InputError
+from innersearch.readers.columns import NAMES, InnerField, plain
 
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—"}
 _SIGNS = str.maketrans("−–\u00a0\u202f\u2009’'", "--     ")
+NO_REWARDS = "none"  # as the name of the field, it asks for the order of the file
+EDGE_LABEL = InnerField("edge.label")
+# Numbers that libraries add to a tree, and that are no rewards.
+STRUCTURAL = {"depth", "height", "level", "index", "x", "y", "x0", "x1", "y0", "y1"}
+IDENTIFYING = {"child", "id", "key", "label", "name", "node", "parent"}
+MOST_LISTED = 12  # fields, in a message
+
+Fields = Mapping[Any, Mapping[int, Any]]  # by its heading, a field's cell in each row that has it
+
+
+def by_field(rows: Iterable[Mapping[Any, Any]]) -> Fields:
+    fields: dict[Any, dict[int, Any]] = defaultdict(dict)
+    for index, row in enumerate(rows):
+        for heading, cell in row.items():
+            fields[heading][index] = cell
+    return fields
+
+
+def reward_field(fields: Fields, name: str | None) -> Any:
+    """The heading of the rewards, or None. If the fields allow two readings, they are refused."""
+    if name is not None:
+        return None if name.strip().lower() == NO_REWARDS else _named_field(fields, name)
+    filled = {heading: cells for heading, cells in fields.items() if _given(cells)}
+    candidates = [heading for heading in filled if _rank(heading) is not None]
+    own = [heading for heading in candidates if not isinstance(heading, InnerField)]
+    chosen = min(own, key=lambda each: (_rank(each), -len(_given(filled[each]))), default=None)
+    if chosen is None or plain(chosen) == "size":  # which is the last resort
+        _refuse_other_numbers(filled, chosen)
+    if chosen is None:
+        return None
+    if any(isinstance(cell, list | dict) for cell in filled[chosen].values()):
+        raise InputError(f"{chosen!r} holds a list or an object; {_advice(f'{chosen}.NAME')}")
+    for other, cells in filled.items():
+        if other in candidates and _rank(other) > _rank(chosen):
+            # A lesser name counts only where it takes the place of the chosen one.
+            cells = {row: cell for row, cell in cells.items() if row not in filled[chosen]}
+        if other in candidates or (_rank(chosen) and _is_misspelt(other)):
+            refuse_disagreement(fields | {other: cells}, chosen, other)
+    return chosen
+
+
+def refuse_disagreement(fields: Fields, first: Any, second: Any) -> None:
+    """Unless the second says nothing that the first does not."""
+    known = _given(fields[first])
+    for row, text in _given(fields[second]).items():
+        if row not in known or as_number(text) != as_number(known[row]):
+            raise InputError(
+                f"both {first!r} and {second!r} could be the reward; {_advice(str(second))}"
+            )
+
+
+def is_reward_name(heading: object) -> bool:
+    return _rank(heading) is not None
+
+
+def _rank(heading: object) -> Any:
+    """The place of its group among the names of rewards, or None."""
+    groups = enumerate(NAMES["reward"])
+    return next((rank for rank, group in groups if _last_name(heading) in group.split()), None)
+
+
+def _last_name(heading: object) -> str:
+    return plain(heading.rpartition(".")[2] if isinstance(heading, InnerField) else heading)
+
+
+def _is_misspelt(heading: object) -> bool:
+    return bool(difflib.get_close_matches(_last_name(heading), ["reward"], cutoff=0.8))
+
+
+def _given(cells: Mapping[int, Any]) -> dict[int, str]:
+    texts = {row: as_text(cell) for row, cell in cells.items()}
+    return {row: text for row, text in texts.items() if text.strip().lower() not in MISSING}
+
+
+def _numeric(fields: Fields) -> list[Any]:
+    found = []
+    for heading, cells in fields.items():
+        texts = _given(cells).values()
+        if texts and not any(isinstance(as_number(text), str) for text in texts):
+            found.append(heading)
+    return _without_copies(found)
+
+
+def _without_copies(headings: list[Any]) -> list[Any]:
+    """`data.Q` also counts as `Q`."""
+    names = set(map(str, headings))
+    return [
+        heading
+        for heading in headings
+        if not (isinstance(heading, InnerField) and heading.partition(".")[2] in names)
+    ]
+
+
+def _refuse_other_numbers(fields: Fields, size: Any) -> None:
+    others = {
+        heading: cells
+        for heading, cells in fields.items()
+        if heading != size
+        and (heading == EDGE_LABEL or _last_name(heading) not in STRUCTURAL | IDENTIFYING)
+        and not (size and _last_name(heading) == "size")
+    }
+    if suspects := _numeric(others):
+        start = f"{size!r} could be the reward" if size else "no field of a node is called reward"
+        example = "label" if suspects[0] == EDGE_LABEL else suspects[0]
+        raise InputError(f"{start}, but {_holding_numbers(suspects)}; {_advice(example)}")
+
+
+def _advice(example: str) -> str:
+    return (
+        f"name the rewards with --reward, as in --reward {example}, or take the file's order with "
+        f"--reward {NO_REWARDS}. In Python, pass reward="
+    )
+
+
+def _holding_numbers(headings: list[Any]) -> str:
+    listed = ", ".join(map(repr, headings[:MOST_LISTED]))
+    more = f" and {len(headings) - MOST_LISTED:,} more" if len(headings) > MOST_LISTED else ""
+    return f"{listed or 'no field'}{more} {'hold' if len(headings) > 1 else 'holds'} numbers"
+
+
+def _named_field(fields: Fields, name: str) -> Any:
+    """Exactly, or in another case, or without its outer object."""
+    spellings: list[Callable[[str], str]] = [
+        str,
+        lambda text: text.strip().lower(),
+        lambda text: text.rpartition(".")[2].strip().lower(),
+    ]
+    for spelt in spellings:
+        wanted = name if spelt is str else name.strip().lower()
+        found = _without_copies([each for each in fields if spelt(str(each)) == wanted])
+        if len(found) > 1:
+            raise InputError(
+                f"--reward {name} could be {found[0]!r} or {found[1]!r}; name just one"
+            )
+        if found and not _given(fields[found[0]]):
+            raise InputError(f"--reward {name}: the field {found[0]!r} is blank throughout")
+        if found:
+            return found[0]
+    numeric = _holding_numbers(_numeric(fields))
+    raise InputError(f"--reward {name}: there is no such field; {numeric}")
+
+
+def as_number(text: str) -> Decimal | str:
+    """With either decimal mark. If it is no number, it stays text."""
+    readings = (_number(text, mark) for mark in ".,")
+    return next((number for number in readings if number is not None), text)
 
 
 def read_rewards(
@@ -43,7 +195,9 @@ def as_text(reward: Any) -> str:
     """Fractions and tensors do not print as plain numbers."""
     if isinstance(reward, list | dict):  # which may be nested too deep to print
         return "[…]"
-    if isinstance(reward, str | int | Decimal):
+    if isinstance(reward, bool):
+        return str(reward).lower()
+    if isinstance(reward, str | int | Decimal | None):
         return str(reward)
     try:
         return str(float(reward))
