@@ -138,7 +138,7 @@ def test_verify_says_what_it_compared(seeds, capsys, tmp_path, table, change, st
     seeds("mine", change, [0], table, count=1, tables=["sweep", "learning", "separation"])
     shutil.copytree(tmp_path / "results/mine/seed-0", tmp_path / "results/mine/seed-9")
     files = {path.relative_to(tmp_path) for path in tmp_path.glob("results/mine/seed-0/*")}
-    assert verify(REFERENCE, ["mine"], files) == status
+    assert verify(REFERENCE, files)[0] == status
     assert words in capsys.readouterr().out.splitlines()[-1]
 
 

@@ -72,5 +72,5 @@ def test_the_population_holds_each_ordered_tree_once_and_the_wide_ones_last():
 
 def test_figure_1s_verdict_needs_only_the_grids_smallest_models(tmp_path):
     output = snakemake(tmp_path, "results/paper/claims.csv", "-n", config=["use=paper"]).stdout
-    models = re.findall(r"output: results/sensitivity\+\S+/models/n-(\d+)", output)
+    models = re.findall(r"makes results/sensitivity\+\S+/models/n-(\d+)", output)
     assert models == ["16"] * 16

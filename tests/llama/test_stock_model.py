@@ -15,8 +15,8 @@ from support import ROOT, documented_code, recursive_search, trees
 from innersearch import Tree
 from innersearch.cli import main
 from innersearch.llama.program import Program
-from innersearch.llama.runtimes import LLAMA_CPP, Transformers
-from innersearch.llama.words import EXACT_UP_TO, Language
+from innersearch.llama.runtimes import LLAMA_CPP
+from innersearch.llama.words import Language
 from innersearch.transformer.reference import Reference
 from innersearch.trees.tree import sibling_ranks
 
@@ -27,23 +27,6 @@ pytestmark = pytest.mark.xdist_group("llama")
 LANGUAGE = Language(nodes=2046, levels=10)
 EXAMPLE = "<top> a 0, a b 3, a c 5, b d 1 <go>"
 TREE = Tree([2, 0, 1, 1, 1, 2, 4], [9, 3, 0, 9, 4, 8, 0], [5, 1, 2, 3, 4, 6, 7])
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("llama") / "dfs-llama"
-    assert main(["compile", str(folder), "--gguf", str(folder / "dfs.gguf")]) == 0
-    return folder
-
-
-@pytest.fixture(scope="module", params=list(EXACT_UP_TO))
-def any_precision(request, folder):
-    return Transformers(folder, request.param)
-
-
-@pytest.fixture
-def stock(folder):
-    return Transformers(folder)
 
 
 def words(walk):
@@ -66,7 +49,7 @@ def test_generate_gives_the_walk_and_stops(any_precision, tree, seed):
         ("<top> zz 7 <go>", "zz </s>"),
         (f"  {EXAMPLE.replace(', ', ',   ')}\n", "a c a b d b a </s>"),
         (f"{EXAMPLE} a c a", "b d b a </s>"),
-        (EXAMPLE.removesuffix(" <go>"), "</s>"),
+        (f"{EXAMPLE[:-5]}, x y 3, y x 3 <go>", "a c a b d b a </s>"),
     ],
 )
 def test_prompts_at_the_edges_of_the_language(stock, prompt, answer):
@@ -122,7 +105,9 @@ def test_the_gguf_file_holds_the_same_model(folder, stock):
     tensors = {tensor.name: tensor.data for tensor in reader.tensors}
     key = stock.model.model.layers[4].self_attn.k_proj.weight.detach().half().numpy()
     assert len(tensors) == len(stock.model.state_dict())
-    assert np.array_equal(tensors["blk.4.attn_k.weight"][[126, 127]], key[[63, 127]])
+    assert np.array_equal(
+        tensors["blk.4.attn_k.weight"][[126, 127]], key[[63, 63 + stock.model.config.head_dim // 2]]
+    )
     tokens = reader.fields["tokenizer.ggml.tokens"].contents()
     assert tokens == stock.tokenizer.convert_ids_to_tokens(range(len(stock.tokenizer)))
 

@@ -10,7 +10,7 @@ from innersearch.pipeline import sources
 
 def test_sources_are_found_through_indirect_imports():
     sweep = {path.name for path in sources.source_files("innersearch.experiments.sweep.measure")}
-    assert {"gates.py", "kernels.py", "trees.py"} <= sweep
+    assert {"gates.py", "kernels.py", "tree.py"} <= sweep
     assert (
         not {"optimisers.py", "schema.py", "style.py", "cli.py", "implicit.py", "progress.py"}
         & sweep

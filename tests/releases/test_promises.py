@@ -84,22 +84,23 @@ def test_its_public_names_keep_their_parameters(interface):
                 assert_accepts(getattr(value, member), parameters)
 
 
-def is_still_documented(page, names):
-    return page.name in names and python_blocks(page) == documented_code(page.name)
+# Other tests run the pages that are still today's.
+CHANGED_PAGES = [
+    page
+    for release in RELEASES
+    for page in sorted(release.glob("programs/*.md"))
+    if not (ROOT / "docs" / page.name).exists() or python_blocks(page) != documented_code(page.name)
+]
 
 
-def test_the_programs_in_its_docs_run(release, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", CHANGED_PAGES, ids=lambda page: f"{page.parts[-3]}-{page.stem}")
+def test_the_programs_in_its_docs_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "results/reference").mkdir(parents=True)
-    (tmp_path / "results/reference/seed-0").symlink_to(release)
-    # These two need models from elsewhere. While they are today's too, other tests run them.
-    pages = sorted(release.glob("programs/*.md"))
-    pages = [page for page in pages if not is_still_documented(page, ("explore.md", "llama.md"))]
-    assert pages
-    for page in pages:
-        namespace = {"__name__": "__main__"}
-        for block in python_blocks(page):
-            exec(block, namespace)
+    (tmp_path / "results/reference/seed-0").symlink_to(page.parents[1])
+    namespace = {"__name__": "__main__"}
+    for block in python_blocks(page):
+        exec(block, namespace)
 
 
 def test_its_numpy_program_reads_what_we_export(release, tmp_path):

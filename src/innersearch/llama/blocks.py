@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from innersearch.llama.program import LookBack
+from innersearch.llama.front import AnyHead, LookBack, RotationCheck
 from innersearch.transformer.registers import Layout
 from innersearch.transformer.weights import FeedForward, HeadWeights
 
@@ -20,8 +20,9 @@ ROPE_THETA = 1e38  # near the largest float32
 LEAST_HEAD_SIZE = 128  # then neighbouring frequencies are within a factor of 4
 MOST_TURN = 0.01  # radians, over the whole context, of a pair that holds content
 POSITION_TEMPERATURE = 48
+ROTATION_GAIN = 2048  # a turn of 1/20 then outweighs a head's lead
 
-Heads = Iterable[HeadWeights | LookBack]
+Heads = Iterable[AnyHead]
 # silu(GAIN z) / GAIN is relu(z), within 1e-8 unless 0 < |z| < 1/16. A larger one overflows float16.
 GAIN = 256
 
@@ -49,6 +50,8 @@ def projections(
             query[index], key[index] = _by_position(head.places, size, x, context)
         else:
             query[index], key[index] = _by_content(head.score, size, x)
+        if isinstance(head, RotationCheck):
+            _add_rotation_check(query[index], key[index], x, context)
         written = _columns(head.value.T)
         value[index, : len(written), : head.value.shape[1]] = head.value[written].toarray()
         output[index, np.arange(len(written)), written] = 1
@@ -72,6 +75,14 @@ def _by_position(places: int, size: int, x: Layout, context: int) -> np.ndarray:
     x.one.read(query)[pairs + size // 2] = -np.sin(frequencies[pairs] * places)
     x.one.read(key)[pairs] = POSITION_TEMPERATURE
     return both
+
+
+def _add_rotation_check(query: np.ndarray, key: np.ndarray, x: Layout, context: int) -> None:
+    """A source n places back gains sin(ω n), in a pair that turns only under a usual base."""
+    is_still = _frequencies(len(query)) * context * ROTATION_GAIN <= 0.1
+    pair = int(is_still.argmax())
+    x.one.read(query)[pair + len(query) // 2] = -1
+    x.one.read(key)[pair] = ROTATION_GAIN
 
 
 def _by_content(score: sparse.csr_array, size: int, x: Layout) -> np.ndarray:

@@ -7,15 +7,16 @@ import numpy as np
 
 from innersearch.llama import blocks
 from innersearch.llama.blocks import mlp_for
-from innersearch.llama.program import ROW_MULTIPLE, Program
+from innersearch.llama.front import ROW_MULTIPLE
+from innersearch.llama.program import Program
 from innersearch.llama.vocabulary import Vocabulary
-from innersearch.llama.words import END, START, UNKNOWN
+from innersearch.llama.words import END, ERROR, START, UNKNOWN
 from innersearch.trees.tree import DUMMY
 
 # With this gain, and its square as ε, an RMSNorm is the identity within (rms / gain)² / 2.
 NORM_GAIN = 1024.0
 LOGIT_SCALE = 64
-END_BIAS = 1 / 4  # of a right answer's logit, so that a text that ends in no state ends at once
+ERROR_LOGIT, END_AFTER_ERROR = 8, 512  # times that; each outweighs all that comes before it
 
 
 class Compiled(NamedTuple):
@@ -92,5 +93,6 @@ def _unembedding(program: Program, vocabulary: Vocabulary) -> np.ndarray:
     matrix = x.tokens(len(vocabulary.tokens))
     for node, name in enumerate(program.language.names, 1):
         matrix[vocabulary.id_of_word(name)] = x.tokens(current=symbols[node])
-    matrix[vocabulary.ids[END]] = x.tokens(current=symbols[DUMMY], one=END_BIAS)
+    matrix[vocabulary.ids[END]] = x.tokens(current=symbols[DUMMY], is_error=END_AFTER_ERROR)
+    matrix[vocabulary.id_of_word(ERROR)] = ERROR_LOGIT * program.front.alarm.matrix.toarray()
     return LOGIT_SCALE * matrix

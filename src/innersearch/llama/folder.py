@@ -13,6 +13,7 @@ from innersearch.llama.card import model_card
 from innersearch.llama.compiler import Compiled, compile_program, special_ids
 from innersearch.llama.gguf_file import write_gguf
 from innersearch.llama.program import Program
+from innersearch.llama.vocabulary import CHAT_TEMPLATE
 from innersearch.llama.words import END, START, UNKNOWN, Language
 from innersearch.plumbing.files import refuse_to_replace, write_whole
 
@@ -71,6 +72,7 @@ def _files(model: Compiled) -> dict[str, bytes]:
         "eos_token": END,
         "unk_token": UNKNOWN,
         "pad_token": UNKNOWN,
+        "chat_template": CHAT_TEMPLATE,
         "padding_side": "left",
         "model_max_length": model.program.language.context,
         "model_input_names": ["input_ids", "attention_mask"],

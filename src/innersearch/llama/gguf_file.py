@@ -7,12 +7,13 @@ import numpy as np
 
 from innersearch.llama.compiler import Compiled
 from innersearch.llama.vocabulary import BYTES
-from innersearch.llama.words import END, START, UNKNOWN
+from innersearch.llama.words import CHAT_TOKENS, END, START, UNKNOWN
 
 TOKEN_TYPES = {
     UNKNOWN: gguf.TokenType.UNKNOWN,
     START: gguf.TokenType.CONTROL,
     END: gguf.TokenType.CONTROL,
+    **dict.fromkeys(CHAT_TOKENS, gguf.TokenType.USER_DEFINED),
     **dict.fromkeys(BYTES, gguf.TokenType.BYTE),
 }
 

@@ -1,4 +1,4 @@
-"""A user's tree as a prompt. The model itself would fail silently on a tree that does not fit."""
+"""A user's tree as a prompt. One that does not fit is refused, with the cause."""
 
 from collections.abc import Hashable
 from typing import NamedTuple

@@ -15,9 +15,9 @@ class Transformers:
         self.tokenizer = AutoTokenizer.from_pretrained(folder)
         self.model = AutoModelForCausalLM.from_pretrained(folder, dtype=precision)
 
-    def __call__(self, prompt: str, limit: int) -> list[str]:
+    def __call__(self, prompt: str, limit: int, with_start: bool = True) -> list[str]:
         """The words that follow the prompt, with the end token if there is one."""
-        inputs = self.tokenizer(prompt, return_tensors="pt")
+        inputs = self.tokenizer(prompt, return_tensors="pt", add_special_tokens=with_start)
         (output,) = self.model.generate(**inputs, max_new_tokens=limit)
         return _words(str(self.tokenizer.decode(output[inputs["input_ids"].shape[1] :])))
 

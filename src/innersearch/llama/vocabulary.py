@@ -8,23 +8,25 @@ from collections.abc import Iterable
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
-from innersearch.llama.words import SPECIAL, START, UNKNOWN
+from innersearch.llama.words import CHAT_TOKENS, SPECIAL, START, UNKNOWN
 
 WORD_START = "▁"
+CHAT_TEMPLATE = "{{ messages[-1]['content'] | trim }}"  # each message is a prompt of its own
+WHOLE = [*SPECIAL, *CHAT_TOKENS]  # these are not made of pieces
 BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
 
 
 class Vocabulary:
     def __init__(self, words: Iterable[str]):
-        marked = [WORD_START + word for word in words]
+        marked = [WORD_START + word for word in words if word not in WHOLE]
         letters = sorted({letter for word in marked for letter in word})
         prefixes = (word[:end] for word in marked for end in range(2, len(word) + 1))
         self._pieces = list(dict.fromkeys(prefixes))
-        self.tokens = [*SPECIAL, *BYTES, *letters, *self._pieces]
+        self.tokens = [*WHOLE, *BYTES, *letters, *self._pieces]
         self.ids = {token: index for index, token in enumerate(self.tokens)}
 
     def id_of_word(self, word: str) -> int:
-        return self.ids[WORD_START + word]
+        return self.ids[word if word in WHOLE else WORD_START + word]
 
     def tokenizer(self) -> Tokenizer:
         merges = [(piece[:-1], piece[-1]) for piece in self._pieces]

@@ -11,7 +11,12 @@ from innersearch.trees.teachers import dfs_walk
 from innersearch.trees.tree import Tree
 
 TOP, GO = "<top>", "<go>"  # the root's parent, and the end of the prompt
+ERROR = "<error>"  # the answer to a bad prompt
 UNKNOWN, START, END = SPECIAL = ("<unk>", "<s>", "</s>")
+# llama-cli wraps a prompt in these, if the file has no chat template. With one, llama-completion
+# would start a chat too. So the model reads them as two words of its own.
+CHAT_TOKENS = {"<|im_start|>user\n": START, f" {GO}<|im_end|>\n<|im_start|>assistant\n": GO}
+
 MAX_NODES, MAX_LEVELS = 8190, 128
 # The most levels for each precision, since the scores grow with the levels.
 EXACT_UP_TO = {"float32": MAX_LEVELS, "float16": 48, "bfloat16": 16}

@@ -26,17 +26,23 @@ def main() -> int:
     parser.add_argument("reference", type=Path)
     parser.add_argument("files", type=Path, nargs="+", help="older seeds may lie beside these")
     given = parser.parse_args()
+    status, sentence = verify(given.reference, set(given.files))
+    record_verdict(status, sentence)
+    return status
+
+
+def verify(reference_folder: Path, files: set[Path]) -> tuple[int, str]:
+    """The worst status, and the last variant's sentence."""
     tables = {name: TABLES[name] for name in PARTS}
-    reference = read_samples(given.reference, tables)
-    folders = {path.parent.parent for path in given.files if path.parent.name.startswith("seed-")}
-    own = [read_samples(folder, tables, only=set(given.files)) for folder in sorted(folders)]
+    reference = read_samples(reference_folder, tables)
+    folders = {path.parent.parent for path in files if path.parent.name.startswith("seed-")}
+    own = [read_samples(folder, tables, only=files) for folder in sorted(folders)]
     worst = 0
     for comparison in compare_across_seeds(reference, own, tables):
         status, judgement = _judged(comparison)
         worst, sentence = max(worst, status), f"{judgement}; {_scope(comparison, reference)}."
         print("\n".join([*noise_report.lines(comparison, ERROR_RATE), "", sentence]))
-    record_verdict(worst, sentence)
-    return worst
+    return worst, sentence
 
 
 def _rows_tested(comparison: dict[str, Any], table: str) -> int:

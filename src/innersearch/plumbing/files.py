@@ -13,6 +13,8 @@ from innersearch.errors import InputError, shown
 # Left to choose among all code pages, chardet takes a short Western text for Cyrillic.
 ENCODINGS = "cp1252 utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be"
 
+WITHOUT_CONTROLS = bytes.maketrans(b"\x1a\x1b", b"  ")  # Ctrl-Z and Esc, which it takes for binary
+
 
 class Checkpoint(NamedTuple):
     path: Path
@@ -33,7 +35,8 @@ def read_decoded(path: Path, max_bytes: int) -> tuple[str, str]:
         raise InputError(f"{path}: {error.strerror}") from error
     if len(data) > max_bytes:
         raise InputError(f"{path}: the file is larger than the limit of {max_bytes:,} bytes")
-    found = chardet.detect(data, max_bytes=max_bytes, include_encodings=ENCODINGS.split())
+    printable = data.translate(WITHOUT_CONTROLS)
+    found = chardet.detect(printable, max_bytes=max_bytes, include_encodings=ENCODINGS.split())
     if encoding := found["encoding"]:
         with suppress(UnicodeDecodeError):
             return data.decode(encoding).removeprefix("\ufeff"), encoding
