@@ -10,6 +10,7 @@ from innersearch.tokens.explicit import MAX_UNMASKED_NODES
 from innersearch.training.rounds import MOST_TRAINING_NODES
 from innersearch.training.towards_proof import STATEMENT
 from innersearch.trees.codes import MAX_NODES
+from innersearch.trees.sampling import TreeClass
 
 
 def _count(holds: pd.Series) -> str:
@@ -45,6 +46,7 @@ def _discovery() -> dict[str, str]:
     return {
         "largest_test": f"{dfs['nodes'].max():,}",
         "exact_dfs": _count(dfs.groupby("seed")["walk_success"].min() == 1),
+        "dfs_attempts": str(dfs.groupby("seed")["attempts"].max().sum()),
         "implicit_nodes": f"{largest['nodes'].max():,}",
         "worst_implicit": f"{largest['walk_success'].min():.0%}",
         "implicit_converged": _count(largest["converged"] == 1),
@@ -58,7 +60,10 @@ def _proofs() -> dict[str, str]:
     rows = all_seeds("proofs").query("problem == 'dfs' and model == 'proved'")
     return {
         "proved_dfs": _count(rows["holds"] == 1),
-        "proved_nodes": f"{rows['nodes'].min():,}",
+        "proved_attempts": str(rows["attempts"].sum()),
+        "proved_children": str(
+            TreeClass(1, rows["gap"].max() / STATEMENT.reward_bound).most_rivals
+        ),
         "proved_reward": f"{STATEMENT.reward_bound:g}",
         "proved_gap": f"{rows['gap'].max():g}",
     }

@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import math
 import os
 import sys
 from contextlib import suppress
@@ -44,6 +45,12 @@ def _drop_pending_output() -> None:
         sys.stdout.close()
 
 
+def number(text: str) -> float:
+    """Such as 0.1 or 1/64."""
+    numerator, slash, denominator = text.partition("/")
+    return float(numerator) / (float(denominator) or math.nan) if slash else float(text)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="innersearch", description="Transformers that run tree search in their own tokens."
@@ -67,7 +74,7 @@ def _parser() -> argparse.ArgumentParser:
     add = command("prove", "prove that weights are right on every tree; exit 1 if that fails")
     add("file", type=Path, metavar="FILE", help="stored weights, exported or trained")
     add("--nodes", type=int, metavar="S", help="the most nodes of a tree; by default the model's")
-    add("--gap", type=float, default=0.1, metavar="D", help="the least gap between siblings; 0.1")
+    add("--gap", type=number, default=0.1, metavar="D", help="the least gap between siblings; 0.1")
     add("--json", action="store_true", dest="as_json", help="print the result as JSON")
 
     add = command("game24", "make 24 from four numbers with + - * /")
@@ -84,7 +91,7 @@ def _parser() -> argparse.ArgumentParser:
     add("others", type=Path, nargs="+", metavar="B", help="each is compared with A")
     add("--tolerance", type=float, default=0, help="the largest absolute change that agrees")
     add("--across-seeds", action="store_true", help="judge against the noise between seeds")
-    add("--error-rate", type=float, metavar="P", help="its chance of any false alarm; 0.01")
+    add("--error-rate", type=number, metavar="P", help="its chance of any false alarm; 0.01")
     add("--json", action="store_true", dest="as_json", help="print the comparison as JSON")
     add("--plot", type=Path, metavar="FILE", help="draw the comparison, as PNG or PDF")
 
@@ -93,8 +100,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--weights", type=Path, metavar="FILE", help="or a trained model of the paper's class")
     add("--causal", action="store_true", help="for a model with a causal mask")
     add("--nodes", type=int, required=True, metavar="S", help="the most nodes of a tree")
-    add("--reward-bound", type=float, required=True, metavar="R", help="the largest |reward|")
-    add("--gap", type=float, required=True, metavar="D", help="the least gap between siblings")
+    add("--reward-bound", type=number, required=True, metavar="R", help="the largest |reward|")
+    add("--gap", type=number, required=True, metavar="D", help="the least gap between siblings")
     add("--out", type=Path, required=True, metavar="FILE", help="a safetensors file")
 
     add = command("compile", "write a stock Llama checkpoint that runs depth-first search")

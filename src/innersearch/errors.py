@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Integral
 from types import UnionType
+from typing import Any, cast
 
 
 class InputError(ValueError):
@@ -43,6 +44,18 @@ def require_count(value: object, argument: str, least: int = 1, most: float = ma
     ):
         span = f"of {least} or more" if most == math.inf else f"from {least} to {most:,}"
         raise InputError(f"{argument} must be a whole number {span}, not {shown(value)}")
+
+
+def is_boolean(value: object) -> bool:
+    """NumPy's and torch's count too."""
+    is_one_item = hasattr(type(value), "item") and math.prod(getattr(value, "shape", [0])) == 1
+    return isinstance(cast(Any, value).item() if is_one_item else value, bool)
+
+
+def require_booleans(**arguments: object) -> None:
+    for argument, value in arguments.items():
+        if not is_boolean(value):
+            raise InputError(f"{argument} must be True or False, not {shown(value)}")
 
 
 def require_hashable(value: object, what: str) -> None:

@@ -118,6 +118,7 @@ async def later(_):
         (lambda _: (False, "not yet"), "True or False alone"),
         (lambda _: np.zeros(2) == 1, r"\.all\(\)"),
         (lambda n: n.bit_length, "call it"),
+        *((lambda _, a=a: a, "no boolean") for a in ("no", 0.01, np.nan, {"ok": False}, 1, None)),
     ],
 )
 def test_a_goal_test_that_would_be_true_by_accident(is_goal, advice):
@@ -125,8 +126,8 @@ def test_a_goal_test_that_would_be_true_by_accident(is_goal, advice):
         explore(0, lambda _: [], is_goal=is_goal)
 
 
-def test_an_answer_that_is_true_on_purpose_still_counts():
-    for answer in (np.True_, np.ones(1), [3], "yes", (True, "reason")):
+def test_the_booleans_of_numpy_and_torch_count():
+    for answer in (np.True_, np.ones(1, bool), torch.tensor(True)):
         assert explore(0, lambda _: [], is_goal=lambda _, answer=answer: answer).found
 
 

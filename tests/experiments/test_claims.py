@@ -37,7 +37,7 @@ def tables(reference):
     models["walk_success"] = 1 - models["risk"] / 4
     models = models.assign(train_risk=1e-6, risk_rate=1e6, zero_risk=18)
     checks = models.assign(control_risk=models["risk"], failure=models["risk"] / 4, trees=125)
-    checks = checks.assign(failing_trees=9, failing_though_near=0, far_though_cheap=0)
+    checks = checks.assign(failing_trees=9, failing_though_near=0)
     return reference | {"minimisers": models, "tree_checks": checks}
 
 
@@ -73,7 +73,6 @@ def test_the_reference_verdicts_follow_from_the_reference_tables(reference):
         ("Theorem 4.1", "minimisers", "risk = n_train ** -0.6 * 30.0 ** (set - 4)", "inconclusive"),
         ("Theorem 4.1", "minimisers", "risk = risk + 2 * risk_rate * (set == 3)", "differs"),
         ("Theorem 5.1", "tree_checks", "failing_though_near = 1 * (n_train == 8)", "differs"),
-        ("Theorem 5.1", "tree_checks", "far_though_cheap = 1 * (set == 1)", "differs"),
         ("Theorem 5.1", "tree_checks", "failure = 9 * control_risk", "differs"),
         ("Theorem 5.1", "tree_checks", "failure = 0", "inconclusive"),
         ("Theorem 5.1", "tree_checks", "control_risk = 18", "inconclusive"),

@@ -16,6 +16,7 @@ from innersearch import (
     Head,
     Tree,
     evaluate,
+    find_failure,
     prove,
     random_trees,
 )
@@ -151,10 +152,10 @@ def test_a_fault_cannot_hide_in_rounding(fault):
 
 
 def test_a_trained_model_is_not_proved_without_a_head_that_it_needs():
-    model, tree = Controller.load(proved("dfs")), Tree([0, 1, 1, 2, 2], [0, 1, -1, -1, 1])
+    model = Controller.load(proved("dfs"))
     ablated = [model.without(head) for head in model.weights.heads]
-    broken = [each for each in ablated if not each.run(tree).exact]
-    assert len(broken) >= 2
+    broken = [each for each in ablated if find_failure(each, nodes=4)]
+    assert len(broken) >= 3
     assert not any(prove(each).holds for each in broken)
 
 

@@ -143,3 +143,11 @@ def test_a_teachers_own_exception_comes_through():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(InputError, match=message):
         learn(**{"teacher": "dfs"} | arguments)
+
+
+@pytest.mark.stages
+def test_dfs_is_learnt_from_random_weights_and_carries_to_larger_trees():
+    model = learn("dfs", seed=0)
+    assert model.training.converged
+    for tree in random_trees(20, nodes=48, seed=1):
+        assert model.run(tree).walk == recursive_search(tree)

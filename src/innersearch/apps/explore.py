@@ -49,7 +49,7 @@ def explore(
     """
     _check_arguments(expand, score, is_goal, max_nodes)
     page = walk_page.check_place(html)
-    return search_states(States(root, expand, score), is_goal, max_nodes, page)
+    return search_states(States(root, expand, score), is_goal, int(max_nodes), page)
 
 
 def search_states(

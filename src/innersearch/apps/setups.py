@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
 from innersearch.constructions.catalogue import CAUSAL, tree_policy
-from innersearch.controller.controller import Controller, close_rewards, trained_behind
+from innersearch.controller.controller import TESTED_GAP, Controller, close_rewards, trained_behind
 from innersearch.controller.walker import Walker
 from innersearch.errors import InputError
 from innersearch.readers.named import NamedTree
-from innersearch.tokens.explicit import TreeFormat
+from innersearch.tokens.explicit import CUSTOM, CustomFormat, TreeFormat
 from innersearch.tokens.format import TokenFormat
 from innersearch.trees.codes import CodeDictionary
+from innersearch.trees.teachers import Teacher, checked_walk
 from innersearch.trees.tree import Tree
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ class Setup(NamedTuple):
     description: str
     warnings: list[str]
     over_tree: bool = False  # whether any two nodes compete, and not only siblings
+    is_ranked: bool = True  # unless raw rewards were asked for
 
 
 def constructed(named: NamedTree, problem: str, causal: bool, raw_rewards: bool) -> Setup:
@@ -58,6 +60,8 @@ def bounded(named: NamedTree, controller: Controller, name: str, raw_rewards: bo
     """For weights whose bounds are fixed."""
     tokens = controller.format
     kind, gap = _explicit(type(tokens), name), tokens.reward_gap
+    if isinstance(tokens, CustomFormat):
+        return _of_a_users_teacher(named, controller, raw_rewards)
     if controller.needs_projector:  # a trained model needs all the room that it has
         most = max(named.ranks(kind.compares_all_nodes).max(), 1)
         gap = max(gap, 2 * tokens.reward_bound / most)
@@ -76,6 +80,9 @@ def trained(named: NamedTree, stored: "Trained", raw_rewards: bool) -> Setup:
         raise InputError(
             f"{stored.path} knows one tree and one dictionary; use discovered-dfs.safetensors"
         )
+    if stored.problem.name == CUSTOM:
+        controller = Controller(*stored.expanded(nodes=len(named.edges)))
+        return _of_a_users_teacher(named, controller, raw_rewards)
     if stored.is_tied:
         kind = _explicit(stored.problem.format, stored.name)
         tree = _rewarded(named, kind, raw_rewards)
@@ -87,12 +94,39 @@ def trained(named: NamedTree, stored: "Trained", raw_rewards: bool) -> Setup:
     return Setup(stored.outside(nodes=len(tree)), tree, description, list(warnings))
 
 
+def _of_a_users_teacher(named: NamedTree, controller: Controller, raw_rewards: bool) -> Setup:
+    """It may look at the rewards' values, so they change only if its walk stays the same."""
+    tokens = cast(CustomFormat, controller.format)
+    bound, ranks = tokens.reward_bound, named.ranks()
+    tree = Tree(named.parents, bound * (1 - 2 * ranks / max(ranks.max(), 1)))
+    is_ranked = True
+    if raw_rewards:
+        raw = named.raw()
+        tree = Tree(raw.parents, raw.rewards * bound / max(raw.reward_bound, bound))
+    if named.has_finite_rewards:
+        own = named.as_given()
+        fits = own.reward_bound <= bound and own.reward_gap >= tokens.reward_gap
+        walk = checked_walk(cast(Teacher, tokens.taught_by), own)
+        keeps_the_walk = walk == [step.node for step in tokens.teacher(tree)]
+        if fits and (own.reward_gap >= TESTED_GAP * bound or not keeps_the_walk):
+            tree, is_ranked = own, False
+        elif not keeps_the_walk:
+            raise InputError(
+                f"this model takes rewards within ±{bound:g} and siblings {tokens.reward_gap:g} "
+                "apart, and its teacher walks another way if we scale or rank these"
+            )
+    _check_size(tokens, tree)
+    return _setup(controller, CustomFormat, tree)._replace(is_ranked=is_ranked)
+
+
 def _setup(controller: Controller, kind: type[TreeFormat], tree: Tree) -> Setup:
     tokens = controller.format
     description, warnings = f"{'causal ' if kind.causal else ''}{kind.name} construction", []
     if controller.needs_projector:
         description = f"trained {kind.name} controller"
         warnings = list(_how_far_it_is_trusted(controller, kind.gap_of(tree), len(tree)))
+    if controller.changes:
+        description += f" ({controller.changes})"
     return Setup(
         controller,
         tree,

@@ -15,7 +15,7 @@ from innersearch.controller.controller import Controller
 from innersearch.controller.opening import open_weights
 from innersearch.controller.rollout import Decode, Rollout, rollout
 from innersearch.controller.walker import Parts, Walker
-from innersearch.errors import InputError, require_hashable, shown
+from innersearch.errors import InputError, require_booleans, require_hashable, shown
 from innersearch.plumbing.files import as_path, write_whole
 from innersearch.readers.named import NamedTree
 from innersearch.readers.reader import blaming, read_tree
@@ -90,6 +90,7 @@ def solve(
     `policy` is "dfs", "greedy" or "best-first". By default it is that of `weights`, or else "dfs".
     `weights` is a file or a controller. `reward` names the field that holds the rewards.
     """
+    require_booleans(causal=causal, raw_rewards=raw_rewards)
     page = walk_page.check_place(html)
     is_given = isinstance(weights, Walker)
     path = None if weights is None or is_given else as_path(weights, "weights")
@@ -123,7 +124,7 @@ def solve(
     else:
         run = search.run(walker.decoder())
     reached = None if target is None else run.walk[-1] == target
-    notes = named.all_notes(over_tree, ranked=not raw_rewards)
+    notes = named.all_notes(over_tree, ranked=setup.is_ranked and not raw_rewards)
     notes += [*setup.warnings, *_outcome(named, run)]
     if reached is False:
         notes.append(f"The walk did not reach {goal!r}.")

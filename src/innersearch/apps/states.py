@@ -14,7 +14,7 @@ from typing import Any, SupportsFloat
 
 import numpy as np
 
-from innersearch.errors import InputError, require_hashable, shown
+from innersearch.errors import InputError, is_boolean, require_hashable, shown
 from innersearch.trees.codes import MAX_NODES
 from innersearch.trees.front_ends import Proposal
 from innersearch.trees.tree import DUMMY
@@ -158,23 +158,18 @@ def as_number(score: Any, state: Hashable) -> Any:
 
 
 def as_truth(answer: Any, state: Hashable) -> bool:
-    """Anything may count as true or false, but for what is true only by accident."""
     _refuse_async(answer, "is_goal", state)
+    if is_boolean(answer):
+        return bool(answer)
     if isinstance(answer, Iterator):
         advice = "a generator; is `all` or `any` missing?"
     elif isroutine(answer):
         advice = "a function; call it, with ()"
-    elif isinstance(answer, tuple | list) and any(map(_is_false, answer)):
-        advice = f"{shown(answer)}, which counts as true; return True or False alone"
     elif math.prod(getattr(answer, "shape", ())) != 1:
         advice = "an array; return its .all() or .any()"
     else:
-        return bool(answer)
+        advice = f"{shown(answer)}, which is no boolean; return True or False alone"
     raise InputError(f"is_goal({shown(state)}) returned {advice}")
-
-
-def _is_false(part: Any) -> bool:
-    return isinstance(part, bool | np.bool_) and not part
 
 
 def require_state(state: Any, what: str) -> None:

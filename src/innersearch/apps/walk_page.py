@@ -118,7 +118,9 @@ def check_place(html: str | Path | None) -> Path | None:
     if html is None:
         return None
     path = as_path(html, "html")
-    refuse_to_replace(path, b"<title>innersearch</title>", "a page of innersearch")
+    refuse_to_replace(
+        path, rb"<!doctype html>.{,400}<title>innersearch</title>", "a page of innersearch"
+    )
     return path
 
 

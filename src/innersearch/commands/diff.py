@@ -12,6 +12,8 @@ from innersearch.experiments.catalogue import TABLES
 from innersearch.plumbing.files import refuse_to_replace
 from innersearch.tables.comparison import compare, read_folders
 
+# A PNG, or a PDF that matplotlib wrote itself, with the title that `tables/plots.py` gives.
+OWN_PLOT = rb"(\x89PNG|%PDF-1.4\n%\xac\xdc \xab\xba).*Title.{1,3}innersearch diff"
 LISTED = 5  # names in a line of text; the JSON has them all
 
 
@@ -29,7 +31,7 @@ def run(
     if plot and plot.suffix.lower() not in (".png", ".pdf"):
         raise InputError(f"--plot {plot}: the name should end in .png or .pdf")
     if plot:
-        refuse_to_replace(plot, b"Matplotlib", "a plot")
+        refuse_to_replace(plot, OWN_PLOT, "a plot of diff")
         os.environ["MPLBACKEND"] = "agg"  # a notebook's own backend cannot be loaded from here
     if across_seeds:
         if tolerance:

@@ -8,6 +8,7 @@ from innersearch.constructions.catalogue import tree_policy
 from innersearch.controller.controller import Controller, close_rewards
 from innersearch.controller.opening import open_trained
 from innersearch.errors import InputError
+from innersearch.tokens.explicit import CUSTOM
 from innersearch.trees.codes import MAX_NODES, CodeDictionary
 
 
@@ -33,6 +34,9 @@ def run(
         controller = Controller(*parts)
         if causal or problem not in (None, parts.format.name):
             raise InputError(f"{weights} holds an unmasked model for {parts.format.name}")
+        if parts.format.name == CUSTOM and reward_bound > 1:
+            note = f"Its teacher's rewards lay in [-1, 1], so it divides them by {reward_bound:g}."
+            print(f"innersearch: {note}", file=sys.stderr)
         for warning in close_rewards(gap, reward_bound):
             print(f"innersearch: Warning: {warning}", file=sys.stderr)
     elif problem:

@@ -26,6 +26,7 @@ class Policy(TokenFormat[Instance, StepT]):
     score_radius: float | None = None  # Λ_B for every head; None derives exact temperatures
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.require_bounds()
         if self.score_radius is not None:
             self.require_positive("score_radius")

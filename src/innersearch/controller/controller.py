@@ -5,11 +5,11 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import replace
 from functools import cached_property
 from numbers import Integral, Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -23,20 +23,20 @@ from innersearch.controller.rollout import Decode, WatchedDecoder, rollout
 from innersearch.controller.traces import Ablations, LabelledTrace, Tracer
 from innersearch.controller.walker import Parts, Walker
 from innersearch.errors import InputError, require, require_count, shown
-from innersearch.plumbing.files import as_path, refuse_to_replace
-from innersearch.plumbing.tensor_files import write_tensors
-from innersearch.tokens.explicit import TreeFormat
+from innersearch.plumbing.files import as_path
+from innersearch.plumbing.tensor_files import refuse_to_replace_weights, write_tensors
+from innersearch.tokens.explicit import CustomFormat, TreeFormat
 from innersearch.tokens.format import FLOAT32_REWARD_RANGE, TokenFormat
 from innersearch.tokens.problems import problem_taught_by
 from innersearch.transformer import storage
 from innersearch.transformer.budget import Budget, measure_budget
 from innersearch.transformer.engine import Engine
 from innersearch.transformer.trace import Overwrite
-from innersearch.transformer.weights import Transformer
+from innersearch.transformer.weights import Transformer, joined
 from innersearch.trees.codes import CodeDictionary
 from innersearch.trees.dictionaries import Dictionary
-from innersearch.trees.sampling import seeded_stream
-from innersearch.trees.teachers import Teacher
+from innersearch.trees.sampling import random_trees, seeded_stream
+from innersearch.trees.teachers import Teacher, example_walks
 from innersearch.trees.tree import Tree
 
 if TYPE_CHECKING:
@@ -89,12 +89,20 @@ class Controller(Walker):
             ", ".join(name if head.value.nnz else f"{name} (off)" for name, head in layer.items())
             for layer in weights.layers
         )
-        ablations = "".join(f"; without {head} on {kind}" for head, kind in self._ablations)
-        return (
-            f"<Controller for {search}, {'trained' if self.needs_projector else 'constructed'}: "
-            f"heads {layers}{ablations}; up to {tokens.nodes:,} nodes, d = {tokens.dimension}, "
-            f"R = {tokens.reward_bound:g}, Δ = {tokens.reward_gap:g}>"
-        )
+        origin = "trained" if self.needs_projector else "constructed"
+        changes = f" and changed ({self.changes})" if self.changes else ""
+        known = f"up to {tokens.nodes:,} nodes, d = {tokens.dimension}, R = {tokens.reward_bound:g}"
+        if not self.needs_projector:
+            known += f", Δ = {tokens.reward_gap:g}"
+        elif self.training:
+            known += f"; exact on {self.training.validation:.0%} of its validation trees"
+        return f"<Controller for {search}, {origin}{changes}: heads {layers}; {known}>"
+
+    @property
+    def changes(self) -> str:
+        """What was done to it since it was built or trained."""
+        ablations = (f"without {head} on {kind}" for head, kind in self._ablations)
+        return joined(self.weights.changes, *ablations)
 
     @property
     def _parts(self) -> Parts:
@@ -105,7 +113,7 @@ class Controller(Walker):
         """The format. Where its tokens have a construction, that one, to compare a model with."""
         kind = UNMASKED.get(self.format.name)
         if kind and not isinstance(self.format, Policy) and issubclass(kind, type(self.format)):
-            return kind(**asdict(self.format))
+            return kind(**self.format.arguments())
         return self.format
 
     @cached_property
@@ -155,7 +163,7 @@ class Controller(Walker):
             recording,
             instance,
             project=self.needs_projector,
-            step_limit=step + 1,
+            step_limit=int(step) + 1,
         )
         if not 0 <= step < len(read):
             raise InputError(
@@ -193,10 +201,14 @@ class Controller(Walker):
 
         A trained model's tied weights change, and any other controller's dense entries.
         """
-        change = perturbation(noise, bits, seed)
+        change, what = (
+            perturbation(noise, bits, seed),
+            f"perturbed with noise {noise} and seed {seed}",
+        )
+        what += f", to {bits} bits" if bits else ""
         if self._trained:
-            return controller_of(self._trained.with_entries(change), self.dtype)
-        return self._with(self.weights.with_entries(change), self._ablations)
+            return controller_of(self._trained.with_entries(change, what), self.dtype)
+        return self._with(self.weights.with_entries(change, what), self._ablations)
 
     def _with(self, weights: Transformer, ablations: Ablations) -> Self:
         changed = type(self)(self.format, self.dictionary, weights, self.dtype)
@@ -232,16 +244,21 @@ class Controller(Walker):
             raise InputError(
                 "only a model as it was trained has a compact form; use export for these weights"
             )
-        refuse_to_replace(path, b'"architecture":"{', "a file of trained weights")
-        self._trained.save(path)
+        refuse_to_replace_weights(path, "architecture", self.changes)
+        trained = self._trained
+        if _lacks_examples(self.format):
+            trained = replace(trained, problem=trained.problem.with_examples(_example_trees()))
+        trained.save(path)
 
     def export(self, path: str | Path) -> None:
         path = as_path(path, "the path")
         self._require_weights_alone("export")
-        refuse_to_replace(path, b'"bounds":"{', "a file of exported weights")
+        refuse_to_replace_weights(path, "bounds", self.changes)
         tensors, metadata = storage.to_tensors(self.weights)
-        bounds = json.dumps(asdict(self.format), default=lambda number: number.item())
-        metadata |= {"problem": self.format.name, "bounds": bounds}
+        bounds = self.format.arguments()
+        if _lacks_examples(tokens := cast(CustomFormat, self.format)):
+            bounds["examples"] = example_walks(cast(Teacher, tokens.taught_by), _example_trees())
+        metadata |= {"problem": self.format.name, "bounds": json.dumps(bounds)}
         write_tensors(path, {"dictionary": self.dictionary.vectors, **tensors}, metadata)
 
     @classmethod
@@ -274,6 +291,15 @@ class Controller(Walker):
                 "evaluate can judge it by another"
             )
         return loaded
+
+
+def _lacks_examples(tokens: TokenFormat) -> bool:
+    """As a model from an earlier release's file does."""
+    return isinstance(tokens, CustomFormat) and bool(tokens.taught_by) and not tokens.examples
+
+
+def _example_trees() -> list[Tree]:
+    return random_trees(24, nodes=12)
 
 
 def close_rewards(gap: float, reward_bound: float) -> Iterator[str]:

@@ -26,6 +26,20 @@ STEPS, NODES, CHILDREN, GAP = 150, 12, 4, 0.1  # of the trees that it draws itse
 MOST_NODES = 100  # each step is a whole forward pass, for each head and kind
 
 
+class Explanation(pd.DataFrame):
+    """It prints in 80 columns, where pandas would leave out what the heads read."""
+
+    def __repr__(self) -> str:
+        if list(self.columns) != COLUMNS:
+            return super().__repr__()
+        headings = "".join(f"{name:>10}" for name in COLUMNS[3:])
+        lines = ["head, query", f"    {'reads':<46}{headings}"]
+        for head, query, reads, *measures in self.itertuples(index=False):
+            numbers = "".join(f"{share:>10.3f}" for share in measures)
+            lines += [f"{head}, {query}", f"    {reads:<46}{numbers}"]
+        return "\n".join(lines)
+
+
 def explain(parts: Parts, ablations: Ablations, trees: list[Tree] | None) -> pd.DataFrame:
     problem = parts.format
     if not isinstance(problem, TreeFormat):
@@ -104,4 +118,4 @@ class _Survey:
                 rows.append(
                     (head, query, words, *measures, self._broken[head, query] / self._steps)
                 )
-        return pd.DataFrame(rows, columns=COLUMNS).round(3)
+        return Explanation(pd.DataFrame(rows, columns=COLUMNS).round(3))

@@ -11,6 +11,7 @@ from innersearch.constructions.catalogue import CAUSAL, UNMASKED
 from innersearch.controller.walker import Parts
 from innersearch.errors import InputError
 from innersearch.plumbing.tensor_files import read_tensors
+from innersearch.tokens.explicit import CUSTOM
 from innersearch.tokens.format import TokenFormat
 from innersearch.tokens.problems import stored_problem
 from innersearch.transformer import storage
@@ -30,6 +31,19 @@ def open_weights(
     teacher: Teacher | None = None,
 ) -> "Parts | Trained":
     """`max_nodes` limits a trained model. An exported one has bounds of its own."""
+    stored = _opened(path, max_nodes, policy, teacher)
+    name = stored.format.name if isinstance(stored, Parts) else stored.problem.name
+    if name == CUSTOM and teacher is None and policy is None:
+        raise InputError(
+            f"{path}: this model learned from a function, which no file holds; "
+            "open it in Python with Controller.load(path, teacher=function)"
+        )
+    return stored
+
+
+def _opened(
+    path: Path, max_nodes: int, policy: type[TokenFormat] | None, teacher: Teacher | None
+) -> "Parts | Trained":
     tensors, metadata = read_tensors(path)
     if "model" in metadata:
         from innersearch.controller.trained import Trained  # only this needs torch
@@ -51,7 +65,8 @@ def open_weights(
 
 
 def open_trained(path: Path, *, max_nodes: int = MAX_NODES) -> "Trained":
-    stored = open_weights(path, max_nodes=max_nodes)
+    """To measure it or to pass it on, so a user's teacher is not needed."""
+    stored = _opened(path, max_nodes, policy=None, teacher=None)
     if isinstance(stored, Parts):
         raise InputError(f"{path}: these are not the weights of a trained controller")
     return stored
@@ -62,9 +77,10 @@ def _format(
 ) -> TokenFormat:
     name, bounds = metadata["problem"], json.loads(metadata["bounds"])
     if kind is None and "projector" in metadata:
-        kind = stored_problem(name, teacher).format
+        problem = stored_problem(name, teacher, bounds.get("examples", ""))
+        kind, given = problem.format, bounds | dict(problem.fixed if name == CUSTOM else {})
         # The file may also hold arguments that only a construction takes.
-        bounds = {each.name: bounds[each.name] for each in fields(kind)}
+        bounds = {each.name: given[each.name] for each in fields(kind)}
     kind = kind or (CAUSAL if metadata["causal"] == "true" else UNMASKED).get(name)
     if kind is None:
         raise ValueError(f"problem {name!r} needs its policy class")

@@ -19,6 +19,7 @@ from innersearch.networks.saving import TrainedFor, Training, save_trained
 from innersearch.networks.tied import TiedNetwork
 from innersearch.tokens.format import USUAL_COHERENCE, TokenFormat
 from innersearch.tokens.problems import Problem, stored_problem
+from innersearch.transformer.weights import joined
 from innersearch.trees.codes import CAPACITY, usual_code
 from innersearch.trees.dictionaries import Dictionary
 from innersearch.trees.teachers import Teacher
@@ -65,6 +66,7 @@ class Trained:
     max_nodes: int
     training: Training | None = None
     path: Path = Path()  # of its file, if it was read from one
+    changes: str = ""  # what was done to it after the training
 
     @classmethod
     def read(
@@ -80,7 +82,9 @@ class Trained:
             loading.trained_for(path, metadata),
         )
         try:
-            problem = stored_problem(limits.problem if limits else "dfs", teacher)
+            problem = stored_problem(
+                limits.problem if limits else "dfs", teacher, metadata.get("examples", "")
+            )
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         if isinstance(model, TiedNetwork) and (
@@ -88,7 +92,15 @@ class Trained:
         ):
             raise InputError(f"{path}: its trained_for does not name a problem with its tokens")
         max_nodes = min(max_nodes, CAPACITY.get(model.dimension, 3) - 2)
-        return cls(model, limits, problem, max_nodes, loading.training(path, metadata), path)
+        return cls(
+            model,
+            limits,
+            problem,
+            max_nodes,
+            loading.training(path, metadata),
+            path,
+            metadata.get("changes", ""),
+        )
 
     @property
     def name(self) -> str:
@@ -114,24 +126,26 @@ class Trained:
             reward_gap=reward_gap,
             coherence=USUAL_COHERENCE,
         )
-        units = dict.fromkeys(["reward", "proposed_reward"], reward_bound or 1)
+        units = dict.fromkeys(["reward", "proposed_reward"], bounded.reward_unit)
         weights = expand(self.model, bounded.layout, self.model.config.sharpening, units)
+        weights = replace(weights, changes=self.changes)
         return Parts(bounded, usual_code(bounded.nodes, bounded.dimension), weights)
 
     def outside(self, *, nodes: int | None = None) -> OutsideTheClass:
         tokens = self.problem.tokens(self._within_limit(nodes), self.model.dimension)
         return OutsideTheClass(self.model, tokens, self.path, knows_one_dictionary=not self.limits)
 
-    def with_entries(self, change: Callable[[np.ndarray], np.ndarray]) -> Self:
+    def with_entries(self, change: Callable[[np.ndarray], np.ndarray], what: str) -> Self:
         """The record of training no longer describes the result, so it goes."""
         model = deepcopy(self.model)
         for weight in model.parameters():
             for matrix in weight.data if weight.ndim == 3 else [weight.data]:  # one for each head
                 matrix.copy_(matrix.new_tensor(change(matrix.numpy())))
-        return replace(self, model=model, training=None)
+        return replace(self, model=model, training=None, changes=joined(self.changes, what))
 
     def save(self, path: Path) -> None:
-        save_trained(path, self.model, self.limits, self.training)
+        notes = {"examples": self.problem.fixed.get("examples", ""), "changes": self.changes}
+        save_trained(path, self.model, self.limits, self.training, notes)
 
     def _within_limit(self, nodes: int | None) -> int:
         if nodes and nodes > self.max_nodes:

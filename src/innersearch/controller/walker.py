@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from innersearch.controller.rollout import Decode, Rollout, WatchedDecoder, rollout
-from innersearch.errors import InputError, require, shown
+from innersearch.errors import InputError, is_boolean, require, require_booleans, shown
 from innersearch.tokens.format import TokenFormat
 from innersearch.transformer.trace import Overwrite
 from innersearch.transformer.weights import Transformer
@@ -59,6 +60,7 @@ class Walker(ABC):
 
         A trained model's outputs are always projected, since it diverges otherwise.
         """
+        require_booleans(project=project)
         require(step_limit, Integral | None, "step_limit", "an integer")
         require(overwrite, Mapping | None, "overwrite", "a dictionary")
         if until is not None and not callable(until):
@@ -70,8 +72,14 @@ class Walker(ABC):
             decode,
             instance,
             project=project or self.needs_projector,
-            until=until,
-            step_limit=step_limit,
+            until=until and partial(_ends_at, until),
+            step_limit=None if step_limit is None else int(step_limit),
         )
         self._warn_about(instance)
         return run
+
+
+def _ends_at(until: Callable[[Any], bool], step: Any) -> bool:
+    if not is_boolean(answer := until(step)):
+        raise InputError(f"until must return True or False, not {shown(answer)}")
+    return bool(answer)

@@ -13,7 +13,7 @@ import pandas as pd
 from innersearch.controller.controller import trained_behind
 from innersearch.controller.rollout import Rollout, rollout
 from innersearch.controller.walker import Walker
-from innersearch.errors import InputError, require, shown
+from innersearch.errors import InputError, require, require_booleans, shown
 from innersearch.evaluation.walks import thought_error
 from innersearch.networks.distinct import every_step
 from innersearch.networks.tied import TiedNetwork
@@ -44,11 +44,14 @@ class Evaluation:
     interval: tuple[float, float]  # Clopper and Pearson's, at 95%
     failures: list[Tree]  # the smallest first
     table: pd.DataFrame  # a row for each tree, in the order given
+    repeats: int = 0  # of an earlier tree; they count in neither the share nor the interval
 
     def __repr__(self) -> str:
-        trees, (low, high) = len(self.table), self.interval
+        trees, (low, high) = len(self.table) - self.repeats, self.interval
         text = f"exact on {trees - len(self.failures):,} of {trees:,} trees"
         text += f" (95% interval {low:.3f} to {high:.3f})"
+        if self.repeats:
+            text += f"; {self.repeats:,} repeats were not counted"
         if self.failures:
             text += f"; the smallest failure has {len(self.failures[0]):,} nodes"
         return f"<Evaluation: {text}>"
@@ -66,31 +69,60 @@ def evaluate(
     `teacher` is as in `learn`. A controller has its own, and a function needs one.
     `check=False` admits trees outside a controller's bounds.
     """
-    trees = listed_trees(trees, "evaluate")
+    require_booleans(check=check)
+    given = listed_trees(trees, "evaluate")
     problem = None if teacher is None else problem_taught_by(teacher)
-    if isinstance(searcher, Walker):
-        verdicts = _of_controller(searcher, trees, problem, check)
-    elif not callable(searcher):
-        raise InputError(f"evaluate takes a controller or a function, not {shown(searcher)}")
-    elif problem is None:
-        raise InputError('a function needs a teacher to be judged by, such as teacher="dfs"')
-    else:
-        verdicts = [
-            _compared(searcher(tree), _walk_of(problem, tree))
-            for tree in progress(trees, "evaluate")
-        ]
+    if not isinstance(searcher, Walker):
+        if not callable(searcher):
+            raise InputError(f"evaluate takes a controller or a function, not {shown(searcher)}")
+        if problem is None:
+            raise InputError('a function needs a teacher to be judged by, such as teacher="dfs"')
+    for index, tree in enumerate(given):
+        if isinstance(searcher, Walker):
+            _require_fit(searcher, _tokens(searcher, check), tree, index)
+        if problem and check:
+            _require_no_tie(problem, tree, index)
+
+    distinct = {_identity(tree): tree for tree in given}
+    trees = list(distinct.values())
+    verdicts = _verdicts(searcher, trees, problem, check)
     exact = [verdict.first_wrong is None for verdict in verdicts]
+    failures = sorted((tree for tree, good in zip(trees, exact, strict=True) if not good), key=len)
+    verdict_of = dict(zip(distinct, verdicts, strict=True))
+    table = _table(given, [verdict_of[_identity(tree)] for tree in given])
+    repeats = len(given) - len(trees)
+    return Evaluation(float(np.mean(exact)), share_interval(exact), failures, table, repeats)
+
+
+def _identity(tree: Tree) -> bytes:
+    return b"".join(each.tobytes() for each in (tree.parents, tree.nodes, tree.rewards + 0.0))
+
+
+def _verdicts(
+    searcher: Walker | Teacher, trees: list[Tree], problem: Problem | None, check: bool
+) -> list[Verdict]:
+    if isinstance(searcher, Walker):
+        return _of_controller(searcher, trees, problem, check)
+    assert problem
+    trees_in_turn = progress(trees, "evaluate")
+    return [_compared(searcher(tree), _walk_of(problem, tree)) for tree in trees_in_turn]
+
+
+def _table(trees: list[Tree], verdicts: list[Verdict]) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "nodes": [len(tree) for tree in trees],
-            "exact": exact,
+            "exact": [verdict.first_wrong is None for verdict in verdicts],
             "first_wrong": pd.array([verdict.first_wrong for verdict in verdicts], dtype="Int64"),
         }
     )
     if not np.isnan(errors := [verdict.thought_error for verdict in verdicts]).all():
         table["thought_error"] = errors
-    failures = sorted((tree for tree, good in zip(trees, exact, strict=True) if not good), key=len)
-    return Evaluation(float(np.mean(exact)), share_interval(exact), failures, table)
+    return table
+
+
+def _tokens(walker: Walker, check: bool) -> TokenFormat:
+    return walker.format if check else walker.format.unchecked()
 
 
 def margins(walker: Walker, trees: list[Tree]) -> np.ndarray:
@@ -118,9 +150,7 @@ def margins(walker: Walker, trees: list[Tree]) -> np.ndarray:
 def _of_controller(
     walker: Walker, trees: list[Tree], problem: Problem | None, check: bool
 ) -> list[Verdict]:
-    tokens = walker.format if check else walker.format.unchecked()
-    for index, tree in enumerate(trees):
-        _require_fit(walker, tokens, tree, index)
+    tokens = _tokens(walker, check)
     if problem and (problem.name == CUSTOM or problem.name != tokens.name):
         return [_by_another(walker, tokens, tree, problem) for tree in progress(trees, "evaluate")]
     verdicts, leads = [], np.empty(0)
@@ -166,6 +196,17 @@ def _walk_of(problem: Problem, tree: Tree) -> list[int]:
 def _instance(tokens: TokenFormat, tree: Tree) -> Any:
     """A tree always gets the same thoughts, so a failure can be repeated by itself."""
     return tokens.instance_for(tree, stream(0, "thoughts"))
+
+
+def _require_no_tie(problem: Problem, tree: Tree, index: int) -> None:
+    """Our teachers would call one of two equally good orders wrong."""
+    gap = problem.format.gap_of(tree) if issubclass(problem.format, TreeFormat) else tree.reward_gap
+    if problem.name != CUSTOM and gap == 0:
+        rivals = "siblings'" if problem.siblings_only else "nodes'"
+        raise InputError(
+            f"tree {index}: two {rivals} rewards differ by 0, so {problem.name} search has no one "
+            "right order; check=False admits it"
+        )
 
 
 def _require_fit(walker: Walker, tokens: TokenFormat, tree: Tree, index: int) -> None:

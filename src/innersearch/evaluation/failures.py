@@ -17,7 +17,7 @@ from innersearch.trees.sampling import (
     smaller,
     varied,
 )
-from innersearch.trees.tree import Tree
+from innersearch.trees.tree import Tree, plain_number
 
 MAX_NODES = 256
 GENERATIONS, PARENTS, CHILDREN, NEW_TREES = 24, 8, 32, 32
@@ -34,7 +34,7 @@ def find_failure(
     require(controller, Walker, "the controller", "one from learn or Controller")
     require_count(nodes, "nodes", most=MAX_NODES)
     require_gap(gap)
-    tokens = controller.format
+    tokens, nodes, gap = controller.format, int(nodes), plain_number(gap)
     if gap < tokens.reward_gap:
         raise InputError(f"the controller takes no gap under Δ = {tokens.reward_gap:g}")
     scale = min(tokens.reward_bound, 1)

@@ -64,10 +64,10 @@ def exact_walks(model: Network | Engine, walks: Trajectories) -> np.ndarray:
 
 
 def tree_by_tree(model: Network | Engine, on: Predictions, weights: np.ndarray) -> dict[str, Any]:
-    """The two steps of Appendix D.2, and the two sides of Theorem 5.1 under those weights.
+    """The first step of Appendix D.2, and the two sides of Theorem 5.1 under those weights.
 
-    A walk fails only if some step's squared control error is at least 1/4, and then the tree's
-    control loss is at least 1/8.
+    A walk fails only if some step's squared control error is at least 1/4. That the tree's
+    control loss is then at least 1/8 holds by its definition.
     """
     control = PAPER[on.walks.problem.name].control
     largest, losses = on.squared_errors(control).max(axis=1), on.losses(control)
@@ -76,7 +76,6 @@ def tree_by_tree(model: Network | Engine, on: Predictions, weights: np.ndarray) 
         "trees": len(fails),
         "failing_trees": int(fails.sum()),
         "failing_though_near": int((fails & ~is_far).sum()),
-        "far_though_cheap": int((is_far & (2 * losses < ROUNDING_RADIUS_SQUARED)).sum()),
         "least_failing_error": largest[fails].min() if fails.any() else np.nan,
         "control_risk": losses @ weights,
         "failure": min(fails @ weights, 1),

@@ -58,7 +58,9 @@ def _check_replaceable(folder: Path) -> None:
 def _check_gguf_place(gguf: Path, folder: Path) -> None:
     if gguf.suffix.lower() != ".gguf":
         raise InputError(f"--gguf takes a file whose name ends in .gguf, not {gguf}")
-    refuse_to_replace(gguf, b"innersearch", "a GGUF file of innersearch")
+    refuse_to_replace(
+        gguf, rb"GGUF.{,100}general\.name.{8}\0{4}innersearch", "a GGUF file of innersearch"
+    )
     place, target = gguf.resolve(), folder.resolve()
     if target.is_relative_to(place) or (place.is_relative_to(target) and place.parent != target):
         raise InputError(f"{gguf} must lie directly in {folder}, or outside it")

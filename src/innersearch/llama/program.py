@@ -59,8 +59,9 @@ class Program:
         heads: list[dict[str, AnyHead]] = [
             front.word_heads(),
             {"parent_of": self._parent_of(), **front.edge_heads()},
-            *map(dict, weights.layers),
         ]
+        for layer in weights.layers:
+            heads.append({**layer})
         heads[2]["faults"] = front.gathering_head()
         ffns = [gates.feed_forward(writes), *weights.ffns]
         return list(map(Layer, heads, ffns))

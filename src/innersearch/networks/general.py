@@ -164,6 +164,7 @@ class CachedDecoder(Decoder):
         self._caches: list[Tensor] = []  # for each layer, [3, 1, head, capacity, ·]
 
     @torch.no_grad()
+    @torch.autocast("cpu", enabled=False)
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
         model, batch = self._general, torch.tensor(tokens, dtype=torch.float32)[None]
         self._count += len(tokens)

@@ -43,6 +43,7 @@ class Decoder:
         self._parts: list[Tensor] = []
 
     @torch.no_grad()
+    @torch.autocast("cpu", enabled=False)
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
         self._parts.append(torch.tensor(tokens, dtype=torch.float32))
         return self._model.last_step(torch.cat(self._parts)[None], len(self._parts[0]))[0].numpy()

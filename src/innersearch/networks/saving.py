@@ -4,6 +4,7 @@ Reading lies apart, so that a change to it retrains nothing.
 """
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -56,11 +57,16 @@ class TrainedFor(NamedTuple):
 
 
 def save_trained(
-    path: Path, model: Network, limits: TrainedFor | None = None, training: Training | None = None
+    path: Path,
+    model: Network,
+    limits: TrainedFor | None = None,
+    training: Training | None = None,
+    notes: Mapping[str, str] = {},
 ) -> None:
     tensors = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}
     kind = next(name for name, (known, _) in MODELS.items() if isinstance(model, known))
     metadata = {"model": kind, "architecture": json.dumps(asdict(model.config))}
+    metadata |= {name: text for name, text in notes.items() if text}
     if limits:
         metadata["trained_for"] = json.dumps(limits._asdict())
     if training:

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -68,11 +69,16 @@ def as_path(given: object, argument: str) -> Path:
     return Path(given)
 
 
-def refuse_to_replace(path: Path, unless_it_holds: bytes, kind: str) -> None:
-    """An output may replace an earlier one of its own kind, and nothing else."""
+def refuse_to_replace(path: Path, unless_it_matches: bytes, kind: str) -> None:
+    """An output may replace its earlier self, which matches a pattern from the first byte on."""
+    if holds_anything(path):
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            is_ours = bool(re.match(unless_it_matches, data, re.DOTALL))
+        if not is_ours:
+            raise InputError(f"this would overwrite {path}, which is not {kind}")
+
+
+def holds_anything(path: Path) -> bool:
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
-    if path.is_file() and path.stat().st_size:
-        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            if data.find(unless_it_holds) < 0:
-                raise InputError(f"this would overwrite {path}, which is not {kind}")
+    return path.is_file() and path.stat().st_size > 0

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from innersearch.errors import InputError
-from innersearch.plumbing.files import write_whole
+from innersearch.plumbing.files import holds_anything, write_whole
 
 FORMAT_VERSION = 1
 UNREADABLE_TYPES = ("BF16", "F8", "F6_", "F4", "C")  # bfloat16, small floats and complex numbers
@@ -44,6 +45,23 @@ def read_tensors(path: Path) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     if damaged := [name for name, tensor in tensors.items() if not np.isfinite(tensor).all()]:
         raise InputError(f"{path}: {damaged[0]} holds numbers that are not finite")
     return tensors, metadata
+
+
+def refuse_to_replace_weights(path: Path, key: str, changes: str) -> None:
+    """Unless they are of the kind that has this key, and have had the same changes."""
+    if not holds_anything(path):
+        return
+    metadata: dict[str, str] = {}
+    with suppress(SafetensorError), safe_open(path, "numpy") as file:
+        metadata = file.metadata() or {}
+    if not metadata.keys() >= {key, "format_version"}:
+        kind = "exported" if key == "bounds" else "trained"
+        raise InputError(f"this would overwrite {path}, which is not a file of {kind} weights")
+    if (stored := metadata.get("changes", "")) != changes:
+        raise InputError(
+            f"this would overwrite {path}, whose weights are {stored or 'unchanged'}, with ones "
+            f"that are {changes or 'unchanged'}; name another file"
+        )
 
 
 def _check_version(path: Path, version: str) -> None:

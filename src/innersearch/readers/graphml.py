@@ -18,7 +18,7 @@ def read_graphml(text: str, reward: str | None = None) -> NamedTree:
     links, directions = [], set()
     node_keys, edge_keys = _Keys(document, "node"), _Keys(document, "edge")
     # A nested graph only groups its nodes. The edges alone make the tree.
-    default_of = {}
+    default_of: dict[Element, bool] = {}
     for graph in document.iterfind(".//{*}graph"):
         is_directed = graph.get("edgedefault") == "directed"
         default_of |= dict.fromkeys(graph.iterfind("{*}edge"), is_directed)

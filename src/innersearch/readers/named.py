@@ -1,5 +1,6 @@
 """A tree with the user's own names and rewards, checked. It is made of edges, or nested nodes."""
 
+import math
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -80,6 +81,15 @@ class NamedTree:
     def all_notes(self, over_tree: bool = False, ranked: bool = True) -> list[str]:
         on_ranks = self.rank_note(over_tree) if ranked else ""
         return [note for note in (self.root_note, on_ranks, *self.notes) if note]
+
+    @property
+    def has_finite_rewards(self) -> bool:
+        return all(e.reward is not None and math.isfinite(e.reward) for e in self.edges[1:])
+
+    def as_given(self) -> Tree:
+        """For finite rewards. A root without one gets 0."""
+        rewards = [float(edge.reward or 0) for edge in self.edges]
+        return Tree(self.parents, np.nan_to_num(rewards, posinf=0, neginf=0))
 
     def raw(self, over_tree: bool = False) -> Tree:
         """With the rewards as they are, which must then meet the paper's assumptions."""
@@ -190,7 +200,7 @@ def deep_recursion() -> Iterator[None]:
 class Node(NamedTuple):
     name: str
     label: str
-    fields: Mapping[str, Any]  # among which the reward is
+    fields: Mapping[Any, Any]  # among which the reward is
     children: Sequence[Any]
 
 

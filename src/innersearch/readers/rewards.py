@@ -52,7 +52,7 @@ def reward_field(fields: Fields, name: str | None) -> Any:
             # A lesser name counts only where it takes the place of the chosen one.
             cells = {row: cell for row, cell in cells.items() if row not in filled[chosen]}
         if other in candidates or (_rank(chosen) and _is_misspelt(other)):
-            refuse_disagreement(fields | {other: cells}, chosen, other)
+            refuse_disagreement({**fields, other: cells}, chosen, other)
     return chosen
 
 

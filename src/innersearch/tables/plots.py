@@ -13,6 +13,8 @@ from innersearch.tables import style
 from innersearch.tables.comparison import Folder
 from innersearch.tables.keys import Catalogue
 
+MADE_BY = "innersearch diff"  # so that it replaces no other figure
+
 
 def overlay(folders: list[Folder], catalogue: Catalogue, path: Path) -> None:
     """A colour for each folder, and a line for each of its seeds and curves."""
@@ -28,7 +30,7 @@ def overlay(folders: list[Folder], catalogue: Catalogue, path: Path) -> None:
 
     labels = list(dict.fromkeys(style.as_label(folder.path) for folder in folders))
     rows = math.ceil(len(panels) / 2)
-    with style.drawing(path, height=2.2 * rows + 0.4) as figure:
+    with style.drawing(path, height=2.2 * rows + 0.4, made_by=MADE_BY) as figure:
         for place, ((name, column), table) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(rows, 2, place)
             _draw(axes, table, name, catalogue[name].keys, column, labels, legend=place == 1)
@@ -84,7 +86,9 @@ def plot_changes(comparisons: list[dict[str, Any]], path: Path) -> None:
     if cells.empty:
         raise InputError("--plot: there are too few seeds to test anything; it takes 4 in all")
     cells["measure"] = cells["table"] + " " + cells["column"]
-    with style.drawing(path, height=1.2 + 0.3 * cells["measure"].nunique()) as figure:
+    with style.drawing(
+        path, height=1.2 + 0.3 * cells["measure"].nunique(), made_by=MADE_BY
+    ) as figure:
         axes = figure.subplots()
         axes.axvspan(-1, 1, color="0.92", linewidth=0, label="Within noise")
         looks = {"dodge": True, "jitter": False, "alpha": 0.6}

@@ -43,7 +43,9 @@ _STYLE = {
 
 
 @contextmanager
-def drawing(*paths: Path, height: float = 2.9, title: str = "") -> Iterator[SubFigure]:
+def drawing(
+    *paths: Path, height: float = 2.9, title: str = "", made_by: str = ""
+) -> Iterator[SubFigure]:
     """A figure to draw on, saved to each path. It needs no display and ignores matplotlibrc.
 
     The title states the figure's point. Take it from the table, so that it holds for any settings.
@@ -57,8 +59,10 @@ def drawing(*paths: Path, height: float = 2.9, title: str = "") -> Iterator[SubF
         yield figure.add_subfigure(figure.add_gridspec()[0])
         for path in paths:
             kind, content = path.suffix[1:].lower(), BytesIO()
-            undated = {"CreationDate": None} if kind == "pdf" else None
-            figure.savefig(content, format=kind, metadata=undated)
+            metadata: dict[str, Any] = {"CreationDate": None} if kind == "pdf" else {}
+            if made_by:
+                metadata["Title"] = made_by
+            figure.savefig(content, format=kind, metadata=metadata)
             write_whole(path, content.getvalue())
 
 

@@ -6,12 +6,13 @@ with its parent, and so do best-first search and a user's own teacher.
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from innersearch.errors import InputError
-from innersearch.tokens.format import ROUNDING, StepT, TokenFormat
+from innersearch.tokens.format import StepT, TokenFormat
 from innersearch.trees.dictionaries import Dictionary
 from innersearch.trees.teachers import Teacher, best_first_walk, checked_walk, dfs_walk, greedy_walk
 from innersearch.trees.tree import DUMMY, Tree
@@ -54,16 +55,16 @@ class TreeFormat(TokenFormat[Tree, StepT]):
     def check_tree(self, tree: Tree) -> None:
         if len(tree) > self.nodes:
             raise InputError(f"the tree has {len(tree):,} nodes; the weights allow {self.nodes:,}")
-        if tree.reward_bound > self.reward_bound * (1 + ROUNDING):
+        if tree.reward_bound > self.reward_bound + self.slack:
             raise InputError(
                 f"a reward has magnitude {tree.reward_bound:g}, above R = {self.reward_bound:g}"
             )
-        if tree.reward_gap < self.reward_gap * (1 - ROUNDING):
+        if tree.reward_gap < self.reward_gap - self.slack:
             raise InputError(
                 f"two siblings' rewards differ by {tree.reward_gap:g}, "
                 f"less than Δ = {self.reward_gap:g}"
             )
-        if (gap := self.gap_of(tree)) < self.reward_gap * (1 - ROUNDING):
+        if (gap := self.gap_of(tree)) < self.reward_gap - self.slack:
             raise InputError(
                 f"two rewards differ by {gap:g}, less than Δ = {self.reward_gap:g}; "
                 f"{self.name} search compares all nodes, and not only siblings"
@@ -172,11 +173,22 @@ class BestFirstFormat(DfsFormat):
         return (State(instance.parent(node), node) for node in walk)
 
 
-def format_taught_by(walk: Teacher) -> type[DfsFormat]:
-    class CustomFormat(DfsFormat):
-        name = CUSTOM
+@dataclass(frozen=True, kw_only=True)
+class CustomFormat(DfsFormat):
+    """For a user's teacher. Like its model, it sees the rewards divided by any R above 1."""
 
-        def teacher(self, instance: Tree) -> Iterator[State]:
-            return (State(instance.parent(node), node) for node in checked_walk(walk, instance))
+    taught_by: Teacher | None  # None if the weights are only passed on
+    examples: str = ""  # of its walks, by which a file recognises it
 
-    return CustomFormat
+    name = CUSTOM
+
+    @property
+    def reward_unit(self) -> float:
+        return self.reward_bound if 1 < self.reward_bound < math.inf else 1
+
+    def teacher(self, instance: Tree) -> Iterator[State]:
+        assert self.taught_by
+        if self.reward_unit != 1:
+            instance = Tree(instance.parents, instance.rewards / self.reward_unit, instance.nodes)
+        walk = checked_walk(self.taught_by, instance)
+        return (State(instance.parent(node), node) for node in walk)

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
@@ -14,9 +14,9 @@ import numpy as np
 from innersearch.errors import InputError, require
 from innersearch.transformer.registers import Layout
 from innersearch.trees.dictionaries import Dictionary
-from innersearch.trees.tree import Tree
+from innersearch.trees.tree import Tree, plain_number
 
-ROUNDING = 1e-9  # 0.3 - 0.2 is a little under 0.1, and should still count as that gap
+MOST_SLACK = 1e-4  # of Δ, by which rewards may miss their bounds
 MAX_REWARD_RANGE = 1e12  # of R / Δ
 FLOAT32_REWARD_RANGE = 1e4
 USUAL_COHERENCE = 0.25
@@ -46,6 +46,24 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
 
     name: ClassVar[str]
     causal: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        vars(self).update({name: plain_number(value) for name, value in vars(self).items()})
+
+    @property
+    def slack(self) -> float:
+        """0.7 - 0.6 is a little under 0.1, above all in float32, and should count as that gap."""
+        return min(2**-21 * (self.reward_bound + self.reward_gap), MOST_SLACK * self.reward_gap)
+
+    @property
+    def reward_unit(self) -> float:
+        """A trained model divides the rewards by it, since it has learnt on those in [-1, 1]."""
+        return self.reward_bound or 1
+
+    def arguments(self) -> dict[str, Any]:
+        """Those that a file can hold."""
+        given = {each.name: getattr(self, each.name) for each in fields(self)}
+        return {name: value for name, value in given.items() if name != "taught_by"}
 
     @cached_property
     def layout(self) -> Layout:

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from innersearch.errors import InputError, require
-from innersearch.tokens.format import ROUNDING, TokenFormat
+from innersearch.tokens.format import TokenFormat
 from innersearch.trees.dictionaries import Dictionary
 from innersearch.trees.front_ends import ImplicitTree, Proposal, remembering, synthetic
-from innersearch.trees.tree import DUMMY, Tree
+from innersearch.trees.tree import DUMMY, Tree, without_gradient
 
 FLOAT32_SLACK = 1e-5  # admits a thought that float32 has carried
 
@@ -167,7 +167,7 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
         self.require_positive("branching", "thought_bound")
 
     def _check_bounds(self, proposal: Proposal, where: str) -> None:
-        if not abs(proposal.reward) <= self.reward_bound * (1 + ROUNDING):
+        if not abs(proposal.reward) <= self.reward_bound + self.slack:
             raise InputError(
                 f"{where} has reward {proposal.reward:g}, "
                 f"not a number within R = {self.reward_bound:g} of 0"
@@ -180,7 +180,7 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
 
     def _check_gaps(self, proposal: Proposal, siblings: list[Record]) -> None:
         for other in siblings:
-            if abs(other.reward - proposal.reward) < self.reward_gap * (1 - ROUNDING):
+            if abs(other.reward - proposal.reward) < self.reward_gap - self.slack:
                 raise InputError(
                     f"below node {other.node}, siblings {other.child} and {proposal.node} have "
                     f"rewards {other.reward:g} and {proposal.reward:g}, "
@@ -220,8 +220,9 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
         return self._checked(Proposal(*proposal), where)
 
     def _checked(self, proposal: Proposal, where: str) -> Proposal:
-        thought, node, reward = proposal
-        if not isinstance(node, Integral) or not 1 <= node <= self.nodes:
+        thought = proposal.thought
+        node, reward = without_gradient(proposal[1:])
+        if not isinstance(node, Integral) or not 1 <= int(node) <= self.nodes:
             raise InputError(f"{where} is node {node!r}, not an integer from 1 to S = {self.nodes}")
         where = f"node {node} ({where})"
         if not isinstance(reward, Real):
@@ -233,7 +234,7 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
 
     def _padded(self, thought: ArrayLike, where: str) -> np.ndarray:
         try:
-            values = np.asarray(thought, dtype=float).ravel()
+            values = np.asarray(without_gradient(thought), dtype=float).ravel()
         except (TypeError, ValueError):
             raise InputError(f"{where} has a thought that is not a vector of numbers") from None
         if len(values) > self.dimension:

@@ -1,21 +1,22 @@
 """One record for each problem that a model can be trained on. It knows no construction."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 from innersearch.errors import InputError, shown
 from innersearch.tokens.explicit import (
     CUSTOM,
     BestFirstFormat,
+    CustomFormat,
     DfsFormat,
     GreedyFormat,
     TreeFormat,
-    format_taught_by,
 )
 from innersearch.tokens.format import TokenFormat
 from innersearch.tokens.generated import GeneratedFormat
-from innersearch.trees.teachers import Teacher
+from innersearch.trees.teachers import Teacher, example_walks, require_same_teacher
+from innersearch.trees.tree import Tree
 
 
 class InThePaper(NamedTuple):
@@ -63,6 +64,11 @@ class Problem:
 
     def tokens(self, nodes: int, dimension: int, **bounds: float) -> TokenFormat:
         return self.format(nodes=nodes, dimension=dimension, **self.fixed, **bounds)
+
+    def with_examples(self, trees: list[Tree]) -> Self:
+        """For a user's teacher."""
+        examples = example_walks(self.fixed["taught_by"], trees)
+        return replace(self, fixed={**self.fixed, "examples": examples})
 
 
 PROBLEMS = [
@@ -123,16 +129,13 @@ def problem_taught_by(teacher: str | Teacher) -> Problem:
             'the teacher must be a name such as "dfs", or a function from a Tree to the nodes of '
             f"its walk, not {shown(teacher)}"
         )
-    return Problem(format=format_taught_by(teacher))
+    return Problem(format=CustomFormat, fixed={"taught_by": teacher})
 
 
-def stored_problem(name: str, teacher: Teacher | None) -> Problem:
+def stored_problem(name: str, teacher: Teacher | None, examples: str) -> Problem:
     """The one that a file names. No file holds code, so a user's teacher has to be given again."""
     if name != CUSTOM:
         return problem_named(name)
-    if teacher is None:
-        raise InputError(
-            "this model learned from a function, which no file holds; "
-            "open it in Python with Controller.load(path, teacher=function)"
-        )
-    return problem_taught_by(teacher)
+    if teacher:
+        require_same_teacher(teacher, examples)
+    return Problem(format=CustomFormat, fixed={"taught_by": teacher, "examples": examples})

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from innersearch.controller.controller import LOADED_NODES, Controller, controller_of
 from innersearch.controller.trained import Trained
-from innersearch.errors import InputError, require, require_count, shown
+from innersearch.errors import InputError, require_booleans, require_count, shown
 from innersearch.networks.saving import Training
 from innersearch.networks.tied import TiedNetwork
+from innersearch.tokens.explicit import CUSTOM
 from innersearch.tokens.problems import problem_taught_by
 from innersearch.training.loop import own_torch_settings
 from innersearch.training.rounds import Hyperparameters, Rounds
@@ -56,7 +57,7 @@ def learn(
     if heads is not None:
         require_count(heads, "heads", most=MAX_HEADS)
         problem = replace(problem, heads=int(heads), first_heads=None)
-    require(proved, bool, "proved", "True or False")
+    require_booleans(proved=proved)
     if proved:
         problem = provable(problem)
         if problem.layers != problem_taught_by(teacher).layers:
@@ -71,6 +72,8 @@ def learn(
         if watch:
             watch(step, controller(deepcopy(model)))
 
+    if problem.name == CUSTOM:
+        problem = problem.with_examples(TrainingTrees(problem, trees).examples())
     rounds = Rounds(TrainingTrees(problem, trees), int(seed), Hyperparameters())
     trainer = Trainer(rounds, int(steps), show, check_proof=check_proof if proved else None)
     with own_torch_settings():

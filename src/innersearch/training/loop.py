@@ -35,7 +35,12 @@ def own_torch_settings() -> Iterator[None]:
     flushed = bool(torch.tensor(1e-30, dtype=torch.float32) * 1e-10 == 0)  # it has no getter
     try:
         torch.set_default_dtype(torch.float32)
-        with prepare("cpu"), torch.inference_mode(False), torch.enable_grad():
+        with (
+            prepare("cpu"),
+            torch.inference_mode(False),
+            torch.enable_grad(),
+            torch.autocast("cpu", enabled=False),
+        ):
             yield
     finally:
         torch.set_num_threads(threads)

@@ -66,7 +66,7 @@ class Trajectories:
             np.reshape([self.problem.encode(step, dictionary) for step in steps], (-1, width))
             for steps, dictionary in zip(self.steps, self.dictionaries, strict=True)
         ]
-        return _padded(tokens)
+        return _padded([*tokens, np.zeros((1, width))])[:-1]  # a walk may have no step
 
     @torch.no_grad()
     def predict(self, model: Network) -> Tensor:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from innersearch.errors import InputError, shown
+from innersearch.plumbing.randomness import stream
 from innersearch.tokens.explicit import CUSTOM
 from innersearch.tokens.problems import Problem
 from innersearch.training.trajectories import Trajectories
@@ -17,6 +18,7 @@ from innersearch.trees.tree import Tree
 
 DIMENSION = 16  # its symbols overlap by up to 1/4, twice as much as those of a run
 EASY_GAP = 0.2
+EXAMPLES, EXAMPLE_NODES = 24, 12
 TreeSource = Callable[[int, np.random.Generator], Tree]
 
 
@@ -52,6 +54,11 @@ class TrainingTrees:
     ) -> Trajectories:
         trees = [self.draw(nodes, rng, hard=hard) for _ in range(count)]
         return self.walks(trees, [scrambled_code(nodes, d, rng) for _ in trees], rng)
+
+    def examples(self) -> list[Tree]:
+        """Those by which a file recognises its teacher."""
+        rng = stream(0, "examples")
+        return [self.draw(EXAMPLE_NODES, rng, hard=bool(index % 2)) for index in range(EXAMPLES)]
 
     def _hard_class(self, nodes: int, rng: np.random.Generator) -> TreeClass:
         exponent = rng.uniform(math.log(self.problem.least_gap), math.log(EASY_GAP))

@@ -34,6 +34,7 @@ def to_tensors(model: Transformer) -> tuple[dict[str, np.ndarray], dict[str, str
         "causal": json.dumps(model.causal),
         "registers": json.dumps(places),
         **({"projector": "true"} if model.needs_projector else {}),
+        **({"changes": model.changes} if model.changes else {}),
         "heads": json.dumps([list(layer) for layer in model.layers]),
     }
 
@@ -66,7 +67,9 @@ def from_tensors(
         )
     ffns = tuple(_ffn(tensors, k, order) for k in range(len(layers) + 1))
     causal, needs_projector = metadata["causal"] == "true", metadata.get("projector") == "true"
-    return Transformer(layout, ffns, tuple(layers), causal, needs_projector)
+    return Transformer(
+        layout, ffns, tuple(layers), causal, needs_projector, metadata.get("changes", "")
+    )
 
 
 def _layout(

@@ -43,6 +43,7 @@ class Transformer:
     layers: tuple[dict[str, HeadWeights], ...]
     causal: bool = False
     needs_projector: bool = False  # a trained model does not round its own outputs
+    changes: str = ""  # what was done to it since it was built or trained
 
     @property
     def heads(self) -> dict[str, HeadWeights]:
@@ -53,7 +54,9 @@ class Transformer:
         """Those whose output for an earlier token can change with a new one, and is then read."""
         return [] if self.causal else [name for layer in self.layers[:-1] for name in layer]
 
-    def with_entries(self, change: Callable[[np.ndarray], np.ndarray]) -> Transformer:
+    def with_entries(
+        self, change: Callable[[np.ndarray], np.ndarray], what: str = ""
+    ) -> Transformer:
         """`change` gets the entries of each matrix or bias, and must leave a zero as it is."""
 
         def changed(matrix: sparse.csr_array) -> sparse.csr_array:
@@ -67,18 +70,24 @@ class Transformer:
             {name: HeadWeights(*map(changed, head)) for name, head in layer.items()}
             for layer in self.layers
         )
-        return replace(self, ffns=tuple(ffns), layers=tuple(layers))
+        changes = joined(self.changes, what)
+        return replace(self, ffns=tuple(ffns), layers=tuple(layers), changes=changes)
 
     def without(self, head: str) -> Transformer:
         """The same model with one head ablated: it still attends, but writes nothing."""
         if head not in self.heads:
             raise InputError(f"no head {head!r}; there are {', '.join(self.heads)}")
         score, value = self.heads[head]
-        return self.with_head(head, HeadWeights(score, sparse.csr_array(value.shape)))
+        ablated = self.with_head(head, HeadWeights(score, sparse.csr_array(value.shape)))
+        return replace(ablated, changes=joined(self.changes, f"without {head}"))
 
     def with_head(self, name: str, weights: HeadWeights) -> Transformer:
         layers = tuple(layer | {name: weights} if name in layer else layer for layer in self.layers)
         return replace(self, layers=layers)
+
+
+def joined(*changes: str) -> str:
+    return ", then ".join(filter(None, changes))
 
 
 def deepened(ffn: FeedForward, depth: int) -> FeedForward:

@@ -7,12 +7,12 @@ from numbers import Real
 
 import numpy as np
 
-from innersearch.errors import InputError, require_count, shown
+from innersearch.errors import InputError, require_booleans, require_count, shown
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
 from innersearch.trees.codes import MAX_NODES
 from innersearch.trees.shapes import mixed_trees
-from innersearch.trees.tree import DUMMY, Tree, sibling_ranks
+from innersearch.trees.tree import DUMMY, Tree, plain_number, sibling_ranks
 
 MAX_DRAWN_NODES = 10**7
 SHARE_AT_THE_ENDS = 0.8
@@ -95,9 +95,12 @@ def random_trees(
     lie at least `gap` apart. Without `siblings_only` any two nodes do, as best-first search needs.
     """
     require_count(nodes, "nodes", most=MAX_NODES)
+    nodes = int(nodes)
     require_count(count, f"the count of trees of {nodes:,} nodes", most=MAX_DRAWN_NODES // nodes)
     require_count(children, "children")
     require_gap(gap)
+    require_booleans(siblings_only=siblings_only)
+    count, children, gap = int(count), int(children), plain_number(gap)
     kind = TreeClass(min(children, nodes), gap, siblings_only)
     rivals = min(children, nodes - 1) if siblings_only else nodes
     if rivals > kind.most_rivals:

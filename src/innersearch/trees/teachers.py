@@ -3,6 +3,7 @@
 They ask only for a node's children, best first, so they also walk trees too large to store.
 """
 
+import json
 from bisect import insort
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, zip_longest
@@ -59,6 +60,31 @@ def checked_walk(teacher: Teacher, tree: Tree) -> list[int]:
             fault = "gave {} in one call and {} in the next".format(*pair)
             raise _bad_teacher(tree, step, f"{fault}; its walk must depend on the tree alone")
     return walk
+
+
+def example_walks(teacher: Teacher, trees: Iterable[Tree]) -> str:
+    """As JSON."""
+    rows = [
+        [
+            *(each.tolist() for each in (tree.parents, tree.rewards, tree.nodes)),
+            _legal_walk(teacher, tree),
+        ]
+        for tree in trees
+    ]
+    return json.dumps(rows, separators=(",", ":"))
+
+
+def require_same_teacher(teacher: Teacher, examples: str) -> None:
+    try:
+        walked = [(Tree(*arrays), walk) for *arrays, walk in json.loads(examples or "[]")]
+    except (ValueError, TypeError):
+        raise InputError("its record of the teacher's walks is damaged") from None
+    for tree, walk in walked:
+        if (other := _legal_walk(teacher, tree)) != walk:
+            raise InputError(
+                f"this model learned from another teacher, which walked {walk} where this one "
+                f"walks {other}. The tree is {tree}"
+            )
 
 
 def _legal_walk(teacher: Teacher, tree: Tree) -> list[int]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,16 +22,32 @@ class Tree:
     The order of the edges is the order of the controller's memory.
     """
 
+    parents: np.ndarray
+    rewards: np.ndarray
+    nodes: np.ndarray
+
     def __init__(self, parents: ArrayLike, rewards: ArrayLike, nodes: ArrayLike | None = None):
         try:
-            self.parents = np.array(parents)
-            self.rewards = np.array(rewards, dtype=float)
-            self.nodes = np.arange(1, self.parents.size + 1) if nodes is None else np.array(nodes)
+            arrays = {
+                "parents": np.array(parents),
+                "rewards": np.array(without_gradient(rewards), dtype=float),
+                "nodes": np.arange(1, np.size(parents) + 1) if nodes is None else np.array(nodes),
+            }
         except (TypeError, ValueError, OverflowError) as error:
             raise InputError(
                 f"a tree's parents, rewards and nodes are lists of numbers: {error}"
             ) from None
+        for name, array in arrays.items():
+            wide = array.astype(int) if array.dtype.kind in "iu" else array
+            wide.flags.writeable = False  # the order of the children is cached
+            vars(self)[name] = wide
         self._check()
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"a tree cannot be edited; make a new Tree with those {name}")
+
+    def __reduce__(self) -> tuple[type, tuple[np.ndarray, ...]]:
+        return type(self), (self.parents, self.rewards, self.nodes)
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -101,6 +118,20 @@ class Tree:
             reached.extend(self.children(node))
         if stranded := self._parent_of.keys() - set(reached):
             raise InputError(f"node {min(stranded)} cannot be reached from the root")
+
+
+def without_gradient(values: Any) -> Any:
+    """Tensors, alone or in a list, as Python's numbers. NumPy refuses one that needs a gradient."""
+    if isinstance(values, list | tuple):
+        return [each.tolist() if hasattr(each, "detach") else each for each in values]
+    return values.tolist() if hasattr(values, "detach") else values
+
+
+def plain_number(value: Any) -> Any:
+    """NumPy's as Python's, as it is printed: the float32 0.1 becomes 0.1."""
+    if isinstance(value, np.floating):
+        return float(str(value))
+    return int(value) if isinstance(value, np.integer) else value
 
 
 def listed_trees(trees: Iterable[Tree], function: str) -> list[Tree]:

@@ -15,11 +15,11 @@ from innersearch.experiments.trees.files import read_dictionary, read_trees
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
 from innersearch.tables.files import write_table
-from innersearch.tokens.format import ROUNDING
 from innersearch.transformer.engine import Engine
 from innersearch.trees.dictionaries import Dictionary, draw_dictionary
 from innersearch.trees.tree import Tree
 
+TOKEN_ROUNDING = 1e-9
 MOST_DICTIONARIES, HALVINGS = 20, 12
 
 
@@ -42,7 +42,7 @@ def sweep(
             summaries = engine.summaries(tokens[:-1], first)
             error, recovered = _judge(policy, summaries, tokens[first - 1 :])
             outputs = engine.last_ffn(np.ascontiguousarray(summaries.T)).T
-            exact = np.abs(outputs - tokens[first:]).max() < ROUNDING
+            exact = np.abs(outputs - tokens[first:]).max() < TOKEN_ROUNDING
             rows.append((policy.score_radius, sample, error, bound, int(recovered), int(exact)))
     columns = ["lambda_b", "sample", "error", "bound", "recovered", "exact"]
     return pd.DataFrame(rows, columns=columns).sort_values(columns[:2], ignore_index=True)
