@@ -8,7 +8,7 @@ from doc_tables import REFERENCE, ROOT, all_seeds
 from innersearch.experiments.sensitivity.figure import OTHER_CHOICES, largest_gap
 from innersearch.tokens.explicit import MAX_UNMASKED_NODES
 from innersearch.training.rounds import MOST_TRAINING_NODES
-from innersearch.training.towards_proof import STATEMENT
+from innersearch.training.towards_proof import SETTING
 from innersearch.trees.codes import MAX_NODES
 from innersearch.trees.sampling import TreeClass
 
@@ -58,13 +58,15 @@ def _discovery() -> dict[str, str]:
 
 def _proofs() -> dict[str, str]:
     rows = all_seeds("proofs").query("problem == 'dfs' and model == 'proved'")
+    trusted = [path for path in (ROOT / "src/innersearch/proving").glob("*.py") if path.stem != "hints"]
     return {
+        "trusted_lines": f"{sum(len(path.read_bytes().splitlines()) for path in trusted):,}",
         "proved_dfs": _count(rows["holds"] == 1),
         "proved_attempts": str(rows["attempts"].sum()),
         "proved_children": str(
-            TreeClass(1, rows["gap"].max() / STATEMENT.reward_bound).most_rivals
+            TreeClass(1, rows["gap"].max() / SETTING.reward_bound).most_rivals
         ),
-        "proved_reward": f"{STATEMENT.reward_bound:g}",
+        "proved_reward": f"{SETTING.reward_bound:g}",
         "proved_gap": f"{rows['gap'].max():g}",
     }
 

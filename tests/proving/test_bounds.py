@@ -10,12 +10,11 @@ from support import proved, recursive_search
 from innersearch import Controller
 from innersearch.networks.expansion import expand
 from innersearch.networks.tied import TiedConfig, TiedNetwork
-from innersearch.proving import argument
-from innersearch.proving.attention import LEAK, scores
-from innersearch.proving.bounds import SIGNS, interpolated
+from innersearch.proving.attention import LEAK
+from innersearch.proving.bounds import SIGNS, Token
 from innersearch.proving.cases import SEARCHES, Source
 from innersearch.proving.coordinate import one_coordinate
-from innersearch.proving.proof import prove, trees_for
+from innersearch.proving.proof import argument_for, setting_for
 from innersearch.tokens.kinds import EDGE, STATE, UNVISITED, VISITED
 from innersearch.tokens.problems import problem_named
 from innersearch.transformer.engine import Engine
@@ -39,8 +38,8 @@ def test_one_coordinate_computes_what_the_expanded_weights_and_the_tied_ones_do(
 
     def feed(ffn, z):
         for rows in ffn.hidden:
-            z = np.concatenate([z, (z @ rows.T).clip(min=0)], axis=-1)
-        return z @ ffn.output.T
+            z = np.concatenate([z, (z @ rows.T.astype(float)).clip(min=0)], axis=-1)
+        return z @ ffn.output.T.astype(float)
 
     def padded(tokens):
         wide = np.pad(tokens, [(0, 0), (0, weights.layout.width - tokens.shape[1])])
@@ -74,59 +73,37 @@ class Checker:
 
     def __init__(self, name):
         self.model, self.search = Controller.load(proved(name)), SEARCHES[name]
-        self.network, self.trees = (
-            one_coordinate(self.model.weights, 64),
-            trees_for(self.model, None, 0.1),
-        )
-        proof = prove(self.model)
-        assert proof.holds
-        assert self.trees == (2046, 1, 0.1, 1 / 8)
-        self.cases = proof.cases.set_index(["case", "part"])["margin"]
-        network, search = self.network, self.search
-        self.tokens, self.readings = [argument.first_tokens(network, search, self.trees)], {}
-        if search.views:
-            self.readings = argument.earlier_readings(
-                network.layers[0], self.tokens[0], search, self.trees
-            )
-            self.tokens.append(argument.next_tokens(network, 0, self.tokens[0], self.readings))
-        self.bounds = {}
-        for layer, (label, (query, view)) in self.views():
-            for name, head in network.layers[layer].items():
-                tokens = self.tokens[layer]
-                self.bounds[label, name] = scores(head.score, tokens, query, view, 1 / 8)
-        for case in search.cases:
-            self.readings[case.name] = argument.last_readings(
-                network, self.tokens[-1], case, self.trees
-            )
-
-    def views(self):
-        last = len(self.tokens) - 1
-        yield from ((0, (kind, (kind, view))) for kind, view in self.search.views.items())
-        yield from ((last, (case.name, (STATE, case.view))) for case in self.search.cases)
+        self.network = one_coordinate(self.model.weights, 64)
+        setting = setting_for(self.model, None)
+        assert setting == (2046, 1, 1 / 8, np.float64)
+        argument = argument_for(self.model, setting)
+        findings = list(argument.findings(0.1))
+        assert all(finding.holds for finding in findings)
+        self.cases = {(finding.case, finding.part): finding.margin for finding in findings}
+        self.tokens, self.readings = argument.tokens, dict(argument.last)
+        for readings in argument.earlier:
+            self.readings |= readings
 
     def check_tokens(self, layer, real, tree, dictionary, sources):
         real = by_coordinate(real, self.model.weights.layout, self.network)
         for z, (kind, node) in zip(real, sources, strict=True):
-            box = self.tokens[layer][kind].at(np.array([tree.reward(node)])).box
+            box = self.tokens[layer][kind].at(np.array([tree.reward(node)]))
             signs = dictionary.signs[[tree.parent(node), node]].T
             patterns = (signs[:, None] == SIGNS).all(axis=-1).argmax(axis=1)
-            assert (box.low[0, patterns] - 1e-9 <= z).all()
-            assert (z <= box.high[0, patterns] + 1e-9).all()
+            assert (box.low[0, patterns] <= z).all()
+            assert (z <= box.high[0, patterns]).all()
 
     def check_scores(self, label, view, head, real, tree, query, sources):
         tokens = self.tokens[int(head[0])]
         seen = [Source(kind, relation(tree, node, query[1])) for kind, node in sources]
         assert set(view.certain) <= set(seen) <= set(view.possible)
         for score, source, (kind, node) in zip(real, seen, sources, strict=True):
-            low, high = (
-                interpolated(np.array([tree.reward(query[1])]), tokens[query[0]].knots, end[0])[0]
-                for end in self.bounds[label, head][source].hull(axis=0)
-            )
-            if len(low) > 1:
-                low, high = (
-                    np.interp(tree.reward(node), tokens[kind].knots, end) for end in (low, high)
-                )
-            assert low - 1e-6 <= score <= high + 1e-6
+            scores = self.readings[label][head].scores[source].hull(axis=0)[0]
+            reward = np.array([tree.reward(query[1])])
+            box = Token(tokens[query[0]].knots, scores).at(reward)[0]
+            if len(box.low) > 1:
+                box = Token(tokens[kind].knots, box).at(np.array([tree.reward(node)]))
+            assert box.low <= score <= box.high
         weights = torch.tensor(real).softmax(dim=0).numpy()
         near = self.readings[label][head].near
         assert weights[[source not in near for source in seen]].sum() <= LEAK
@@ -177,5 +154,5 @@ def test_the_reference_is_proved_and_its_dense_forward_pass_keeps_every_bound(na
             for register in case.wanted:
                 symbol = tree.parent(onto) if register == "parent" else onto
                 agreement = 8 * output[tokens.layout[register].place] * dictionary.signs[symbol]
-                assert agreement.min() >= checker.cases[label, f"output {register}"] - 1e-6
+                assert agreement.min() >= checker.cases[label, f"output {register}"] - 1e-9
     assert met == {case.name for case in checker.search.cases}

@@ -7,17 +7,33 @@ from support import REFERENCE, discovered, proved, released
 
 from innersearch import CausalDfs, Controller, Dfs, Greedy, InputError, prove, solve
 from innersearch.cli import main
+from innersearch.proving import proof as proving
 
 BOUNDS = {"nodes": 126, "dimension": 16, "reward_bound": 1, "reward_gap": 0.1}
 
 
-def test_the_command_gives_the_statement_and_the_cases(capsys):
+def test_the_command_gives_the_statement_and_the_cases(capfd):
     assert main(["prove", str(proved("greedy")), "--json"]) == 0
-    proof = json.loads(capsys.readouterr().out)
+    proof = json.loads(capfd.readouterr().out)
     assert (proof["holds"], proof["reason"]) == (True, None)
     for bound in ("at most 2,046 nodes", "at least 0.1 apart", "coherence of at most 1/8"):
         assert bound in proof["statement"]
     assert [case["what"] for case in proof["cases"]] == ["edge (best child)", "the best child"]
+    assert proof["digest"] in proof["statement"]
+    assert "21 children" in proof["statement"]
+
+    model, reach = Controller.load(proved("greedy")), proof["reach"]
+    assert reach["most_children"] == round(2 / reach["least_gap"]) + 1
+    assert prove(model, nodes=reach["most_nodes"]).holds
+    assert prove(model, gap=reach["least_gap"]).holds
+    assert not prove(model, gap=0.98 * reach["least_gap"]).holds
+
+
+def test_the_digest_follows_the_weights_and_not_their_file(tmp_path):
+    model = Controller.load(proved("greedy"))
+    model.export(tmp_path / "expanded.safetensors")
+    others = Controller.load(tmp_path / "expanded.safetensors"), model.perturbed(noise=1e-6)
+    assert [prove(each).digest == prove(model).digest for each in others] == [True, False]
 
 
 def test_the_command_tells_not_proved_from_bad_input(capsys):
@@ -32,11 +48,12 @@ def test_the_command_tells_not_proved_from_bad_input(capsys):
 @pytest.mark.parametrize("policy", [Greedy, Dfs])
 def test_a_construction_is_proved_and_none_without_one_of_its_heads(policy):
     controller = Controller(policy(**BOUNDS, score_radius=3000))
+    assert "Then run(tree, project=True) in float64" in repr(prove(controller))
     assert prove(controller).holds
     for head in controller.weights.heads:
         proof = prove(controller.without(head))
         assert not proof
-        assert proof.cases["margin"].iloc[-1] < 0.01
+        assert proof.cases["margin"].iloc[-1] < 0
 
 
 class Backwards(Dfs):
@@ -72,3 +89,18 @@ def test_solve_says_whether_the_tree_lies_within_the_statement():
 
     assert "lies within the statement" in notes(-300, 100, 200)
     assert "lies outside" in notes(-300, 100, 100.0001)
+
+
+def test_solve_proves_the_same_weights_once_for_trees_of_any_size(monkeypatch):
+    made, argument_for = [], proving.argument_for
+    monkeypatch.setattr(proving, "_LEAST_GAPS", {})
+    monkeypatch.setattr(proving, "argument_for", lambda *a: made.append(a) or argument_for(*a))
+    model = Controller.load(proved("greedy"))
+    for children, weights in [(2, proved("greedy")), (9, proved("greedy")), (70, model)]:
+        solution = solve([("root", n, n) for n in range(children)], weights=weights)
+        assert "lies within the statement" in " ".join(solution.notes)
+    assert len(made) == 1
+
+    broken = solve([("root", 1, 1), ("root", 2, 2)], weights=model.perturbed(noise=3))
+    assert "lies within" not in " ".join(broken.notes)
+    assert len(made) == 2

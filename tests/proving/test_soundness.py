@@ -16,12 +16,12 @@ from innersearch import (
     Head,
     Tree,
     evaluate,
-    find_failure,
     prove,
     random_trees,
 )
 from innersearch.proving.attention import sibling_lead
-from innersearch.proving.bounds import Box, Token
+from innersearch.proving.bounds import Token
+from innersearch.proving.intervals import Interval
 from innersearch.transformer import gates
 from innersearch.transformer.weights import Affine
 
@@ -152,9 +152,9 @@ def test_a_fault_cannot_hide_in_rounding(fault):
 
 
 def test_a_trained_model_is_not_proved_without_a_head_that_it_needs():
-    model = Controller.load(proved("dfs"))
-    ablated = [model.without(head) for head in model.weights.heads]
-    broken = [each for each in ablated if find_failure(each, nodes=4)]
+    models = [Controller.load(proved(name)) for name in ("greedy", "dfs")]
+    ablated = [model.without(head) for model in models for head in model.weights.heads]
+    broken = [each for each in ablated if evaluate(each, random_trees(10, 8)).failures]
     assert len(broken) >= 3
     assert not any(prove(each).holds for each in broken)
 
@@ -167,9 +167,11 @@ def test_the_lead_among_siblings_and_thinned_bounds_against_a_fine_grid(seed):
     high = low + rng.random(len(knots)) / 4
     leads = np.interp(fine, knots, low)[:, None] - np.interp(fine, knots, high)
     wanted = leads[np.tril_indices(len(fine), -250)].min()
-    assert sibling_lead(Box(low[None], high[None]), knots, 0.25) == pytest.approx(wanted, abs=1e-4)
+    assert sibling_lead(Interval(low[None], high[None]), knots, 0.25) == pytest.approx(
+        wanted, abs=1e-4
+    )
 
-    token = Token(knots, Box(low[:, None, None], high[:, None, None]))
-    thin, whole = token.thinned(5).at(fine).box, token.at(fine).box
+    token = Token(knots, Interval(low[:, None, None], high[:, None, None]))
+    thin, whole = token.thinned(5).at(fine), token.at(fine)
     assert (thin.low <= whole.low + 1e-12).all()
     assert (thin.high >= whole.high - 1e-12).all()

@@ -170,6 +170,7 @@ def test_the_tied_models_of_8a7b9db_walk_and_offer_their_construction(problem):
 @pytest.mark.parametrize("problem", ["greedy", "dfs"])
 def test_the_proved_models_of_703d1df_walk_and_keep_their_record(problem):
     controller = Controller.load(THIRD / f"proved-{problem}.safetensors")
+    assert innersearch.prove(controller).holds
     small = Tree(TREE.parents, TREE.rewards / 3)
     assert controller.run(small).walk == recursive_search(TREE, greedy=problem == "greedy")
     assert controller.training.converged

@@ -85,9 +85,11 @@ def trained(named: NamedTree, stored: "Trained", raw_rewards: bool) -> Setup:
         return _of_a_users_teacher(named, controller, raw_rewards)
     if stored.is_tied:
         kind = _explicit(stored.problem.format, stored.name)
+        # The rewards are scaled, and not the weights, so that one proof serves every tree.
         tree = _rewarded(named, kind, raw_rewards)
-        parts = stored.expanded(nodes=len(tree), **_bounds(tree, kind))
-        return _setup(Controller(*parts, _quickest_type(parts.format)), kind, tree)
+        tree = Tree(tree.parents, tree.rewards / (tree.reward_bound or 1))
+        gap = _bounds(tree, kind)["reward_gap"]
+        return _setup(Controller(*stored.expanded(nodes=len(tree), reward_gap=gap)), kind, tree)
     tree = named.raw() if raw_rewards else Tree(named.parents, -named.ranks())
     description = f"trained {stored.problem.name} controller, d = {stored.model.dimension}"
     warnings = _beyond_training(tree, stored.limits.nodes, stored.limits.children, raw_rewards)
@@ -124,7 +126,7 @@ def _setup(controller: Controller, kind: type[TreeFormat], tree: Tree) -> Setup:
     description, warnings = f"{'causal ' if kind.causal else ''}{kind.name} construction", []
     if controller.needs_projector:
         description = f"trained {kind.name} controller"
-        warnings = list(_how_far_it_is_trusted(controller, kind.gap_of(tree), len(tree)))
+        warnings = list(_how_far_it_is_trusted(controller, kind.gap_of(tree)))
     if controller.changes:
         description += f" ({controller.changes})"
     return Setup(
@@ -136,18 +138,17 @@ def _setup(controller: Controller, kind: type[TreeFormat], tree: Tree) -> Setup:
     )
 
 
-def _how_far_it_is_trusted(controller: Controller, gap: float, nodes: int) -> Iterator[str]:
-    """The proof is made for this tree's bounds, so nothing that a file claims is taken on trust."""
-    from innersearch.proving.proof import prove  # a construction needs no solver
+def _how_far_it_is_trusted(controller: Controller, gap: float) -> Iterator[str]:
+    """The proof is made from the weights, so nothing that a file claims is taken on trust."""
+    from innersearch.proving.proof import covers  # a construction needs no solver
 
-    tokens = controller.format
-    proof = prove(controller, nodes=nodes, gap=gap if math.isfinite(gap) else tokens.reward_gap)
-    if proof.holds:
+    is_covered = covers(controller, gap)
+    if is_covered:
         yield "The tree lies within the statement that is proved for these weights."
         return
-    if len(proof.cases):  # otherwise no tree does
+    if is_covered is not None:
         yield "The tree lies outside the statements that can be proved for these weights."
-    yield from (f"Warning: {each}" for each in close_rewards(gap, tokens.reward_bound))
+    yield from (f"Warning: {each}" for each in close_rewards(gap, controller.format.reward_bound))
 
 
 def _beyond_training(tree: Tree, nodes: int, children: int, raw_rewards: bool) -> Iterator[str]:

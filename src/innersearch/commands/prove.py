@@ -7,20 +7,32 @@ from pathlib import Path
 import numpy as np
 
 from innersearch.controller.controller import Controller
-from innersearch.proving.proof import prove
+from innersearch.proving.proof import Proof, Reach, prove, reach
 
 
 def run(file: Path, nodes: int | None, gap: float, as_json: bool) -> int:
-    proof = prove(Controller.load(file), nodes=nodes, gap=gap)
+    controller = Controller.load(file)
+    proof = prove(controller, nodes=nodes, gap=gap)
+    further = reach(controller, nodes, gap) if proof.holds else None
     if as_json:
         cases = proof.cases.replace([np.inf, -np.inf], None).to_dict("records")
-        print(json.dumps(vars(proof) | {"cases": cases}))
+        print(json.dumps(vars(proof) | {"cases": cases, "reach": further and further._asdict()}))
     else:
-        print(f"{'Proved' if proof.holds else 'Not proved'}. {proof.statement}")
-        if len(proof.cases):
-            print(f"  {'Case':<21}  {'Part':<14}  {'Margin':>9}  What it reads or writes")
-        for case in proof.cases.itertuples():
-            print(f"  {case.case:<21}  {case.part:<14}  {case.margin:>9.2f}  {case.what}")
-        if proof.reason:
-            print(f"innersearch: {proof.reason}", file=sys.stderr)
+        _show(proof, further)
     return 0 if proof.holds else 1
+
+
+def _show(proof: Proof, further: Reach | None) -> None:
+    print(f"{'Proved' if proof.holds else 'Not proved'}. {proof.statement}")
+    if len(proof.cases):
+        print(f"  {'Case':<21}  {'Part':<14}  {'Margin':>9}  What it reads or writes")
+    for case in proof.cases.itertuples():
+        print(f"  {case.case:<21}  {case.part:<14}  {case.margin:>9.2f}  {case.what}")
+    if further:
+        print(
+            f"The proof holds for up to {further.most_nodes:,} nodes. At the size above, it holds "
+            f"for a gap of 1/{1 / further.least_gap:.4g}, which allows a node "
+            f"{further.most_children:,} children."
+        )
+    if proof.reason:
+        print(f"innersearch: {proof.reason}", file=sys.stderr)

@@ -120,7 +120,10 @@ def _ffn(
     )
     vectors = vectors + _untied(ffn.write.weight, d) @ (plus - minus)
     maps.append(writes[0] @ vectors + writes[1] @ scalars)
-    expanded = FactoredFfn(Affine(Matrix(weight), np.zeros(weight.shape[0])) for weight in maps)
+    plain = tuple(Affine(Matrix(weight), np.zeros(weight.shape[0])) for weight in maps)
+    if not ffn.pool.out_features:  # it may be proved, so it runs the very matrices that are read
+        return plain
+    expanded = FactoredFfn(plain)
     tied = {
         name.removesuffix(".weight"): weight.detach().double().numpy().copy()
         for name, weight in ffn.named_parameters()

@@ -10,20 +10,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from innersearch.proving.intervals import OutOfReachError
 from innersearch.transformer.weights import FeedForward, Transformer
 
 SHARED = -1  # the label of a scalar; any other number is labelled with its coordinate
-
-
-class OutOfReachError(Exception):
-    """The weights have a form that the argument does not cover."""
+Layers = tuple[list[np.ndarray], np.ndarray]  # the hidden ones, and the output
 
 
 class Ffn(NamedTuple):
     """Each hidden layer reads the input and all earlier ReLUs, and so does the output."""
 
-    hidden: list[np.ndarray]
+    hidden: list[np.ndarray]  # in fractions
     output: np.ndarray
+    maps: list[np.ndarray]  # the same function as the engine evaluates it, with a ReLU between
+    roundings: int  # the most that the engine makes on the way from an input to an output
 
 
 class Head(NamedTuple):
@@ -35,6 +35,7 @@ class Network(NamedTuple):
     scalars: list[str]  # the names of z's entries
     vectors: list[str]
     dimension: int
+    width: int  # of a whole token
     ffns: list[Ffn]  # a scalar that one writes is the mean over the coordinates
     layers: list[dict[str, Head]]
 
@@ -62,7 +63,7 @@ def one_coordinate(weights: Transformer, d: int) -> Network:
 
     ffns = [_ffn(ffn, labels, d) for ffn in weights.ffns]
     layers = [{name: head(*each) for name, each in layer.items()} for layer in weights.layers]
-    return Network(scalars, vectors, d, ffns, layers)
+    return Network(scalars, vectors, d, len(labels), ffns, layers)
 
 
 def _ffn(maps: FeedForward, token_labels: np.ndarray, d: int) -> Ffn:
@@ -73,7 +74,10 @@ def _ffn(maps: FeedForward, token_labels: np.ndarray, d: int) -> Ffn:
         unit_labels = _labels_of_units(each.weight, labels)
         blocks.append(_block(each.weight, unit_labels, labels, d))
         labels = unit_labels
-    return _without_mirrors(blocks, _block(maps[-1].weight, token_labels, labels, d))
+    last = _block(maps[-1].weight, token_labels, labels, d)
+    longest_sums = [np.diff(each.weight.indptr).max(initial=0) for each in maps]
+    casts = 2 * len(maps)  # of the weights and the input, to the engine's type
+    return Ffn(*_without_mirrors(blocks, last), [*blocks, last], int(sum(longest_sums)) + casts)
 
 
 def _labels_of_units(weight: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
@@ -86,15 +90,14 @@ def _labels_of_units(weight: sparse.csr_array, labels: np.ndarray) -> np.ndarray
 
 def _block(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray, d: int) -> np.ndarray:
     """The part that coordinate 0 uses, after a check that this part describes the whole matrix."""
-    if not np.isfinite(matrix.data).all():
-        raise OutOfReachError("a weight is not finite")
+    if matrix.format != "csr" or matrix.dtype.kind != "f" or not np.isfinite(matrix.data).all():
+        raise OutOfReachError("its matrices are not all CSR arrays of finite floats")
     entries = matrix.nonzero()
+    if np.unique(entries, axis=1).shape[1] < len(entries[0]):
+        raise OutOfReachError("a matrix stores an entry twice")
     into, out_of = rows[entries[0]], columns[entries[1]]
     if ((into != out_of) & (into != SHARED) & (out_of != SHARED)).any():
-        raise OutOfReachError(
-            "it mixes the coordinates of an embedding, as pooled units do; "
-            "learn(…, proved=True) trains a model without them"
-        )
+        raise OutOfReachError("it mixes the coordinates of an embedding, as pooled units do")
 
     def part(coordinate: int) -> np.ndarray:
         kept_rows, kept_columns = (
@@ -110,7 +113,7 @@ def _block(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray, d: i
     return block
 
 
-def _without_mirrors(blocks: list[np.ndarray], last: np.ndarray) -> Ffn:
+def _without_mirrors(blocks: list[np.ndarray], last: np.ndarray) -> Layers:
     """The same function. The class passes a value on as relu(x) - relu(-x), which blurs bounds.
 
     So relu(-x) is written as relu(x) - x, and a ReLU that then cancels everywhere is dropped.
@@ -126,21 +129,21 @@ def _without_mirrors(blocks: list[np.ndarray], last: np.ndarray) -> Ffn:
             if mirrors.size:
                 units[unit] = units[mirrors[0]]
                 units[unit, : before.shape[1]] -= before[mirrors[0]]
-        hidden.append(before.astype(float))
-    return _without_unread_relus(hidden, _exact_product(last, units).astype(float), inputs)
+        hidden.append(before)
+    return _without_unread_relus(hidden, _exact_product(last, units), inputs)
 
 
-def _without_unread_relus(hidden: list[np.ndarray], output: np.ndarray, inputs: int) -> Ffn:
+def _without_unread_relus(hidden: list[np.ndarray], output: np.ndarray, inputs: int) -> Layers:
     is_read = np.count_nonzero(output, axis=0) > 0  # [input and ReLUs]
     is_read[:inputs] = True
     kept: list[np.ndarray] = []
     for rows in reversed(hidden):
         first_unit = rows.shape[1]
         read_rows = rows[is_read[first_unit : first_unit + len(rows)]]
-        is_read[:first_unit] |= read_rows.any(axis=0)
+        is_read[:first_unit] |= np.count_nonzero(read_rows, axis=0) > 0
         kept.insert(0, read_rows)
     layers = [rows[:, is_read[: rows.shape[1]]] for rows in kept if len(rows)]
-    return Ffn(layers, output[:, is_read])
+    return layers, output[:, is_read]
 
 
 def _exact_product(block: np.ndarray, units: np.ndarray) -> np.ndarray:

@@ -1,24 +1,32 @@
 """`prove`: the statement, and what became of the argument."""
 
+import hashlib
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from innersearch.controller.controller import Controller, is_ablated_by_kind
 from innersearch.controller.walker import Walker
 from innersearch.errors import require, require_count
-from innersearch.proving.argument import Finding, findings
-from innersearch.proving.attention import Trees
-from innersearch.proving.cases import SEARCHES
-from innersearch.proving.coordinate import Network, OutOfReachError, one_coordinate
+from innersearch.proving.argument import Argument, Finding, Setting
+from innersearch.proving.cases import SEARCHES, Search
+from innersearch.proving.coordinate import one_coordinate
+from innersearch.proving.hints import suggest
+from innersearch.proving.intervals import OutOfReachError
 from innersearch.tokens.explicit import DfsFormat
 from innersearch.tokens.problems import problem_named
-from innersearch.trees.codes import MAX_NODES, usual_code
+from innersearch.transformer.weights import FactoredFfn, Transformer
+from innersearch.trees.codes import CAPACITY
 from innersearch.trees.sampling import require_gap
 
-TOKEN_METHODS = ["memory", "teacher", "encode", "decode", "stops", "lift"]
+TOKEN_METHODS = ["memory", "teacher", "encode", "decode", "stops", "is_stop", "lift", "asked_once"]
+FINEST = 1000  # the smallest gap that is tried is R over this
+_LEAST_GAPS: dict[tuple[str, str, Setting], float] = {}  # by the search and the weights' digest
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -27,12 +35,21 @@ class Proof:
     statement: str
     cases: pd.DataFrame  # up to the first that fails
     reason: str | None = None
+    digest: str | None = None  # the SHA-256 of the weights
 
     def __repr__(self) -> str:
         return f"<Proved. {self.statement}>" if self.holds else f"<Not proved. {self.reason}>"
 
     def __bool__(self) -> bool:
         return self.holds
+
+
+class Reach(NamedTuple):
+    """How far a proof that holds can be stretched, in one direction at a time."""
+
+    most_nodes: int
+    least_gap: float
+    most_children: int
 
 
 def prove(controller: Walker, *, nodes: int | None = None, gap: float = 0.1) -> Proof:
@@ -42,12 +59,13 @@ def prove(controller: Walker, *, nodes: int | None = None, gap: float = 0.1) -> 
     keep within its bound, and siblings lie `gap` apart. A proof that does not hold shows nothing.
     """
     require(controller, Walker, "the controller", "one from learn or Controller.load")
-    trees = trees_for(controller, nodes, gap)
+    require_gap(gap)
+    setting = setting_for(controller, nodes)
+    digest = digest_of(controller.engine.model) if isinstance(controller, Controller) else None
     found: list[Finding] = []
     reason = None
     try:
-        network = network_of(controller)
-        for finding in findings(network, SEARCHES[controller.format.name], trees):
+        for finding in argument_for(controller, setting).findings(float(gap)):
             found.append(finding)
             if not finding.holds:
                 reason = _shortfall(finding)
@@ -55,52 +73,143 @@ def prove(controller: Walker, *, nodes: int | None = None, gap: float = 0.1) -> 
     except (OutOfReachError, OverflowError) as error:
         reason = f"The argument does not cover this model: {error}."
     cases = pd.DataFrame(found, columns=list(Finding._fields))
-    return Proof(reason is None, _statement(controller, trees), cases, reason)
+    statement = _statement(controller, setting, float(gap), digest)
+    return Proof(reason is None, statement, cases, reason, digest)
 
 
-def trees_for(controller: Walker, nodes: int | None, gap: float) -> Trees:
-    """More nodes than its dictionary has need a larger one, whose coherence may be higher."""
+def reach(controller: Controller, nodes: int | None, gap: float) -> Reach:
+    """For a statement that `prove` has accepted."""
+    setting, most = setting_for(controller, nodes), most_nodes(controller)
+    least = min(gap, _least_gap(controller, setting))
+    largest = most if prove(controller, nodes=most, gap=gap) else setting.nodes
+    return Reach(largest, least, _most_children(setting, least))
+
+
+def covers(controller: Controller, gap: float) -> bool | None:
+    """Whether a proof covers its own trees with that gap. None if it covers no gap at all.
+
+    The statement that is tried is wide enough for trees of any size to share it.
+    """
+    own = setting_for(controller, None)
+    shared = own._replace(nodes=most_nodes(controller), coherence=max(own.coherence, 1 / 8))
+    least = _least_gap(controller, shared)
+    return gap >= least if math.isfinite(least) else None
+
+
+def _least_gap(controller: Controller, setting: Setting) -> float:
+    """The smallest R / n for which the argument holds, or infinity."""
+    try:
+        search_of(controller)
+        key = controller.format.name, digest_of(controller.engine.model), setting
+        if key not in _LEAST_GAPS:
+            _LEAST_GAPS[key] = _bisected(argument_for(controller, setting), setting.reward_bound)
+    except (OutOfReachError, OverflowError):
+        return math.inf
+    return _LEAST_GAPS[key]
+
+
+def _bisected(argument: Argument, reward_bound: float) -> float:
+    def fails(parts: int) -> bool:
+        return not all(finding.holds for finding in argument.findings(reward_bound / parts))
+
+    finest = bisect_left(range(1, FINEST + 1), True, key=fails)
+    return reward_bound / finest if finest else math.inf
+
+
+def most_nodes(controller: Walker) -> int:
+    """Of the largest dictionary that we build in its dimension."""
+    built = CAPACITY.get(controller.format.dimension, 0) - 2
+    return max(built, controller.dictionary.nodes, controller.format.nodes)
+
+
+def setting_for(controller: Walker, nodes: int | None) -> Setting:
+    """More nodes than its dictionary has need a larger one, with any coherence that it admits."""
     tokens, coherence = controller.format, controller.dictionary.coherence
     nodes = tokens.nodes if nodes is None else nodes
-    require_count(nodes, "nodes", most=MAX_NODES)
-    require_gap(gap)
+    require_count(nodes, "nodes", most=most_nodes(controller))
     if nodes > controller.dictionary.nodes:
-        coherence = max(coherence, usual_code(nodes, tokens.dimension).coherence)
+        coherence = tokens.coherence
     bound = tokens.reward_bound if math.isfinite(tokens.reward_bound) else 1
-    return Trees(int(nodes), float(bound), float(gap), coherence)
+    return Setting(int(nodes), float(bound), float(coherence), controller.dtype)
 
 
-def network_of(controller: Walker) -> Network:
+def argument_for(controller: Walker, setting: Setting) -> Argument:
+    search = search_of(controller)
+    assert isinstance(controller, Controller)
+    network = one_coordinate(controller.engine.model, controller.format.dimension)
+    return Argument(network, search, setting, suggest)
+
+
+def search_of(controller: Walker) -> Search:
+    """After a check that `run` does nothing but multiply its weights and round the output."""
     if not isinstance(controller, Controller):
         raise OutOfReachError("it lies outside the paper's class")
     if is_ablated_by_kind(controller):
         raise OutOfReachError("a head is ablated for one kind of token, which no weights express")
-    kind = type(controller.format)
-    if kind.name not in SEARCHES:
-        raise OutOfReachError(f"it is for {kind.name} search, and not for greedy search or DFS")
-    ours = problem_named(kind.name).format
-    if any(getattr(kind, name) is not getattr(ours, name) for name in TOKEN_METHODS):
+    name, engine = controller.format.name, controller.engine
+    if name not in SEARCHES:
+        raise OutOfReachError(f"it is for {name} search, and not for greedy search or DFS")
+    if _overrides(controller.format, problem_named(name).format, TOKEN_METHODS):
         raise OutOfReachError("it has tokens or a teacher of its own")
-    return one_coordinate(controller.weights, controller.format.dimension)
+    if _overrides(controller, Controller, ["run", "decoder"]) or engine.dtype != controller.dtype:
+        raise OutOfReachError("it has a way of running of its own")
+    if any(isinstance(ffn, FactoredFfn) for ffn in engine.model.ffns):
+        raise OutOfReachError(
+            "it has pooled units, and runs through factors of its matrices; "
+            "learn(…, proved=True) trains a model without them"
+        )
+    return SEARCHES[name]
+
+
+def digest_of(weights: Transformer) -> str:
+    """Of the registers, the heads' names, and the place and value of each entry that is not 0."""
+    names = [list(layer) for layer in weights.layers]
+    depths = [len(ffn) for ffn in weights.ffns]
+    found = hashlib.sha256(repr((weights.layout.widths, names, depths, weights.causal)).encode())
+    matrices = [matrix for head in weights.heads.values() for matrix in head]
+    for matrix in [*matrices, *(each.weight for ffn in weights.ffns for each in ffn)]:
+        entries = matrix.sorted_indices().tocoo()
+        table = np.column_stack([entries.row, entries.col, entries.data])[entries.data != 0]
+        found.update(np.array([*matrix.shape, len(table)], "<f8").tobytes())
+        found.update(table.astype("<f8").tobytes())
+    for ffn in weights.ffns:
+        for each in ffn:
+            found.update(each.bias.astype("<f8").tobytes())
+    return found.hexdigest()
+
+
+def _overrides(instance: object, ours: type, methods: list[str]) -> bool:
+    return any(
+        getattr(getattr(instance, name), "__func__", None) is not getattr(ours, name)
+        for name in methods
+    )
+
+
+def _most_children(setting: Setting, gap: float) -> int:
+    fitting = math.floor(min(2 * setting.reward_bound / gap + 1e-9, setting.nodes)) + 1
+    return min(fitting, setting.nodes - 1)
 
 
 def _shortfall(finding: Finding) -> str:
     return (
         f"In the case {finding.case!r}, {finding.part} should have the signs of {finding.what}. "
-        f"Its margin could be bounded only by {finding.margin:.3g}, and {finding.needed:g} is "
-        "needed. That does not show the model to be wrong. A larger gap may be provable, and so "
-        "may a construction with a larger score_radius."
+        f"Its margin could be bounded only by {finding.margin:.3g}, and rounding errors could take "
+        f"{finding.needed:.3g}. That does not show the model to be wrong. A larger gap may be "
+        "provable, and so may a construction with a larger score_radius."
     )
 
 
-def _statement(controller: Walker, trees: Trees) -> str:
+def _statement(controller: Walker, setting: Setting, gap: float, digest: str | None) -> str:
     tokens = controller.format
-    bound, gap = (repr(number).removesuffix(".0") for number in (trees.reward_bound, trees.gap))
-    stop = ", and the walk stops where the teacher's does" if isinstance(tokens, DfsFormat) else ""
+    bound, apart = (repr(number).removesuffix(".0") for number in (setting.reward_bound, gap))
+    call = "run(tree)" if controller.needs_projector else "run(tree, project=True)"
+    stop = ", and stops where the teacher does" if isinstance(tokens, DfsFormat) else ""
     return (
-        f"For every tree of at most {trees.nodes:,} nodes with rewards in [-{bound}, {bound}] "
-        f"and siblings at least {gap} apart, in any order of its edges, and every "
-        f"dictionary of {tokens.dimension} signs with a coherence of at most "
-        f"{Fraction(trees.coherence).limit_denominator(tokens.dimension)}: each output, rounded to "
-        f"the nearest legal token, is the next token of the {tokens.name} teacher{stop}."
+        f"Take any tree of at most {setting.nodes:,} nodes, with its edges in any order, whose "
+        f"rewards lie in [-{bound}, {bound}] with siblings at least {apart} apart. That allows a "
+        f"node {_most_children(setting, gap):,} children. Take any dictionary of "
+        f"{tokens.dimension} signs with a coherence of at most "
+        f"{Fraction(setting.coherence)}. Then {call} in {setting.dtype}, which rounds each output "
+        f"to the nearest legal token, makes every step of the {tokens.name} teacher{stop}."
+        + (f" The weights have the SHA-256 {digest}." if digest else "")
     )

@@ -2,17 +2,21 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from innersearch.errors import InputError
 from innersearch.networks.expansion import expand
 from innersearch.networks.tied import TiedNetwork
-from innersearch.proving.argument import earlier_readings, findings, first_tokens
-from innersearch.proving.attention import Trees
+from innersearch.proving.argument import Argument, Setting
 from innersearch.proving.cases import SEARCHES
-from innersearch.proving.coordinate import OutOfReachError, one_coordinate
+from innersearch.proving.coordinate import one_coordinate
+from innersearch.proving.hints import suggest
+from innersearch.proving.intervals import OutOfReachError
 from innersearch.tokens.problems import Problem
 from innersearch.training.trainer import ProofStatus
 
-STATEMENT = Trees(nodes=2046, reward_bound=1, gap=0.1, coherence=1 / 8)
+SETTING = Setting(nodes=2046, reward_bound=1, coherence=1 / 8, dtype=np.dtype(np.float64))
+GAP = 0.1
 
 
 def provable(problem: Problem) -> Problem:
@@ -25,16 +29,14 @@ def provable(problem: Problem) -> Problem:
 
 
 def check_proof(problem: Problem, model: TiedNetwork) -> ProofStatus:
-    tokens, search = problem.tokens(STATEMENT.nodes, model.dimension), SEARCHES[problem.name]
+    layout = problem.tokens(SETTING.nodes, model.dimension).layout
     try:
-        weights = expand(model, tokens.layout, model.config.sharpening)
-        network = one_coordinate(weights, model.dimension)
-        first = first_tokens(network, search, STATEMENT)
-        for heads in earlier_readings(network.layers[0], first, search, STATEMENT).values():
-            # Reading other nodes blurs the bounds, and further training seldom undoes it.
-            if any(source.relation != "own" for head in heads.values() for source in head.near):
-                return ProofStatus.HOPELESS
-        holds = all(finding.holds for finding in findings(network, search, STATEMENT))
+        network = one_coordinate(expand(model, layout, model.config.sharpening), model.dimension)
+        argument = Argument(network, SEARCHES[problem.name], SETTING, suggest)
+        # Reading other nodes blurs the bounds, and further training seldom undoes it.
+        if argument.reads_other_nodes_early:
+            return ProofStatus.HOPELESS
+        holds = all(finding.holds for finding in argument.findings(GAP))
     except OutOfReachError:
         holds = False
     return ProofStatus.PROVED if holds else ProofStatus.NOT_YET

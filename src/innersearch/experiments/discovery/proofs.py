@@ -8,10 +8,10 @@ import pandas as pd
 
 from innersearch.constructions.catalogue import UNMASKED
 from innersearch.controller.controller import Controller
-from innersearch.proving.proof import Proof, prove, trees_for
+from innersearch.proving.proof import Proof, Reach, prove, reach, setting_for
 from innersearch.tables.files import write_table
 
-GAP, SMALLER_GAPS = 0.1, [1 / 2**power for power in range(4, 9)]
+GAP = 0.1
 SCORE_RADIUS = 2000  # Λ_B of the constructions, whose usual one leaves 1/8 to wrong sources
 
 
@@ -25,25 +25,23 @@ class Outputs(NamedTuple):
 
 
 def proof_row(controller: Controller, proof: Proof) -> dict[str, Any]:
-    trees = trees_for(controller, None, GAP)
+    setting = setting_for(controller, None)
     outputs = proof.cases[proof.cases["part"].str.startswith("output")]
-    least_gap = GAP if proof.holds else np.nan
-    for gap in SMALLER_GAPS if proof.holds else []:
-        if not prove(controller, gap=gap).holds:
-            break
-        least_gap = gap
+    further = reach(controller, None, GAP) if proof.holds else Reach(0, np.nan, 0)
     training = controller.training
     return {
         "problem": controller.format.name,
         "model": "proved" if training else "construction",
         "holds": int(proof.holds),
-        "nodes": trees.nodes,
-        "gap": trees.gap,
-        "coherence": trees.coherence,
+        "nodes": setting.nodes,
+        "gap": GAP,
+        "coherence": setting.coherence,
         "least_margin": round(outputs["margin"].min(), 3),
         "attempts": training.attempts if training else 0,
         "steps": training.steps if training else 0,
-        "least_gap": least_gap,
+        "least_gap": further.least_gap,
+        "most_nodes": further.most_nodes,
+        "most_children": further.most_children,
     }
 
 

@@ -1,0 +1,95 @@
+"""Arrays of intervals. Every operation rounds outwards, so its result holds the exact one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+ULP = 2.0**-52  # a float64 and its neighbour differ by at most this share of it
+TINY = 2.0**-500  # more than any underflow loses
+
+
+class OutOfReachError(Exception):
+    """The weights have a form that the argument does not cover."""
+
+
+@dataclass(frozen=True)
+class Interval:
+    low: np.ndarray
+    high: np.ndarray
+
+    __array_ufunc__ = None  # an array on the left must not treat this as one of its elements
+
+    @property
+    def size(self) -> np.ndarray:
+        return np.maximum(abs(self.low), abs(self.high))
+
+    def __getitem__(self, index: Any) -> "Interval":
+        return Interval(self.low[index], self.high[index])
+
+    def rearranged(self, move: Callable[[np.ndarray], np.ndarray]) -> "Interval":
+        """`move` may reshape or transpose, and computes nothing."""
+        return Interval(move(self.low), move(self.high))
+
+    def __neg__(self) -> "Interval":
+        return Interval(-self.high, -self.low)
+
+    def __add__(self, other: Any) -> "Interval":
+        other = interval(other)
+        return outwards(self.low + other.low, self.high + other.high)
+
+    def __sub__(self, other: Any) -> "Interval":
+        return self + -interval(other)
+
+    def __mul__(self, other: Any) -> "Interval":
+        other = interval(other)
+        corners = [a * b for a in (self.low, self.high) for b in (other.low, other.high)]
+        return outwards(np.min(corners, axis=0), np.max(corners, axis=0))
+
+    def __matmul__(self, other: Any) -> "Interval":
+        """In any order, a sum of n products errs by under n ULP of the sum of their sizes."""
+        (a, a_radius), (b, b_radius) = self._centred(), interval(other)._centred()
+        terms = a.shape[-1]
+        radius = (abs(a) + a_radius) @ (b_radius + terms * ULP * abs(b)) + a_radius @ abs(b)
+        own_rounding = 1 + (terms + 8) * ULP
+        return interval(a @ b).widened(radius * own_rounding + terms * TINY)
+
+    def widened(self, by: np.ndarray | float) -> "Interval":
+        return outwards(self.low - by, self.high + by)
+
+    def hull(self, axis: int | tuple[int, ...]) -> "Interval":
+        return Interval(self.low.min(axis, keepdims=True), self.high.max(axis, keepdims=True))
+
+    def joined(self, other: "Interval") -> "Interval":
+        return Interval(np.minimum(self.low, other.low), np.maximum(self.high, other.high))
+
+    def _centred(self) -> tuple[np.ndarray, np.ndarray]:
+        centre = (self.low + self.high) / 2
+        return centre, (self - centre).size
+
+
+def interval(numbers: Any) -> Interval:
+    """Floats as they are, and fractions between two floats."""
+    if isinstance(numbers, Interval):
+        return numbers
+    floats = np.asarray(numbers, dtype=float)
+    is_rounded = np.asarray(numbers).dtype == object
+    return outwards(floats, floats) if is_rounded else Interval(floats, floats)
+
+
+def outwards(low: np.ndarray, high: np.ndarray) -> Interval:
+    """From ends that were each rounded once."""
+    low, high = low - (abs(low) * ULP + TINY), high + (abs(high) * ULP + TINY)
+    if not (np.isfinite(low).all() and np.isfinite(high).all()):
+        raise OutOfReachError("its numbers overflow")
+    return Interval(low, high)
+
+
+def concatenated(parts: Sequence[Interval], axis: int = 0) -> Interval:
+    low, high = [part.low for part in parts], [part.high for part in parts]
+    return Interval(np.concatenate(low, axis), np.concatenate(high, axis))
+
+
+exact = np.frompyfunc(Fraction, 1, 1)  # an array of floats as one of fractions
