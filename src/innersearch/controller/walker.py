@@ -80,6 +80,7 @@ class Walker(ABC):
 
 
 def _ends_at(until: Callable[[Any], bool], step: Any) -> bool:
-    if not is_boolean(answer := until(step)):
+    answer = until(step)
+    if answer is not None and not is_boolean(answer):  # `step.visit and …` gives None
         raise InputError(f"until must return True or False, not {shown(answer)}")
     return bool(answer)

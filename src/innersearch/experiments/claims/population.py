@@ -43,7 +43,7 @@ def ranked_trees(seed: int) -> list[Tree]:
     shapes.sort(key=lambda parents: (np.bincount(parents).max(), rng.random()))
     trees = []
     for parents in shapes:
-        rewards = kind.with_uniform_rewards(Tree(parents, np.zeros(NODES)), rng).rewards
+        rewards = kind.with_uniform_rewards(Tree(parents, np.zeros(NODES)), rng).rewards.copy()
         for parent in np.unique(parents):
             rewards[parents == parent] = np.sort(rewards[parents == parent])[::-1]
         trees.append(shuffled(Tree(parents, rewards), rng))
