@@ -58,14 +58,14 @@ def _discovery() -> dict[str, str]:
 
 def _proofs() -> dict[str, str]:
     rows = all_seeds("proofs").query("problem == 'dfs' and model == 'proved'")
-    trusted = [path for path in (ROOT / "src/innersearch/proving").glob("*.py") if path.stem != "hints"]
+    trusted = [
+        path for path in (ROOT / "src/innersearch/proving").glob("*.py") if path.stem != "hints"
+    ]
     return {
         "trusted_lines": f"{sum(len(path.read_bytes().splitlines()) for path in trusted):,}",
         "proved_dfs": _count(rows["holds"] == 1),
         "proved_attempts": str(rows["attempts"].sum()),
-        "proved_children": str(
-            TreeClass(1, rows["gap"].max() / SETTING.reward_bound).most_rivals
-        ),
+        "proved_children": str(TreeClass(1, rows["gap"].max() / SETTING.reward_bound).most_rivals),
         "proved_reward": f"{SETTING.reward_bound:g}",
         "proved_gap": f"{rows['gap'].max():g}",
     }

@@ -92,4 +92,6 @@ def concatenated(parts: Sequence[Interval], axis: int = 0) -> Interval:
     return Interval(np.concatenate(low, axis), np.concatenate(high, axis))
 
 
-exact = np.frompyfunc(Fraction, 1, 1)  # an array of floats as one of fractions
+def exact(floats: np.ndarray) -> np.ndarray:
+    """As an array of fractions."""
+    return np.vectorize(Fraction, otypes=[object])(floats)

@@ -46,8 +46,10 @@ class Rounding:
 
     def sizes_after(self, heads: Collection[Head], sizes: np.ndarray) -> np.ndarray:
         """Doubled, which covers the errors of the layer itself."""
-        values = (self._product(head.value, sizes) for head in heads)
-        return 2 * sum(values, start=interval(sizes)).high
+        total = interval(sizes)
+        for head in heads:
+            total += self._product(head.value, sizes)
+        return 2 * total.high
 
     def _log_sum(self, head: Head, sizes: np.ndarray) -> int:
         """The logarithm of a softmax's sum is as large as a score, and is kept in float64."""
