@@ -1,12 +1,19 @@
-"""Arrays of intervals. Every operation rounds outwards, so its result holds the exact one."""
+"""Arrays of intervals. Every operation rounds outwards, so its result holds the exact one.
 
+A proof uses NumPy's float64. Training passes tensors, to get the gradient of a proof's margins.
+"""
+
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 import numpy as np
+from array_api_compat import array_namespace, is_torch_array
 
+Array = Any
 ULP = 2.0**-52  # a float64 and its neighbour differ by at most this share of it
 TINY = 2.0**-500  # more than any underflow loses
 
@@ -17,14 +24,14 @@ class OutOfReachError(Exception):
 
 @dataclass(frozen=True)
 class Interval:
-    low: np.ndarray
-    high: np.ndarray
+    low: Array
+    high: Array
 
     __array_ufunc__ = None  # an array on the left must not treat this as one of its elements
 
     @property
-    def size(self) -> np.ndarray:
-        return np.maximum(abs(self.low), abs(self.high))
+    def size(self) -> Array:
+        return array_namespace(self.low).maximum(-self.low, self.high)
 
     def __getitem__(self, index: Any) -> "Interval":
         return Interval(self.low[index], self.high[index])
@@ -46,7 +53,8 @@ class Interval:
     def __mul__(self, other: Any) -> "Interval":
         other = interval(other)
         corners = [a * b for a in (self.low, self.high) for b in (other.low, other.high)]
-        return outwards(np.min(corners, axis=0), np.max(corners, axis=0))
+        xp = array_namespace(corners[0])
+        return outwards(reduce(xp.minimum, corners), reduce(xp.maximum, corners))
 
     def __matmul__(self, other: Any) -> "Interval":
         """In any order, a sum of n products errs by under n ULP of the sum of their sizes."""
@@ -56,11 +64,18 @@ class Interval:
         own_rounding = 1 + (terms + 8) * ULP
         return interval(a @ b).widened(radius * own_rounding + terms * TINY)
 
+    def total(self, axis: int | tuple[int, ...]) -> "Interval":
+        xp = array_namespace(self.low)
+        low, high, sizes = (xp.sum(each, axis=axis) for each in (self.low, self.high, self.size))
+        terms = math.prod(self.low.shape[each] for each in np.atleast_1d(axis))
+        return Interval(low, high).widened(2 * terms * ULP * sizes)
+
     def widened(self, by: np.ndarray | float) -> "Interval":
         return outwards(self.low - by, self.high + by)
 
     def hull(self, axis: int | tuple[int, ...]) -> "Interval":
-        return Interval(self.low.min(axis, keepdims=True), self.high.max(axis, keepdims=True))
+        xp, along = array_namespace(self.low), {"axis": axis, "keepdims": True}
+        return Interval(xp.min(self.low, **along), xp.max(self.high, **along))
 
     def joined(self, other: "Interval") -> "Interval":
         return Interval(np.minimum(self.low, other.low), np.maximum(self.high, other.high))
@@ -74,6 +89,8 @@ def interval(numbers: Any) -> Interval:
     """Floats as they are, and fractions between two floats."""
     if isinstance(numbers, Interval):
         return numbers
+    if is_torch_array(numbers) or isinstance(numbers, float):
+        return Interval(numbers, numbers)
     floats = np.asarray(numbers, dtype=float)
     is_rounded = np.asarray(numbers).dtype == object
     return outwards(floats, floats) if is_rounded else Interval(floats, floats)
@@ -81,6 +98,8 @@ def interval(numbers: Any) -> Interval:
 
 def outwards(low: np.ndarray, high: np.ndarray) -> Interval:
     """From ends that were each rounded once."""
+    if is_torch_array(low):  # no proof rests on a tensor
+        return Interval(low, high)
     low, high = low - (abs(low) * ULP + TINY), high + (abs(high) * ULP + TINY)
     if not (np.isfinite(low).all() and np.isfinite(high).all()):
         raise OutOfReachError("its numbers overflow")
