@@ -10,7 +10,7 @@ import numpy as np
 from array_api_compat import array_namespace
 
 from innersearch.proving.intervals import Array, Interval, interval
-from innersearch.proving.situations import BLANK, ENDS, NAMED, Table
+from innersearch.proving.situations import ENDS, NAMED, PRODUCTS, Table
 from innersearch.tokens.text import LEVEL_CODE
 
 COHERENCE = 1 / 8
@@ -85,20 +85,18 @@ class _Bounds:
     def near(self, pairs: Array, query: Array, scalars: Interval) -> Array:
         """[case, head, ends, level]. A source is ruled out if it trails one that must exist."""
         cases, xp, heads = self.cases, self.xp, len(pairs)
-        is_edge = self.constant([[ends != BLANK[0]] for ends in ENDS])
-        overlaps = interval(cases.equal).widened(COHERENCE * (is_edge - cases.equal))
-        by_ends = (overlaps @ pairs.reshape(heads, 4).T).rearranged(lambda end: end.mT)
+        is_same = self.constant(np.eye(len(PRODUCTS), 1))
+        products = interval(is_same).widened(COHERENCE * (1 - is_same))
         # Two sources share the query, so the difference of their keys is taken first.
-        rows = xp.arange(len(cases.own))[:, None]
-        keys = self.code[cases.certain_levels][:, :, None] - self.code  # [case, rival, level, k]
-        queries = _mapped(scalars, query)  # [case, head, k]
-        by_level = queries[:, None] @ keys.mT  # [case, rival, head, level]
-        rivals = by_ends[rows, :, cases.certain_ends]  # [case, rival, head]
+        by_ends = interval(pairs.reshape(heads, 4)) @ cases.leads @ products
+        by_ends = by_ends.rearranged(lambda end: end[..., 0].mT)  # [case, rival, head, ends]
+        keys = self.code[cases.rival_levels][:, :, None] - self.code  # [case, rival, level, k]
+        by_level = _mapped(scalars, query)[:, None] @ keys.mT  # [case, rival, head, level]
 
         of_scalars = _mapped(interval(scalars.size + 1), abs(query)).total(axis=2)
         errors = (of_scalars + interval(abs(pairs)).total(axis=(1, 2))) * (2 * SCORE_ERROR)
-        trails = (rivals[..., None] - by_ends[:, None] - errors[:, None, :, None])[..., None]
-        trails = xp.max((trails + by_level[:, :, :, None]).low, axis=1)
+        by_ends -= errors[:, None, :, None]
+        trails = xp.max((by_ends[..., None] + by_level[:, :, :, None]).low, axis=1)
         return self.nearness(trails) * cases.exists[:, None]
 
     def mixture(self, values: Interval, near: Array) -> Interval:

@@ -17,7 +17,9 @@ from innersearch.tokens.text import LEVELS
 NAMED = "pcgt"
 BLANK = ("--", LEVELS)  # any word that is no edge, whose key and value are zero
 ENDS = ["pc", "cp", "ct", "cx", "px", "xp", "gc", "gx", "xg", "tx", "xx", BLANK[0]]
-MOST_CERTAIN = 4
+RIVALS = 4
+# The inner products in a score. The digits stand for strangers.
+PRODUCTS = ["same", "pc", *(own + other for own in "pc" for other in "gt1234")]
 
 Source = tuple[str, int]  # its ends and its level
 
@@ -42,49 +44,71 @@ def _choices(below: int) -> Iterator[tuple[list[Source], list[Source]]]:
 
 
 def situations() -> Iterator[Situation]:
-    far = _edges("xx")
     # The front layers give the root the level 0.
-    yield Situation("start", "cc", "t", [("ct", 0)], _edges("tx") + far)
-    for own_level in range(LEVELS):
-        other_levels = [level for level in range(LEVELS) if level != own_level]
-        for best, worse in _choices(below=LEVELS):
-            move, wanted = ("down again", "t") if best else ("up from a leaf", "p")
-            around = _edges("px", other_levels) + _edges("xp") + far
-            yield Situation(move, "pc", wanted, [("pc", own_level), *best], worse + around)
-        for left_level in range(LEVELS):
-            visited = _edges("cx", range(left_level + 1, LEVELS))
-            around = visited + _edges("px") + _edges("gx", other_levels) + _edges("xg") + far
-            for best, worse in _choices(below=left_level):
-                move, wanted = ("down to a sibling", "t") if best else ("up again", "g")
-                certain = [("cp", left_level), ("gc", own_level), *best]
-                yield Situation(move, "pc", wanted, certain, worse + around)
+    yield Situation("start", "cc", "t", [("ct", 0)], _edges("tx") + _edges("xx"))
+    yield from _descents([("pc", 0)], [])  # from the top to the root
+    for own_level, previous_level in product(range(LEVELS), repeat=2):
+        others = [level for level in range(LEVELS) if level != own_level]
+        yield from _descents([("pc", own_level), ("xp", previous_level)], _edges("px", others))
+        visited = _edges("cx", range(previous_level + 1, LEVELS))
+        around = visited + _edges("px") + _edges("gx", others) + _edges("xg") + _edges("xx")
+        for best, worse in _choices(below=previous_level):
+            move, wanted = ("down to a sibling", "t") if best else ("up again", "g")
+            certain = [("cp", previous_level), ("gc", own_level), *best]
+            yield Situation(move, "pc", wanted, certain, worse + around)
+
+
+def _descents(above: list[Source], siblings: list[Source]) -> Iterator[Situation]:
+    for best, worse in _choices(below=LEVELS):
+        move, wanted = ("down again", "t") if best else ("up from a leaf", "p")
+        yield Situation(move, "pc", wanted, above + best, worse + siblings + _edges("xx"))
 
 
 class Table(NamedTuple):
-    """The situations as arrays. A blank has a level of its own, after the last."""
+    """The situations as arrays. A blank has a level of its own, after the last.
 
-    own: Any  # [case, step's symbol, name]: 1 or 0, as are the next three
+    A rival is a source that must exist. Blanks, which always do, fill the spare places.
+    """
+
+    own: Any  # [case, step's symbol, name]: 1 or 0, as are the next two
     wanted: Any  # [case, name]
     exists: Any  # [case, ends, level], possibly
-    equal: Any  # [case, ends, step's symbol × edge's symbol]
-    certain_ends: Any  # [case, source]: places in ENDS, padded with blanks
-    certain_levels: Any
+    rival_levels: Any  # [case, rival]
+    leads: Any  # [case, rival, ends, term, product]: the rival's `_terms` less the source's
 
 
 @cache
 def table() -> Table:
     rows = []
     for case in situations():
-        certain = (case.certain + [BLANK] * MOST_CERTAIN)[:MOST_CERTAIN]
-        sources = {*certain, *case.possible}
+        rivals = (case.certain + [BLANK] * RIVALS)[:RIVALS]
+        sources = {*rivals, *case.possible}
         rows.append(
             Table(
                 own=[[float(symbol == name) for name in NAMED] for symbol in case.own],
                 wanted=[float(case.wanted == name) for name in NAMED],
                 exists=[[float((e, n) in sources) for n in range(LEVELS + 1)] for e in ENDS],
-                equal=[[float(a == b) for a, b in product(case.own, ends)] for ends in ENDS],
-                certain_ends=[ENDS.index(ends) for ends, _ in certain],
-                certain_levels=[level for _, level in certain],
+                rival_levels=[level for _, level in rivals],
+                leads=[_leads(case.own, ends) for ends, _ in rivals],
             )
         )
     return Table(*map(np.array, zip(*rows, strict=True)))
+
+
+@cache
+def _leads(own: str, rival: str) -> np.ndarray:
+    return np.array([_terms(own, rival, "12") - _terms(own, ends, "34") for ends in ENDS])
+
+
+def _terms(own: str, ends: str, strangers: str) -> np.ndarray:
+    """[term, product]. A score has a term for each of the step's symbols with each of the edge's.
+
+    Two sources may share an inner product, but they are not known to share a stranger.
+    """
+    found = np.zeros((4, len(PRODUCTS)))
+    if ends != BLANK[0]:
+        symbols = [digit if end == "x" else end for end, digit in zip(ends, strangers, strict=True)]
+        for term, (a, b) in enumerate(product(own, symbols)):
+            name = "same" if a == b else a + b if a + b in PRODUCTS else b + a
+            found[term, PRODUCTS.index(name)] = 1
+    return found
