@@ -13,6 +13,7 @@ import numpy as np
 
 from innersearch import Tree, solve
 from innersearch.llama.folder import write_checkpoint
+from innersearch.llama.program import Program
 from innersearch.llama.prompts import prompt_for
 from innersearch.llama.runtimes import LlamaCpp, Transformers
 from innersearch.llama.words import END, EXACT_UP_TO, Language
@@ -73,7 +74,7 @@ def main() -> int:
 
     with TemporaryDirectory() as scratch:
         folder, gguf = Path(scratch, "model"), Path(scratch, "model.gguf")
-        write_checkpoint(folder, language, gguf)
+        write_checkpoint(folder, Program(language), gguf)
         is_llama_cpp = options.runtime == "llama.cpp"
         runtime = LlamaCpp(gguf) if is_llama_cpp else Transformers(folder, options.runtime)
         exact = 0

@@ -72,7 +72,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--html", type=Path, metavar="FILE", help="write a page that steps through the walk")
 
     add = command("prove", "prove that weights are right on every tree; exit 1 if that fails")
-    add("file", type=Path, metavar="FILE", help="stored weights, exported or trained")
+    add("file", type=Path, metavar="FILE", help="stored weights, or a trained Llama's folder")
     add("--nodes", type=int, metavar="S", help="the most nodes of a tree; by default the model's")
     add("--gap", type=number, default=0.1, metavar="D", help="the least gap between siblings; 0.1")
     add("--json", action="store_true", dest="as_json", help="print the result as JSON")
@@ -108,6 +108,7 @@ def _parser() -> argparse.ArgumentParser:
     add("folder", type=Path, metavar="DIR", help="a new folder, or an earlier checkpoint's")
     add("--nodes", type=int, default=2046, metavar="S", help="the most nodes of a tree; 2046")
     add("--levels", type=int, default=10, metavar="K", help="rewards run from 0 to K - 1; 10")
+    add("--weights", type=Path, metavar="FILE", help="a trained language model, in place of ours")
     add("--gguf", type=Path, metavar="FILE", help="also write the model for llama.cpp")
 
     add = command("prompt", "write your own tree as the prompt of a compiled Llama")

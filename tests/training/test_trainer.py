@@ -72,7 +72,7 @@ def test_a_resumed_run_trains_no_round_twice(tmp_path):
     resumed = Trainer(Scripted(0.9, 1), steps=9000, journal=Journal(checkpoint)).run()
     assert resumed[1] == training
     torch.testing.assert_close(resumed[0].state_dict(), whole.state_dict(), rtol=0, atol=0)
-    assert Journal(checkpoint._replace(job="another")).recall(0, "cpu") is None
+    assert Journal(checkpoint._replace(job="another")).recall(0, whole, "cpu") is None
 
 
 def test_training_trees_stay_small_and_the_hardest_live_on():

@@ -7,10 +7,17 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 import numpy as np
 
 from innersearch.constructions.catalogue import CAUSAL, tree_policy
-from innersearch.controller.controller import TESTED_GAP, Controller, close_rewards, trained_behind
+from innersearch.controller.controller import (
+    TESTED_GAP,
+    Controller,
+    close_rewards,
+    trained_behind,
+    walker_of,
+)
 from innersearch.controller.walker import Walker
 from innersearch.errors import InputError
 from innersearch.readers.named import NamedTree
+from innersearch.tokens import text
 from innersearch.tokens.explicit import CUSTOM, CustomFormat, TreeFormat
 from innersearch.tokens.format import TokenFormat
 from innersearch.trees.codes import CodeDictionary
@@ -21,6 +28,7 @@ if TYPE_CHECKING:
     from innersearch.controller.trained import Trained
 
 MAX_MEMORY_NUMBERS = 10**8  # nodes × token width
+WITHIN_THE_PROOF = "The tree lies within the statement that is proved for these weights."
 
 
 class Setup(NamedTuple):
@@ -80,6 +88,8 @@ def trained(named: NamedTree, stored: "Trained", raw_rewards: bool) -> Setup:
         raise InputError(
             f"{stored.path} knows one tree and one dictionary; use discovered-dfs.safetensors"
         )
+    if stored.is_language_model:
+        return _of_a_language_model(named, stored, raw_rewards)
     if stored.problem.name == CUSTOM:
         controller = Controller(*stored.expanded(nodes=len(named.edges)))
         return _of_a_users_teacher(named, controller, raw_rewards)
@@ -94,6 +104,27 @@ def trained(named: NamedTree, stored: "Trained", raw_rewards: bool) -> Setup:
     description = f"trained {stored.problem.name} controller, d = {stored.model.dimension}"
     warnings = _beyond_training(tree, stored.limits.nodes, stored.limits.children, raw_rewards)
     return Setup(stored.outside(nodes=len(tree)), tree, description, list(warnings))
+
+
+def _of_a_language_model(named: NamedTree, stored: "Trained", raw_rewards: bool) -> Setup:
+    """A user's teacher may look at the rewards' values, so those must be levels already."""
+    from innersearch.proving.proof import prove
+
+    model, families = walker_of(stored), np.bincount(named.parents)
+    if families.max() > text.LEVELS:
+        raise InputError(
+            f"{named.name(int(families.argmax()))!r} has {families.max():,} children, and a "
+            f"language model can rank {text.LEVELS}"
+        )
+    keeps_rewards = raw_rewards or stored.problem.name == CUSTOM
+    tree = named.raw() if keeps_rewards else Tree(named.parents, named.levels())
+    if stored.problem.name == CUSTOM:
+        tree = named.as_given()  # with the root's own reward
+    cast(TreeFormat, model.format).check_tree(tree)
+    description = f"trained {stored.problem.name} language model"
+    description += f" ({stored.changes})" if stored.changes else ""
+    notes = [WITHIN_THE_PROOF] if stored.problem.name == "dfs" and prove(model) else []
+    return Setup(model, tree, description, notes, is_ranked=not keeps_rewards)
 
 
 def _of_a_users_teacher(named: NamedTree, controller: Controller, raw_rewards: bool) -> Setup:
@@ -144,7 +175,7 @@ def _how_far_it_is_trusted(controller: Controller, gap: float) -> Iterator[str]:
 
     is_covered = covers(controller, gap)
     if is_covered:
-        yield "The tree lies within the statement that is proved for these weights."
+        yield WITHIN_THE_PROOF
         return
     if is_covered is not None:
         yield "The tree lies outside the statements that can be proved for these weights."

@@ -37,14 +37,16 @@ class Recorder:
         self._context = Context(self._problem, self._dictionary)
         self._visits: dict[int, list[int]] = defaultdict(list)  # each node's steps
         self._steps = 0
-        self.frames: list[dict[str, Any]] = [{"token": {}, "heads": {}}]
+        self.frames: list[dict[str, Any]] = []
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
         context = self._context
         step, last = context.read(tokens), len(context) - 1
-        if not self._steps:
-            self.frames[0]["token"] = self._registers(self._problem.encode(step, self._dictionary))
-        if context.is_state[last]:
+        is_given = not self.frames
+        if is_given and not self._problem.writes_the_root:
+            token = self._registers(self._problem.encode(step, self._dictionary))
+            self.frames.append({"token": token, "heads": {}})
+        if context.is_state[last] and not (is_given and self._problem.writes_the_root):
             self._visits[step.visit or 0].append(self._steps)
             self._steps += 1
 
@@ -91,7 +93,7 @@ class Recorder:
             by_kind = np.bincount(self._context.kinds(), weights, len(KINDS))
             mix = sorted(zip(by_kind, KINDS, strict=True), reverse=True)
             reads = " and ".join(f"{kind}s ({share:.0%})" for share, kind in mix if share >= 0.1)
-        return {"reads": reads, "sources": sources}
+        return {"reads": reads or "no edge", "sources": sources}
 
 
 class About(NamedTuple):

@@ -4,23 +4,41 @@ import sys
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
+from innersearch.controller.opening import open_trained
 from innersearch.errors import InputError
+from innersearch.llama.program import Program
+from innersearch.llama.trained import TrainedProgram
 from innersearch.llama.words import Language
 
 
-def run(folder: Path, nodes: int, levels: int, gguf: Path | None) -> int:
+def run(folder: Path, nodes: int, levels: int, weights: Path | None, gguf: Path | None) -> int:
     language = Language(nodes, levels)
-    if not (find_spec("tokenizers") and find_spec("gguf")):
-        raise InputError("compile needs innersearch[llama]; in the clone, pip install '.[llama]'")
-    if not version("tokenizers").startswith("0."):
-        raise InputError("compile needs tokenizers below version 1; pip install 'tokenizers<1'")
+    require_the_extra("compile")
     from innersearch.llama.folder import write_checkpoint
 
-    write_checkpoint(folder, language, gguf)
+    program = _trained(language, weights) if weights else Program(language)
+    write_checkpoint(folder, program, gguf)
+    verb = "runs" if weights else "is exact"
     print(
         f"innersearch: {folder} takes up to {nodes:,} nodes and the rewards 0 to {levels - 1}. "
-        f"It is exact in {', '.join(language.precisions)}.",
+        f"It {verb} in {', '.join(program.precisions)}.",
         file=sys.stderr,
     )
     return 0
+
+
+def require_the_extra(work: str) -> None:
+    if not (find_spec("tokenizers") and find_spec("gguf")):
+        raise InputError(f"{work} needs innersearch[llama]; in the clone, pip install '.[llama]'")
+    if not version("tokenizers").startswith("0."):
+        raise InputError(f"{work} needs tokenizers below version 1; pip install 'tokenizers<1'")
+
+
+def _trained(language: Language, path: Path) -> TrainedProgram:
+    trained = open_trained(path)
+    if not trained.is_language_model:
+        raise InputError(f"{path} holds no language model; train one with learn(…, causal=True)")
+    network: Any = trained.model
+    return TrainedProgram(language, network.final_weights())

@@ -6,14 +6,23 @@ from pathlib import Path
 
 import numpy as np
 
+from innersearch.commands.compile import require_the_extra
 from innersearch.controller.controller import Controller
 from innersearch.proving.proof import Proof, Reach, prove, reach
 
 
 def run(file: Path, nodes: int | None, gap: float, as_json: bool) -> int:
-    controller = Controller.load(file)
-    proof = prove(controller, nodes=nodes, gap=gap)
-    further = reach(controller, nodes, gap) if proof.holds else None
+    further = None
+    if file.is_dir():
+        require_the_extra("the proof of a folder")
+        from innersearch.llama.folder import prove_folder
+
+        proof = prove_folder(file, nodes)
+    else:
+        model = Controller.load(file)
+        proof = prove(model, nodes=nodes, gap=gap)
+        if proof.holds and isinstance(model, Controller):
+            further = reach(model, nodes, gap)
     if as_json:
         cases = proof.cases.replace([np.inf, -np.inf], None).to_dict("records")
         print(json.dumps(vars(proof) | {"cases": cases, "reach": further and further._asdict()}))
@@ -23,7 +32,7 @@ def run(file: Path, nodes: int | None, gap: float, as_json: bool) -> int:
 
 
 def _show(proof: Proof, further: Reach | None) -> None:
-    print(f"{'Proved' if proof.holds else 'Not proved'}. {proof.statement}")
+    print(f"{'Proved' if proof.holds else 'Not proved'}. {proof.statement}".rstrip())
     if len(proof.cases):
         print(f"  {'Case':<21}  {'Part':<14}  {'Margin':>9}  What it reads or writes")
     for case in proof.cases.itertuples():

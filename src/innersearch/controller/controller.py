@@ -1,13 +1,12 @@
 """A token format with a dictionary and weights: something that can be run, audited and stored."""
 
 import json
-import math
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -21,8 +20,8 @@ from innersearch.controller.diagnosis import findings
 from innersearch.controller.opening import open_weights
 from innersearch.controller.rollout import Decode, WatchedDecoder, rollout
 from innersearch.controller.traces import Ablations, LabelledTrace, Tracer
-from innersearch.controller.walker import Parts, Walker
-from innersearch.errors import InputError, require, require_count, shown
+from innersearch.controller.walker import Parts, Walker, perturbation
+from innersearch.errors import InputError, require, shown
 from innersearch.plumbing.files import as_path
 from innersearch.plumbing.tensor_files import refuse_to_replace_weights, write_tensors
 from innersearch.tokens.explicit import CustomFormat, TreeFormat
@@ -35,7 +34,7 @@ from innersearch.transformer.trace import Overwrite
 from innersearch.transformer.weights import Transformer, joined
 from innersearch.trees.codes import CodeDictionary
 from innersearch.trees.dictionaries import Dictionary
-from innersearch.trees.sampling import random_trees, seeded_stream
+from innersearch.trees.sampling import random_trees
 from innersearch.trees.teachers import Teacher, example_walks
 from innersearch.trees.tree import Tree
 
@@ -51,7 +50,6 @@ TESTED_GAP = 1 / 64  # the least Δ / R at which trained weights were measured
 
 
 class Controller(Walker):
-    _trained: "Trained | None" = None  # the compact model, if these weights are its expansion
     _ablations: Ablations = ()  # for one kind of token each, which no weights can express
 
     def __init__(
@@ -201,11 +199,7 @@ class Controller(Walker):
 
         A trained model's tied weights change, and any other controller's dense entries.
         """
-        change, what = (
-            perturbation(noise, bits, seed),
-            f"perturbed with noise {noise} and seed {seed}",
-        )
-        what += f", to {bits} bits" if bits else ""
+        change, what = perturbation(noise, bits, seed)
         if self._trained:
             return controller_of(self._trained.with_entries(change, what), self.dtype)
         return self._with(self.weights.with_entries(change, what), self._ablations)
@@ -272,8 +266,8 @@ class Controller(Walker):
         """Exported or trained weights.
 
         `policy` is needed for a class that does not ship here, and `teacher` for a model that
-        learned from a function. A model outside the paper's class is no `Controller`, and has
-        only `run` and `module`.
+        learned from a function. A language model is no `Controller`, and nor is any other model
+        outside the paper's class. Each has `run`, and few of the other methods.
         """
         path = as_path(path, "the path")
         if policy is not None and not (isinstance(policy, type) and issubclass(policy, Policy)):
@@ -284,7 +278,7 @@ class Controller(Walker):
         if isinstance(stored, Parts):
             loaded: Walker = cls(*stored)
         else:
-            loaded = controller_of(stored) if stored.is_tied else stored.outside()
+            loaded = walker_of(stored)
         if taught not in (None, loaded.format.name):
             raise InputError(
                 f"{path} holds a model for {loaded.format.name} search, so leave out the teacher; "
@@ -316,8 +310,16 @@ def controller_of(trained: "Trained", dtype: DTypeLike = np.float64) -> Controll
     return controller
 
 
+def walker_of(trained: "Trained") -> Walker:
+    from innersearch.controller.language import LanguageModel  # a construction needs no torch
+
+    if trained.is_language_model:
+        return LanguageModel(trained)
+    return controller_of(trained) if trained.is_tied else trained.outside()
+
+
 def trained_behind(walker: Walker) -> "Trained | None":
-    return walker._trained if isinstance(walker, Controller) else None
+    return walker._trained
 
 
 def is_ablated_by_kind(controller: Controller) -> bool:
@@ -329,21 +331,3 @@ def _float_type(dtype: DTypeLike) -> np.dtype:
         if np.dtype(dtype) in (np.float32, np.float64):
             return np.dtype(dtype)
     raise InputError(f"dtype is float32 or float64, not {shown(dtype)}")
-
-
-def perturbation(noise: float, bits: int | None, seed: int) -> Callable[[np.ndarray], np.ndarray]:
-    """A function of one matrix's entries. The noise comes first, and a zero stays zero."""
-    if isinstance(noise, bool) or not isinstance(noise, Real) or not 0 <= noise < math.inf:
-        raise InputError(f"the noise is a share of each weight, as 0.01 is, not {shown(noise)}")
-    if bits is not None:
-        require_count(bits, "bits", least=2, most=52)
-    rng = seeded_stream(seed, "perturbed")
-
-    def change(entries: np.ndarray) -> np.ndarray:
-        entries = entries * (1 + float(noise) * rng.normal(size=entries.shape))
-        if bits is None or not entries.any():
-            return entries
-        step = np.abs(entries).max() / (2 ** (bits - 1) - 1)  # one bit is the sign
-        return step * np.round(entries / step)
-
-    return change

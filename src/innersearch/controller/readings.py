@@ -37,6 +37,7 @@ READINGS = [
     Reading("the best unvisited child's edge", [UNVISITED], ["child"], "best"),
     Reading("the worst unvisited child's edge", [UNVISITED], ["child"], "worst"),
     Reading("the best edge out of the visited nodes", [UNVISITED], ANY, "best open"),
+    Reading("the edge into the child just left", [VISITED], ["child"], "just left"),
     Reading("the unvisited children's edges", [UNVISITED], ["child"]),
     Reading("the visited children's edges", [VISITED], ["child"]),
     Reading("the children's edges", EDGES, ["child"]),
@@ -87,6 +88,9 @@ def shares(context: Context, query: int, weights: np.ndarray) -> Shares:
 def _picked(context: Context, query: int, pick: str, sources: np.ndarray) -> np.ndarray:
     if pick == "itself":
         return np.array([query])
+    if pick == "just left":
+        is_return = context.is_state[query] and context.is_state[query - 1]
+        return sources[is_return & (context.nodes[sources] == context.nodes[query - 1])]
     if pick == "best open":
         sources = sources[context.is_visited(context.parents[sources])]
     edges = sources

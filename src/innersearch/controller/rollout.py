@@ -26,7 +26,7 @@ class WatchedDecoder(Protocol):
 
 
 class WrongStep(NamedTuple):
-    number: int  # the given first step is number 0
+    number: int  # the root's step is number 0
     predicted: Step | None  # None: the search stopped
     expected: Step | None
 
@@ -77,13 +77,14 @@ def rollout(
     instance = problem.asked_once(instance)
     memory, teacher = problem.memory(instance, dictionary), problem.teacher(instance)
     step = next(teacher)
-    token, run = problem.encode(step, dictionary), Rollout([step])
+    first = 0 if problem.writes_the_root else 1
+    token, run = problem.encode(step, dictionary), Rollout([step] if first else [])
     is_limited_once_wrong = step_limit is None
     if step_limit is None:
         step_limit = problem.max_tokens - len(memory)
     proposed: set[int] = set()  # by a front end, since the first wrong step
-    for number in progress(count(1), "steps"):
-        if until and until(step):
+    for number in progress(count(first), "steps"):
+        if until and run.steps and until(step):
             run.finished = True
             break
         if problem.stops(instance, step):
@@ -108,7 +109,7 @@ def rollout(
             proposed.update(problem.proposed_nodes(tokens[0] - token, dictionary))
         # The teacher goes second, and so judges by the proposal that the model was given.
         expected = None if run.first_wrong else next(teacher, None)
-        token = decode(np.vstack([memory, tokens]) if number == 1 else tokens)
+        token = decode(np.vstack([memory, tokens]) if number == first else tokens)
         step = problem.decode(token, dictionary)
         run.steps.append(step)
         if not run.first_wrong:

@@ -14,11 +14,14 @@ from innersearch.controller.walker import Parts, Walker
 from innersearch.errors import InputError
 from innersearch.networks import loading
 from innersearch.networks.expansion import expand
+from innersearch.networks.language import LanguageNetwork
 from innersearch.networks.network import Network
 from innersearch.networks.saving import TrainedFor, Training, save_trained
 from innersearch.networks.tied import TiedNetwork
+from innersearch.tokens.explicit import TreeFormat
 from innersearch.tokens.format import USUAL_COHERENCE, TokenFormat
 from innersearch.tokens.problems import Problem, stored_problem
+from innersearch.tokens.text import MOST_NODES
 from innersearch.transformer.weights import joined
 from innersearch.trees.codes import CAPACITY, usual_code
 from innersearch.trees.dictionaries import Dictionary
@@ -91,6 +94,10 @@ class Trained:
             not limits or problem.tokens(1, model.dimension).parts() != model.config.token
         ):
             raise InputError(f"{path}: its trained_for does not name a problem with its tokens")
+        if isinstance(model, LanguageNetwork):
+            max_nodes = MOST_NODES
+            if not limits or not issubclass(problem.format, TreeFormat):
+                raise InputError(f"{path}: its trained_for does not name a search of a prompt")
         max_nodes = min(max_nodes, CAPACITY.get(model.dimension, 3) - 2)
         return cls(
             model,
@@ -110,6 +117,10 @@ class Trained:
     @property
     def is_tied(self) -> bool:
         return isinstance(self.model, TiedNetwork)
+
+    @property
+    def is_language_model(self) -> bool:
+        return isinstance(self.model, LanguageNetwork)
 
     def expanded(
         self, *, nodes: int | None = None, reward_bound: float = 1, reward_gap: float = LEAST_GAP

@@ -1,19 +1,31 @@
 """What every model offers, inside the paper's class or outside it."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import partial
-from numbers import Integral
-from typing import Any, NamedTuple
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from innersearch.controller.rollout import Decode, Rollout, WatchedDecoder, rollout
-from innersearch.errors import InputError, is_boolean, require, require_booleans, shown
+from innersearch.errors import (
+    InputError,
+    is_boolean,
+    require,
+    require_booleans,
+    require_count,
+    shown,
+)
 from innersearch.tokens.format import TokenFormat
 from innersearch.transformer.trace import Overwrite
 from innersearch.transformer.weights import Transformer
 from innersearch.trees.dictionaries import Dictionary
+from innersearch.trees.sampling import seeded_stream
+
+if TYPE_CHECKING:
+    from innersearch.controller.trained import Trained
 
 
 class Parts(NamedTuple):
@@ -28,6 +40,7 @@ class Walker(ABC):
     format: TokenFormat
     dictionary: Dictionary
     dtype: np.dtype
+    _trained: "Trained | None" = None  # the compact model that it was made from
 
     @property
     def needs_projector(self) -> bool:
@@ -84,3 +97,24 @@ def _ends_at(until: Callable[[Any], bool], step: Any) -> bool:
     if answer is not None and not is_boolean(answer):  # `step.visit and …` gives None
         raise InputError(f"until must return True or False, not {shown(answer)}")
     return bool(answer)
+
+
+def perturbation(
+    noise: float, bits: int | None, seed: int
+) -> tuple[Callable[[np.ndarray], np.ndarray], str]:
+    """A function of one matrix's entries, and its name. The noise comes first."""
+    if isinstance(noise, bool) or not isinstance(noise, Real) or not 0 <= noise < math.inf:
+        raise InputError(f"the noise is a share of each weight, as 0.01 is, not {shown(noise)}")
+    if bits is not None:
+        require_count(bits, "bits", least=2, most=52)
+    rng = seeded_stream(seed, "perturbed")
+
+    def change(entries: np.ndarray) -> np.ndarray:
+        entries = entries * (1 + float(noise) * rng.normal(size=entries.shape))
+        if bits is None or not entries.any():
+            return entries
+        step = np.abs(entries).max() / (2 ** (bits - 1) - 1)  # one bit is the sign
+        return step * np.round(entries / step)
+
+    rounding = f", to {bits} bits" if bits else ""
+    return change, f"perturbed with noise {noise} and seed {seed}{rounding}"

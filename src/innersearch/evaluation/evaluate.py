@@ -133,7 +133,7 @@ def margins(walker: Walker, trees: list[Tree]) -> np.ndarray:
     """
     found, trained = np.full(len(trees), np.nan), trained_behind(walker)
     model = trained.model if trained else None
-    if not isinstance(model, TiedNetwork) or not isinstance(walker.format, TreeFormat):
+    if model is None or not isinstance(walker.format, TreeFormat):
         return found  # Problem III's thoughts are not rounded, so their errors add up
     tokens, by_size = walker.format.unchecked(), defaultdict(list)
     for index, tree in enumerate(trees):
@@ -143,7 +143,10 @@ def margins(walker: Walker, trees: list[Tree]) -> np.ndarray:
         for indices in by_size.values():
             chosen = [trees[index] for index in indices]
             walks = Trajectories(tokens, chosen, walker.dictionary, bool(tokens.stop_symbols()))
-            found[indices] = walks.margins(every_step(model, walks.tokens, walks.first))
+            if isinstance(model, TiedNetwork):
+                found[indices] = walks.margins(every_step(model, walks.tokens, walks.first))
+            else:
+                found[indices] = walks.margins(walks.predict(model))
     return found
 
 

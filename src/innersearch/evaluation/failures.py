@@ -9,6 +9,7 @@ from innersearch.errors import InputError, require, require_count
 from innersearch.evaluation.evaluate import CLEAR_MARGIN, evaluate, margins
 from innersearch.plumbing.progress import progress
 from innersearch.tokens.explicit import TreeFormat
+from innersearch.tokens.text import LEVELS, TextFormat
 from innersearch.trees.sampling import (
     TreeClass,
     renamed,
@@ -29,18 +30,21 @@ def find_failure(
     """The smallest tree that it finds on which the controller is not exact, or None.
 
     Its trees have at most `nodes` nodes and rewards in [-1, 1], and rewards that compete lie
-    `gap` apart. They also keep within the controller's own bounds. None is no proof.
+    `gap` apart. They also keep within the controller's own bounds. A language model gets whole
+    rewards instead. None is no proof.
     """
     require(controller, Walker, "the controller", "one from learn or Controller")
     require_count(nodes, "nodes", most=MAX_NODES)
     require_gap(gap)
     tokens, nodes, gap = controller.format, int(nodes), plain_number(gap)
-    if gap < tokens.reward_gap:
+    if gap < tokens.reward_gap and not isinstance(tokens, TextFormat):
         raise InputError(f"the controller takes no gap under Δ = {tokens.reward_gap:g}")
     scale = min(tokens.reward_bound, 1)
     siblings_only = not (isinstance(tokens, TreeFormat) and tokens.compares_all_nodes)
     children = getattr(tokens, "branching", nodes)
     kind = TreeClass(children, gap / scale if scale else np.inf, siblings_only)
+    if isinstance(tokens, TextFormat):
+        kind = TreeClass(LEVELS, gap=2 / (LEVELS - 1))
     failures = FailureSearch(controller, kind, scale, seeded_stream(seed, "failures"))
 
     most, found = min(nodes, tokens.nodes, nodes if siblings_only else int(kind.most_rivals)), None
@@ -79,6 +83,9 @@ class FailureSearch:
         return tree
 
     def as_given(self, tree: Tree) -> Tree:
+        if isinstance(self.controller.format, TextFormat):
+            levels = ((tree.rewards + 1) / self.kind.gap).round(6)  # so that two halves round alike
+            return Tree(tree.parents, np.floor(levels + 0.5), tree.nodes)
         return Tree(tree.parents, self.scale * tree.rewards, tree.nodes)
 
     def _first_failure(self, trees: list[Tree]) -> Tree | None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from innersearch.llama.front import AnyHead, LookBack, RotationCheck
+from innersearch.llama.front import AnyHead, Factors, LookBack, RotationCheck
 from innersearch.transformer.registers import Layout
 from innersearch.transformer.weights import FeedForward, HeadWeights
 
@@ -41,11 +41,16 @@ def projections(
 ) -> dict[str, np.ndarray]:
     """For `shape`, which is the number of heads and their size. Heads left over stay zero.
 
-    Q and O only select coordinates, so that no factorisation adds a rounding error.
+    Unless a head comes in factors, Q and O only select coordinates, so that nothing is rounded.
     """
     size = shape[1]
     query, key, value, output = np.zeros((4, *shape, x.width))
     for index, head in enumerate(heads):
+        if isinstance(head, Factors):
+            slots, carried = still_slots(len(head.query), size), len(head.value)
+            query[index, slots], key[index, slots] = head.query, head.key
+            value[index, :carried], output[index, :carried] = head.value, head.output
+            continue
         if isinstance(head, LookBack):
             query[index], key[index] = _by_position(head.places, size, x, context)
         else:
@@ -88,13 +93,17 @@ def _add_rotation_check(query: np.ndarray, key: np.ndarray, x: Layout, context: 
 def _by_content(score: sparse.csr_array, size: int, x: Layout) -> np.ndarray:
     """Symbols come first in a token, and their small keys suffer least in the faster pairs."""
     read = _columns(score)
-    # In transformers, coordinates i and i + size / 2 form a pair.
-    fast_to_slow = np.arange(size).reshape(2, -1).T.flatten()
-    slots = fast_to_slow[-len(read) :]
+    slots = still_slots(len(read), size)
     query, key = both = np.zeros((2, size, x.width))
     query[slots, read] = 1
     key[slots, : score.shape[0]] = score[:, read].T.toarray()
     return both
+
+
+def still_slots(count: int, size: int) -> np.ndarray:
+    """The coordinates of a head that turn least. In transformers, i and i + size / 2 are a pair."""
+    fast_to_slow = np.arange(size).reshape(2, -1).T.flatten()
+    return fast_to_slow[-count:]
 
 
 def _frequencies(size: int) -> np.ndarray:
@@ -113,7 +122,12 @@ class Mlp(NamedTuple):
     down: np.ndarray
 
 
-def mlp_for(ffn: FeedForward, x: Layout, replaced: int) -> Mlp:
+class Layer(NamedTuple):
+    heads: dict[str, AnyHead]
+    mlp: Mlp
+
+
+def mlp_for(ffn: FeedForward, x: Layout, replaced: int = 0) -> Mlp:
     """It adds ψ(x) and takes away the first `replaced` coordinates, since ψ has no skip."""
     first, last = (affine.weight.toarray() for affine in ffn)
     reads, writes = x.widened(first), x.widened(last.T)

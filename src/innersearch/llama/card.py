@@ -1,10 +1,14 @@
 """The model card, which says where each named head and register lies."""
 
 from importlib.resources import files
-from string import Template
+from string import Template, digits
+
+import numpy as np
 
 from innersearch.constructions.catalogue import PURPOSES
 from innersearch.llama.compiler import Compiled
+from innersearch.llama.trained import TrainedProgram
+from innersearch.proving.proof import prove_language
 from innersearch.trees.tree import Tree
 
 HEADS = {
@@ -47,31 +51,66 @@ REGISTERS = {
     "is_error": "1 on `<error>`",
     "unused": "Nothing",
 }
+TRAINED_REGISTERS = {
+    "parent": "An edge's parent",
+    "child": "An edge's child",
+    "previous": "A step's previous node",
+    "current": "A step's node",
+    "read_": "The mixture of an edge's ends that this head of layer 3 read",
+    "written": "After the last layer, the next node",
+    "code": "An edge's reward r, as r + 1 ones and then zeros",
+    "scalars": "A step's trained numbers. The first is 1 on a step.",
+    "refusal": "After the last layer, 1 if the next word is `<error>`",
+}
+TRAINED_HEAD = "It is trained. `explain` says what it reads."
 
 
 def model_card(model: Compiled) -> str:
-    language, layout = model.program.language, model.program.layout
+    program = model.program
+    language, layout = program.language, program.layout
+    is_trained = isinstance(program, TrainedProgram)
+    meanings = REGISTERS | (TRAINED_REGISTERS if is_trained else {})
     heads = [
-        f"| `{name}` | {index} | {place} | {HEADS[name]} |"
+        f"| `{name}` | {index} | {place} | {HEADS.get(name, TRAINED_HEAD)} |"
         for index, layer in enumerate(model.program.layers())
         for place, name in enumerate(layer.heads)
     ]
     registers = [
-        f"| `{name}` | `{register.place.start}:{register.place.stop}` | {REGISTERS[name]} |"
-        for name, register in layout.registers.items()
+        f"| `{name}` | `{each.place.start}:{each.place.stop}` | {meanings[name.rstrip(digits)]} |"
+        for name, each in layout.registers.items()
     ]
     has_room = language.nodes >= 4 and language.levels >= 2
     example = Tree([0, 1, 1, 2], [0, 0, 1, 0]) if has_room else Tree([0], [0])
-    template = files(__package__).joinpath("card.md").read_text(encoding="utf-8")
-    return Template(template).substitute(
+    parameters = f"{sum(tensor.size for tensor in model.tensors.values()):,}"
+    if isinstance(program, TrainedProgram):
+        origin, is_right = _trained_origin(program, parameters)
+    else:
+        origin, is_right = _page("constructed.md", parameters=parameters), True
+    return _page(
+        "card.md",
+        origin=origin.strip(),
         prompt=language.prompt(example),
-        answer=" ".join(language.answer(example)),
+        answer=" ".join(language.answer(example)) if is_right else "its walk, and </s>",
         nodes=f"{language.nodes:,}",
         last_name=language.names[-1],
         last_level=language.levels - 1,
-        precisions=", ".join(language.precisions),
-        parameters=f"{sum(tensor.size for tensor in model.tensors.values()):,}",
+        precisions=", ".join(program.precisions),
         head_size=model.config["head_dim"],
         heads="\n".join(heads),
         registers="\n".join(registers),
     )
+
+
+def _trained_origin(program: TrainedProgram, parameters: str) -> tuple[str, bool]:
+    """With whether it is proved."""
+    proof = prove_language(dict(program.weights), program.language.nodes, "this Llama")
+    verdict = f"**It is proved to run depth-first search.** {proof.statement}"
+    if not proof.holds:
+        verdict = "**Nothing is proved of it.** It may run another search, or make mistakes."
+    trained = sum(np.count_nonzero(matrix) for matrix in program.weights.values())
+    page = _page("trained.md", parameters=parameters, trained=f"{trained:,}", verdict=verdict)
+    return page, proof.holds
+
+
+def _page(name: str, **values: object) -> str:
+    return Template((files(__package__) / "cards" / name).read_text("utf-8")).substitute(values)

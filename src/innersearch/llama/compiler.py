@@ -6,42 +6,39 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from innersearch.llama import blocks
-from innersearch.llama.blocks import mlp_for
 from innersearch.llama.front import ROW_MULTIPLE
 from innersearch.llama.program import Program
+from innersearch.llama.trained import TrainedProgram, sizes_of
 from innersearch.llama.vocabulary import Vocabulary
 from innersearch.llama.words import END, ERROR, START, UNKNOWN
 from innersearch.trees.tree import DUMMY
 
-# With this gain, and its square as ε, an RMSNorm is the identity within (rms / gain)² / 2.
-NORM_GAIN = 1024.0
-LOGIT_SCALE = 64
-ERROR_LOGIT, END_AFTER_ERROR = 8, 512  # times that; each outweighs all that comes before it
+TRAINED_SIZES = "innersearch_trained_sizes"  # in the config, where no runtime reads it
+AnyProgram = Program | TrainedProgram
 
 
 class Compiled(NamedTuple):
-    program: Program
+    program: AnyProgram
     vocabulary: Vocabulary
     config: dict[str, Any]
     tensors: dict[str, np.ndarray]  # float32, under the names of transformers
 
 
-def compile_program(program: Program) -> Compiled:
+def compile_program(program: AnyProgram) -> Compiled:
     x, context, layers = program.layout, program.language.context, program.layers()
     vocabulary = Vocabulary(program.embeddings())
-    all_heads = [head for layer in layers for head in layer.heads.values()]
-    heads, size = max(len(layer.heads) for layer in layers), blocks.head_size(all_heads, context)
-    mlps = [mlp_for(layer.ffn, x, replaced=program.policy.layout.width) for layer in layers]
-    units = ROW_MULTIPLE * math.ceil(max(len(mlp.gate) for mlp in mlps) / ROW_MULTIPLE)
+    heads, size = max(len(layer.heads) for layer in layers), program.head_size
+    units = ROW_MULTIPLE * math.ceil(max(len(layer.mlp.gate) for layer in layers) / ROW_MULTIPLE)
 
-    gains = np.full(x.width, NORM_GAIN)
+    # With this gain, and its square as ε, an RMSNorm is the identity within (rms / gain)² / 2.
+    gains = np.full(x.width, program.norm_gain)
     weights = {
         "model.embed_tokens": _embedding(program, vocabulary),
         "model.norm": gains,
         "lm_head": _unembedding(program, vocabulary),
     }
-    for index, (layer, mlp) in enumerate(zip(layers, mlps, strict=True)):
-        gate, up, down = (np.pad(rows, ((0, units - len(rows)), (0, 0))) for rows in mlp)
+    for index, layer in enumerate(layers):
+        gate, up, down = (np.pad(rows, ((0, units - len(rows)), (0, 0))) for rows in layer.mlp)
         projections = blocks.projections(layer.heads.values(), (heads, size), x, context)
         parts = {
             "input_layernorm": gains,
@@ -65,12 +62,14 @@ def compile_program(program: Program) -> Compiled:
         "num_key_value_heads": heads,
         "head_dim": size,
         "hidden_act": "silu",
-        "rms_norm_eps": NORM_GAIN**2,
+        "rms_norm_eps": program.norm_gain**2,
         "rope_theta": blocks.ROPE_THETA,
         "max_position_embeddings": context,
         "tie_word_embeddings": False,
         **special_ids(vocabulary),
     }
+    if isinstance(program, TrainedProgram):
+        config[TRAINED_SIZES] = sizes_of(program.weights)
     tensors = {f"{name}.weight": w.astype(np.float32, order="C") for name, w in weights.items()}
     return Compiled(program, vocabulary, config, tensors)
 
@@ -80,19 +79,22 @@ def special_ids(vocabulary: Vocabulary) -> dict[str, int]:
     return {"bos_token_id": ids[START], "eos_token_id": ids[END], "pad_token_id": ids[UNKNOWN]}
 
 
-def _embedding(program: Program, vocabulary: Vocabulary) -> np.ndarray:
+def _embedding(program: AnyProgram, vocabulary: Vocabulary) -> np.ndarray:
     matrix = program.layout.tokens(len(vocabulary.tokens), one=1)
     for word, vector in program.embeddings().items():
         matrix[vocabulary.id_of_word(word)] += vector
     return matrix
 
 
-def _unembedding(program: Program, vocabulary: Vocabulary) -> np.ndarray:
-    """The walk ends where the policy moves to the root's parent."""
-    x, symbols = program.layout, program.dictionary.vectors
-    matrix = x.tokens(len(vocabulary.tokens))
+def _unembedding(program: AnyProgram, vocabulary: Vocabulary) -> np.ndarray:
+    """The walk ends where the search moves to the root's parent, or after `<error>`.
+
+    The program's `refusal` outweighs every name, and its `ending` outweighs that.
+    """
+    symbols = program.dictionary.vectors @ program.next_node.matrix
+    matrix = program.layout.tokens(len(vocabulary.tokens))
     for node, name in enumerate(program.language.names, 1):
-        matrix[vocabulary.id_of_word(name)] = x.tokens(current=symbols[node])
-    matrix[vocabulary.ids[END]] = x.tokens(current=symbols[DUMMY], is_error=END_AFTER_ERROR)
-    matrix[vocabulary.id_of_word(ERROR)] = ERROR_LOGIT * program.front.alarm.matrix.toarray()
-    return LOGIT_SCALE * matrix
+        matrix[vocabulary.id_of_word(name)] = symbols[node]
+    matrix[vocabulary.ids[END]] = symbols[DUMMY] + program.ending.matrix.toarray()
+    matrix[vocabulary.id_of_word(ERROR)] = program.refusal.matrix.toarray()
+    return program.logit_scale * matrix

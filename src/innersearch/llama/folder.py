@@ -1,44 +1,114 @@
-"""Write a checkpoint's folder, whole or not at all."""
+"""A checkpoint's folder: write it whole or not at all, and prove it from its own files."""
 
 import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import safetensors.numpy
+from safetensors import SafetensorError
 
 from innersearch.errors import InputError
 from innersearch.llama import manifest
 from innersearch.llama.card import model_card
-from innersearch.llama.compiler import Compiled, compile_program, special_ids
+from innersearch.llama.compiler import (
+    TRAINED_SIZES,
+    AnyProgram,
+    Compiled,
+    compile_program,
+    special_ids,
+)
 from innersearch.llama.gguf_file import write_gguf
-from innersearch.llama.program import Program
+from innersearch.llama.trained import TrainedProgram, weights_in
 from innersearch.llama.vocabulary import CHAT_TEMPLATE
 from innersearch.llama.words import END, START, UNKNOWN, Language
 from innersearch.plumbing.files import refuse_to_replace, write_whole
+from innersearch.proving.intervals import OutOfReachError
+from innersearch.proving.proof import Proof, prove_language, uncovered
+from innersearch.tokens.text import LEVELS
+
+TENSORS, CONFIG = "model.safetensors", "config.json"
+# No runtime reads these when it loads the folder. Any other file might change the model.
+IDLE_FILES = ["README.md", "LICENSE*", manifest.NAME, ".*", "*.gguf"]
 
 
-def write_checkpoint(folder: Path, language: Language, gguf: Path | None = None) -> None:
+def write_checkpoint(folder: Path, program: AnyProgram, gguf: Path | None = None) -> None:
     """An earlier checkpoint is replaced. The GGUF file may lie in the folder or outside it."""
     _check_replaceable(folder)
     if gguf:
         _check_gguf_place(gguf, folder)
-    model, target = compile_program(Program(language)), folder.resolve()
+    model, target = compile_program(program), folder.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as scratch:
         draft = Path(scratch, "new")
         draft.mkdir()
-        for name, content in _files(model).items():
+        tensors = safetensors.numpy.save(model.tensors, {"format": "pt"})
+        files = {"README.md": model_card(model).encode(), TENSORS: tensors, **_settings(model)}
+        for name, content in files.items():
             (draft / name).write_bytes(content)
         if gguf and gguf.resolve().parent == target:
             write_gguf(draft / gguf.name, model)
         elif gguf:
             write_gguf(Path(scratch, "gguf"), model)
             write_whole(gguf, Path(scratch, "gguf").read_bytes())
-        manifest.write(draft, language)
+        manifest.write(draft, program.language)
         if target.exists():
             target.rename(Path(scratch, "old"))
         draft.rename(target)
+
+
+def prove_folder(folder: Path, nodes: int | None = None) -> Proof:
+    """It reads no manifest. All that a runtime reads must be what the trained matrices give."""
+    try:
+        program = _program_in(folder)
+    except OutOfReachError as error:
+        return uncovered(str(error))
+    names = program.language.nodes
+    if nodes is not None and nodes > names:
+        raise InputError(f"{folder} has names for {names:,} nodes, and not for {nodes:,}")
+    subject = f"the Llama in {folder}"
+    return prove_language(dict(program.weights), names if nodes is None else nodes, subject)
+
+
+def _program_in(folder: Path) -> TrainedProgram:
+    config = _read_json(folder / CONFIG)
+    if not isinstance(config, dict) or TRAINED_SIZES not in config:
+        raise OutOfReachError("`innersearch compile --weights` did not write it")
+    try:
+        tensors = safetensors.numpy.load_file(folder / TENSORS)
+    except (OSError, SafetensorError, TypeError) as error:
+        raise InputError(f"{folder / TENSORS} cannot be read in float32: {error}") from None
+    try:
+        language = Language.with_context(config["max_position_embeddings"], LEVELS)
+        program = TrainedProgram(language, weights_in(tensors, language, **config[TRAINED_SIZES]))
+        model = compile_program(program)
+    except (LookupError, ValueError, TypeError):
+        raise OutOfReachError(f"its tensors do not have the shapes that {CONFIG} gives") from None
+
+    for name in sorted(tensors.keys() | model.tensors.keys()):
+        stored, ours = tensors.get(name), model.tensors.get(name)
+        if stored is None or ours is None or not _same_numbers(stored, ours):
+            raise OutOfReachError(f"its tensor {name} is not what its trained matrices compile to")
+    settings = _settings(model)
+    for name, content in settings.items():
+        if _read_json(folder / name) != json.loads(content):
+            raise OutOfReachError(f"its {name} is not what `compile` writes")
+    for path in sorted(folder.iterdir()):
+        if path.name not in {TENSORS, *settings} and not any(map(path.match, IDLE_FILES)):
+            raise OutOfReachError(f"it also holds {path.name}, which a runtime may read")
+    return program
+
+
+def _same_numbers(stored: np.ndarray, ours: np.ndarray) -> bool:
+    return stored.dtype == ours.dtype and np.array_equal(stored, ours)
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} cannot be read: {error}") from None
 
 
 def _check_replaceable(folder: Path) -> None:
@@ -66,7 +136,7 @@ def _check_gguf_place(gguf: Path, folder: Path) -> None:
         raise InputError(f"{gguf} must lie directly in {folder}, or outside it")
 
 
-def _files(model: Compiled) -> dict[str, bytes]:
+def _settings(model: Compiled) -> dict[str, bytes]:
     # transformers 5 writes configs whose rotary base version 4 ignores, and these suit both.
     tokenizer_config = {
         "tokenizer_class": "PreTrainedTokenizerFast",
@@ -83,10 +153,8 @@ def _files(model: Compiled) -> dict[str, bytes]:
     # Without a length, `generate` may stop after 20 tokens.
     generation = {"do_sample": False, "max_length": model.program.language.context}
     return {
-        "README.md": model_card(model).encode(),
-        "config.json": _json(model.config),
+        CONFIG: _json(model.config),
         "generation_config.json": _json(generation | special_ids(model.vocabulary)),
-        "model.safetensors": safetensors.numpy.save(model.tensors, {"format": "pt"}),
         "tokenizer.json": model.vocabulary.tokenizer().to_str(pretty=True).encode(),
         "tokenizer_config.json": _json(tokenizer_config),
     }

@@ -54,12 +54,21 @@ class RotationCheck(NamedTuple):
     value: sparse.csr_array
 
 
-AnyHead = HeadWeights | LookBack | RotationCheck
+class Factors(NamedTuple):
+    """A head as Llama holds it, with no product left to round. Each is [row, coordinate]."""
+
+    query: np.ndarray
+    key: np.ndarray
+    value: np.ndarray
+    output: np.ndarray
+
+
+AnyHead = HeadWeights | LookBack | RotationCheck | Factors
 
 
 class Front:
     def __init__(self, language: Language, search: dict[str, int], probe_bits: int):
-        """`search` has the search's registers, among them `parent`, `child`, `current`, `is_state`.
+        """`search` has the search's registers, among them `parent`, `child` and `current`.
 
         The model refuses to work in a precision that cannot hold 1 + 2^-`probe_bits`.
         """
@@ -74,6 +83,10 @@ class Front:
             Kind(*(self.layout[name][place] for place in range(len(Kind._fields))))
             for name in kinds
         )
+
+    @property
+    def is_step(self) -> Linear:
+        return self._so_far.go
 
     def embeddings(self) -> dict[str, np.ndarray]:
         """Of each word. The register `one` is added for every token of the vocabulary."""
@@ -128,10 +141,9 @@ class Front:
             x.parent: gates.gate_symbol(x.parent, on_edges),
             x.child: gates.gate_symbol(x.child, on_edges),
             x.current: self.on_steps(x.symbol),
-            x.is_state: self._when(x.one, self._so_far.go),
-            x.is_root_edge: self._when(x.one, word.reward, below_top),
+            x.is_root_edge: self.when(x.one, word.reward, below_top),
             # Every root gets the first level, so that two of them tie.
-            x.level: self._when(first_level, below_top) - self._when(x.level, below_top),
+            x.level: self.when(first_level, below_top) - self.when(x.level, below_top),
             x.is_faulty: self._faults(),
         }
 
@@ -140,7 +152,7 @@ class Front:
         return gates.gate_symbol(symbol, gates.switch_on(self._so_far.go, self.layout.one))
 
     def _faults(self) -> Hidden:
-        x, word, when = self.layout, self.word, self._when
+        x, word, when = self.layout, self.word, self.when
         one, one_back, two_back, so_far = x.one, self._one_back, self._two_back, self._so_far
         in_prompt = one - so_far.go
         faults = {
@@ -160,7 +172,7 @@ class Front:
         }
         return Hidden(tuple(term for fault in faults.values() for term in fault.terms))
 
-    def _when(self, value: Linear, *bits: Linear) -> Hidden:
+    def when(self, value: Linear, *bits: Linear) -> Hidden:
         """The value, clipped to [0, 1], where all the bits are 1. Elsewhere it is 0."""
         for bit in bits:
             value = value - VETO * (self.layout.one - bit)

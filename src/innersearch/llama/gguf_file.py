@@ -19,7 +19,7 @@ TOKEN_TYPES = {
 
 
 def write_gguf(path: Path, model: Compiled) -> None:
-    is_half = "float16" in model.program.language.precisions
+    is_half = "float16" in model.program.precisions
     writer = gguf.GGUFWriter(path, "llama")
     writer.add_name("innersearch")
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16 if is_half else gguf.LlamaFileType.ALL_F32)

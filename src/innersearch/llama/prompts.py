@@ -26,8 +26,7 @@ def prompt_for(named: NamedTree, language: Language) -> Prompt:
     else:
         nodes = list(range(1, len(own_names) + 1))
     parents = np.array([DUMMY, *nodes])[named.parents]
-    siblings = np.bincount(named.parents)[named.parents]
-    tree = Tree(parents, siblings - 1 - named.ranks(), nodes)
+    tree = Tree(parents, named.levels(), nodes)
     words = [language.names[node - 1] for node in nodes]
     return Prompt(language.prompt(tree), dict(zip(words, own_names, strict=True)))
 

@@ -7,6 +7,7 @@ from itertools import count, islice, product
 from string import ascii_lowercase
 
 from innersearch.errors import InputError
+from innersearch.trees.sampling import MAX_LEVELS
 from innersearch.trees.teachers import dfs_walk
 from innersearch.trees.tree import Tree
 
@@ -17,7 +18,7 @@ UNKNOWN, START, END = SPECIAL = ("<unk>", "<s>", "</s>")
 # would start a chat too. So the model reads them as two words of its own.
 CHAT_TOKENS = {"<|im_start|>user\n": START, f" {GO}<|im_end|>\n<|im_start|>assistant\n": GO}
 
-MAX_NODES, MAX_LEVELS = 8190, 128
+MAX_NODES = 8190
 # The most levels for each precision, since the scores grow with the levels.
 EXACT_UP_TO = {"float32": MAX_LEVELS, "float16": 48, "bfloat16": 16}
 
@@ -37,6 +38,10 @@ class Language:
                     f"{flag} must lie between 1 and {most:,}, where the model is known to be "
                     f"exact, not {size:,}"
                 )
+
+    @classmethod
+    def with_context(cls, context: int, levels: int) -> "Language":
+        return cls((context - 2) // 5, levels)
 
     @cached_property
     def names(self) -> list[str]:

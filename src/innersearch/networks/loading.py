@@ -11,7 +11,6 @@ from pydantic import TypeAdapter, ValidationError
 from innersearch.errors import InputError
 from innersearch.networks.network import Network
 from innersearch.networks.saving import MODELS, TrainedFor, Training
-from innersearch.networks.tied import TiedConfig
 
 MOST_SHARPENING = 1e6
 
@@ -50,7 +49,7 @@ def _architecture(
         most = len(tensors) if name == "layers" else numbers
         if type(size) is int and not least <= size <= most:
             raise InputError(f"{path}: the weights do not fit their architecture's {name} = {size}")
-    if isinstance(config, TiedConfig) and not 0 < config.sharpening <= MOST_SHARPENING:
+    if not 0 < getattr(config, "sharpening", 1) <= MOST_SHARPENING:
         raise InputError(
             f"{path}: the sharpening must lie above 0, and at most {MOST_SHARPENING:g}"
         )

@@ -13,6 +13,7 @@ import pandas as pd
 
 from innersearch.networks.bilinear import BilinearConfig, BilinearNetwork
 from innersearch.networks.general import GeneralConfig, GeneralNetwork
+from innersearch.networks.language import LanguageConfig, LanguageNetwork
 from innersearch.networks.network import Network
 from innersearch.networks.tied import TiedConfig, TiedNetwork
 from innersearch.plumbing.tensor_files import write_tensors
@@ -21,6 +22,7 @@ from innersearch.plumbing.tensor_files import write_tensors
 MODELS: dict[str, tuple[Any, Any]] = {
     "bilinear": (BilinearNetwork, BilinearConfig),
     "general": (GeneralNetwork, GeneralConfig),
+    "language": (LanguageNetwork, LanguageConfig),
     "tied": (TiedNetwork, TiedConfig),
 }
 

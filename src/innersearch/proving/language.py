@@ -5,12 +5,13 @@ line of that. docs/llama.md derives the allowances.
 """
 
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from array_api_compat import array_namespace
 
-from innersearch.proving.intervals import Array, Interval, interval
-from innersearch.proving.situations import ENDS, NAMED, PRODUCTS, Table
+from innersearch.proving.intervals import Array, Interval, OutOfReachError, interval
+from innersearch.proving.situations import ENDS, NAMED, PRODUCTS, Table, table
 from innersearch.tokens.text import LEVEL_CODE
 
 COHERENCE = 1 / 8
@@ -19,6 +20,9 @@ MAP_ERROR = 2.0**-14  # of a norm and a linear map, with the errors of the front
 SCORE_ERROR = 3 * MAP_ERROR
 READ_ERROR = 2.0**-8  # of a head's output, and of the last MLP's use of it
 NEEDED_LEAD = 20  # sources that trail by more get under 2^-14 together, even 2^14 of them
+NEEDED_MARGIN = 2.0**-4  # it outweighs the logits of the words that are no names
+# Within these limits nothing overflows, RMSNorm changes little, and the allowances hold.
+MOST_WEIGHT, MOST_WIDTH, MOST_NORM = 2.0**20, 64, 2.0**10
 LEAST_SILU = -0.27847  # it lies between the inputs -1.2785 and -1.2784
 
 Weights = Mapping[str, Array]
@@ -30,9 +34,23 @@ def is_near(trails: np.ndarray) -> np.ndarray:
     return (trails <= NEEDED_LEAD).astype(float)
 
 
-def margins(weights: Weights, cases: Table, nearness: Nearness = is_near) -> Array:
-    """[case]: a lower bound on the lead of the right word's logit over every other."""
-    return _Bounds(weights, cases, nearness).margins()
+def margins(weights: Mapping[str, np.ndarray]) -> np.ndarray:
+    """[situation]: a lower bound on the lead of the right word's logit over every other."""
+    for name, matrix in weights.items():
+        if max(matrix.shape) > MOST_WIDTH or not np.abs(matrix).max() <= MOST_WEIGHT:
+            raise OutOfReachError(f"its matrix {name} is too large for float32's allowances")
+    in_float64 = {name: matrix.astype(np.float64) for name, matrix in weights.items()}
+    found = outcome(in_float64, table(), is_near)
+    return np.where(found.squared_norms <= MOST_NORM**2, found.margins, -np.inf)
+
+
+class Outcome(NamedTuple):
+    margins: Array  # [case]
+    squared_norms: Array  # of what the layers write into the step, at any point
+
+
+def outcome(weights: Weights, cases: Table, nearness: Nearness) -> Outcome:
+    return _Bounds(weights, cases, nearness).outcome()
 
 
 class _Bounds:
@@ -42,9 +60,9 @@ class _Bounds:
         self.code = self.constant(np.vstack([LEVEL_CODE, 0 * LEVEL_CODE[0]]))  # [level, k]
 
     def constant(self, values: object) -> Array:
-        return self.xp.asarray(values, dtype=self.cases.own.dtype)
+        return self.xp.asarray(values, dtype=self.cases.own.dtype, device=self.cases.own.device)
 
-    def margins(self) -> Array:
+    def outcome(self) -> Outcome:
         w, xp = self.weights, self.xp
         # The first scalar is always 1, and the others start at 0.
         start = self.constant(np.eye(1, w["gate"].shape[1]).repeat(len(self.cases.own), axis=0))
@@ -52,11 +70,13 @@ class _Bounds:
         near = self.near(w["first_pairs"], w["first_query"], before)
         scalars = _Scalars(self, before, w["first_value"], near)
         units = _silu(scalars.mapped(w["gate"])) * scalars.mapped(w["up"])
-        passed = scalars.mapped(self.constant(np.eye(start.shape[1])))
+        identity = self.constant(np.eye(start.shape[1]))
+        passed = scalars.mapped(identity)
         before = passed + _linear(w["down"], units)
 
         near = self.near(w["last_pairs"], w["last_query"], before)
-        gates = _silu(_Scalars(self, before, w["last_value"], near).mapped(w["last_gate"]))
+        scalars = _Scalars(self, before, w["last_value"], near)
+        gates = _silu(scalars.mapped(w["last_gate"]))
         gains = gates @ w["last_up"]  # [case, register]: the step's two symbols, and each head's
         named = (gains[:, :2, None] * self.cases.own).total(axis=1)  # [case, name]
 
@@ -80,7 +100,11 @@ class _Bounds:
         sizes = interval(gates.size) @ abs(w["last_up"])
         stray = sizes[:, :2].total(axis=1) + (sizes[:, 2:] @ abs(w["last_ends"])).total(axis=1)
         lead = (wanted - rival) * (1 - COHERENCE) - overlapping * (2 * COHERENCE)
-        return (lead - stray * (2 * READ_ERROR)).low
+
+        read = interval(abs(w["last_ends"])).total(axis=(0, 1))
+        parts = [passed, before, scalars.mapped(identity), (stray + read)[:, None] * 2.0]
+        first, *rest = ((part * part).total(axis=1) for part in parts)
+        return Outcome((lead - stray * (2 * READ_ERROR)).low, sum(rest, first).high)
 
     def near(self, pairs: Array, query: Array, scalars: Interval) -> Array:
         """[case, head, ends, level]. A source is ruled out if it trails one that must exist."""

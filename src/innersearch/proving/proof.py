@@ -5,28 +5,35 @@ import math
 from bisect import bisect_left
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
-from innersearch.controller.controller import Controller, is_ablated_by_kind
+from innersearch.controller.controller import Controller, is_ablated_by_kind, trained_behind
 from innersearch.controller.walker import Walker
 from innersearch.errors import require, require_count
+from innersearch.proving import language
 from innersearch.proving.argument import Argument, Finding, Setting
 from innersearch.proving.cases import SEARCHES, Search
 from innersearch.proving.coordinate import one_coordinate
 from innersearch.proving.hints import suggest
 from innersearch.proving.intervals import OutOfReachError
+from innersearch.proving.situations import WANTED, situations
+from innersearch.tokens import text
 from innersearch.tokens.explicit import DfsFormat
 from innersearch.tokens.problems import problem_named
 from innersearch.transformer.weights import FactoredFfn, Transformer
 from innersearch.trees.codes import CAPACITY
 from innersearch.trees.sampling import require_gap
 
+if TYPE_CHECKING:
+    from innersearch.networks.language import LanguageNetwork
+
 TOKEN_METHODS = ["memory", "teacher", "encode", "decode", "stops", "is_stop", "lift", "asked_once"]
 FINEST = 1000  # the smallest gap that is tried is R over this
 _LEAST_GAPS: dict[tuple[str, str, Setting], float] = {}  # by the search and the weights' digest
+_MARGINS: dict[str, np.ndarray] = {}  # by a language model's digest
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -57,9 +64,14 @@ def prove(controller: Walker, *, nodes: int | None = None, gap: float = 0.1) -> 
 
     The trees have at most `nodes` nodes, by default as many as the controller takes. Their rewards
     keep within its bound, and siblings lie `gap` apart. A proof that does not hold shows nothing.
+    A language model takes whole rewards, so `gap` plays no part there.
     """
     require(controller, Walker, "the controller", "one from learn or Controller.load")
     require_gap(gap)
+    if (trained := trained_behind(controller)) and trained.is_language_model:
+        weights = cast("LanguageNetwork", trained.model).final_weights()
+        subject = "the model, in run(tree) or as the Llama that `innersearch compile` makes,"
+        return prove_language(weights, nodes, subject)
     setting = setting_for(controller, nodes)
     digest = digest_of(controller.engine.model) if isinstance(controller, Controller) else None
     found: list[Finding] = []
@@ -75,6 +87,53 @@ def prove(controller: Walker, *, nodes: int | None = None, gap: float = 0.1) -> 
     cases = pd.DataFrame(found, columns=list(Finding._fields))
     statement = _statement(controller, setting, float(gap), digest)
     return Proof(reason is None, statement, cases, reason, digest)
+
+
+def prove_language(weights: dict[str, np.ndarray], nodes: int | None, subject: str) -> Proof:
+    """From a language model's final weights. The statement is about DFS, whatever it learnt."""
+    nodes = text.MOST_NODES if nodes is None else nodes
+    require_count(nodes, "nodes", most=text.MOST_NODES)
+    digest = _digest_of_matrices(weights)
+    statement = (
+        f"Take any tree of at most {nodes:,} nodes, with any names and its edges in any order, "
+        f"whose rewards are the whole numbers 0 to {text.LEVELS - 1} and differ among siblings. "
+        f"That allows a node {text.LEVELS} children. Then {subject} writes the depth-first walk "
+        "and ends, if it computes in float32 or better and always takes the likeliest word. The "
+        "program checks the two trained layers, and the error of the two fixed ones rests on a "
+        f"written argument. The trained weights have the SHA-256 {digest}."
+    )
+    try:
+        if digest not in _MARGINS:
+            _MARGINS[digest] = language.margins(weights)
+    except OutOfReachError as error:
+        return uncovered(str(error), statement, digest)
+    kinds = pd.DataFrame(situations())[["move", "wanted"]].assign(margin=_MARGINS[digest])
+    found = [
+        Finding(move, "output", WANTED[wanted], margin, language.NEEDED_MARGIN)
+        for move, wanted, margin in kinds.groupby("move", sort=False).min().itertuples()
+    ]
+    failing = int((_MARGINS[digest] <= language.NEEDED_MARGIN).sum())
+    worst = min(found, key=lambda finding: finding.margin)
+    reason = (
+        f"In {failing:,} of {len(kinds):,} situations the right word is not shown to lead. The "
+        f"worst is of the kind {worst.case!r}, where the bound is {worst.margin:.3g}. That does "
+        "not show the model to be wrong. learn(…, proved=True) trains on these bounds."
+    )
+    holds = all(finding.holds for finding in found)
+    return Proof(holds, statement, pd.DataFrame(found), None if holds else reason, digest)
+
+
+def uncovered(why: str, statement: str = "", digest: str | None = None) -> Proof:
+    cases = pd.DataFrame([], columns=list(Finding._fields))
+    return Proof(False, statement, cases, f"The argument does not cover this model: {why}.", digest)
+
+
+def _digest_of_matrices(weights: dict[str, np.ndarray]) -> str:
+    found = hashlib.sha256()
+    for name, matrix in sorted(weights.items()):
+        found.update(repr((name, matrix.shape)).encode())
+        found.update((matrix + 0.0).astype("<f4").tobytes())  # the sum turns -0 into 0
+    return found.hexdigest()
 
 
 def reach(controller: Controller, nodes: int | None, gap: float) -> Reach:

@@ -15,6 +15,7 @@ import numpy as np
 from innersearch.tokens.text import LEVELS
 
 NAMED = "pcgt"
+WANTED = {"t": "the best child that is left", "p": "the previous node", "g": "the parent"}
 BLANK = ("--", LEVELS)  # any word that is no edge, whose key and value are zero
 ENDS = ["pc", "cp", "ct", "cx", "px", "xp", "gc", "gx", "xg", "tx", "xx", BLANK[0]]
 RIVALS = 4
@@ -44,9 +45,9 @@ def _choices(below: int) -> Iterator[tuple[list[Source], list[Source]]]:
 
 
 def situations() -> Iterator[Situation]:
-    # The front layers give the root the level 0.
-    yield Situation("start", "cc", "t", [("ct", 0)], _edges("tx") + _edges("xx"))
-    yield from _descents([("pc", 0)], [])  # from the top to the root
+    for root_level in range(LEVELS):
+        yield Situation("start", "cc", "t", [("ct", root_level)], _edges("tx") + _edges("xx"))
+        yield from _descents([("pc", root_level)], [])  # from the top, which has no other child
     for own_level, previous_level in product(range(LEVELS), repeat=2):
         others = [level for level in range(LEVELS) if level != own_level]
         yield from _descents([("pc", own_level), ("xp", previous_level)], _edges("px", others))

@@ -53,6 +53,10 @@ class NamedTree:
         places = np.array([place.get(reward, len(given)) for reward in rewards])
         return sibling_ranks(self._rivals(over_tree), places)
 
+    def levels(self) -> np.ndarray:
+        """0 for the worst sibling, as a prompt has them."""
+        return np.bincount(self.parents)[self.parents] - 1 - self.ranks()
+
     def tied(self, over_tree: bool = False) -> list[list[int]]:
         """The groups of nodes that compete with each other and have the same reward."""
         groups = defaultdict(list)

@@ -46,6 +46,7 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
 
     name: ClassVar[str]
     causal: ClassVar[bool] = False
+    writes_the_root: ClassVar[bool] = False  # from a given step that is no part of the walk
 
     def __post_init__(self) -> None:
         vars(self).update({name: plain_number(value) for name, value in vars(self).items()})

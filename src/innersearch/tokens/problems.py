@@ -43,6 +43,8 @@ class Problem:
     least_gap: float = 0.015
     early_rate: float = 1  # until the polishing, as a share of the recipe's learning rate
     patience: int = 6  # rounds in which an attempt must find the search
+    found: float = 0.5  # the share of the validation trees at which it has done so
+    converged: float = 0.97  # and at which it passes
     steps: int = 12_000  # that `learn` may spend, unless it is told otherwise
     polish_steps: int = 2000  # in one round
     has_wide_rows: bool = False  # whether `discovery` tests it on wide families

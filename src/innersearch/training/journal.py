@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from innersearch.errors import InputError
-from innersearch.networks.tied import TiedConfig, TiedNetwork
+from innersearch.networks.network import Network
 from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.tensor_files import read_tensors, write_tensors
 from innersearch.training.rounds import Round
@@ -27,12 +27,12 @@ class Journal:
                 self._arrays, self._notes = arrays, notes
                 print(f"Resuming from step {notes['step']}.", file=sys.stderr)
 
-    def recall(self, first_step: int, device: str) -> Round | None:
+    def recall(self, first_step: int, like: Network, device: str) -> Round | None:
         if str(first_step) not in self._notes:
             return None
         config, losses, validation = json.loads(self._notes[str(first_step)])
         with torch.device("meta"):
-            model = TiedNetwork(TiedConfig(**config))
+            model = type(like)(type(like.config)(**config))
         state = {
             name: torch.tensor(self._arrays[f"{first_step}/{name}"], device=device)
             for name in model.state_dict()

@@ -3,19 +3,20 @@
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from innersearch.networks.distinct import Conditions, every_step
-from innersearch.networks.tied import TiedNetwork
+from innersearch.networks.network import Network
+from innersearch.networks.tied import TiedConfig, TiedNetwork
 from innersearch.plumbing.randomness import stream
-from innersearch.training.loop import Optimisation, train
+from innersearch.training.loop import Optimisation, seeded, train
 from innersearch.training.pools import Pools
 from innersearch.training.trajectories import Trajectories
-from innersearch.training.trees import TrainingTrees
+from innersearch.training.trees import DIMENSION, TrainingTrees
 
 MOST_TRAINING_NODES = 10
 BATCHES_TO_RANK_HEADS = 6
@@ -53,31 +54,44 @@ class Hyperparameters(NamedTuple):
 
 
 class Round(NamedTuple):
-    model: TiedNetwork
+    model: Network
     losses: list[float]
     validation: float  # the share of exact walks
 
 
 @dataclass(frozen=True)
 class Rounds:
+    """Of the paper's class. Another kind of model has a subclass."""
+
     training_trees: TrainingTrees
     seed: int
     hyperparameters: Hyperparameters
     _validation_walks: dict[Validation, Trajectories] = field(default_factory=dict)
 
+    most_nodes: ClassVar[int] = MOST_TRAINING_NODES
+
+    def new_model(self, attempt: int) -> Network:
+        problem = self.training_trees.problem
+        token = problem.tokens(MOST_TRAINING_NODES, DIMENSION).parts()
+        config = TiedConfig.for_token(token, problem.layers, problem.heads)
+        config = replace(
+            config, first_heads=problem.heads + problem.spare_heads, pooled=problem.pooled
+        )
+        if problem.registers:
+            config = replace(config, vectors=problem.registers, gates=2 * problem.registers)
+        with seeded(self.stream("weights", attempt)):
+            return TiedNetwork(config).to(self.hyperparameters.device)
+
+    def polishing(self, validation: float) -> Phase:
+        """The next phase of a model whose best round of polishing had that validation."""
+        return POLISH
+
     def round(
-        self,
-        model: TiedNetwork,
-        phase: Phase,
-        steps: range,
-        before_step: Callable[[int, TiedNetwork], None],
+        self, model: Any, phase: Phase, steps: range, before_step: Callable[[int, Network], None]
     ) -> Round:
         """Train a copy of the model. Pruning fades a head out, and then removes it."""
-        model, rng, hyperparameters = (
-            deepcopy(model),
-            self.stream("round", steps.start),
-            self.hyperparameters,
-        )
+        model, rng = deepcopy(model), self.stream("round", steps.start)
+        hyperparameters = self.hyperparameters
         pools = Pools(self.training_trees, phase.sizes, rng, hard=phase.hard)
         generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
         fading = _idlest_head(model, pools, rng) if phase is PRUNE else None
@@ -105,26 +119,28 @@ class Rounds:
             model.config = replace(model.config, sharpening=self.training_trees.problem.sharpening)
         return Round(model, losses, self.validation(model, phase))
 
-    def validation(self, model: TiedNetwork, phase: Phase) -> float:
+    def validation(self, model: Network, phase: Phase) -> float:
         """The share of exact walks, on trees larger than the phase's. It has not seen them."""
-        early = self._share(model, EARLY_VALIDATION)
-        if (
-            phase is not POLISH or not early
-        ):  # the final validations are slow, and would be no better
+        early = self.exact_share(model, EARLY_VALIDATION)
+        # The final validations are slow, and would be no better.
+        if phase is not POLISH or not early:
             return early
-        return min(self._share(model, validation) for validation in FINAL_VALIDATIONS)
+        return min(self.exact_share(model, validation) for validation in FINAL_VALIDATIONS)
 
     def stream(self, *identity: str | int) -> np.random.Generator:
         return stream(self.seed, "learn", self.training_trees.problem.name, *identity)
 
-    def _share(self, model: TiedNetwork, validation: Validation) -> float:
+    def predictions(self, model: Any, walks: Trajectories) -> Tensor:
+        return every_step(model, walks.tokens, walks.first)
+
+    def exact_share(self, model: Network, validation: Validation, d: int = DIMENSION) -> float:
         if validation not in self._validation_walks:
             rng = self.stream("validation", validation.trees, validation.nodes)
             self._validation_walks[validation] = self.training_trees.sample(
-                validation.trees, validation.nodes, rng, hard=validation.hard
+                validation.trees, validation.nodes, rng, hard=validation.hard, d=d
             )
         walks = self._validation_walks[validation]
-        right = walks.correct(every_step(model, walks.tokens, walks.first))
+        right = walks.correct(self.predictions(model, walks))
         return float(right.all(axis=1).mean())
 
 

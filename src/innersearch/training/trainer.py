@@ -7,31 +7,19 @@ heads, and is given up early. Its loss says little, and only validation trees ju
 import sys
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import replace
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from innersearch.networks.network import Network
 from innersearch.networks.saving import Stretch, TrainedFor, Training
-from innersearch.networks.tied import TiedConfig, TiedNetwork
 from innersearch.tokens.problems import Problem
 from innersearch.training.journal import Journal
-from innersearch.training.loop import seeded
-from innersearch.training.rounds import (
-    FIND,
-    MOST_TRAINING_NODES,
-    POLISH,
-    PRUNE,
-    Phase,
-    Round,
-    Rounds,
-)
-from innersearch.training.trees import DIMENSION
+from innersearch.training.rounds import FIND, PRUNE, Phase, Round, Rounds
 
 SHORT_ROUND = 200  # steps, to find or to prune
 STRETCH = 100  # steps in a row of the losses, and between two snapshots
-FOUND, CONVERGED = 0.5, 0.97  # shares of the validation trees
 PROGRESS, IDLE_ROUNDS = 0.02, 2  # polishing ends after so many rounds that each gain less
 
 
@@ -46,7 +34,7 @@ class ProofStatus(Enum):
 class Candidate(NamedTuple):
     validation: float
     attempt: int
-    model: TiedNetwork
+    model: Network
 
 
 class Trainer:
@@ -54,14 +42,14 @@ class Trainer:
         self,
         rounds: Rounds,
         steps: int,
-        watch: Callable[[int, TiedNetwork], None] | None = None,
+        watch: Callable[[int, Network], None] | None = None,
         journal: Journal | None = None,
-        check_proof: Callable[[Problem, TiedNetwork], ProofStatus] | None = None,
+        check_proof: Callable[[Problem, Any], ProofStatus] | None = None,
     ):
         self._check_proof = check_proof
         self._rounds, self._budget, self._watch, self._journal = rounds, steps, watch, journal
         self._problem = problem = rounds.training_trees.problem
-        self.limits = TrainedFor(MOST_TRAINING_NODES, problem.max_children, problem.name)
+        self.limits = TrainedFor(rounds.most_nodes, problem.max_children, problem.name)
         self._first_heads = problem.first_heads or problem.heads
         self._spent, self._attempt = 0, 0
         self._stretches: list[Stretch] = []
@@ -69,7 +57,7 @@ class Trainer:
         self._polished: list[Candidate] = []
         self._passed: Candidate | None = None
 
-    def run(self) -> tuple[TiedNetwork, Training]:
+    def run(self) -> tuple[Network, Training]:
         while self._left and not self._passed:
             self._attempt += 1
             if found := self._find():
@@ -94,18 +82,18 @@ class Trainer:
     def _find(self) -> Candidate | None:
         """A model that mostly walks right or, if the budget leaves no choice, the best so far."""
         reserve = 0 if self._polished else min(self._problem.polish_steps, self._budget // 2)
-        model = self._new_model()
+        model = self._rounds.new_model(self._attempt)
         for _ in range(self._problem.patience):
             if self._left <= reserve:
                 break
             model, _, validation = self._round(model, FIND, min(SHORT_ROUND, self._left - reserve))
             self._unfinished.append(Candidate(validation, self._attempt, model))
-            if validation >= FOUND:
+            if validation >= self._problem.found:
                 return self._unfinished[-1]
         return _best(self._unfinished) if self._left <= reserve and not self._polished else None
 
-    def _pruned(self, model: TiedNetwork) -> TiedNetwork:
-        while spare := model.first_heads - self._first_heads:
+    def _pruned(self, model: Any) -> Network:
+        while spare := model.config.first_heads - self._first_heads:
             if steps := min(SHORT_ROUND, self._left // (2 * spare)):
                 model = self._round(model, PRUNE, steps).model
             else:
@@ -117,45 +105,34 @@ class Trainer:
         best, idle_rounds = start._replace(validation=-1), 0
         while idle_rounds < IDLE_ROUNDS:
             steps = min(self._problem.polish_steps, self._left)
-            model, _, validation = self._round(best.model, POLISH, steps)
+            phase = self._rounds.polishing(best.validation)
+            model, _, validation = self._round(best.model, phase, steps)
             latest = Candidate(validation, start.attempt, model)
             self._polished.append(latest)
             has_gained = validation >= best.validation + PROGRESS
             idle_rounds = 0 if has_gained else idle_rounds + 1
             best = _best([best, latest])
 
-            if validation >= CONVERGED:
+            if validation >= self._problem.converged:
                 status = self._proof_status(model)
                 if status is ProofStatus.PROVED:
                     self._passed = latest
                 if status is not ProofStatus.NOT_YET:
                     return
-            has_lost_the_search = best.validation < FOUND / 2
+            has_lost_the_search = best.validation < self._problem.found / 2
             if has_lost_the_search or not self._left:
                 return
 
-    def _proof_status(self, model: TiedNetwork) -> ProofStatus:
+    def _proof_status(self, model: Network) -> ProofStatus:
         if not self._check_proof:
             return ProofStatus.PROVED
         status = self._check_proof(self._problem, deepcopy(model).cpu())
         print(f"{self._problem.name}: attempt {self._attempt}: {status.value}", file=sys.stderr)
         return status
 
-    def _new_model(self) -> TiedNetwork:
-        problem = self._problem
-        token = problem.tokens(MOST_TRAINING_NODES, DIMENSION).parts()
-        config = TiedConfig.for_token(token, problem.layers, problem.heads)
-        config = replace(
-            config, first_heads=problem.heads + problem.spare_heads, pooled=problem.pooled
-        )
-        if problem.registers:
-            config = replace(config, vectors=problem.registers, gates=2 * problem.registers)
-        with seeded(self._rounds.stream("weights", self._attempt)):
-            return TiedNetwork(config).to(self._rounds.hyperparameters.device)
-
-    def _round(self, model: TiedNetwork, phase: Phase, steps: int) -> Round:
+    def _round(self, model: Network, phase: Phase, steps: int) -> Round:
         first, journal = self._spent, self._journal
-        done = journal and journal.recall(first, self._rounds.hyperparameters.device)
+        done = journal and journal.recall(first, model, self._rounds.hyperparameters.device)
         if not done:
             done = self._rounds.round(model, phase, range(first, first + steps), self._before_step)
             if journal:
@@ -172,7 +149,7 @@ class Trainer:
         )
         return done
 
-    def _before_step(self, step: int, model: TiedNetwork) -> None:
+    def _before_step(self, step: int, model: Network) -> None:
         if self._watch and step % STRETCH == 0:
             self._watch(step, model)
 

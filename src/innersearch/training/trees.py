@@ -9,6 +9,7 @@ import numpy as np
 from innersearch.errors import InputError, shown
 from innersearch.plumbing.randomness import stream
 from innersearch.tokens.explicit import CUSTOM
+from innersearch.tokens.format import TokenFormat
 from innersearch.tokens.problems import Problem
 from innersearch.training.trajectories import Trajectories
 from innersearch.trees.codes import scrambled_code
@@ -30,7 +31,8 @@ class TrainingTrees:
     def draw(self, nodes: int, rng: np.random.Generator, *, hard: bool) -> Tree:
         """Our hard trees have smaller gaps, and often rewards at the ends or close together."""
         if self.users_trees:
-            return renamed(_checked(self.users_trees(nodes, rng), nodes, self.problem), nodes, rng)
+            tree = users_tree(self.users_trees, nodes, rng)
+            return renamed(_checked(tree, self.problem), nodes, rng)
         if not hard:
             return self._class(nodes, EASY_GAP).typical(nodes, rng)
         kind = self._hard_class(nodes, rng)
@@ -42,10 +44,13 @@ class TrainingTrees:
             return renamed(tree, len(tree), rng)
         return varied(tree, self._class(len(tree), self.problem.least_gap), len(tree), rng)
 
+    def tokens(self, nodes: int, dimension: int) -> TokenFormat:
+        return self.problem.tokens(nodes, dimension)
+
     def walks(
         self, trees: list[Tree], dictionaries: list[Dictionary], rng: np.random.Generator
     ) -> Trajectories:
-        tokens = self.problem.tokens(len(trees[0]), dictionaries[0].dimension)
+        tokens = self.tokens(len(trees[0]), dictionaries[0].dimension)
         instances = [tokens.instance_for(tree, rng) for tree in trees]
         return Trajectories(tokens, instances, dictionaries, stop=bool(tokens.stop_symbols()))
 
@@ -71,12 +76,17 @@ class TrainingTrees:
         return TreeClass(problem.max_children, gap, problem.siblings_only)
 
 
-def _checked(tree: object, nodes: int, problem: Problem) -> Tree:
-    call = f"trees({nodes}, rng)"
+def users_tree(source: TreeSource, nodes: int, rng: np.random.Generator) -> Tree:
+    call, tree = f"trees({nodes}, rng)", source(nodes, rng)
     if not isinstance(tree, Tree):
         raise InputError(f"{call} must return one Tree, not {shown(tree)}")
     if len(tree) != nodes:
         raise InputError(f"{call} must return a tree of {nodes} nodes, not of {len(tree):,}")
+    return tree
+
+
+def _checked(tree: Tree, problem: Problem) -> Tree:
+    call = f"trees({len(tree)}, rng)"
     if tree.reward_bound > 1:
         raise InputError(
             f"{call} gave a reward outside [-1, 1]; scale the rewards. The tree is {tree}"

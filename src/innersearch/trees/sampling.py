@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 
 import numpy as np
@@ -15,6 +16,7 @@ from innersearch.trees.shapes import mixed_trees
 from innersearch.trees.tree import DUMMY, Tree, plain_number, sibling_ranks
 
 MAX_DRAWN_NODES = 10**7
+MAX_LEVELS = 128
 SHARE_AT_THE_ENDS = 0.8
 
 
@@ -38,6 +40,14 @@ class TreeClass:
 
     def typical(self, nodes: int, rng: np.random.Generator) -> Tree:
         return self.with_uniform_rewards(self._shape(nodes, rng), rng)
+
+    def levelled(self, nodes: int, rng: np.random.Generator, levels: int) -> Tree:
+        """Its rewards are instead whole numbers below `levels`, and rivals have different ones."""
+        shape = self._shape(nodes, rng)
+        groups = self._groups(shape)
+        orders = rng.random((nodes + 1, levels)).argsort(axis=1)  # one for each group
+        rewards = orders[groups, sibling_ranks(groups, np.arange(nodes))]
+        return Tree(shape.parents, rewards, shape.nodes)
 
     def extreme(self, nodes: int, rng: np.random.Generator) -> Tree:
         """Most rewards are at an end of [-1, 1], so a poor child has to beat a rich stranger."""
@@ -87,12 +97,14 @@ def random_trees(
     children: int = 4,
     gap: float = 0.1,
     siblings_only: bool = True,
+    levels: int | None = None,
     seed: int | np.random.Generator = 0,
 ) -> list[Tree]:
     """Deep, bushy and complete trees, with the names 1 to `nodes` and the edges in random order.
 
     A node has at most `children` children. Rewards are uniform in [-1, 1], except that siblings
     lie at least `gap` apart. Without `siblings_only` any two nodes do, as best-first search needs.
+    With `levels`, rewards are instead the whole numbers below it, and no two rivals share one.
     """
     require_count(nodes, "nodes", most=MAX_NODES)
     nodes = int(nodes)
@@ -103,13 +115,19 @@ def random_trees(
     count, children, gap = int(count), int(children), plain_number(gap)
     kind = TreeClass(min(children, nodes), gap, siblings_only)
     rivals = min(children, nodes - 1) if siblings_only else nodes
+    if levels is not None:
+        require_count(levels, "levels", most=MAX_LEVELS)
+        kind = TreeClass(kind.children, 0, siblings_only)
+        if rivals > levels:
+            raise InputError(f"{rivals:,} rewards must differ, and there are only {levels} levels")
     if rivals > kind.most_rivals:
         raise InputError(
             f"the rewards of {rivals:,} {'siblings' if siblings_only else 'nodes'} cannot lie "
             f"{gap:g} apart in [-1, 1]; use a gap of at most 2/{rivals - 1}"
         )
     rng = seed if isinstance(seed, np.random.Generator) else seeded_stream(seed, "trees")
-    return [kind.typical(nodes, rng) for _ in progress(range(count), "trees")]
+    draw = kind.typical if levels is None else partial(kind.levelled, levels=int(levels))
+    return [draw(nodes, rng) for _ in progress(range(count), "trees")]
 
 
 def roomy_gap(rivals: int) -> float:

@@ -44,7 +44,7 @@ def _walker(runtime: str, folder: Path) -> Walker:
 
     from innersearch.llama.folder import write_checkpoint  # it needs the extra
 
-    write_checkpoint(folder, LANGUAGE, folder / "dfs.gguf")
+    write_checkpoint(folder, Program(LANGUAGE), folder / "dfs.gguf")
     generate = Transformers(folder) if runtime == "transformers" else LlamaCpp(folder / "dfs.gguf")
     return lambda tree: generate(LANGUAGE.prompt(tree), 2 * len(tree)) == LANGUAGE.answer(tree)
 
