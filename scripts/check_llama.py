@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from innersearch import Tree, solve
+from innersearch.commands.compile import program_for
 from innersearch.llama.folder import write_checkpoint
-from innersearch.llama.program import Program
 from innersearch.llama.prompts import prompt_for
 from innersearch.llama.runtimes import LlamaCpp, Transformers
 from innersearch.llama.words import END, EXACT_UP_TO, Language
@@ -61,6 +61,7 @@ def main() -> int:
         "runtime", choices=[*EXACT_UP_TO, "llama.cpp"], help="or a precision, for transformers"
     )
     parser.add_argument("files", nargs="*", type=Path)
+    parser.add_argument("--weights", type=Path, help="a trained model, in place of ours")
     parser.add_argument("--nodes", type=int, default=2046)
     parser.add_argument("--levels", type=int, default=10)
     parser.add_argument("--trees", type=int, default=20, help="at least 4")
@@ -74,7 +75,7 @@ def main() -> int:
 
     with TemporaryDirectory() as scratch:
         folder, gguf = Path(scratch, "model"), Path(scratch, "model.gguf")
-        write_checkpoint(folder, Program(language), gguf)
+        write_checkpoint(folder, program_for(language, options.weights), gguf)
         is_llama_cpp = options.runtime == "llama.cpp"
         runtime = LlamaCpp(gguf) if is_llama_cpp else Transformers(folder, options.runtime)
         exact = 0

@@ -1,35 +1,50 @@
 """Look for a contradiction between the prover and real walks. Exit 1 if there is one.
 
 `noise` disturbs a proved model's tied weights, and looks for a failure wherever the proof holds.
+A language model is compiled each time, proved from its folder, and also run in transformers.
 `walks` runs the model in closed loop on small worst-case trees, and on a few of 2,000 nodes.
 """
 
 import argparse
 import sys
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
 from innersearch import find_failure, prove, random_trees
-from innersearch.controller.controller import LOADED_NODES, controller_of
+from innersearch.controller.controller import LOADED_NODES, controller_of, walker_of
+from innersearch.controller.language import LanguageModel
 from innersearch.controller.opening import open_trained
 from innersearch.controller.trained import Trained
+from innersearch.llama.folder import prove_folder, write_checkpoint
+from innersearch.llama.runtimes import Transformers
+from innersearch.llama.trained import TrainedProgram
+from innersearch.llama.words import Language
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
+from innersearch.proving.proof import Proof
 from innersearch.trees.sampling import TreeClass, renamed
 
-LEAST_NOISE, MOST_NOISE = 0.02, 0.5  # relative to each weight
+TIED_NOISE, WORDS_NOISE = (0.02, 0.5), (0.001, 0.1)  # the least and most, relative to each weight
+LANGUAGE, LLAMA_TREES, LLAMA_NODES = Language(nodes=2046, levels=10), 4, 24
 MOST_SMALL_NODES, LARGE_NODES, LARGE_TREES = 6, 2000, 2
 
 
 def noise(trained: Trained, count: int) -> bool:
-    intact, outcomes = controller_of(trained), Counter[str]()
-    for seed, size in enumerate(np.geomspace(LEAST_NOISE, MOST_NOISE, count)):
-        controller = intact.perturbed(noise=size, seed=seed)
-        proof = prove(controller)
+    intact: Any = walker_of(trained)
+    least, most = WORDS_NOISE if trained.is_language_model else TIED_NOISE
+    outcomes = Counter[str]()
+    for seed, size in enumerate(np.geomspace(least, most, count)):
+        model = intact.perturbed(noise=size, seed=seed)
+        proof = prove_compiled(model) if trained.is_language_model else prove(model)
         if proof.holds:
-            outcome = "proved, BUT IT FAILS" if find_failure(controller) else "proved"
+            fails = find_failure(model) or (trained.is_language_model and llama_fails(model))
+            outcome = "proved, BUT IT FAILS" if fails else "proved"
         else:
             is_by_margin = (proof.cases["margin"] < proof.cases["needed"]).any()
             outcome = "rejected by a margin" if is_by_margin else "out of reach"
@@ -37,6 +52,33 @@ def noise(trained: Trained, count: int) -> bool:
         print(f"noise {size:.4f}: {outcome}", flush=True)
     print(dict(outcomes))
     return "proved, BUT IT FAILS" not in outcomes
+
+
+@contextmanager
+def compiled(model: LanguageModel) -> Iterator[Path]:
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch, "llama")
+        write_checkpoint(folder, TrainedProgram(LANGUAGE, model.network.final_weights()))
+        yield folder
+
+
+def prove_compiled(model: LanguageModel) -> Proof:
+    with compiled(model) as folder:
+        return prove_folder(folder)
+
+
+def llama_fails(model: LanguageModel) -> bool:
+    """In transformers. A walk is exact just if each word follows from the teacher's earlier ones."""
+    with compiled(model) as folder:
+        llama = Transformers(folder)
+        for tree in random_trees(LLAMA_TREES, LLAMA_NODES, children=10, levels=10):
+            answer = LANGUAGE.answer(tree)
+            text = " ".join([LANGUAGE.prompt(tree), *answer[:-1]])
+            logits = llama.model(**llama.tokenizer(text, return_tensors="pt")).logits
+            words = llama.tokenizer.batch_decode(logits[0, -len(answer) :].argmax(-1)[:, None])
+            if words != answer:
+                return True
+    return False
 
 
 def walks(trained: Trained, count: int) -> bool:

@@ -221,3 +221,6 @@ def numpy_walk(path, tree):
     namespace = {}
     exec(documented_code("weights.md")[0], namespace)
     return namespace["walk"](path, list(zip(tree.parents, tree.nodes, tree.rewards, strict=True)))
+
+
+LANGUAGE_MODEL = REFERENCE / "seed-0" / "llama-dfs.safetensors"

@@ -51,6 +51,25 @@ rule proved_model:
         RUN_JOB
 
 
+rule proved_llama:
+    input:
+        **tracked("proved_llama"),
+    output:
+        weights="results/{variant}/seed-{seed}/llama-dfs.safetensors",
+    log:
+        "logs/{variant}/seed-{seed}/llama-dfs.log",
+    priority: 2000
+    resources:
+        mem_mb=2000,
+        runtime=120,
+    params:
+        **job("discovery.fit_proved.proved_llama"),
+    message:
+        WHY
+    shell:
+        RUN_JOB
+
+
 rule proofs_table:
     input:
         **tracked(
@@ -58,6 +77,7 @@ rule proofs_table:
             weights=expand(
                 rules.proved_model.output.weights, problem=["dfs", "greedy"], allow_missing=True
             ),
+            llama=rules.proved_llama.output.weights,
         ),
     output:
         table="results/{variant}/seed-{seed}/proofs.csv",

@@ -18,7 +18,7 @@ def run(folder: Path, nodes: int, levels: int, weights: Path | None, gguf: Path 
     require_the_extra("compile")
     from innersearch.llama.folder import write_checkpoint
 
-    program = _trained(language, weights) if weights else Program(language)
+    program = program_for(language, weights)
     write_checkpoint(folder, program, gguf)
     verb = "runs" if weights else "is exact"
     print(
@@ -36,7 +36,9 @@ def require_the_extra(work: str) -> None:
         raise InputError(f"{work} needs tokenizers below version 1; pip install 'tokenizers<1'")
 
 
-def _trained(language: Language, path: Path) -> TrainedProgram:
+def program_for(language: Language, path: Path | None) -> Program | TrainedProgram:
+    if path is None:
+        return Program(language)
     trained = open_trained(path)
     if not trained.is_language_model:
         raise InputError(f"{path} holds no language model; train one with learn(…, causal=True)")

@@ -29,6 +29,7 @@ from innersearch.trees.teachers import Teacher
 from innersearch.trees.tree import Tree, listed_trees
 
 MOST_SCREENED_NODES = 32  # from there on the closed loop is quicker
+MOST_SCREENED_IN_WORDS = 64  # for a language model
 SCREENED_AT_ONCE = 64
 CLEAR_MARGIN = 0.05  # far above the rounding of float32
 
@@ -136,8 +137,9 @@ def margins(walker: Walker, trees: list[Tree]) -> np.ndarray:
     if model is None or not isinstance(walker.format, TreeFormat):
         return found  # Problem III's thoughts are not rounded, so their errors add up
     tokens, by_size = walker.format.unchecked(), defaultdict(list)
+    most = MOST_SCREENED_NODES if isinstance(model, TiedNetwork) else MOST_SCREENED_IN_WORDS
     for index, tree in enumerate(trees):
-        if 1 < len(tree) <= MOST_SCREENED_NODES:
+        if 1 < len(tree) <= most:
             by_size[len(tree)].append(index)
     with own_torch_settings():
         for indices in by_size.values():

@@ -23,7 +23,7 @@ PAIR_SCALE = 24  # so that the weights on symbols grow as fast as those on level
 
 @dataclass(frozen=True)
 class LanguageConfig:
-    heads: int = 4  # of the last layer
+    heads: int  # of the last layer
     first_heads: int = 1
     scalars: int = 16  # the first of them is always 1
     hidden: int = 32  # units of the first MLP, on the scalars

@@ -29,8 +29,10 @@ from innersearch.trees.tree import DUMMY, Tree
 FINDING_SIZES, POLISHING_SIZES = range(4, 10), range(1, 14)
 TREES_IN_POOL, TREES_IN_BATCH = 400, 32
 SPARE_NAMES = 4  # that no node of the tree has
+LATE_RATE = 2  # as a multiple of the recipe's learning rate
 EVEN_SHARE = 0.3  # so that an easy tree still comes up
-VALIDATIONS = [Validation(200, nodes=12, hard=True), Validation(200, nodes=64, hard=True)]
+SMALL_VALIDATION = Validation(trees=200, nodes=12, hard=True)
+LARGE_VALIDATION = Validation(trees=200, nodes=64, hard=True)
 
 
 def in_words(problem: Problem) -> Problem:
@@ -38,13 +40,13 @@ def in_words(problem: Problem) -> Problem:
         raise InputError("a language model reads the whole tree from its prompt; choose dfs")
     return replace(
         problem,
-        heads=4,
+        heads=6,
         first_heads=1,
         spare_heads=0,
         max_children=text.LEVELS,
-        early_rate=2,
+        early_rate=4,
         patience=8,
-        found=0.6,
+        found=0.7,
         converged=1,
         steps=40_000,
         polish_steps=1000,
@@ -134,7 +136,6 @@ class LanguageRounds(Rounds):
         """After the search is found, a tree is drawn in proportion to its last loss."""
         model, rng, given = deepcopy(model), self.stream("round", steps.start), self.hyperparameters
         sizes = FINDING_SIZES if phase is FIND else POLISHING_SIZES
-        pools = {nodes: self._pool(nodes) for nodes in sizes}
         last_losses = {nodes: torch.ones(TREES_IN_POOL) for nodes in sizes}
         further_loss = self.further_loss(model, phase)
 
@@ -145,12 +146,12 @@ class LanguageRounds(Rounds):
             rows = torch.multinomial(last + EVEN_SHARE * last.mean() + 1e-9, TREES_IN_BATCH)
             # Noisy scores of varying size rule out solutions that count on soft weights.
             weights = model.weights(2 ** rng.uniform(-1, 1))
-            losses = pools[nodes].losses(weights, rows, given.score_noise)
+            losses = self._pool(nodes).losses(weights, rows, given.score_noise)
             if phase is not FIND:
                 last[rows] = losses.detach().nan_to_num(1, 1).cpu()
             return losses.mean() + further_loss()
 
-        rate = 2 * given.rate * (self.training_trees.problem.early_rate if phase is FIND else 1)
+        rate = given.rate * (self.training_trees.problem.early_rate if phase is FIND else LATE_RATE)
         how = Optimisation(rate, weight_decay=given.weight_decay, decays=phase is not FIND)
         with seeded(rng):
             losses = train(model, loss_at, len(steps), how, phase.name)
@@ -160,8 +161,10 @@ class LanguageRounds(Rounds):
         return lambda: 0.0
 
     def validation(self, model: Any, phase: Phase) -> float:
-        validations = VALIDATIONS[:1] if phase is FIND else VALIDATIONS
-        return min(self.exact_share(model, each, text.DIMENSION) for each in validations)
+        early = self.exact_share(model, SMALL_VALIDATION, text.DIMENSION)
+        if phase is FIND or not early:
+            return early
+        return min(early, self.exact_share(model, LARGE_VALIDATION, text.DIMENSION))
 
     def predictions(self, model: Any, walks: Any) -> Tensor:
         return walks.predict(model)

@@ -31,7 +31,7 @@ SETTING = Setting(nodes=2046, reward_bound=1, coherence=1 / 8, dtype=np.dtype(np
 GAP = 0.1
 
 MARGINS = POLISH._replace(name="margins")
-READY_FOR_MARGINS = 0.25  # the share of the validation trees
+READY_FOR_MARGINS = 0.7  # the share of the validation trees
 CASES_IN_BATCH, CHANCE_ONCE_SAFE = 48, 0.02
 WANTED_MARGIN, MARGINS_WEIGHT = 2, 0.3
 SOFTNESS = 4  # of the gradient's idea of a near source, in the scores of training

@@ -6,9 +6,10 @@ from innersearch.networks.saving import save_trained
 from innersearch.plumbing.files import Checkpoint
 from innersearch.tokens.problems import problem_named
 from innersearch.training.journal import Journal
+from innersearch.training.language import LevelledTrees, in_words
 from innersearch.training.loop import prepare
 from innersearch.training.rounds import Hyperparameters, Rounds
-from innersearch.training.towards_proof import check_proof, provable
+from innersearch.training.towards_proof import RoundsOnMargins, check_proof, provable
 from innersearch.training.trainer import Trainer
 from innersearch.training.trees import TrainingTrees
 
@@ -16,18 +17,29 @@ from innersearch.training.trees import TrainingTrees
 def proved_model(
     seed: int, problem: str, settings: Settings, outputs: WeightsFile, checkpoint: Checkpoint
 ) -> None:
-    """If the budget ends first, it stores its best model, and proofs.csv says so."""
-    hyperparameters = Hyperparameters(
+    trees = TrainingTrees(provable(problem_named(problem)))
+    _fit(Rounds(trees, seed, _hyperparameters(settings)), settings, outputs, checkpoint)
+
+
+def proved_llama(
+    seed: int, settings: Settings, outputs: WeightsFile, checkpoint: Checkpoint
+) -> None:
+    trees = LevelledTrees(in_words(problem_named("dfs")))
+    _fit(RoundsOnMargins(trees, seed, _hyperparameters(settings)), settings, outputs, checkpoint)
+
+
+def _hyperparameters(settings: Settings) -> Hyperparameters:
+    return Hyperparameters(
         rate=settings.discovery.learning_rate,
         weight_decay=settings.discovery.weight_decay,
         score_noise=settings.discovery.score_noise,
         device=str(prepare(settings.train.device)),
     )
-    trainer = Trainer(
-        Rounds(TrainingTrees(provable(problem_named(problem))), seed, hyperparameters),
-        settings.discovery.proved_steps,
-        journal=Journal(checkpoint),
-        check_proof=check_proof,
-    )
+
+
+def _fit(rounds: Rounds, settings: Settings, outputs: WeightsFile, checkpoint: Checkpoint) -> None:
+    """If the budget ends first, it stores its best model, and proofs.csv says so."""
+    steps, journal = settings.discovery.proved_steps, Journal(checkpoint)
+    trainer = Trainer(rounds, steps, journal=journal, check_proof=check_proof)
     model, training = trainer.run()
     save_trained(outputs.weights, model, trainer.limits, training)

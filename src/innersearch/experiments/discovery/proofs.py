@@ -8,8 +8,10 @@ import pandas as pd
 
 from innersearch.constructions.catalogue import UNMASKED
 from innersearch.controller.controller import Controller
+from innersearch.controller.language import LanguageModel
 from innersearch.proving.proof import Proof, Reach, prove, reach, setting_for
 from innersearch.tables.files import write_table
+from innersearch.tokens.text import LEVELS
 
 GAP = 0.1
 SCORE_RADIUS = 2000  # Λ_B of the constructions, whose usual one leaves 1/8 to wrong sources
@@ -17,11 +19,12 @@ SCORE_RADIUS = 2000  # Λ_B of the constructions, whose usual one leaves 1/8 to 
 
 class Inputs(NamedTuple):
     weights: list[Path]
+    llama: Path
 
 
 class Outputs(NamedTuple):
     table: Path
-    cases: Path  # of the trained models
+    cases: Path  # of the trained models in the paper's class
 
 
 def proof_row(controller: Controller, proof: Proof) -> dict[str, Any]:
@@ -45,6 +48,23 @@ def proof_row(controller: Controller, proof: Proof) -> dict[str, Any]:
     }
 
 
+def llama_row(model: LanguageModel, proof: Proof) -> dict[str, Any]:
+    assert model.training
+    limits = Reach(model.format.nodes, 1, LEVELS) if proof.holds else Reach(0, np.nan, 0)
+    return {
+        "problem": model.format.name,
+        "model": "llama",
+        "holds": int(proof.holds),
+        "nodes": model.format.nodes,
+        "gap": model.format.reward_gap,
+        "coherence": model.dictionary.coherence,
+        "least_margin": round(proof.cases["margin"].min(), 3),
+        "attempts": model.training.attempts,
+        "steps": model.training.steps,
+        **limits._asdict(),
+    }
+
+
 def proofs_table(inputs: Inputs, outputs: Outputs) -> None:
     rows, cases = [], []
     for trained in map(Controller.load, inputs.weights):
@@ -60,5 +80,7 @@ def proofs_table(inputs: Inputs, outputs: Outputs) -> None:
             proof = prove(controller, gap=GAP)
             rows.append(proof_row(controller, proof))
         cases.append(proof.cases.round(3).assign(problem=tokens.name))
+    llama = Controller.load(inputs.llama)
+    rows.append(llama_row(llama, prove(llama)))
     write_table(outputs.cases, pd.concat(cases)[["problem", *proof.cases]])
     write_table(outputs.table, pd.DataFrame(rows).sort_values(["problem", "model"]))

@@ -22,7 +22,8 @@ class Discovery(Section):
     proved_steps: Steps = 40_000
     """The same for each model that is trained until it is proved."""
     learning_rate: Annotated[Positive, Field(le=1)] = 0.005
-    """The peak rate. Problem III takes 0.6 of it until it is polished."""
+    """The peak rate. Problem III takes 0.6 of it until it is polished.
+    The language model takes 4 times it, and then twice."""
     weight_decay: Annotated[Real, Field(ge=0, le=1)] = 0.05
     """The decoupled decay of the layers' matrices."""
     score_noise: Annotated[Real, Field(ge=0, le=100)] = 1.0
@@ -48,6 +49,7 @@ class Discovery(Section):
         return {
             "discovered_model": Cost(0.05 * longest, 1e9, "the steps in discovery"),
             "proved_model": Cost(0.05 * self.proved_steps, 1e9, "discovery.proved_steps"),
+            "proved_llama": Cost(0.05 * self.proved_steps, 1e9, "discovery.proved_steps"),
             "discovery_part": Cost(
                 sum(self.trees * (5e-3 * n + 1e-5 * n**2) for n in sizes), 1e9, "discovery.trees"
             ),
