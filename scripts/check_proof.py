@@ -68,7 +68,7 @@ def prove_compiled(model: LanguageModel) -> Proof:
 
 
 def llama_fails(model: LanguageModel) -> bool:
-    """In transformers. A walk is exact just if each word follows from the teacher's earlier ones."""
+    """In transformers. It is given the teacher's words, and must predict each next one."""
     with compiled(model) as folder:
         llama = Transformers(folder)
         for tree in random_trees(LLAMA_TREES, LLAMA_NODES, children=10, levels=10):

@@ -64,7 +64,7 @@ def least_value(program: Program, certificate: Certificate) -> Fraction:
             least_value(program.where(certificate.relu, is_on=False), certificate.off),
             least_value(program.where(certificate.relu, is_on=True), certificate.on),
         )
-    multipliers, used = exact(certificate), np.flatnonzero(certificate)
+    multipliers, used = exact(np.asarray(certificate)), np.flatnonzero(certificate)
     slopes = program.goal + multipliers[used] @ program.rows[used]
     of_inputs, of_relus = np.split(slopes, [program.hulls[0].low.shape[1]])
 

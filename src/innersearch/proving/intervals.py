@@ -52,7 +52,7 @@ class Interval:
 
     def __mul__(self, other: Any) -> "Interval":
         other = interval(other)
-        corners = [a * b for a in (self.low, self.high) for b in (other.low, other.high)]
+        corners = [a * b for a in self._ends() for b in other._ends()]
         xp = array_namespace(corners[0])
         return outwards(reduce(xp.minimum, corners), reduce(xp.maximum, corners))
 
@@ -80,7 +80,12 @@ class Interval:
     def joined(self, other: "Interval") -> "Interval":
         return Interval(np.minimum(self.low, other.low), np.maximum(self.high, other.high))
 
+    def _ends(self) -> list[Array]:
+        return [self.low] if self.low is self.high else [self.low, self.high]
+
     def _centred(self) -> tuple[np.ndarray, np.ndarray]:
+        if self.low is self.high:
+            return self.low, array_namespace(self.low).zeros_like(self.low)
         centre = (self.low + self.high) / 2
         return centre, (self - centre).size
 

@@ -19,6 +19,8 @@ WANTED = {"t": "the best child that is left", "p": "the previous node", "g": "th
 BLANK = ("--", LEVELS)  # any word that is no edge, whose key and value are zero
 ENDS = ["pc", "cp", "ct", "cx", "px", "xp", "gc", "gx", "xg", "tx", "xx", BLANK[0]]
 RIVALS = 4
+# The step's symbols, and the ends of a source that must exist.
+RIVAL_KINDS = [*product(["cc", "pc"], ["ct", BLANK[0]]), *product(["pc"], ["pc", "cp", "xp", "gc"])]
 # The inner products in a score. The digits stand for strangers.
 PRODUCTS = ["same", "pc", *(own + other for own in "pc" for other in "gt1234")]
 
@@ -75,7 +77,7 @@ class Table(NamedTuple):
     wanted: Any  # [case, name]
     exists: Any  # [case, ends, level], possibly
     rival_levels: Any  # [case, rival]
-    leads: Any  # [case, rival, ends, term, product]: the rival's `_terms` less the source's
+    rival_kinds: Any  # [case, rival]: places in RIVAL_KINDS
 
 
 @cache
@@ -90,15 +92,21 @@ def table() -> Table:
                 wanted=[float(case.wanted == name) for name in NAMED],
                 exists=[[float((e, n) in sources) for n in range(LEVELS + 1)] for e in ENDS],
                 rival_levels=[level for _, level in rivals],
-                leads=[_leads(case.own, ends) for ends, _ in rivals],
+                rival_kinds=[RIVAL_KINDS.index((case.own, ends)) for ends, _ in rivals],
             )
         )
     return Table(*map(np.array, zip(*rows, strict=True)))
 
 
 @cache
-def _leads(own: str, rival: str) -> np.ndarray:
-    return np.array([_terms(own, rival, "12") - _terms(own, ends, "34") for ends in ENDS])
+def leads() -> np.ndarray:
+    """[kind of rival, ends, term, product]: the rival's terms less those of a source."""
+    return np.array(
+        [
+            [_terms(own, rival, "12") - _terms(own, ends, "34") for ends in ENDS]
+            for own, rival in RIVAL_KINDS
+        ]
+    )
 
 
 def _terms(own: str, ends: str, strangers: str) -> np.ndarray:

@@ -86,7 +86,7 @@ class RoundsOnMargins(LanguageRounds):
 
         def margins(rows: Tensor) -> Tensor:
             cases = Table(*(column[rows] for column in columns))
-            return language.outcome(model.weights(sharpening), cases, nearness).margins
+            return language.Step(model.weights(sharpening), cases, nearness).margins()
 
         with torch.no_grad():
             last = margins(torch.arange(len(columns[0]))).cpu()
