@@ -6,6 +6,7 @@ from doc_tables import REFERENCE, all_seeds, markdown
 from innersearch.experiments.claims.criteria.learning import NUMERALS
 
 NAMES = NUMERALS | {"best-first": "Best-first"}
+SEARCHES = {"dfs": "DFS", "greedy": "Greedy"}
 SHIFTS = ["none", "node ids", "dictionary", "shapes", "rewards", "children", "children, 64 nodes"]
 
 
@@ -49,16 +50,17 @@ def proofs() -> str:
     def spread(values: pd.Series, form: str) -> str:
         return " to ".join(dict.fromkeys(form.format(end) for end in (values.min(), values.max())))
 
+    trained = all_seeds("proofs").query("model != 'construction'")
     rows = [
         {
-            "Search": {"dfs": "DFS", "greedy": "Greedy"}[problem],
+            "Search": "DFS in a Llama" if model == "llama" else SEARCHES[problem],
             "Seeds proved": f"{seeds['holds'].sum()} of {len(seeds)}",
             "Least margin": spread(seeds["least_margin"], "{:.2f}"),
-            "Smallest Δ": spread(1 / seeds["least_gap"], "1/{:.0f}"),
+            "Smallest Δ": "" if model == "llama" else spread(1 / seeds["least_gap"], "1/{:.0f}"),
             "Attempts": ", ".join(seeds["attempts"].astype(str)),
             "Steps": spread(seeds["steps"], "{:,}"),
         }
-        for problem, seeds in all_seeds("proofs").query("model == 'proved'").groupby("problem")
+        for (problem, model), seeds in trained.groupby(["problem", "model"])
     ]
     return markdown(pd.DataFrame(rows))
 
