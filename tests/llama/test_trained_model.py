@@ -148,11 +148,20 @@ def test_the_folder_is_proved_without_its_manifest_and_its_card_says_so(copy, ca
 def test_one_edited_number_ends_the_proof(copy, capsys, name):
     tensors = safetensors.numpy.load_file(copy / "model.safetensors")
     tensor = tensors[f"{name}.weight"]
-    tensor.flat[np.flatnonzero(tensor)[-1] - 1] += 1e-3
+    tensor.flat[np.flatnonzero(tensor)[0]] *= 1.001
     (copy / "model.safetensors").unlink()
     safetensors.numpy.save_file(tensors, copy / "model.safetensors")
     assert main(["prove", str(copy)]) == 1
     assert "is not what its trained matrices compile to" in capsys.readouterr().err
+
+
+def test_an_edit_that_leaves_a_tied_model_is_judged_on_its_numbers(copy, capsys):
+    tensors = safetensors.numpy.load_file(copy / "model.safetensors")
+    tensors["model.layers.2.mlp.down_proj.weight"] *= -1
+    (copy / "model.safetensors").unlink()
+    safetensors.numpy.save_file(tensors, copy / "model.safetensors")
+    assert main(["prove", str(copy)]) == 1
+    assert "not shown to lead" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

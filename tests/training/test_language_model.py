@@ -33,11 +33,15 @@ def test_the_stored_model_walks_from_go_to_the_end(model):
     assert evaluate(model, [TREE], teacher=worst_first).table["first_wrong"][0] == 1
 
 
-def test_an_untrained_model_is_not_even_given_the_root(tmp_path):
-    untrained = learn(worst_first, causal=True, steps=2)
-    evaluation = evaluate(untrained, random_trees(10, 12, levels=10))
-    assert (evaluation.exact, evaluation.table["first_wrong"].min()) == (0, 0)
+def test_a_model_is_not_even_given_the_root():
+    mute = Controller.load(LANGUAGE_MODEL)
+    mute.network.symbols["last_up"].data.zero_()
+    assert (mute.run(TREE).walk, mute.run(TREE).first_wrong.number) == ([], 0)
 
+
+def test_a_model_of_a_users_teacher_is_stored_with_its_walks(tmp_path):
+    untrained = learn(worst_first, causal=True, steps=2)
+    assert evaluate(untrained, random_trees(10, 12, levels=10)).exact == 0
     untrained.save(tmp_path / "model.safetensors")
     loaded = Controller.load(tmp_path / "model.safetensors", teacher=worst_first)
     assert loaded.run(TREE).walk == untrained.run(TREE).walk
@@ -47,9 +51,10 @@ def test_an_untrained_model_is_not_even_given_the_root(tmp_path):
 
 
 @pytest.mark.stages
-def test_a_greedy_search_is_learnt():
-    model = learn("greedy", causal=True)
-    assert evaluate(model, random_trees(50, 64, children=10, levels=10, seed=1)).exact >= 0.98
+def test_a_users_teacher_is_learnt_in_part_within_a_few_seconds():
+    """An attempt may stall before it orders wide families, but not before it walks binary trees."""
+    model = learn(worst_first, causal=True, steps=1000)
+    assert evaluate(model, random_trees(50, 6, children=2, levels=10, seed=1)).exact >= 0.5
 
 
 def test_training_on_the_margins_raises_them(model):
@@ -74,6 +79,7 @@ def twice(tree):
     ("teacher", "options", "cause"),
     [
         (twice, {}, r"last two nodes.*followed once by \d+ and once by the end. The tree is Tree"),
+        ("greedy", {}, "ends at a leaf"),
         ("implicit", {}, "whole tree"),
         ("dfs", {"layers": 3}, "leave out layers"),
         (worst_first, {"proved": True}, 'only for the teacher "dfs"'),

@@ -123,7 +123,7 @@ def solve(
         write_whole(page, text)
     else:
         run = search.run(walker.decoder())
-    reached = None if target is None else run.walk[-1] == target
+    reached = None if target is None else run.walk[-1:] == [target]
     notes = named.all_notes(over_tree, ranked=setup.is_ranked and not raw_rewards)
     notes += [*setup.warnings, *_outcome(named, run)]
     if reached is False:

@@ -94,7 +94,9 @@ def interval(numbers: Any) -> Interval:
     """Floats as they are, and fractions between two floats."""
     if isinstance(numbers, Interval):
         return numbers
-    if is_torch_array(numbers) or isinstance(numbers, float):
+    if isinstance(numbers, float):
+        numbers = np.float64(numbers)  # unlike an array, it also goes with a tensor
+    if is_torch_array(numbers) or isinstance(numbers, np.float64):
         return Interval(numbers, numbers)
     floats = np.asarray(numbers, dtype=float)
     is_rounded = np.asarray(numbers).dtype == object

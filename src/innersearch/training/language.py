@@ -15,6 +15,7 @@ from torch.nn.utils.rnn import pad_sequence
 from innersearch.errors import InputError
 from innersearch.networks.language import LanguageConfig, LanguageNetwork, Text, forward
 from innersearch.tokens import text
+from innersearch.tokens.explicit import GreedyFormat
 from innersearch.tokens.format import TokenFormat
 from innersearch.tokens.generated import GeneratedFormat
 from innersearch.tokens.problems import Problem
@@ -38,6 +39,11 @@ LARGE_VALIDATION = Validation(trees=200, nodes=64, hard=True)
 def in_words(problem: Problem) -> Problem:
     if problem.format is GeneratedFormat:
         raise InputError("a language model reads the whole tree from its prompt; choose dfs")
+    if problem.format is GreedyFormat:
+        raise InputError(
+            "a language model ends its walk by copying <top> from the root's edge, and greedy "
+            "search ends at a leaf; choose dfs, or a function that returns to the root"
+        )
     return replace(
         problem,
         heads=6,
