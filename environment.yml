@@ -10,4 +10,4 @@ dependencies:
   # pyproject.toml lists the rest, and Snakemake is not on conda-forge.
   - pip:
       - --constraint constraints.txt
-      - --editable .[test]
+      - --editable .[test,llama]

@@ -22,12 +22,12 @@ from innersearch.controller.language import LanguageModel
 from innersearch.controller.opening import open_trained
 from innersearch.controller.trained import Trained
 from innersearch.llama.folder import prove_folder, write_checkpoint
-from innersearch.llama.runtimes import Transformers
+from innersearch.llama.runtimes import Transformers, until_it_strays
 from innersearch.llama.trained import TrainedProgram
-from innersearch.llama.words import Language
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
 from innersearch.proving.proof import Proof
+from innersearch.tokens.words import END, Language
 from innersearch.trees.sampling import TreeClass, renamed
 
 TIED_NOISE, WORDS_NOISE = (0.02, 0.5), (0.001, 0.1)  # the least and most, relative to each weight
@@ -72,11 +72,9 @@ def llama_fails(model: LanguageModel) -> bool:
     with compiled(model) as folder:
         llama = Transformers(folder)
         for tree in random_trees(LLAMA_TREES, LLAMA_NODES, children=10, levels=10):
-            answer = LANGUAGE.answer(tree)
-            text = " ".join([LANGUAGE.prompt(tree), *answer[:-1]])
-            logits = llama.model(**llama.tokenizer(text, return_tensors="pt")).logits
-            words = llama.tokenizer.batch_decode(logits[0, -len(answer) :].argmax(-1)[:, None])
-            if words != answer:
+            walk = "".join(f" {word}" for word in LANGUAGE.answer(tree)[:-1])
+            tokenizer, prompt = llama.tokenizer.backend_tokenizer, LANGUAGE.prompt(tree)
+            if until_it_strays(llama.model, tokenizer, prompt, walk) != walk.lstrip() + END:
                 return True
     return False
 

@@ -13,6 +13,7 @@ from .controller.controller import Controller as Controller
 from .errors import InputError as InputError
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.failures import find_failure as find_failure
+from .evaluation.text import TextModel as TextModel
 from .proving.proof import prove as prove
 from .training.learn import learn as learn
 from .transformer import gates as gates

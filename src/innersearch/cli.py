@@ -116,4 +116,16 @@ def _parser() -> argparse.ArgumentParser:
     add("--reward", metavar="NAME", help="the field that holds the rewards, or none for file order")
     add("--model", type=Path, required=True, metavar="DIR", help="the folder that compile wrote")
     add("--json", action="store_true", dest="as_json", help="also give each word's node")
+
+    add = command("dataset", "write prompts and their walks as JSON Lines, for any language model")
+    add("file", type=Path, metavar="FILE")
+    add("--nodes", type=int, nargs="+", required=True, metavar="S", help="the sizes of the trees")
+    add("--count", type=int, default=100, metavar="N", help="the trees of each size; 100")
+    add("--teacher", choices=["dfs", "greedy", "best-first"], default="dfs", help="dfs by default")
+    add("--seed", type=int, default=0, metavar="K", help="0 by default")
+    add("--names", type=int, metavar="M", help="draw from the first M names; 26, or the largest S")
+
+    add = command("score", "judge a model's responses to the prompts of a dataset")
+    add("file", type=Path, metavar="FILE", help="the dataset, with a response in each row")
+    add("--json", action="store_true", dest="as_json", help="print a row for each size as JSON")
     return parser

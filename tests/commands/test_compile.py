@@ -10,7 +10,7 @@ from innersearch import solve
 from innersearch.cli import main
 from innersearch.llama import manifest
 from innersearch.llama.runtimes import Transformers
-from innersearch.llama.words import Language
+from innersearch.tokens.words import Language
 
 needs_extra = pytest.mark.skipif(
     not (find_spec("transformers") and find_spec("gguf")), reason="innersearch[llama] is absent"

@@ -1,8 +1,8 @@
 import numpy as np
+from innersearch.experiments.generalisation.roles import Walk
 
 from innersearch.evaluation.shifts import Extent, Home, shifts
 from innersearch.experiments.generalisation.evaluate import constructed_steps
-from innersearch.experiments.generalisation.roles import Walk
 from innersearch.trees.codes import scrambled_code
 from innersearch.trees.tree import Tree
 

@@ -2,7 +2,7 @@ import pytest
 
 from innersearch.cli import main
 from innersearch.llama.runtimes import Transformers
-from innersearch.llama.words import EXACT_UP_TO
+from innersearch.tokens.words import EXACT_UP_TO
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ import pytest
 
 from innersearch.cli import main
 from innersearch.llama.runtimes import LlamaCpp, Transformers
-from innersearch.llama.words import Language
+from innersearch.tokens.words import Language
 from innersearch.trees.tree import random_tree
 
 pytestmark = pytest.mark.xdist_group("llama")

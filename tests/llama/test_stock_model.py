@@ -16,7 +16,7 @@ from innersearch import Tree
 from innersearch.cli import main
 from innersearch.llama.program import Program
 from innersearch.llama.runtimes import LLAMA_CPP
-from innersearch.llama.words import Language
+from innersearch.tokens.words import Language
 from innersearch.transformer.reference import Reference
 from innersearch.trees.tree import sibling_ranks
 
@@ -139,6 +139,6 @@ def test_the_card_says_what_other_runtimes_need(folder):
 
 
 def test_a_later_tokenizers_gets_one_line(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("innersearch.commands.compile.version", lambda _: "1.0.1")
+    monkeypatch.setattr("innersearch.llama.runtimes.version", lambda _: "1.0.1")
     assert main(["compile", str(tmp_path / "new")]) == 2
     assert "tokenizers<1" in capsys.readouterr().err

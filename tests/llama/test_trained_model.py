@@ -13,8 +13,8 @@ from innersearch import Controller, prove, random_trees
 from innersearch.cli import main
 from innersearch.llama.runtimes import LLAMA_CPP, LlamaCpp, Transformers
 from innersearch.llama.trained import TrainedProgram
-from innersearch.llama.words import Language
 from innersearch.tokens.text import LEVEL_CODE
+from innersearch.tokens.words import Language
 from innersearch.trees.sampling import renamed
 
 transformers = pytest.importorskip("transformers", reason="innersearch[llama] is not installed")

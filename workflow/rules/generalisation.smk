@@ -1,38 +1,70 @@
-TRAINED_MODELS = {"model": "general|ordinary"}
+LLAMA_WEIGHTS = {"constructed": [], "stock": ["stock-llama"], "trained": ["llama-dfs"]}
+LLAMAS = {"model": "|".join(LLAMA_WEIGHTS)}
 
 
-rule general_model:
+rule stock_llama:
     input:
-        **tracked("general_model"),
+        **tracked("stock_llama"),
     output:
-        weights="results/{variant}/seed-{seed}/general.safetensors",
+        weights="results/{variant}/seed-{seed}/stock-llama.safetensors",
+        table="results/{variant}/seed-{seed}/stock_rates.csv",
     log:
-        "logs/{variant}/seed-{seed}/general.log",
+        "logs/{variant}/seed-{seed}/stock-llama.log",
     priority: 2000
     resources:
         mem_mb=2000,
         runtime=60,
     params:
-        **job("generalisation.fit.general_model"),
+        **job("generalisation.fit.stock_llama"),
     message:
         WHY
     shell:
         RUN_JOB
 
 
-rule ordinary_model:
+rule llama_scores:
     input:
-        **tracked("ordinary_model"),
+        **tracked(
+            "llama_scores",
+            LLAMAS,
+            weights=lambda wildcards: expand(
+                "results/{variant}/seed-{seed}/{name}.safetensors",
+                name=LLAMA_WEIGHTS[wildcards["model"]],
+                **wildcards,
+            ),
+        ),
     output:
-        weights="results/{variant}/seed-{seed}/ordinary.safetensors",
+        table="results/{variant}/seed-{seed}/models/llamas-{model}.csv",
     log:
-        "logs/{variant}/seed-{seed}/ordinary.log",
-    priority: 2000
+        "logs/{variant}/seed-{seed}/llamas-{model}.log",
+    wildcard_constraints:
+        **LLAMAS,
     resources:
-        mem_mb=2000,
-        runtime=60,
+        mem_mb=3000,
+        runtime=30,
     params:
-        **job("generalisation.fit.ordinary_model"),
+        **job("generalisation.llamas.llama_scores"),
+    message:
+        WHY
+    shell:
+        RUN_JOB
+
+
+rule llamas_table:
+    input:
+        **tracked(
+            "llamas_table",
+            tables=expand(rules.llama_scores.output.table, model=LLAMA_WEIGHTS, allow_missing=True),
+        ),
+    output:
+        table="results/{variant}/seed-{seed}/llamas.csv",
+    log:
+        "logs/{variant}/seed-{seed}/llamas.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        **job("gather.stack"),
     message:
         WHY
     shell:
@@ -51,30 +83,6 @@ rule construction_shifts:
         runtime=30,
     params:
         **job("generalisation.evaluate.construction_shifts"),
-    message:
-        WHY
-    shell:
-        RUN_JOB
-
-
-rule shifts_table:
-    input:
-        **tracked(
-            "shifts_table",
-            TRAINED_MODELS,
-            weights="results/{variant}/seed-{seed}/{model}.safetensors",
-        ),
-    output:
-        table="results/{variant}/seed-{seed}/models/shifts-{model}.csv",
-    log:
-        "logs/{variant}/seed-{seed}/shifts-{model}.log",
-    wildcard_constraints:
-        **TRAINED_MODELS,
-    resources:
-        mem_mb=3000,
-        runtime=30,
-    params:
-        **job("generalisation.evaluate.trained_shifts"),
     message:
         WHY
     shell:
@@ -110,11 +118,11 @@ rule generalisation_table:
     input:
         **tracked(
             "generalisation_table",
-            tables=expand(
-                rules.shifts_table.output.table,
-                model=["construction", "general", "ordinary", "paper"],
-                allow_missing=True,
-            ),
+            tables=[
+                rules.construction_shifts.output.table,
+                rules.paper_shifts.output.table,
+                "results/{variant}/seed-{seed}/discovery_shifts.csv",
+            ],
         ),
     output:
         table="results/{variant}/seed-{seed}/generalisation.csv",
@@ -131,27 +139,9 @@ rule generalisation_table:
         RUN_JOB
 
 
-rule roles_table:
-    input:
-        **tracked("roles_table", weights=rules.general_model.output.weights),
-    output:
-        table="results/{variant}/seed-{seed}/roles.csv",
-    log:
-        "logs/{variant}/seed-{seed}/roles.log",
-    resources:
-        mem_mb=3000,
-        runtime=30,
-    params:
-        **job("generalisation.roles.roles_table"),
-    message:
-        WHY
-    shell:
-        RUN_JOB
-
-
 rule generalisation_figure:
     input:
-        **tracked("generalisation_figure", tables=each_seed("generalisation")),
+        **tracked("generalisation_figure", tables=each_seed("llamas")),
     output:
         png=reported("figures/{variant}/generalisation.png"),
         pdf="figures/{variant}/generalisation.pdf",
@@ -168,32 +158,12 @@ rule generalisation_figure:
         RUN_JOB
 
 
-rule roles_figure:
-    input:
-        **tracked("roles_figure", tables=each_seed("roles")),
-    output:
-        png=reported("figures/{variant}/roles.png"),
-        pdf="figures/{variant}/roles.pdf",
-    log:
-        "logs/{variant}/roles_figure.log",
-    resources:
-        mem_mb=1000,
-        runtime=10,
-    params:
-        **job("generalisation.figure.roles_figure"),
-    message:
-        WHY
-    shell:
-        RUN_JOB
-
-
 rule generalisation:
     input:
         target(
-            every_run(rules.general_model.output.weights),
+            every_run(*rules.stock_llama.output, rules.generalisation_table.output.table),
             every_run(
                 *rules.generalisation_figure.output,
-                *rules.roles_figure.output,
                 "results/{variant}/summary-generalisation.csv",
             ),
         ),

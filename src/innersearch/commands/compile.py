@@ -1,16 +1,15 @@
 """`innersearch compile`."""
 
 import sys
-from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from innersearch.controller.opening import open_trained
 from innersearch.errors import InputError
 from innersearch.llama.program import Program
+from innersearch.llama.runtimes import require_the_extra
 from innersearch.llama.trained import TrainedProgram
-from innersearch.llama.words import Language
+from innersearch.tokens.words import Language
 
 
 def run(folder: Path, nodes: int, levels: int, weights: Path | None, gguf: Path | None) -> int:
@@ -27,13 +26,6 @@ def run(folder: Path, nodes: int, levels: int, weights: Path | None, gguf: Path 
         file=sys.stderr,
     )
     return 0
-
-
-def require_the_extra(work: str) -> None:
-    if not (find_spec("tokenizers") and find_spec("gguf")):
-        raise InputError(f"{work} needs innersearch[llama]; in the clone, pip install '.[llama]'")
-    if not version("tokenizers").startswith("0."):
-        raise InputError(f"{work} needs tokenizers below version 1; pip install 'tokenizers<1'")
 
 
 def program_for(language: Language, path: Path | None) -> Program | TrainedProgram:

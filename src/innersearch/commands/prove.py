@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from innersearch.commands.compile import require_the_extra
 from innersearch.controller.controller import Controller
+from innersearch.llama.runtimes import require_the_extra
 from innersearch.proving.proof import Proof, Reach, prove, reach
 
 

@@ -4,8 +4,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice, zip_longest
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,30 +12,27 @@ import pandas as pd
 from innersearch.controller.controller import trained_behind
 from innersearch.controller.rollout import Rollout, rollout
 from innersearch.controller.walker import Walker
-from innersearch.errors import InputError, require, require_booleans, shown
+from innersearch.errors import InputError, require_booleans, shown
+from innersearch.evaluation.mistakes import Verdict, judged
+from innersearch.evaluation.text import TextModel, prompt_of
 from innersearch.evaluation.walks import thought_error
 from innersearch.networks.distinct import every_step
 from innersearch.networks.tied import TiedNetwork
 from innersearch.plumbing.progress import progress
-from innersearch.plumbing.randomness import stream
 from innersearch.tables.intervals import share_interval
-from innersearch.tokens.explicit import CUSTOM, TreeFormat
+from innersearch.tokens.explicit import CUSTOM, BestFirstFormat, TreeFormat
 from innersearch.tokens.format import TokenFormat
 from innersearch.tokens.problems import Problem, problem_taught_by
+from innersearch.tokens.text import TextFormat, require_levels
 from innersearch.training.loop import own_torch_settings
 from innersearch.training.trajectories import Trajectories
 from innersearch.trees.teachers import Teacher
-from innersearch.trees.tree import Tree, listed_trees
+from innersearch.trees.tree import DUMMY, Tree, listed_trees
 
 MOST_SCREENED_NODES = 32  # from there on the closed loop is quicker
 MOST_SCREENED_IN_WORDS = 64  # for a language model
 SCREENED_AT_ONCE = 64
 CLEAR_MARGIN = 0.05  # far above the rounding of float32
-
-
-class Verdict(NamedTuple):
-    first_wrong: int | None = None  # the step; the root is step 0
-    thought_error: float = np.nan
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -65,37 +61,45 @@ def evaluate(
     teacher: str | Teacher | None = None,
     check: bool = True,
 ) -> Evaluation:
-    """Judge a controller, or any function from a `Tree` to its walk.
+    """Judge a controller, a `TextModel`, or any function from a `Tree` to its walk.
 
     `teacher` is as in `learn`. A controller has its own, and a function needs one.
     `check=False` admits trees outside a controller's bounds.
     """
     require_booleans(check=check)
     given = listed_trees(trees, "evaluate")
-    problem = None if teacher is None else problem_taught_by(teacher)
-    if not isinstance(searcher, Walker):
-        if not callable(searcher):
-            raise InputError(f"evaluate takes a controller or a function, not {shown(searcher)}")
-        if problem is None:
-            raise InputError('a function needs a teacher to be judged by, such as teacher="dfs"')
+    problem = judge_of(searcher, teacher, "evaluate")
     for index, tree in enumerate(given):
-        if isinstance(searcher, Walker):
-            _require_fit(searcher, _tokens(searcher, check), tree, index)
-        if problem and check:
-            _require_no_tie(problem, tree, index)
+        try:
+            _require_fit(searcher, problem, tree, check)
+        except InputError as error:
+            raise InputError(f"tree {index}: {error}") from None
 
-    distinct = {_identity(tree): tree for tree in given}
+    distinct = {identity(tree): tree for tree in given}
     trees = list(distinct.values())
     verdicts = _verdicts(searcher, trees, problem, check)
     exact = [verdict.first_wrong is None for verdict in verdicts]
     failures = sorted((tree for tree, good in zip(trees, exact, strict=True) if not good), key=len)
     verdict_of = dict(zip(distinct, verdicts, strict=True))
-    table = _table(given, [verdict_of[_identity(tree)] for tree in given])
+    table = _table(given, [verdict_of[identity(tree)] for tree in given])
     repeats = len(given) - len(trees)
     return Evaluation(float(np.mean(exact)), share_interval(exact), failures, table, repeats)
 
 
-def _identity(tree: Tree) -> bytes:
+def judge_of(searcher: object, teacher: str | Teacher | None, function: str) -> Problem | None:
+    """None for a controller that its own teacher judges."""
+    if not isinstance(searcher, Walker) and not callable(searcher):
+        raise InputError(f"{function} takes a controller or a function, not {shown(searcher)}")
+    if teacher is not None:
+        return problem_taught_by(teacher)
+    if isinstance(searcher, TextModel):
+        return problem_taught_by("dfs")
+    if not isinstance(searcher, Walker):
+        raise InputError('a function needs a teacher to be judged by, such as teacher="dfs"')
+    return None
+
+
+def identity(tree: Tree) -> bytes:
     return b"".join(each.tobytes() for each in (tree.parents, tree.nodes, tree.rewards + 0.0))
 
 
@@ -105,8 +109,10 @@ def _verdicts(
     if isinstance(searcher, Walker):
         return _of_controller(searcher, trees, problem, check)
     assert problem
-    trees_in_turn = progress(trees, "evaluate")
-    return [_compared(searcher(tree), _walk_of(problem, tree)) for tree in trees_in_turn]
+    return [
+        judged(searcher(tree), problem.walk(tree), tree, jumps=problem.jumps)
+        for tree in progress(trees, "evaluate")
+    ]
 
 
 def _table(trees: list[Tree], verdicts: list[Verdict]) -> pd.DataFrame:
@@ -115,6 +121,8 @@ def _table(trees: list[Tree], verdicts: list[Verdict]) -> pd.DataFrame:
             "nodes": [len(tree) for tree in trees],
             "exact": [verdict.first_wrong is None for verdict in verdicts],
             "first_wrong": pd.array([verdict.first_wrong for verdict in verdicts], dtype="Int64"),
+            "steps_right": [float(verdict.steps_right) for verdict in verdicts],
+            "mistake": [verdict.mistake for verdict in verdicts],
         }
     )
     if not np.isnan(errors := [verdict.thought_error for verdict in verdicts]).all():
@@ -168,18 +176,29 @@ def _of_controller(
 
 
 def _by_its_own(walker: Walker, tokens: TokenFormat, tree: Tree) -> Verdict:
-    instance = _instance(tokens, tree)
+    instance = tokens.usual_instance(tree)
     limit = None if tokens.checks_instances else sys.maxsize
     run = _run(walker, tokens, instance, step_limit=limit, give_up=True)
+    error = thought_error(tokens, instance, run)
+    if run.exact:
+        return Verdict(thought_error=error)
     wrong = run.first_wrong.number if run.first_wrong else len(run.steps)
-    return Verdict(None if run.exact else wrong, thought_error(tokens, instance, run))
+    steps = list(tokens.teacher(instance))[int(tokens.writes_the_root) :]
+    wanted = [step.visit for step in steps if step.visit]
+    on_nodes = judged(run.walk, wanted, tree, jumps=isinstance(tokens, BestFirstFormat))
+    mistake = on_nodes.mistake
+    if mistake is None or (mistake == "early stop" and not run.finished):
+        # Every visit is right, so the fault lies in a step's parent or in a candidate.
+        mistake = "no stop" if wrong >= len(steps) else "wrong node"
+    return Verdict(wrong, min(wrong / len(steps), 1), mistake, error)
 
 
 def _by_another(walker: Walker, tokens: TokenFormat, tree: Tree, problem: Problem) -> Verdict:
-    wanted = _walk_of(problem, tree)
+    wanted = problem.walk(tree)
     limit = 2 * len(wanted)  # Problem III also spends a step on each candidate
-    run = _run(walker, tokens, _instance(tokens, tree), step_limit=limit)
-    return _compared(run.walk if run.finished else [*run.walk, None], wanted)
+    run = _run(walker, tokens, tokens.usual_instance(tree), step_limit=limit)
+    walk = run.walk if run.finished else [*run.walk, DUMMY]  # it went on, but to no node
+    return judged(walk, wanted, tree, jumps=problem.jumps)
 
 
 def _run(walker: Walker, tokens: TokenFormat, instance: Any, **limits: Any) -> Rollout:
@@ -187,41 +206,19 @@ def _run(walker: Walker, tokens: TokenFormat, instance: Any, **limits: Any) -> R
     return rollout(tokens, walker.dictionary, decoder, instance, project=project, **limits)
 
 
-def _compared(walk: Iterable[object], wanted: list[int]) -> Verdict:
-    require(walk, Iterable, "what the searcher returns", "the nodes of its walk")
-    pairs = zip_longest(islice(walk, len(wanted) + 1), wanted, fillvalue=object())
-    return Verdict(next((step for step, (ours, its) in enumerate(pairs) if ours != its), None))
-
-
-def _walk_of(problem: Problem, tree: Tree) -> list[int]:
-    tokens = problem.tokens(int(tree.nodes.max()), dimension=1)
-    return [step.visit for step in tokens.teacher(_instance(tokens, tree)) if step.visit]
-
-
-def _instance(tokens: TokenFormat, tree: Tree) -> Any:
-    """A tree always gets the same thoughts, so a failure can be repeated by itself."""
-    return tokens.instance_for(tree, stream(0, "thoughts"))
-
-
-def _require_no_tie(problem: Problem, tree: Tree, index: int) -> None:
-    """Our teachers would call one of two equally good orders wrong."""
-    gap = problem.format.gap_of(tree) if issubclass(problem.format, TreeFormat) else tree.reward_gap
-    if problem.name != CUSTOM and gap == 0:
-        rivals = "siblings'" if problem.siblings_only else "nodes'"
-        raise InputError(
-            f"tree {index}: two {rivals} rewards differ by 0, so {problem.name} search has no one "
-            "right order; check=False admits it"
-        )
-
-
-def _require_fit(walker: Walker, tokens: TokenFormat, tree: Tree, index: int) -> None:
+def _require_fit(searcher: object, problem: Problem | None, tree: Tree, check: bool) -> None:
     """Before any work is done."""
-    if (largest := tree.nodes.max()) > walker.dictionary.nodes:
-        raise InputError(
-            f"tree {index}: node {largest} is past the dictionary's {walker.dictionary.nodes}"
-        )
+    if isinstance(searcher, TextModel):
+        prompt_of(tree)
+    tokens = _tokens(searcher, check) if isinstance(searcher, Walker) else None
+    if isinstance(tokens, TextFormat):
+        require_levels(tree)
+    if isinstance(searcher, Walker) and (largest := tree.nodes.max()) > searcher.dictionary.nodes:
+        raise InputError(f"node {largest} is past the dictionary's {searcher.dictionary.nodes}")
     try:
         if isinstance(tokens, TreeFormat) and tokens.checks_instances:
             tokens.check_tree(tree)
+        if problem and check:
+            problem.require_no_tie(tree)
     except InputError as error:
-        raise InputError(f"tree {index}: {error}; check=False admits it") from None
+        raise InputError(f"{error}; check=False admits it") from None

@@ -15,9 +15,6 @@ from innersearch.trees.dictionaries import Dictionary, draw_dictionary
 from innersearch.trees.shapes import mixed_trees
 from innersearch.trees.tree import DUMMY, Tree, complete_parents, shuffled, sibling_ranks
 
-NARROW, WIDE = 4, 8  # the most children in the two series of larger trees
-LARGE = 1024  # from here on fewer trees are tried
-
 
 @dataclass(frozen=True)
 class Home:
@@ -27,14 +24,6 @@ class Home:
     children: int
     best_reward: int = 0
     held_out: list[Tree] | None = None  # if it knows one tree only
-
-
-class Extent(NamedTuple):
-    """How much is tested."""
-
-    sizes: list[int]  # the nodes of the larger trees
-    trees: int  # for each shift and size
-    large_trees: int  # the same, from LARGE nodes on
 
 
 class Shift(NamedTuple):
@@ -48,10 +37,7 @@ def caterpillar(size: int, children: int) -> np.ndarray:
     return np.r_[DUMMY, np.arange(size - 1) // children * children + 1]
 
 
-def shifts(home: Home, seed: int, extent: Extent) -> Iterator[Shift]:
-    """The larger trees are the same for every model."""
-    sizes, trees, large_trees = extent
-
+def shifts(home: Home, seed: int, trees: int) -> Iterator[Shift]:
     def rng(*identity: str | int) -> np.random.Generator:
         return stream(seed, "generalisation", "test", *identity)
 
@@ -76,13 +62,6 @@ def shifts(home: Home, seed: int, extent: Extent) -> Iterator[Shift]:
     values = home.best_reward - np.arange(max(100 * (home.children - 1), home.nodes)) / 100
     real = [Tree(t.parents, draw.choice(values, len(t), replace=False), t.nodes) for t in usual]
     yield Shift("rewards", real)
-
-    for name, children in (("nodes", NARROW), (f"nodes, up to {WIDE} children", WIDE)):
-        for nodes in sizes:
-            count = trees if nodes < LARGE else large_trees
-            drawn = mixed_trees(count, nodes, children, rng(nodes, children))
-            anchored = [Tree(t.parents, t.rewards + home.best_reward, t.nodes) for t in drawn]
-            yield Shift(name, anchored, new_dictionary=True)
 
 
 class Subject(NamedTuple):
@@ -116,10 +95,10 @@ def dictionaries_for(subject: Subject, shift: Shift, seed: int) -> list[Dictiona
     return None
 
 
-def under_shifts(subject: Subject, seed: int, extent: Extent) -> pd.DataFrame:
+def under_shifts(subject: Subject, seed: int, trees: int) -> pd.DataFrame:
     rows = []
     notes: list[str | None] = []
-    for shift in progress(list(shifts(subject.home, seed, extent)), subject.name):
+    for shift in progress(list(shifts(subject.home, seed, trees)), subject.name):
         row: dict[str, object] = {
             "model": subject.name,
             "shift": shift.name,

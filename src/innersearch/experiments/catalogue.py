@@ -105,7 +105,13 @@ TABLES = {
         shares={"walk_success": "trees", "step_accuracy": "trees"},
         blanks=["walk_success", "step_accuracy"],  # where a model cannot take so large a tree
     ),
-    "roles": Table(keys=["evidence", "layer", "head", "role"]),
+    "llamas": Table(
+        keys=["model", "nodes"],
+        plotted=["exact", "steps_right"],
+        fixed=["trees"],
+        shares={"exact": "trees", "steps_right": "trees"},
+    ),
+    "stock_rates": Table(keys=["run", "rate"]),
     "discovery": Table(
         keys=["problem", "rewards", "children", "nodes"],
         later_keys={"rewards": "uniform"},
@@ -129,7 +135,8 @@ TABLES = {
         shares={"walk_success": "trees", "step_accuracy": "trees"},
         blanks=["walk_success", "step_accuracy"],
     ),
-    # No job writes these two, but `diff` reads those of earlier releases.
+    # No job writes these three, but `diff` reads those of earlier releases.
+    "roles": Table(keys=["evidence", "layer", "head", "role"]),
     "convergence": Table(
         keys=["n_train"],
         plotted=["test_accuracy"],

@@ -10,7 +10,7 @@ from innersearch.llama.front import ROW_MULTIPLE
 from innersearch.llama.program import Program
 from innersearch.llama.trained import TrainedProgram, sizes_of
 from innersearch.llama.vocabulary import Vocabulary
-from innersearch.llama.words import END, ERROR, START, UNKNOWN
+from innersearch.tokens.words import END, ERROR, START, UNKNOWN
 from innersearch.trees.tree import DUMMY
 
 TRAINED_SIZES = "innersearch_trained_sizes"  # in the config, where no runtime reads it

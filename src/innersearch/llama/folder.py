@@ -22,11 +22,11 @@ from innersearch.llama.compiler import (
 from innersearch.llama.gguf_file import write_gguf
 from innersearch.llama.trained import TrainedProgram, weights_in
 from innersearch.llama.vocabulary import CHAT_TEMPLATE
-from innersearch.llama.words import END, START, UNKNOWN, Language
 from innersearch.plumbing.files import refuse_to_replace, write_whole
 from innersearch.proving.intervals import OutOfReachError
 from innersearch.proving.proof import Proof, prove_language, uncovered
 from innersearch.tokens.text import LEVELS
+from innersearch.tokens.words import END, START, UNKNOWN, Language
 
 TENSORS, CONFIG = "model.safetensors", "config.json"
 # No runtime reads these when it loads the folder. Any other file might change the model.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from innersearch.llama.words import CHAT_TOKENS, ERROR, GO, START, TOP, Language
+from innersearch.tokens.words import CHAT_TOKENS, ERROR, GO, START, TOP, Language
 from innersearch.transformer import gates
 from innersearch.transformer.gates import Hidden
 from innersearch.transformer.heads import Head, match

@@ -7,7 +7,7 @@ import numpy as np
 
 from innersearch.llama.compiler import Compiled
 from innersearch.llama.vocabulary import BYTES
-from innersearch.llama.words import CHAT_TOKENS, END, START, UNKNOWN
+from innersearch.tokens.words import CHAT_TOKENS, END, START, UNKNOWN
 
 TOKEN_TYPES = {
     UNKNOWN: gguf.TokenType.UNKNOWN,

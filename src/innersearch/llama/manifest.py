@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from innersearch.errors import InputError
-from innersearch.llama.words import Language
+from innersearch.tokens.words import Language
 
 NAME, FORMAT_VERSION = "innersearch.json", 1
 

@@ -13,7 +13,7 @@ from innersearch.controller.controller import Controller
 from innersearch.llama import blocks
 from innersearch.llama.blocks import Layer, mlp_for
 from innersearch.llama.front import DIMENSION, AnyHead, Front
-from innersearch.llama.words import Language
+from innersearch.tokens.words import Language
 from innersearch.transformer import gates
 from innersearch.transformer.heads import Head, match
 from innersearch.transformer.weights import HeadWeights

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from innersearch.errors import InputError
-from innersearch.llama.words import MAX_LEVELS, MAX_NODES, Language
 from innersearch.readers.named import NamedTree
+from innersearch.tokens.words import MAX_LEVELS, MAX_NODES, Language
 from innersearch.trees.tree import DUMMY, Tree
 
 

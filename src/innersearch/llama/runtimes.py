@@ -1,11 +1,43 @@
 """Other people's programs running a compiled model, for the benchmark and for checks."""
 
 import subprocess
+from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
-from innersearch.llama.words import END
+from innersearch.errors import InputError
+from innersearch.tokens.words import END
 
 LLAMA_CPP = "llama-completion"
+
+
+def require_the_extra(work: str) -> None:
+    if not (find_spec("tokenizers") and find_spec("gguf") and find_spec("transformers")):
+        raise InputError(f"{work} needs innersearch[llama]; in the clone, pip install '.[llama]'")
+    if not version("tokenizers").startswith("0."):
+        raise InputError(f"{work} needs tokenizers below version 1; pip install 'tokenizers<1'")
+
+
+def until_it_strays(llama: Any, tokenizer: Any, prompt: str, completion: str) -> str:
+    """What greedy decoding writes, up to its first word that is not the completion's.
+
+    One pass over the whole text gives that, since until then the model has read the same words.
+    """
+    import torch
+
+    text = tokenizer.encode(prompt + completion + END).ids
+    wanted = text[len(tokenizer.encode(prompt).ids) :]
+    with torch.no_grad():
+        logits = llama(
+            torch.tensor([text[:-1]]), logits_to_keep=len(wanted), use_cache=False
+        ).logits
+    written = []
+    for token, right in zip(logits[0].argmax(dim=-1).tolist(), wanted, strict=True):
+        written.append(token)
+        if token != right:
+            break
+    return str(tokenizer.decode(written, skip_special_tokens=False))
 
 
 class Transformers:

@@ -13,8 +13,8 @@ from innersearch.errors import InputError
 from innersearch.llama import blocks
 from innersearch.llama.blocks import Layer, Mlp, mlp_for
 from innersearch.llama.front import DIMENSION, LEAD, AnyHead, Factors, Front
-from innersearch.llama.words import Language
 from innersearch.tokens.text import LEVEL_CODE, LEVELS, MOST_NODES
+from innersearch.tokens.words import Language
 from innersearch.transformer import gates
 from innersearch.transformer.registers import Layout, Linear, Register
 from innersearch.transformer.weights import FeedForward

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
-from innersearch.llama.words import CHAT_TOKENS, SPECIAL, START, UNKNOWN
+from innersearch.tokens.words import CHAT_TOKENS, SPECIAL, START, UNKNOWN
 
 WORD_START = "▁"
 CHAT_TEMPLATE = "{{ messages[-1]['content'] | trim }}"  # each message is a prompt of its own

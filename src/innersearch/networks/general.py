@@ -1,12 +1,11 @@
 """A controller that sees embeddings through inner products alone, so it runs at any d.
 
 A token is a few vector registers [r, d] and a few scalars. Linear maps mix whole registers.
-Nothing here knows which register is which, or what search is being run.
+Nothing trains it any more, and it is here so that stored weights still run.
 """
 
-from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
@@ -71,33 +70,11 @@ class Block(nn.Module):
         written, gates = self.ffn(seen).split([scalars.shape[-1], GATES], dim=-1)
         return Stream(vectors + self.ffn_writes(gated * gates[:, :, None]), scalars + written)
 
-    @torch.no_grad()
-    def silence(self, head: int) -> None:
-        self.vectors_out.weight.unflatten(1, (self.heads, -1))[:, head] = 0
-        self.scalars_out.weight.unflatten(1, (self.heads, -1))[:, head] = 0
 
-
-def pattern(queries: Tensor, keys: Tensor, visible: Tensor | None = None) -> Tensor:
-    scores = SCORE_SCALE * queries @ keys.mT
-    if visible is not None:
-        scores = scores.where(visible, -torch.inf)
-    return scores.softmax(dim=-1)
-
-
-def attend(
-    queries: Tensor,
-    keys: Tensor,
-    values: Tensor,
-    visible: Tensor | None = None,
-    factor: float = 1,
-    noise: float = 0,
-) -> Tensor:
-    mask = visible
-    if noise and visible is not None:
-        shifts = noise * torch.randn(*queries.shape[:3], keys.shape[2])
-        mask = shifts.to(visible.device).where(visible, -torch.inf)
-    scale = SCORE_SCALE * factor
-    return functional.scaled_dot_product_attention(queries, keys, values, mask, scale=scale)
+def attend(queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None = None) -> Tensor:
+    return functional.scaled_dot_product_attention(
+        queries, keys, values, visible, scale=SCORE_SCALE
+    )
 
 
 class GeneralNetwork(Network):
@@ -113,31 +90,13 @@ class GeneralNetwork(Network):
     def dimension(self) -> int:
         return TEST_DIMENSION
 
-    def without(self, layer: int, head: int) -> Self:
-        """A copy in which one head still attends, but writes nothing."""
-        ablated = deepcopy(self)
-        ablated.blocks[layer].silence(head)
-        return ablated
-
-    def every_step(self, tokens: Tensor, first: int, factor: float = 1, noise: float = 0) -> Tensor:
-        """Training multiplies the scores by `factor`, and adds noise of deviation `noise`.
-
-        Noise rules out reading a count off the attention weights, which works on small trees only.
-        """
-        return self.run(tokens, first, factor, noise)[0]
-
-    def attention(self, tokens: Tensor, first: int) -> Tensor:
-        """[b, layer, head, query, source]."""
-        visible = visible_sources(tokens, first)
-        _, layers = self.run(tokens, first)
-        return torch.stack([pattern(queries, keys, visible) for queries, keys, _ in layers], dim=1)
+    def every_step(self, tokens: Tensor, first: int) -> Tensor:
+        return self.run(tokens, first)[0]
 
     def decoder(self) -> Decoder:
         return CachedDecoder(self)
 
-    def run(
-        self, tokens: Tensor, first: int, factor: float = 1, noise: float = 0
-    ) -> tuple[Tensor, list[Tensor]]:
+    def run(self, tokens: Tensor, first: int) -> tuple[Tensor, list[Tensor]]:
         """The predictions, and each layer's queries, keys and values."""
         x, visible, layers = self.embed(tokens), visible_sources(tokens, first), []
         for block in self.blocks:
@@ -146,7 +105,7 @@ class GeneralNetwork(Network):
             if block is self.blocks[-1]:  # nothing reads the memory's last outputs
                 x = Stream(x.vectors[:, first - 1 :], x.scalars[:, first - 1 :])
                 queries, visible = queries[:, :, first - 1 :], visible[first - 1 :]
-            x = block.update(x, attend(queries, keys, values, visible, factor, noise))
+            x = block.update(x, attend(queries, keys, values, visible))
         return self.read_out(x), layers
 
     def embed(self, tokens: Tensor) -> Stream:
@@ -185,5 +144,5 @@ class CachedDecoder(Decoder):
         return {
             f"head {layer}.{head}": weights[0].numpy()
             for layer, (queries, keys, _) in enumerate(layers)
-            for head, weights in enumerate(pattern(queries[:, -1:], keys))
+            for head, weights in enumerate((SCORE_SCALE * queries[:, -1:] @ keys.mT).softmax(-1))
         }

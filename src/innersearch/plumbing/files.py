@@ -3,6 +3,7 @@
 import mmap
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -44,7 +45,7 @@ def read_decoded(path: Path, max_bytes: int) -> tuple[str, str]:
     raise InputError(f"{path}: not text in a known encoding; save it as UTF-8")
 
 
-def write_whole(path: Path, content: str | bytes) -> None:
+def write_whole(path: Path, content: str | bytes | Iterable[bytes]) -> None:
     """Write beside `path` and rename, so that a crash leaves the old file or the new one."""
     partial = path.parent / f".{path.name}.partial"
     try:
@@ -53,7 +54,8 @@ def write_whole(path: Path, content: str | bytes) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
+                content = content.encode() if isinstance(content, str) else content
+                file.writelines([content] if isinstance(content, bytes) else content)
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)

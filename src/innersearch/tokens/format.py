@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 import numpy as np
 
 from innersearch.errors import InputError, require
+from innersearch.plumbing.randomness import stream
 from innersearch.transformer.registers import Layout
 from innersearch.trees.dictionaries import Dictionary
 from innersearch.trees.tree import Tree, plain_number
@@ -121,6 +122,10 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
     def instance_for(self, tree: Tree, rng: np.random.Generator) -> Any:
         """What a model is given in order to search that tree."""
         return tree
+
+    def usual_instance(self, tree: Tree) -> Any:
+        """A tree always gets the same thoughts, so a failure can be repeated by itself."""
+        return self.instance_for(tree, stream(0, "thoughts"))
 
     def asked_once(self, instance: Instance) -> Instance:
         """The instance for one run, in which the model and the teacher get the same answers."""

@@ -67,6 +67,25 @@ class Problem:
     def tokens(self, nodes: int, dimension: int, **bounds: float) -> TokenFormat:
         return self.format(nodes=nodes, dimension=dimension, **self.fixed, **bounds)
 
+    @property
+    def jumps(self) -> bool:
+        """Whether the teacher is known to move to nodes that are no neighbours."""
+        return self.format is BestFirstFormat
+
+    def walk(self, tree: Tree) -> list[int]:
+        """The teacher's."""
+        tokens = self.tokens(int(tree.nodes.max()), dimension=1)
+        return [step.visit for step in tokens.teacher(tokens.usual_instance(tree)) if step.visit]
+
+    def require_no_tie(self, tree: Tree) -> None:
+        """Our teachers would call one of two equally good orders wrong."""
+        gap = self.format.gap_of(tree) if issubclass(self.format, TreeFormat) else tree.reward_gap
+        if self.name != CUSTOM and gap == 0:
+            rivals = "siblings'" if self.siblings_only else "nodes'"
+            raise InputError(
+                f"two {rivals} rewards differ by 0, so {self.name} search has no one right order"
+            )
+
     def with_examples(self, trees: list[Tree]) -> Self:
         """For a user's teacher."""
         examples = example_walks(self.fixed["taught_by"], trees)

@@ -24,7 +24,7 @@ from innersearch.training.rounds import FIND, Phase, Round, Rounds, Validation
 from innersearch.training.trajectories import LOGIT_SCALE, UNSCORED
 from innersearch.training.trees import DIMENSION, TrainingTrees, users_tree
 from innersearch.trees.codes import CAPACITY, CodeDictionary
-from innersearch.trees.sampling import random_trees, renamed
+from innersearch.trees.sampling import prompt_tree, renamed
 from innersearch.trees.tree import DUMMY, Tree
 
 FINDING_SIZES, POLISHING_SIZES = range(4, 10), range(1, 14)
@@ -64,8 +64,7 @@ class LevelledTrees(TrainingTrees):
 
     def draw(self, nodes: int, rng: np.random.Generator, *, hard: bool) -> Tree:
         if not self.users_trees:
-            children = int(rng.choice([2, 4, text.LEVELS, text.LEVELS]))
-            return random_trees(1, nodes, children=children, levels=text.LEVELS, seed=rng)[0]
+            return prompt_tree(nodes, text.LEVELS, rng)
         nodes = max(nodes, FIND.sizes[0])  # a user's function need not know smaller trees
         tree = users_tree(self.users_trees, nodes, rng)
         try:

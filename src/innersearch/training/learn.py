@@ -19,8 +19,7 @@ from innersearch.training.loop import own_torch_settings
 from innersearch.training.rounds import Hyperparameters, Rounds
 from innersearch.training.towards_proof import RoundsOnMargins, check_proof, provable
 from innersearch.training.trainer import Trainer
-from innersearch.training.trees import TrainingTrees, TreeSource
-from innersearch.trees.sampling import random_trees
+from innersearch.training.trees import TrainingTrees, TreeSource, require_source
 from innersearch.trees.teachers import Teacher
 
 MAX_LAYERS, MAX_HEADS, MAX_STEPS = 6, 16, 10**6
@@ -54,11 +53,7 @@ def learn(
         if layers is not None:
             raise InputError("a language model has two trained layers; leave out layers")
     require_count(seed, "the seed", least=0)
-    if trees is random_trees or not (trees is None or callable(trees)):
-        raise InputError(
-            "trees must be a function that draws one tree, such as "
-            "lambda nodes, rng: random_trees(1, nodes, seed=rng)[0]"
-        )
+    require_source(trees)
     if not (watch is None or callable(watch)):
         raise InputError(f"watch must be a function, not {shown(watch)}")
     if layers is not None:

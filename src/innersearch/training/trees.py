@@ -14,7 +14,7 @@ from innersearch.tokens.problems import Problem
 from innersearch.training.trajectories import Trajectories
 from innersearch.trees.codes import scrambled_code
 from innersearch.trees.dictionaries import Dictionary
-from innersearch.trees.sampling import TreeClass, renamed, roomy_gap, varied
+from innersearch.trees.sampling import TreeClass, random_trees, renamed, roomy_gap, varied
 from innersearch.trees.tree import Tree
 
 DIMENSION = 16  # its symbols overlap by up to 1/4, twice as much as those of a run
@@ -74,6 +74,14 @@ class TrainingTrees:
         if not problem.siblings_only:
             gap = min(gap, roomy_gap(nodes))
         return TreeClass(problem.max_children, gap, problem.siblings_only)
+
+
+def require_source(trees: object) -> None:
+    if trees is random_trees or not (trees is None or callable(trees)):
+        raise InputError(
+            "trees must be a function that draws one tree, such as "
+            "lambda nodes, rng: random_trees(1, nodes, seed=rng)[0]"
+        )
 
 
 def users_tree(source: TreeSource, nodes: int, rng: np.random.Generator) -> Tree:

@@ -130,6 +130,14 @@ def random_trees(
     return [draw(nodes, rng) for _ in progress(range(count), "trees")]
 
 
+def prompt_tree(
+    nodes: int, levels: int, rng: np.random.Generator, siblings_only: bool = True
+) -> Tree:
+    """One for a language model. In half of them a node may have 10 children."""
+    children = int(rng.choice([2, 4, 10, 10]))
+    return TreeClass(min(children, nodes), 0, siblings_only).levelled(nodes, rng, levels)
+
+
 def roomy_gap(rivals: int) -> float:
     """One at which so many rewards fit into [-1, 1], with room to spare."""
     return 1.6 / rivals

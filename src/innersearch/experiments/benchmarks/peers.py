@@ -18,8 +18,8 @@ from innersearch.experiments.jobs import TableFile
 from innersearch.experiments.schema import Settings
 from innersearch.llama.program import Program
 from innersearch.llama.runtimes import LLAMA_CPP, LlamaCpp, Transformers
-from innersearch.llama.words import Language
 from innersearch.tables.files import write_table
+from innersearch.tokens.words import Language
 from innersearch.trees.tree import Tree
 
 LANGUAGE = Language(nodes=2046, levels=10)

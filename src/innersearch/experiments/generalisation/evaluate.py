@@ -8,13 +8,13 @@ import numpy as np
 
 from innersearch.constructions.dfs import Dfs
 from innersearch.controller.opening import open_trained
-from innersearch.evaluation.shifts import Extent, Home, Subject, bounds_for, under_shifts
+from innersearch.evaluation.shifts import Home, Subject, bounds_for, under_shifts
 from innersearch.evaluation.walks import right_steps
 from innersearch.experiments.jobs import TableFile, WeightsFile
 from innersearch.experiments.schema import Settings
 from innersearch.experiments.trees.files import read_dictionary, read_trees
-from innersearch.networks.general import TEST_DIMENSION
 from innersearch.networks.network import Network
+from innersearch.networks.tied import TEST_DIMENSION
 from innersearch.tables.files import write_table
 from innersearch.tokens.explicit import DfsFormat
 from innersearch.training.loop import prepare
@@ -44,17 +44,7 @@ class PaperFiles(NamedTuple):
 
 def construction_shifts(seed: int, settings: Settings, outputs: TableFile) -> None:
     subject = Subject("construction", _home(settings), TEST_DIMENSION, constructed_steps)
-    write_table(outputs.table, under_shifts(subject, seed, _extent(settings)))
-
-
-def trained_shifts(
-    seed: int, model: str, settings: Settings, inputs: WeightsFile, outputs: TableFile
-) -> None:
-    """For the general controller and the ordinary Transformer."""
-    prepare("cpu")
-    learned = open_trained(inputs.weights).model
-    subject = Subject(model, _home(settings), learned.dimension, partial(learned_steps, learned))
-    write_table(outputs.table, under_shifts(subject, seed, _extent(settings)))
+    write_table(outputs.table, under_shifts(subject, seed, settings.generalisation.trees))
 
 
 def tied_shifts(seed: int, settings: Settings, inputs: WeightsFile, outputs: TableFile) -> None:
@@ -65,8 +55,7 @@ def tied_shifts(seed: int, settings: Settings, inputs: WeightsFile, outputs: Tab
         return right_steps(Engine(weights, np.float32), problem, trees, dictionaries)
 
     subject = Subject("tied", _home(settings), trained.model.dimension, correct)
-    no_larger_trees = Extent([], settings.generalisation.trees, 0)
-    write_table(outputs.table, under_shifts(subject, seed, no_larger_trees))
+    write_table(outputs.table, under_shifts(subject, seed, settings.generalisation.trees))
 
 
 def paper_shifts(seed: int, settings: Settings, inputs: PaperFiles, outputs: TableFile) -> None:
@@ -77,16 +66,8 @@ def paper_shifts(seed: int, settings: Settings, inputs: PaperFiles, outputs: Tab
     home = Home(len(held_out[0]), branching, branching - 1, held_out)
     correct = partial(learned_steps, learned, stop=False)
     subject = Subject("paper", home, learned.dimension, correct, read_dictionary(inputs.dictionary))
-    write_table(outputs.table, under_shifts(subject, seed, _extent(settings)))
+    write_table(outputs.table, under_shifts(subject, seed, settings.generalisation.trees))
 
 
 def _home(settings: Settings) -> Home:
     return Home(MAX_TRAINING_NODES, settings.generalisation.max_children)
-
-
-def _extent(settings: Settings) -> Extent:
-    return Extent(
-        settings.generalisation.sizes,
-        settings.generalisation.trees,
-        settings.generalisation.large_trees,
-    )

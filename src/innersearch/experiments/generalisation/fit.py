@@ -1,73 +1,99 @@
-"""Train on ever new small trees and dictionaries: the general controller, or an ordinary one."""
+"""Train a stock Llama in the usual way: from random weights, on the completions of a dataset."""
 
-import math
+import json
+from collections import defaultdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
-from torch import Tensor
+import pandas as pd
+import torch
+from torch import Tensor, nn
 
-from innersearch.experiments.jobs import WeightsFile
+from innersearch.evaluation.datasets import dataset_rows, write_dataset
+from innersearch.experiments.generalisation.stock import new_llama, tokenizer_for
+from innersearch.experiments.jobs import WeightsAndTable
 from innersearch.experiments.schema import Settings
-from innersearch.networks.bilinear import BilinearConfig, BilinearNetwork
-from innersearch.networks.general import GeneralConfig, GeneralNetwork
-from innersearch.networks.saving import TrainedFor, save_trained
 from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.randomness import stream
-from innersearch.tokens.explicit import DfsFormat
+from innersearch.plumbing.tensor_files import write_tensors
+from innersearch.tables.files import write_table
+from innersearch.tokens.words import END
+from innersearch.training.language import POLISHING_SIZES, TREES_IN_BATCH
 from innersearch.training.loop import Optimisation, prepare, seeded, train
-from innersearch.training.trajectories import Trajectories
-from innersearch.trees.codes import scrambled_code
-from innersearch.trees.shapes import MAX_TRAINING_NODES, mixed_trees
 
-DIMENSION, TREES_IN_BATCH = 16, 16
-GROWTH_SHARE = 0.3  # of the steps, over which trees grow from 6 nodes to their full size
-SMALLEST = 10  # once they have grown that far; wide families need room
+SIZES = POLISHING_SIZES[1:]  # ours, but for the single node, which has too few different trees
+MOST_TRAINING_PROMPTS, VALIDATION_PROMPTS = 10_000, 64  # of each size
+TRIAL_SHARE = 6  # a rate is tried for one in so many steps
+WEIGHT_DECAY = 0.05
 
-
-def batch(seed: int, step: int, steps: int, max_children: int) -> Trajectories:
-    rng = stream(seed, "generalisation", "train", step)
-    grown = 6 + int((MAX_TRAINING_NODES - 6) * step / steps / GROWTH_SHARE)
-    largest = min(grown, MAX_TRAINING_NODES)
-    nodes = int(rng.integers(min(SMALLEST, largest), largest + 1))
-    trees = mixed_trees(TREES_IN_BATCH, nodes, max_children, rng)
-    dictionaries = [scrambled_code(nodes, DIMENSION, rng) for _ in trees]
-    return Trajectories(DfsFormat(nodes=nodes, dimension=DIMENSION), trees, dictionaries, stop=True)
+Texts = dict[int, Tensor]  # by the nodes of their trees: [text, token]
 
 
-def general_model(
-    seed: int, settings: Settings, outputs: WeightsFile, checkpoint: Checkpoint
+def stock_llama(
+    seed: int, settings: Settings, outputs: WeightsAndTable, checkpoint: Checkpoint
 ) -> None:
     device = prepare(settings.train.device)
-    steps, max_children = settings.generalisation.steps, settings.generalisation.max_children
-    how = Optimisation(settings.generalisation.learning_rate)
-    config = GeneralConfig(settings.generalisation.layers, settings.generalisation.heads)
-    noise = settings.generalisation.score_noise
-    with seeded(stream(seed, "generalisation", "general")):
-        model = GeneralNetwork(config).to(device)
+    steps, names = settings.generalisation.stock_steps, names_for(settings.generalisation.sizes)
+    count = min(MOST_TRAINING_PROMPTS, steps)
+    training = _texts(seed, "training", count, names, device)
+    validation = _texts(seed, "validation", min(VALIDATION_PROMPTS, count), names, device)
+
+    def trained(rate: float, steps: int, checkpoint: Checkpoint | None = None) -> Any:
+        with seeded(stream(seed, "generalisation", "stock")):
+            llama = new_llama(names).to(device)
 
         def loss_at(step: int) -> Tensor:
-            walks = batch(seed, step, steps, max_children)
-            factor = math.exp2(stream(seed, "generalisation", "factor", step).uniform(-1, 1))
-            predicted = model.every_step(walks.tokens.to(device), walks.first, factor, noise)
-            return walks.cross_entropy(predicted)
+            rng = stream(seed, "generalisation", "batch", step)
+            nodes = int(rng.choice(SIZES))
+            return _loss(llama, training[nodes][rng.integers(count, size=TREES_IN_BATCH)], nodes)
 
-        train(model, loss_at, steps, how, "general", checkpoint)
-    save_trained(outputs.weights, model, TrainedFor(MAX_TRAINING_NODES, max_children))
+        # The loop knows the hidden matrices by this name.
+        parts = nn.ModuleDict({"blocks": llama.model.layers, "llama": llama})
+        how = Optimisation(rate, weight_decay=WEIGHT_DECAY)
+        train(parts, loss_at, steps, how, f"stock Llama at rate {rate:g}", checkpoint)
+        return llama
+
+    def validation_loss(llama: Any) -> float:
+        with torch.no_grad():
+            losses = [_loss(llama, texts, nodes) for nodes, texts in validation.items()]
+        return round(float(torch.stack(losses).mean()), 6)
+
+    trial_steps = max(1, steps // TRIAL_SHARE)
+    rows = [
+        (trial_steps, rate, validation_loss(trained(rate, trial_steps)))
+        for rate in settings.generalisation.stock_rates
+    ]
+    table = pd.DataFrame(rows, columns=["steps", "rate", "validation_loss"])
+    best = float(table.sort_values("validation_loss")["rate"].iloc[0])
+    llama = trained(best, steps, checkpoint)
+    final = pd.DataFrame([(steps, best, validation_loss(llama))], columns=table.columns)
+    write_table(outputs.table, pd.concat([table.assign(run="trial"), final.assign(run="whole")]))
+    tensors = {name: tensor.cpu().numpy() for name, tensor in llama.state_dict().items()}
+    write_tensors(outputs.weights, tensors, {"names": str(names)})
 
 
-def ordinary_model(
-    seed: int, settings: Settings, outputs: WeightsFile, checkpoint: Checkpoint
-) -> None:
-    device = prepare(settings.train.device)
-    steps = settings.generalisation.ordinary_steps
-    how = Optimisation(settings.generalisation.learning_rate)
-    max_children = settings.generalisation.max_children
-    width = DfsFormat(nodes=MAX_TRAINING_NODES, dimension=DIMENSION).layout.width
-    config = BilinearConfig(width, layers=4, heads=3, ffn_width=256, masked=True)
-    with seeded(stream(seed, "generalisation", "ordinary")):
-        model = BilinearNetwork(config).to(device)
+def names_for(sizes: list[int]) -> int:
+    """Training uses every name that a test prompt may hold."""
+    return max(26, *sizes)
 
-    def loss_at(step: int) -> Tensor:
-        walks = batch(seed, step, steps, max_children)
-        return walks.cross_entropy(model.every_step(walks.tokens.to(device), walks.first))
 
-    train(model, loss_at, steps, how, "ordinary", checkpoint)
-    save_trained(outputs.weights, model, TrainedFor(MAX_TRAINING_NODES, max_children))
+def dataset_seed(seed: int, purpose: str) -> int:
+    return int(stream(seed, "generalisation", purpose).integers(2**31))
+
+
+def _texts(seed: int, purpose: str, count: int, names: int, device: torch.device) -> Texts:
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch, "prompts.jsonl")
+        write_dataset(path, dataset_rows(SIZES, count, "dfs", dataset_seed(seed, purpose), names))
+        rows = [json.loads(line) for line in path.read_bytes().splitlines()]
+    tokenizer, by_size = tokenizer_for(names), defaultdict(list)
+    for row in rows:
+        by_size[row["nodes"]].append(tokenizer.encode(row["prompt"] + row["completion"] + END).ids)
+    return {nodes: torch.tensor(texts, device=device) for nodes, texts in by_size.items()}
+
+
+def _loss(llama: Any, texts: Tensor, nodes: int) -> Tensor:
+    """On the walk and its end, which are 2 tokens for each node."""
+    logits = llama(texts[:, :-1], logits_to_keep=2 * nodes, use_cache=False).logits
+    return nn.functional.cross_entropy(logits.mT, texts[:, -2 * nodes :])

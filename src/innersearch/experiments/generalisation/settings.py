@@ -2,45 +2,39 @@ from typing import Annotated
 
 from pydantic import Field
 
-from innersearch.experiments.section import Cost, Count, Grid, Positive, Real, Section, Whole
+from innersearch.experiments.section import Cost, Count, Grid, Positive, Section, Whole
 
 
 class Generalisation(Section):
     """Training on small trees, and testing on others."""
 
+    retired = (
+        "steps",
+        "ordinary_steps",
+        "learning_rate",
+        "layers",
+        "heads",
+        "score_noise",
+        "large_trees",
+    )
+
     max_children: Annotated[Whole, Field(ge=2, le=11)] = 8
-    """The most children in a training tree, which has at most 16 nodes."""
-    steps: Annotated[Count, Field(le=10**6)] = 8000
-    """Batches of 16 trees for the general controller."""
-    ordinary_steps: Annotated[Count, Field(le=10**6)] = 8000
-    """Batches for the ordinary Transformer. Each takes longer than the general controller's."""
-    learning_rate: Annotated[Positive, Field(le=1)] = 0.01
-    """The peak rate for both models."""
-    layers: Annotated[Count, Field(le=8)] = 3
-    """Layers of the general controller."""
-    heads: Annotated[Count, Field(le=8)] = 3
-    """Heads in each of them."""
-    score_noise: Annotated[Real, Field(ge=0, le=100)] = 1.0
-    """The standard deviation of the noise on its attention scores in training."""
-    sizes: Grid[Annotated[Whole, Field(ge=2, le=2046)]] = [32, 64, 256, 1024]
-    """Nodes of the larger test trees."""
+    """The most children in the trees of 16 nodes that the tied model's shifts start from."""
     trees: Annotated[Whole, Field(ge=2, le=2000)] = 100
-    """Test trees for each shift and size."""
-    large_trees: Annotated[Whole, Field(ge=2, le=2000)] = 32
-    """The same, from 1,024 nodes on."""
+    """Test trees for each shift."""
+    sizes: Grid[Annotated[Whole, Field(ge=2, le=2046)]] = [4, 8, 12, 16, 32, 64, 128, 256]
+    """Nodes of the prompts on which the three Llamas are compared."""
+    prompts: Annotated[Whole, Field(ge=2, le=2000)] = 40
+    """Test prompts of each size."""
+    stock_steps: Annotated[Count, Field(le=10**6)] = 12_000
+    """Batches of 32 prompts for the stock Llama. Each rate is first tried for a sixth as many."""
+    stock_rates: Grid[Annotated[Positive, Field(le=1)]] = [0.003, 0.01, 0.03]
+    """Its peak rates, among which validation chooses."""
 
     def costs(self) -> dict[str, Cost]:
-        heads = self.layers * self.heads
-        trees = {nodes: self.trees if nodes < 1024 else self.large_trees for nodes in self.sizes}
-        testing = sum(2 * trees[n] * (3e-4 * n + 1.5e-7 * heads * n**2) for n in self.sizes)
+        steps = self.stock_steps * (1 + len(self.stock_rates) / 6)
+        testing = self.prompts * sum(0.01 * nodes + 1e-5 * nodes**2 for nodes in self.sizes)
         return {
-            "general_model": Cost(self.steps * (0.02 + 3e-3 * heads), 6e8, "generalisation.steps"),
-            "ordinary_model": Cost(
-                self.ordinary_steps * 0.05, 6e8, "generalisation.ordinary_steps"
-            ),
-            "shifts_table": Cost(
-                testing,
-                1e9 + 2e3 * sum(n * trees[n] for n in self.sizes),
-                "generalisation.sizes or trees",
-            ),
+            "stock_llama": Cost(0.05 * steps, 1.5e9, "generalisation.stock_steps"),
+            "llama_scores": Cost(testing, 2e9, "generalisation.sizes or prompts"),
         }

@@ -1,0 +1,70 @@
+"""How far a walk is right, and what kind of mistake ends it."""
+
+from collections.abc import Iterable
+from itertools import islice, pairwise
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from innersearch.errors import require
+from innersearch.trees.tree import DUMMY, Tree
+
+# A wrong step has the first of these kinds that fits.
+MISTAKES = [
+    "unreadable",
+    "early stop",
+    "no stop",
+    "illegal move",
+    "early return",
+    "revisit",
+    "wrong node",
+]
+
+
+class Verdict(NamedTuple):
+    first_wrong: int | None = None  # the step; the root is step 0
+    steps_right: float = 1  # the share of the teacher's steps before it
+    mistake: str | None = None
+    thought_error: float = np.nan
+
+
+def judged(walk: Iterable[object], wanted: list[int], tree: Tree, *, jumps: bool) -> Verdict:
+    """`jumps` says that the teacher is known to jump, whether or not it does so on this tree."""
+    require(walk, Iterable, "what the searcher returns", "the nodes of its walk")
+    given = [_as_node(each) for each in islice(walk, len(wanted) + 1)]
+    if given == wanted:
+        return Verdict()
+    step = 0
+    while step < min(len(given), len(wanted)) and given[step] == wanted[step]:
+        step += 1
+    jumps = jumps or not all(_are_neighbours(tree, *move) for move in pairwise(wanted))
+    return Verdict(step, step / len(wanted), _kind(given, wanted, step, tree, jumps))
+
+
+def _as_node(step: object) -> int | None:
+    """A model's own code may well give a tensor, or a float."""
+    number = step.item() if getattr(step, "shape", None) in [(), (1,)] else step  # type: ignore[attr-defined]
+    if isinstance(number, Integral) or (isinstance(number, float) and number.is_integer()):
+        return int(number)
+    return None
+
+
+def _kind(given: list[int | None], wanted: list[int], step: int, tree: Tree, jumps: bool) -> str:
+    if step == len(given):
+        return "early stop"
+    node, current = given[step], wanted[step - 1] if step else DUMMY
+    if node is None:
+        return "unreadable"
+    if step == len(wanted):
+        return "no stop"
+    if not jumps and not _are_neighbours(tree, current, node):
+        return "illegal move"
+    if step and node == tree.parent(current):
+        return "early return"
+    return "revisit" if node in wanted[:step] else "wrong node"
+
+
+def _are_neighbours(tree: Tree, current: int, node: int) -> bool:
+    is_parent = DUMMY not in (current, node) and node == tree.parent(current)
+    return is_parent or node in tree.children(current)

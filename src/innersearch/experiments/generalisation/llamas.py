@@ -1,0 +1,64 @@
+"""One Llama's rows of llamas.csv. Each runs in transformers, on the same prompts."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import torch
+
+from innersearch.controller.opening import open_trained
+from innersearch.evaluation.datasets import dataset_rows, response_in, scores
+from innersearch.experiments.generalisation.fit import dataset_seed, names_for
+from innersearch.experiments.generalisation.stock import new_llama, tokenizer_for
+from innersearch.experiments.jobs import TableFile
+from innersearch.experiments.schema import Settings
+from innersearch.llama.program import Program
+from innersearch.llama.runtimes import Transformers, require_the_extra, until_it_strays
+from innersearch.llama.trained import TrainedProgram
+from innersearch.plumbing.tensor_files import read_tensors
+from innersearch.tables.files import write_table
+from innersearch.tokens.text import LEVELS
+from innersearch.tokens.words import Language
+from innersearch.training.loop import prepare
+
+
+class Inputs(NamedTuple):
+    weights: list[Path]  # none for the constructed one
+
+
+def llama_scores(
+    seed: int, model: str, settings: Settings, inputs: Inputs, outputs: TableFile
+) -> None:
+    prepare("cpu")
+    sizes, count = settings.generalisation.sizes, settings.generalisation.prompts
+    names = names_for(sizes)
+    with TemporaryDirectory() as scratch:
+        if model == "stock":
+            llama, tokenizer = _stock(inputs.weights[0], names)
+        else:
+            llama, tokenizer = _ours(inputs.weights, Language(names, LEVELS), Path(scratch))
+        responses = []
+        for row in dataset_rows(sizes, count, "dfs", dataset_seed(seed, "test"), names):
+            written = until_it_strays(llama, tokenizer, row["prompt"], row["completion"])
+            responses.append(response_in(row | {"response": written}))
+    table = scores(responses).drop(columns=["teacher", "repeats"])
+    write_table(outputs.table, table.assign(model=model)[["model", *table]])
+
+
+def _stock(path: Path, names: int) -> tuple[Any, Any]:
+    llama = new_llama(names).eval()
+    llama.load_state_dict({name: torch.tensor(a) for name, a in read_tensors(path)[0].items()})
+    return llama, tokenizer_for(names)
+
+
+def _ours(weights: list[Path], language: Language, folder: Path) -> tuple[Any, Any]:
+    require_the_extra("the generalisation stage")
+    from innersearch.llama.folder import write_checkpoint
+
+    if weights:
+        network: Any = open_trained(weights[0]).model
+        write_checkpoint(folder / "llama", TrainedProgram(language, network.final_weights()))
+    else:
+        write_checkpoint(folder / "llama", Program(language))
+    runtime = Transformers(folder / "llama")
+    return runtime.model, runtime.tokenizer.backend_tokenizer

@@ -1,0 +1,35 @@
+"""The stock Llama that ours is compared with. Nothing in it is tied, masked or fixed."""
+
+from typing import TYPE_CHECKING, Any
+
+from innersearch.llama.runtimes import require_the_extra
+from innersearch.tokens.text import LEVELS
+from innersearch.tokens.words import GO, TOP, Language
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
+SHAPE = {
+    "hidden_size": 64,
+    "intermediate_size": 192,
+    "num_hidden_layers": 4,
+    "num_attention_heads": 4,
+    "tie_word_embeddings": True,
+}
+
+
+def tokenizer_for(names: int) -> "Tokenizer":
+    """As in our own Llamas, each word is one token."""
+    require_the_extra("the generalisation stage")
+    from innersearch.llama.vocabulary import Vocabulary
+
+    language = Language(names, LEVELS)
+    return Vocabulary([TOP, GO, *language.names, *language.rewards]).tokenizer()
+
+
+def new_llama(names: int) -> Any:
+    words = tokenizer_for(names).get_vocab_size()
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    config: Any = {"vocab_size": words, "max_position_embeddings": Language(names, LEVELS).context}
+    return LlamaForCausalLM(LlamaConfig(**SHAPE, **config))
