@@ -75,18 +75,14 @@ benchmarks:
 game24:
   puzzles: 100 # drawn from the 1,362 that have an answer
 
-# Beyond the paper: training on trees of at most 16 nodes, and testing on others
+# Beyond the paper: training on small trees, and testing on others
 generalisation:
-  max_children: 8 # in training
-  steps: 8000
-  ordinary_steps: 8000 # each is slower, so the ordinary Transformer gets more time
-  learning_rate: 0.01
-  layers: 3
-  heads: 3
-  score_noise: 1
-  sizes: [32, 64, 256, 1024]
-  trees: 100
-  large_trees: 32 # from 1,024 nodes on
+  max_children: 8 # in the trees that the tied model's shifts start from
+  trees: 100 # for each shift
+  sizes: [4, 8, 12, 16, 32, 64, 128, 256] # of the prompts on which three Llamas are compared
+  prompts: 40 # of each size
+  stock_steps: 12000 # with its trials, that is more CPU time than our own Llama's training takes
+  stock_rates: [0.003, 0.01, 0.03]
 
 # Models of the paper's class, trained on trees of at most 10 nodes and tested on others
 discovery:
@@ -148,7 +144,7 @@ variants:
       radius: [5, 21]
       repeats: 2
     game24: {puzzles: 2}
-    generalisation: {steps: 20, ordinary_steps: 30, sizes: [20, 130], trees: 3}
+    generalisation: {trees: 3, sizes: [4, 8], prompts: 3, stock_steps: 6, stock_rates: [0.01, 0.03]}
     discovery:
       greedy_steps: 20
       dfs_steps: 10

@@ -77,9 +77,16 @@ def proof_cases() -> str:
     return markdown(pd.DataFrame(columns))
 
 
+def llamas() -> str:
+    rows = all_seeds("llamas").groupby(["nodes", "model"])[["exact", "steps_right"]].median()
+    table = rows.apply(lambda row: "{:.2f} ({:.2f})".format(*row), axis=1).unstack()
+    table = table[["stock", "trained", "constructed"]].rename(columns=str.capitalize)
+    return markdown(table.rename_axis("Nodes").reset_index())
+
+
 def shifts() -> str:
     rows = pd.concat([all_seeds("generalisation"), all_seeds("discovery_shifts")])
     medians = rows.groupby(["shift", "model"])[["walk_success", "step_accuracy"]].median()
     table = medians.apply(lambda row: "{:.2f} ({:.3f})".format(*row), axis=1).unstack()
-    table = table.loc[SHIFTS, ["paper", "ordinary", "general", "tied", "construction"]]
+    table = table.loc[SHIFTS, ["paper", "tied", "construction"]]
     return markdown(table.rename(columns=str.capitalize).rename_axis("Shift").reset_index())

@@ -39,7 +39,7 @@ CASES: list[tuple[str, str, dict[str, Any]]] = [
         "models/n-16.csv",
         {"train": SMALL | {"levels": 2, "layers": 1, "heads": 1, "batch_size": 1, "passes": 50}},
     ),
-    ("general_model", "general.safetensors", {"generalisation": {"steps": 200}}),
+    ("stock_llama", "stock-llama.safetensors", {"generalisation": {"stock_steps": 600}}),
 ]
 
 

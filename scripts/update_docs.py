@@ -145,6 +145,7 @@ GENERATORS: dict[str, Callable[[], str]] = {
     "proofs": learning_tables.proofs,
     "proof_cases": learning_tables.proof_cases,
     "shifts": learning_tables.shifts,
+    "llamas": learning_tables.llamas,
     "settings": settings,
     "stages": stages,
 }
@@ -152,7 +153,7 @@ GENERATORS: dict[str, Callable[[], str]] = {
 
 def copy_reference() -> None:
     patterns = ["*.csv", "seed-*/*.csv", "benchmarks/*.csv"]
-    patterns += ["seed-0/general.safetensors", "seed-0/discovered-*.safetensors"]
+    patterns += ["seed-0/discovered-*.safetensors"]
     patterns += ["seed-0/proved-*.safetensors", "seed-0/llama-dfs.safetensors"]
     results = [path for each in patterns for path in (ROOT / "results/paper").glob(each)]
     results += ROOT.glob("figures/paper/*.png")

@@ -1,30 +1,43 @@
 import numpy as np
-from innersearch.experiments.generalisation.roles import Walk
+import pytest
+import torch
+from support import LANGUAGE_MODEL
 
-from innersearch.evaluation.shifts import Extent, Home, shifts
+from innersearch import Controller
+from innersearch.evaluation.shifts import Home, shifts
 from innersearch.experiments.generalisation.evaluate import constructed_steps
+from innersearch.experiments.generalisation.stock import new_llama, tokenizer_for
+from innersearch.llama.runtimes import until_it_strays
+from innersearch.pipeline.config import load_plan
+from innersearch.training.loop import seeded
 from innersearch.trees.codes import scrambled_code
-from innersearch.trees.tree import Tree
 
 
 def test_each_shift_changes_what_it_names():
     def widest(tree):
         return np.bincount(tree.parents).max()
 
-    sets = {shift.name: shift.trees for shift in shifts(Home(16, 8), 0, Extent([64], 30, 2))}
+    sets = {shift.name: shift.trees for shift in shifts(Home(16, 8), 0, 30)}
     assert max(map(widest, sets["none"])) == 8 < min(map(widest, sets["children"]))
-    assert (max(map(widest, sets["nodes"])), len(sets["nodes"][0])) == (4, 64)
-    assert max(map(widest, sets["nodes, up to 8 children"])) == 8
     assert all((tree.rewards % 1).any() for tree in sets["rewards"])
     for trees in sets.values():
         dictionary = scrambled_code(len(trees[0]), 16, np.random.default_rng(0))
         assert constructed_steps(trees[:2], [dictionary] * 2).all()
 
 
-def test_an_error_is_put_down_to_the_right_role():
-    walk = Walk(Tree([0, 1, 1, 1], [0, 3, 2, 1]))  # 1 2 1 3 1 4 1, and then the dummy
-    predicted = np.array([3, 1, 2, 1, 0, 1, 0])
-    wrong = np.array([1, 1, 1, 0, 1, 0, 0], dtype=bool)  # at step 1 only the parent is
-    assert walk.errors(predicted, wrong) == dict.fromkeys(
-        ["visited", "route", "forward", "backtrack"], 1 / 7
-    )
+@pytest.mark.xdist_group("llama")
+def test_the_stock_llama_is_ten_times_ours_and_one_pass_gives_what_it_would_write():
+    pytest.importorskip("transformers", reason="innersearch[llama] is not installed")
+    with seeded(np.random.default_rng(0)):
+        llama, tokenizer = new_llama(26), tokenizer_for(26)
+    ours = sum(each.numel() for each in Controller.load(LANGUAGE_MODEL).network.parameters())
+    assert llama.num_parameters(exclude_embeddings=True) > 10 * ours
+    prompt = "<top> a 0, a b 3 <go>"
+    ids = torch.tensor([tokenizer.encode(prompt).ids])
+    first = llama.generate(ids, max_new_tokens=1, do_sample=False)[0, -1:].tolist()
+    assert until_it_strays(llama, tokenizer, prompt, " a b a") == tokenizer.decode(first, False)
+
+
+def test_the_settings_of_the_models_that_are_gone_still_load():
+    old = {"steps": 5, "ordinary_steps": 5, "layers": 2, "large_trees": 3, "trees": 7}
+    assert load_plan({"generalisation": old}).settings("paper").generalisation.trees == 7

@@ -69,26 +69,6 @@ def test_the_cached_decoder_equals_one_masked_pass():
     np.testing.assert_allclose(stepped, model.every_step(batch.tokens, 7)[0].detach(), atol=1e-5)
 
 
-def test_an_ablation_is_a_new_model_that_ignores_just_that_head():
-    model, batch = untrained("general"), episodes(1, 6, 3)[2]
-    before = batch.predict(model)
-    ablated = model.without(layer=1, head=0)
-    assert torch.equal(batch.predict(model), before)
-    ablated.every_step(batch.tokens, batch.first).sum().backward()
-    for layer, block in enumerate(ablated.blocks):
-        for projection in (block.vectors_in, block.scalars_in):
-            by_head = projection.weight.grad.unflatten(0, (3, 2, -1)).abs().sum(dim=(0, 2, 3))
-            assert (by_head > 0).tolist() == [layer != 1, True]
-
-
-@pytest.mark.parametrize("change", [{"factor": 2}, {"noise": 1}])
-def test_a_perturbation_of_the_scores_lasts_for_one_call(change):
-    model, batch = untrained("general"), episodes(1, 6, 3)[2]
-    before = batch.predict(model)
-    assert not torch.allclose(model.every_step(batch.tokens, batch.first, **change), before)
-    assert torch.equal(batch.predict(model), before)
-
-
 def test_every_step_right_is_the_same_as_an_exact_closed_loop():
     model, outcomes = open_trained(WEIGHTS).model, []
     for children in (4, 30):  # it walks the first kind, and not all of the second

@@ -44,7 +44,7 @@ def test_a_rule_and_its_job_must_name_the_same_files():
         ("trees.draw.test_trees", "train.branching train.levels train.test_trees"),
         (
             "generalisation.evaluate.paper_shifts",
-            "generalisation.large_trees generalisation.sizes generalisation.trees",
+            "generalisation.trees",
         ),
         ("gather.stack", ""),
     ],

@@ -58,15 +58,13 @@ def test_the_claims_and_the_report(everything):
 def test_the_other_stages_at_toy_size(everything):
     results = everything / "results/smoke"
     table = pd.read_csv(results / "seed-0/generalisation.csv")
-    assert set(table["model"]) == {"construction", "general", "ordinary", "paper"}
+    assert set(table["model"]) == {"construction", "paper", "tied"}
     assert (table.query("model == 'construction'")["walk_success"] == 1).all()
-    unable = table[table["walk_success"].isna()]
-    assert set(zip(unable["model"], unable["nodes"], strict=True)) == {
-        ("ordinary", 130),
-        ("paper", 130),
-    }
-    assert unable["note"].str.startswith("cannot take this input").all()
-    assert (results / "seed-0/general.safetensors").is_file()
+    llamas = pd.read_csv(results / "seed-0/llamas.csv").groupby("model")["exact"].mean()
+    assert llamas.to_dict() == {"constructed": 1, "stock": 0, "trained": 0}  # after a few steps
+    rates = pd.read_csv(results / "seed-0/stock_rates.csv")
+    best = rates.query("run == 'trial'").nsmallest(1, "validation_loss")["rate"].item()
+    assert rates.query("run == 'whole'")["rate"].item() == best
     assert pd.read_csv(results / "seed-0/game24.csv").query("policy == 'dfs'")["solved"].all()
     assert pd.read_csv(results / "benchmarks/timings.csv")["exact"].all()
     peers = pd.read_csv(results / "benchmarks/peers.csv", index_col="runtime")

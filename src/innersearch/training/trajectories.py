@@ -79,14 +79,6 @@ class Trajectories:
         scale = self._scale_to_signs.to(targets.device)
         return ((predicted - targets) * scale).square().mean(dim=-1)
 
-    def cross_entropy(self, predicted: Tensor) -> Tensor:
-        """The mean over every symbol of every step. A symbol's logit is its inner product."""
-        vectors = self._vectors.to(predicted.device)
-        blocks = [predicted[..., self.problem.layout[name].place].mT for name in self._symbolic]
-        logits = torch.stack([vectors @ block for block in blocks], dim=-1)
-        labels = self._labels.to(logits.device)
-        return functional.cross_entropy(logits, labels, ignore_index=UNSCORED)
-
     def token_losses(self, predicted: Tensor, chosen: Chosen) -> Tensor:
         """For each chosen prediction, [prefix, p], how far it is from the teacher's token.
 
