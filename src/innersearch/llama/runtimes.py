@@ -50,8 +50,9 @@ class Transformers:
     def __call__(self, prompt: str, limit: int, with_start: bool = True) -> list[str]:
         """The words that follow the prompt, with the end token if there is one."""
         inputs = self.tokenizer(prompt, return_tensors="pt", add_special_tokens=with_start)
-        (output,) = self.model.generate(**inputs, max_new_tokens=limit)
-        return _words(str(self.tokenizer.decode(output[inputs["input_ids"].shape[1] :])))
+        given = inputs["input_ids"].shape[1]
+        (output,) = self.model.generate(**inputs, max_length=given + limit)
+        return _words(str(self.tokenizer.decode(output[given:])))
 
 
 class LlamaCpp:
