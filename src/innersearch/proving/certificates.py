@@ -64,13 +64,13 @@ def least_value(program: Program, certificate: Certificate) -> Fraction:
             least_value(program.where(certificate.relu, is_on=False), certificate.off),
             least_value(program.where(certificate.relu, is_on=True), certificate.on),
         )
-    multipliers, used = exact(np.asarray(certificate)), np.flatnonzero(certificate)
+    multipliers, used = exact(certificate), np.flatnonzero(certificate)
     slopes = program.goal + multipliers[used] @ program.rows[used]
     of_inputs, of_relus = np.split(slopes, [program.hulls[0].low.shape[1]])
 
     total = Fraction(0)
     for hull in program.hulls:
-        worst_corners = np.where(of_inputs > 0, hull.low, hull.high)
+        worst_corners: np.ndarray = np.where(of_inputs > 0, hull.low, hull.high)
         total += min(exact(worst_corners) @ of_inputs)
     ranges = exact(program.before.low), exact(program.before.high)
     for slope, multiplier, low, high in zip(of_relus, multipliers, *ranges, strict=True):

@@ -9,7 +9,7 @@ from innersearch.tokens.words import GO, TOP, Language
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-SHAPE = {
+SHAPE: dict[str, Any] = {
     "hidden_size": 64,
     "intermediate_size": 192,
     "num_hidden_layers": 4,
