@@ -70,7 +70,7 @@ def least_value(program: Program, certificate: Certificate) -> Fraction:
 
     total = Fraction(0)
     for hull in program.hulls:
-        worst_corners: np.ndarray = np.where(of_inputs > 0, hull.low, hull.high)
+        worst_corners = np.asarray(np.where(of_inputs > 0, hull.low, hull.high))
         total += min(exact(worst_corners) @ of_inputs)
     ranges = exact(program.before.low), exact(program.before.high)
     for slope, multiplier, low, high in zip(of_relus, multipliers, *ranges, strict=True):
