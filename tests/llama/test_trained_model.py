@@ -102,6 +102,8 @@ def test_the_front_layers_keep_their_error_bound_at_the_longest_context(folder):
     )
     for name in ("parent", "child", "code", "previous", "current", "scalars", "written", "read_0"):
         assert np.linalg.norm(x[name].read(found - wanted), axis=1).max() < 2**-16, name
+    for name, most in (("previous", 2**-22), ("current", 2**-22), ("scalars", 2**-100)):
+        assert np.linalg.norm(x[name].read(found[: steps.start]), axis=1).max() < most, name
     assert np.abs(x.is_faulty.read(found)).max() < 2**-7
 
 
@@ -167,15 +169,16 @@ def test_an_edit_that_leaves_a_tied_model_is_judged_on_its_numbers(copy, capsys)
 @pytest.mark.parametrize(
     ("name", "change"),
     [
-        ("config.json", {"rope_theta": 1e4}),
-        ("generation_config.json", {"repetition_penalty": 2.0}),
-        ("adapter_config.json", {}),
+        ("config.json", lambda text: text.replace("1e+38", "10000.0")),
+        ("generation_config.json", lambda text: text.replace("false", "true")),
+        ("generation_config.json", lambda text: "\ufeff" + text),  # transformers then ignores it
+        ("LICENSE.safetensors", lambda text: text),
     ],
 )
 def test_other_settings_end_the_proof(copy, capsys, name, change):
-    settings = json.loads((copy / name).read_text()) if change else {}
+    text = (copy / name).read_text() if (copy / name).exists() else ""
     (copy / name).unlink(missing_ok=True)
-    (copy / name).write_text(json.dumps(settings | change))
+    (copy / name).write_text(change(text), encoding="utf-8")
     assert main(["prove", str(copy)]) == 1
     assert name in capsys.readouterr().err
 

@@ -1,11 +1,12 @@
 """`prove` as a user meets it: in Python, on the command line, and through `solve`."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from support import REFERENCE, discovered, proved, released
 
-from innersearch import CausalDfs, Controller, Dfs, Greedy, InputError, prove, solve
+from innersearch import CausalDfs, Controller, Dfs, Greedy, InputError, Tree, prove, solve
 from innersearch.cli import main
 from innersearch.proving import proof as proving
 
@@ -104,3 +105,27 @@ def test_solve_proves_the_same_weights_once_for_trees_of_any_size(monkeypatch):
     broken = solve([("root", 1, 1), ("root", 2, 2)], weights=model.perturbed(noise=3))
     assert "lies within" not in " ".join(broken.notes)
     assert len(made) == 2
+
+
+def test_an_edit_in_place_cannot_part_the_proof_from_what_runs():
+    controller = Controller(Greedy(**BOUNDS, score_radius=3000))
+    value, tree = controller.weights.heads["select"].value, Tree([0, 1, 1], [0, 0.5, -0.5])
+    value.data *= -1
+    assert not controller.run(tree, project=True).exact
+    value.data *= -1
+    assert prove(controller).holds == controller.run(tree, project=True).exact
+
+
+@pytest.mark.parametrize("attribute", [{"max_tokens": 3}, {"writes_the_root": True}])
+def test_a_format_that_changes_the_closed_loop_is_not_proved(attribute):
+    changed = type("Changed", (Greedy,), attribute)(**BOUNDS, score_radius=3000)
+    weights = Greedy(**BOUNDS, score_radius=3000).weights()
+    assert "of its own" in prove(Controller(changed, weights=weights)).reason
+
+
+def test_no_part_of_a_model_can_hide_from_the_prover():
+    weights = Dfs(**BOUNDS).weights()
+    with pytest.raises(InputError, match="one more FFN"):
+        replace(weights, ffns=(*weights.ffns, weights.ffns[-1]))
+    with pytest.raises(InputError, match="same name"):
+        replace(weights, layers=(weights.layers[1], weights.layers[1]))

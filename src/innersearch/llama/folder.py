@@ -29,8 +29,9 @@ from innersearch.tokens.text import LEVELS
 from innersearch.tokens.words import END, START, UNKNOWN, Language
 
 TENSORS, CONFIG = "model.safetensors", "config.json"
-# No runtime reads these when it loads the folder. Any other file might change the model.
-IDLE_FILES = ["README.md", "LICENSE*", manifest.NAME, ".*", "*.gguf"]
+# Loading the folder reads none of these. Any other file might change the model.
+IDLE_FILES = ["README.md", "LICENSE", manifest.NAME, "*.gguf"]
+IDLE_FILES += [".git", ".gitattributes", ".cache", ".DS_Store"]
 
 
 def write_checkpoint(folder: Path, program: AnyProgram, gguf: Path | None = None) -> None:
@@ -92,7 +93,8 @@ def _program_in(folder: Path) -> TrainedProgram:
             raise OutOfReachError(f"its tensor {name} is not what its trained matrices compile to")
     settings = _settings(model)
     for name, content in settings.items():
-        if _read_json(folder / name) != json.loads(content):
+        # Runtimes differ in how they parse a file, so only the same bytes will do.
+        if not (folder / name).is_file() or (folder / name).read_bytes() != content:
             raise OutOfReachError(f"its {name} is not what `compile` writes")
     for path in sorted(folder.iterdir()):
         if path.name not in {TENSORS, *settings} and not any(map(path.match, IDLE_FILES)):

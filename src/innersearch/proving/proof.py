@@ -208,7 +208,10 @@ def search_of(controller: Walker) -> Search:
     name, engine = controller.format.name, controller.engine
     if name not in SEARCHES:
         raise OutOfReachError(f"it is for {name} search, and not for greedy search or DFS")
-    if _overrides(controller.format, problem_named(name).format, TOKEN_METHODS):
+    tokens, usual = controller.format, problem_named(name).format
+    longest = usual(nodes=tokens.nodes, dimension=tokens.dimension).max_tokens
+    runs_as_usual = tokens.max_tokens >= longest and not tokens.writes_the_root
+    if _overrides(tokens, usual, TOKEN_METHODS) or not runs_as_usual:
         raise OutOfReachError("it has tokens or a teacher of its own")
     if _overrides(controller, Controller, ["run", "decoder"]) or engine.dtype != controller.dtype:
         raise OutOfReachError("it has a way of running of its own")

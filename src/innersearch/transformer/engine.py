@@ -1,5 +1,6 @@
 """The reference's results, faster. It works from the weights alone and knows nothing of trees."""
 
+from copy import deepcopy
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +18,9 @@ ALL_PREFIXES_AT_ONCE = 1_000_000
 
 class Engine:
     def __init__(self, model: Transformer, dtype: DTypeLike = np.float64):
-        self.model, self.dtype = model, np.dtype(dtype)
+        # A proof reads this copy, so no later edit to the weights can part it from what runs.
+        self.model = model = deepcopy(model)
+        self.dtype = np.dtype(dtype)
         self.first_ffn, *self._inner, self.last_ffn = (SparseFfn(f, dtype) for f in model.ffns)
         layers = [list(layer.values()) for layer in model.layers]
         self._plans = [LayerPlan(heads, model.layout, dtype) for heads in layers]

@@ -45,6 +45,12 @@ class Transformer:
     needs_projector: bool = False  # a trained model does not round its own outputs
     changes: str = ""  # what was done to it since it was built or trained
 
+    def __post_init__(self) -> None:
+        if len(self.ffns) != len(self.layers) + 1:
+            raise InputError("a model needs one more FFN than it has attention layers")
+        if len(self.heads) < sum(map(len, self.layers)):
+            raise InputError("two heads have the same name")
+
     @property
     def heads(self) -> dict[str, HeadWeights]:
         return {name: head for layer in self.layers for name, head in layer.items()}
