@@ -60,6 +60,11 @@ def verdict(response, **options):
         "a c a b d b a<|im_end|>",
         "['a', 'c', 'a', 'b', 'd', 'b', 'a']",
         f"<s> {PROMPT} a c a b d b a</s>",
+        f"<|endoftext|><|begin_of_text|>{PROMPT} a c a b d b a<|eot_id|>",
+        "<|im_start|>assistant\na c a b d b a<|im_end|>",
+        "<pad> a c a b d b a</s>",
+        "- a\n- c\n- a\n- b\n- d\n- b\n- a",
+        "1. a\n2. c\n3. a\n4. b\n5. d\n6. b\n7. a",
         "<think>Try a b?</think>\n**a c a b d b a**",
     ],
 )
@@ -183,6 +188,7 @@ def test_score_counts_each_size_and_each_mistake(tmp_path, capsys, encoding, new
         ({"prompt": PROMPT.replace("5", "3"), "response": ""}, "no one right order"),
         ({"prompt": PROMPT, "response": "", "completion": " a b"}, "not the dfs walk"),
         ({"prompt": PROMPT, "response": "", "teacher": "bfs"}, "no teacher 'bfs'"),
+        ({"prompt": "<top> a 0, x y 1 <go>", "response": ""}, "y cannot be reached"),
         ([], "JSON object"),
     ],
 )

@@ -129,6 +129,13 @@ def test_llama_cpp_walks_and_refuses(folder):
     assert [model(EXAMPLE, 12), model("<top> a 0, a b 3, a c 3 <go>", 4)] == [WALK, ERROR]
 
 
+@pytest.mark.parametrize(("reward", "levels"), [(9, "7, a c 9"), (12, "0, a c 1")])
+def test_prompt_keeps_rewards_that_fit(folder, tmp_path, capsys, reward, levels):
+    (tmp_path / "tree.csv").write_text(f"parent,child,reward\na,b,7\na,c,{reward}\n")
+    assert main(["prompt", str(tmp_path / "tree.csv"), "--model", str(folder)]) == 0
+    assert capsys.readouterr().out == f"<top> a 0, a b {levels} <go>\n"
+
+
 def test_the_folder_is_proved_without_its_manifest_and_its_card_says_so(copy, capsys):
     (copy / "innersearch.json").unlink()
     assert main(["prove", str(copy), "--json"]) == 0

@@ -71,6 +71,11 @@ def test_training_on_the_margins_raises_them(model):
     assert (margins(damaged.final_weights()) > 0).sum() > (before > 0).sum()
 
 
+def test_a_walk_that_ends_far_from_the_root_gets_a_warning_at_once():
+    with pytest.warns(UserWarning, match="far from the root"):
+        learn(lambda tree: recursive_search(tree, greedy=True), causal=True, steps=1)
+
+
 def twice(tree):
     return [*recursive_search(tree), *recursive_search(tree)[1:]]
 

@@ -13,6 +13,8 @@ from innersearch.proving.proof import Proof, Reach, prove, reach
 
 def run(file: Path, nodes: int | None, gap: float, as_json: bool) -> int:
     further = None
+    if file.name == "model.safetensors" and file.with_name("config.json").is_file():
+        file = file.parent
     if file.is_dir():
         require_the_extra("the proof of a folder")
         from innersearch.llama.folder import prove_folder

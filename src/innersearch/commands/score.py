@@ -11,7 +11,10 @@ from innersearch.evaluation.mistakes import MISTAKES
 def run(file: Path, as_json: bool) -> int:
     table = scores(responses_in(file))
     if repeats := table["repeats"].sum():
-        print(f"innersearch: {repeats:,} rows repeat a tree, and do not count", file=sys.stderr)
+        print(
+            f"innersearch: a repeated tree counts once, which leaves out {repeats:,} of the rows",
+            file=sys.stderr,
+        )
     rows = table.to_dict("records")
     if as_json:
         print(json.dumps(rows))

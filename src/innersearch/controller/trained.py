@@ -126,6 +126,10 @@ class Trained:
         self, *, nodes: int | None = None, reward_bound: float = 1, reward_gap: float = LEAST_GAP
     ) -> Parts:
         """Its weights sharpen the scores, and scale the rewards to the [-1, 1] of its training."""
+        if self.is_language_model:
+            raise InputError(
+                f"{self.name} is a language model; use `innersearch compile --weights`"
+            )
         if not isinstance(self.model, TiedNetwork):
             raise InputError(
                 f"{self.path} holds a model outside the paper's class, which has no expansion"

@@ -106,7 +106,9 @@ def _row_in(line: str) -> dict[str, Any]:
     try:
         row = json.loads(line)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"this is not a whole row of JSON: {error}") from None
+        raise InputError(
+            f"each line must be a whole JSON object, and this is not: {error}"
+        ) from None
     if not isinstance(row, dict):
         raise InputError("a row must be a JSON object, with one on each line")
     return row

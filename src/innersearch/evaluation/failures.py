@@ -8,7 +8,7 @@ import numpy as np
 from innersearch.controller.walker import Walker
 from innersearch.errors import InputError, require_count
 from innersearch.evaluation.evaluate import CLEAR_MARGIN, evaluate, identity, judge_of, margins
-from innersearch.evaluation.text import TextModel
+from innersearch.evaluation.text import TextModel, prompt_of
 from innersearch.plumbing.progress import progress
 from innersearch.tokens.explicit import TreeFormat
 from innersearch.tokens.text import LEVELS, TextFormat
@@ -79,6 +79,9 @@ def find_failure(
     finally:
         if not tokens:
             print(f"find_failure made {len(failures.fails):,} calls.", file=sys.stderr)
+    if found and isinstance(controller, TextModel):
+        prompt = prompt_of(space.as_given(found))
+        print(f"To {prompt} the response is {controller.responses[prompt]!r}.", file=sys.stderr)
     return found and space.as_given(found)
 
 

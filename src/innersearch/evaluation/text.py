@@ -6,13 +6,15 @@ from collections.abc import Callable
 import numpy as np
 
 from innersearch.errors import InputError, require, shown
-from innersearch.tokens.words import GO, MAX_NODES, START, TOP, Language
+from innersearch.tokens.words import GO, MAX_NODES, TOP, Language
 from innersearch.trees.sampling import MAX_LEVELS
 from innersearch.trees.tree import DUMMY, Tree
 
 LANGUAGE = Language(MAX_NODES, MAX_LEVELS)
 NODE_OF = {name: node for node, name in enumerate(LANGUAGE.names, 1)}
 
+OPENING = re.compile(r"(?:\s|<s>|<bos>|<pad>|<unk>|<[|｜][^>]*[|｜]>(?:assistant)?)*")
+BULLET = re.compile(r"^[ \t]*(?:[-•]|\d+[.)])[ \t]", re.MULTILINE)
 THOUGHTS = re.compile(r"\A.*</think>", re.DOTALL)
 FENCE = re.compile(r"```(?:([\w+-]+)[ \t]*\r?\n)?(.*?)(?:```|\Z)", re.DOTALL)
 END_TOKEN = re.compile(r"</s>|<eos>|<end_of_turn>|<[|｜][^>]*[|｜]>|\[end of text\]")
@@ -24,13 +26,14 @@ class TextModel:
     """A searcher for `evaluate` and `find_failure`, whose teacher is "dfs" unless they name one.
 
     `generate` takes a prompt such as `<top> a 0, a b 3, a c 5 <go>`, and returns the text that
-    follows it. `calls` counts how often it was asked.
+    follows it. `calls` counts how often it was asked, and `responses` has the last for each prompt.
     """
 
     def __init__(self, generate: Callable[[str], str]):
         if not callable(generate):
             raise InputError(f"TextModel takes a function from text to text, not {shown(generate)}")
         self.generate, self.calls = generate, 0
+        self.responses: dict[str, str] = {}
 
     def __repr__(self) -> str:
         return f"<TextModel, called {self.calls:,} times>"
@@ -41,6 +44,7 @@ class TextModel:
         self.calls += 1
         response = self.generate(prompt)
         require(response, str, "what generate returns", "text")
+        self.responses[prompt] = response
         return walk_in(response, prompt, tree)
 
 
@@ -68,16 +72,20 @@ def tree_in(prompt: str) -> Tree:
         parents.append(NODE_OF.get(match[1], DUMMY))
         nodes.append(NODE_OF[match[2]])
         rewards.append(int(match[3]))
-    return Tree(parents, rewards, nodes)
+    try:
+        return Tree(parents, rewards, nodes)
+    except InputError as error:
+        cause = re.sub(r"node (\d+)", lambda node: LANGUAGE.names[int(node[1]) - 1], str(error))
+        raise InputError(f"the prompt is no tree: {cause}") from None
 
 
 def walk_in(response: str, prompt: str, tree: Tree) -> list[int | str]:
     """Short English words are names too. So in prose, only the tree's own names count as such."""
-    text = response.strip().removeprefix(START).lstrip().removeprefix(prompt)
+    text = OPENING.sub("", response, count=1).removeprefix(prompt)
     text = END_TOKEN.split(THOUGHTS.sub("", text))[0]
     own = {LANGUAGE.names[node - 1] for node in tree.nodes}
     if fence := FENCE.search(text):
         text = f"{fence[1]} {fence[2]}" if fence[1] in own else fence[2]  # it may name a language
-    words = [word for word in BETWEEN_NAMES.split(text) if word]
+    words = [word for word in BETWEEN_NAMES.split(BULLET.sub("", text)) if word]
     is_prose = not all(word in NODE_OF for word in words)
     return [word if is_prose and word not in own else NODE_OF[word] for word in words]

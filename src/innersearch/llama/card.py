@@ -3,8 +3,6 @@
 from importlib.resources import files
 from string import Template, digits
 
-import numpy as np
-
 from innersearch.constructions.catalogue import PURPOSES
 from innersearch.llama.compiler import Compiled
 from innersearch.llama.trained import TrainedProgram
@@ -107,7 +105,10 @@ def _trained_origin(program: TrainedProgram, parameters: str) -> tuple[str, bool
     verdict = f"**It is proved to run depth-first search.** {proof.statement}"
     if not proof.holds:
         verdict = "**Nothing is proved of it.** It may run another search, or make mistakes."
-    trained = sum(np.count_nonzero(matrix) for matrix in program.weights.values())
+    # The rows that would write the first scalar are fixed at zero.
+    w = program.weights
+    fixed = w["down"][0].size + w["first_value"][:, 0].size + w["last_value"][:, 0].size
+    trained = sum(matrix.size for matrix in w.values()) - fixed
     page = _page("trained.md", parameters=parameters, trained=f"{trained:,}", verdict=verdict)
     return page, proof.holds
 

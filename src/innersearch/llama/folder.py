@@ -53,7 +53,7 @@ def write_checkpoint(folder: Path, program: AnyProgram, gguf: Path | None = None
         elif gguf:
             write_gguf(Path(scratch, "gguf"), model)
             write_whole(gguf, Path(scratch, "gguf").read_bytes())
-        manifest.write(draft, program.language)
+        manifest.write(draft, program.language, isinstance(program, TrainedProgram))
         if target.exists():
             target.rename(Path(scratch, "old"))
         draft.rename(target)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
 from innersearch.errors import InputError
 from innersearch.tokens.words import Language
@@ -11,14 +12,21 @@ from innersearch.tokens.words import Language
 NAME, FORMAT_VERSION = "innersearch.json", 1
 
 
-def write(folder: Path, language: Language) -> None:
+class Manifest(NamedTuple):
+    language: Language
+    files: dict[str, str]  # the digest of each that was compiled
+    is_trained: bool
+
+
+def write(folder: Path, language: Language, is_trained: bool) -> None:
     files = {path.name: _digest(path) for path in sorted(folder.iterdir())}
     content = {"format_version": FORMAT_VERSION, **asdict(language), "files": files}
+    if is_trained:
+        content["trained"] = True
     (folder / NAME).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
 
 
-def read(folder: Path) -> tuple[Language, dict[str, str]]:
-    """With the digest of each file that was compiled."""
+def read(folder: Path) -> Manifest:
     path = folder / NAME
     if not path.is_file():
         raise InputError(f"{folder} has no {NAME}; name the folder of `innersearch compile`")
@@ -26,7 +34,8 @@ def read(folder: Path) -> tuple[Language, dict[str, str]]:
         content = json.loads(path.read_bytes())
         if content["format_version"] > FORMAT_VERSION:
             raise ValueError("a later release of innersearch wrote it")
-        return Language(int(content["nodes"]), int(content["levels"])), dict(content["files"])
+        language = Language(int(content["nodes"]), int(content["levels"]))
+        return Manifest(language, dict(content["files"]), bool(content.get("trained")))
     except (ValueError, TypeError, KeyError) as error:
         raise InputError(f"{path} cannot be read: {error}") from None
 
@@ -34,7 +43,7 @@ def read(folder: Path) -> tuple[Language, dict[str, str]]:
 def foreign_files(folder: Path) -> list[str]:
     """Those that `compile` did not write, or that have changed since."""
     has_manifest = (folder / NAME).is_file()
-    ours = read(folder)[1] if has_manifest else {}
+    ours = read(folder).files if has_manifest else {}
     return [
         path.name
         for path in sorted(folder.iterdir())

@@ -28,6 +28,8 @@ def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], metadata: dict[
 
 
 def read_tensors(path: Path) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file of weights")
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     try:

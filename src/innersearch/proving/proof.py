@@ -115,9 +115,10 @@ def prove_language(weights: dict[str, np.ndarray], nodes: int | None, subject: s
     failing = int((_MARGINS[digest] <= language.NEEDED_MARGIN).sum())
     worst = min(found, key=lambda finding: finding.margin)
     reason = (
-        f"In {failing:,} of {len(kinds):,} situations the right word is not shown to lead. The "
+        f"In {failing:,} of {len(kinds):,} situations DFS's word is not shown to lead. The "
         f"worst is of the kind {worst.case!r}, where the bound is {worst.margin:.3g}. That does "
-        "not show the model to be wrong. learn(…, proved=True) trains on these bounds."
+        "not show the model to be wrong. No other search can be proved, and "
+        'learn("dfs", causal=True, proved=True) trains on these bounds.'
     )
     holds = all(finding.holds for finding in found)
     return Proof(holds, statement, pd.DataFrame(found), None if holds else reason, digest)

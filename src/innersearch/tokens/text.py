@@ -71,6 +71,8 @@ class TextFormat(TreeFormat[Word]):
 
     def check_tree(self, tree: Tree) -> None:
         require_levels(tree)
+        if not tree.reward_gap:
+            raise InputError("two siblings' rewards differ by 0, and a prompt needs different ones")
         super().check_tree(tree)
 
 

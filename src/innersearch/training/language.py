@@ -1,5 +1,6 @@
 """The rounds of a language model. Its loss is the next node's cross-entropy."""
 
+import warnings
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -15,7 +16,7 @@ from torch.nn.utils.rnn import pad_sequence
 from innersearch.errors import InputError
 from innersearch.networks.language import LanguageConfig, LanguageNetwork, Text, forward
 from innersearch.tokens import text
-from innersearch.tokens.explicit import GreedyFormat
+from innersearch.tokens.explicit import BestFirstFormat, GreedyFormat
 from innersearch.tokens.format import TokenFormat
 from innersearch.tokens.generated import GeneratedFormat
 from innersearch.tokens.problems import Problem
@@ -39,10 +40,10 @@ LARGE_VALIDATION = Validation(trees=200, nodes=64, hard=True)
 def in_words(problem: Problem) -> Problem:
     if problem.format is GeneratedFormat:
         raise InputError("a language model reads the whole tree from its prompt; choose dfs")
-    if problem.format is GreedyFormat:
+    if problem.format in (GreedyFormat, BestFirstFormat):
         raise InputError(
-            "a language model ends its walk by copying <top> from the root's edge, and greedy "
-            "search ends at a leaf; choose dfs, or a function that returns to the root"
+            "a language model ends its walk by copying <top> from the root's edge, and "
+            f"{problem.name} search ends at a leaf; choose dfs, or a function that returns to the root"
         )
     return replace(
         problem,
@@ -89,6 +90,18 @@ def words_of(tokens: TokenFormat, tree: Tree) -> list[int]:
                 f"followed once by {earlier} and once by {wanted or 'the end'}. The tree is {tree}"
             )
     return words
+
+
+def warn_of_far_endings(training_trees: TrainingTrees) -> None:
+    for tree in training_trees.examples():
+        *_, previous, last, _ = words_of(training_trees.tokens(len(tree), DIMENSION), tree)
+        if tree.root not in (previous, last):
+            warnings.warn(
+                "a language model ends its walk by copying <top> from the root's edge, and this "
+                f"teacher ends far from the root, so it is unlikely to be learnt. The tree is {tree}",
+                stacklevel=3,
+            )
+            return
 
 
 class TextPool:

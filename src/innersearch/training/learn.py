@@ -14,7 +14,12 @@ from innersearch.networks.network import Network
 from innersearch.networks.saving import Training
 from innersearch.tokens.explicit import CUSTOM
 from innersearch.tokens.problems import problem_taught_by
-from innersearch.training.language import LanguageRounds, LevelledTrees, in_words
+from innersearch.training.language import (
+    LanguageRounds,
+    LevelledTrees,
+    in_words,
+    warn_of_far_endings,
+)
 from innersearch.training.loop import own_torch_settings
 from innersearch.training.rounds import Hyperparameters, Rounds
 from innersearch.training.towards_proof import RoundsOnMargins, check_proof, provable
@@ -83,6 +88,7 @@ def learn(
         problem = problem.with_examples(kind_of_trees(problem, trees).examples())
     kind_of_rounds = Rounds
     if causal:
+        warn_of_far_endings(LevelledTrees(problem, trees))
         kind_of_rounds = RoundsOnMargins if proved else LanguageRounds
     rounds = kind_of_rounds(kind_of_trees(problem, trees), int(seed), Hyperparameters())
     trainer = Trainer(rounds, int(steps), show, check_proof=check_proof if proved else None)
@@ -92,8 +98,8 @@ def learn(
         unproved = ", and is not proved" if proved else ""
         warnings.warn(
             f"training did not converge in {training.steps:,} steps: the best model is exact on "
-            f"{training.validation:.0%} of the validation trees{unproved}. More steps, layers or "
-            "heads may help, or this search may be out of the class's reach.",
+            f"{training.validation:.0%} of the validation trees{unproved}. More steps or a larger "
+            "model may help, or this search may be out of the class's reach.",
             stacklevel=2,
         )
     return controller(model, training)
