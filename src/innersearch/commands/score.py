@@ -12,7 +12,7 @@ def run(file: Path, as_json: bool) -> int:
     table = scores(responses_in(file))
     if repeats := table["repeats"].sum():
         print(
-            f"innersearch: a repeated tree counts once, which leaves out {repeats:,} of the rows",
+            f"innersearch: repeated trees count once; rows left out: {repeats:,}",
             file=sys.stderr,
         )
     rows = table.to_dict("records")

@@ -43,7 +43,8 @@ def in_words(problem: Problem) -> Problem:
     if problem.format in (GreedyFormat, BestFirstFormat):
         raise InputError(
             "a language model ends its walk by copying <top> from the root's edge, and "
-            f"{problem.name} search ends at a leaf; choose dfs, or a function that returns to the root"
+            f"{problem.name} search ends at a leaf; choose dfs, or a function that "
+            "returns to the root"
         )
     return replace(
         problem,
@@ -98,7 +99,7 @@ def warn_of_far_endings(training_trees: TrainingTrees) -> None:
         if tree.root not in (previous, last):
             warnings.warn(
                 "a language model ends its walk by copying <top> from the root's edge, and this "
-                f"teacher ends far from the root, so it is unlikely to be learnt. The tree is {tree}",
+                f"teacher ends far from the root, so it will hardly be learnt. The tree is {tree}",
                 stacklevel=3,
             )
             return
