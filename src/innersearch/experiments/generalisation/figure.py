@@ -30,6 +30,7 @@ PANELS = {
 def generalisation_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
     table = read_seeds(inputs.tables)
     title, named = _title(table), table.replace({"model": MODELS})
+    ticks = [nodes for nodes in sorted(set(table["nodes"])) if nodes.bit_count() == 1]
     with style.drawing(*outputs, height=3.4, title=title) as figure:
         panels = figure.subplots(1, 2, sharey=True)
         for axes, (column, heading) in zip(panels, PANELS.items(), strict=True):
@@ -37,6 +38,7 @@ def generalisation_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
             axes.axvline(LARGEST_IN_TRAINING, color="0.5", linestyle=":", linewidth=1)
             axes.set(title=heading, xlabel="Nodes", ylabel="", ylim=(-0.04, 1.04))
             style.doubling_x(axes, table["nodes"])
+            axes.set_xticks(ticks, [f"{nodes:,}" for nodes in ticks])
         style.legend_above(figure, panels[0], columns=3)
         style.footnote(
             figure,
@@ -49,6 +51,6 @@ def _title(table: pd.DataFrame) -> str:
     largest = table["nodes"].max()
     exact = table[table["nodes"] == largest].groupby("model")["exact"].mean()
     return (
-        f"Of the trees with {largest:,} nodes, our trained Llama walks {exact['trained']:.0%} "
-        f"exactly, and a stock one {exact['stock']:.0%}"
+        f"At {largest:,} nodes, our trained Llama is exact on {exact['trained']:.0%} of the trees, "
+        f"a stock one on {exact['stock']:.0%}"
     )
