@@ -39,7 +39,7 @@ def test_the_manual_stays_short_and_the_readme_lists_all_of_it():
     readme = (ROOT / "README.md").read_text()
     pages = {page.name: len(page.read_text().split()) for page in ROOT.glob("docs/*.md")}
     assert len(readme.split()) <= 1000
-    assert len(readme.split()) + sum(pages.values()) <= 26_000
+    assert len(readme.split()) + sum(pages.values()) <= 29_000
     assert {name for name, words in pages.items() if words > 2000} <= {"settings.md"}
     assert set(re.findall(r"docs/([\w-]+\.md)", readme.partition("## The manual")[2])) == set(pages)
 

@@ -87,7 +87,7 @@ def test_every_other_edit_changes_the_hash(tmp_path):
 def test_loading_showing_and_plotting_retrain_nothing(job):
     files = sources.source_files(f"innersearch.experiments.{job}")
     names = {path.relative_to(ROOT / "src/innersearch").as_posix() for path in files}
-    assert "networks/saving.py" in names
+    assert "training/loop.py" in names
     elsewhere = ("controller/", "networks/loading", "networks/expansion", "apps/")
     assert not [name for name in names if name.startswith((*elsewhere, "tables/style"))]
 

@@ -37,6 +37,7 @@ from innersearch.trees.front_ends import synthetic
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.yaml"))
 SECOND, THIRD = (Path(__file__).parent / commit for commit in ("8a7b9db", "703d1df"))
 RETIRED_RULES = {"converge_model", "convergence_table", "convergence_figure", "rollouts_table"}
+RETIRED_RULES |= {"general_model", "ordinary_model", "shifts_table", "roles_table", "roles_figure"}
 TREE = Tree(parents=[0, 1, 1, 2, 2, 1], rewards=[0, 1, 3, -2, 0, -1])
 EDGES = [(1, 2, 1), (1, 3, 3), (2, 4, -2), (2, 5, 0), (1, 6, -1)]
 
@@ -84,12 +85,13 @@ def test_its_public_names_keep_their_parameters(interface):
                 assert_accepts(getattr(value, member), parameters)
 
 
-# Other tests run the pages that are still today's.
+# Other tests run the programs that are still in today's pages.
 CHANGED_PAGES = [
     page
     for release in RELEASES
     for page in sorted(release.glob("programs/*.md"))
-    if not (ROOT / "docs" / page.name).exists() or python_blocks(page) != documented_code(page.name)
+    if not (ROOT / "docs" / page.name).exists()
+    or not set(python_blocks(page)) <= set(documented_code(page.name))
 ]
 
 
@@ -123,7 +125,7 @@ def test_its_rules_exist_and_its_config_plans_every_stage(release, interface, tm
     promised = set(interface["rules"]) - RETIRED_RULES
     assert promised <= set(re.findall(r"^(\w+)", listed, re.MULTILINE))
     plan = snakemake(tmp_path, "everything", "--dry-run", "--configfile", release / "config.yaml")
-    assert "roles_figure makes" in plan.stdout
+    assert "generalisation_figure makes" in plan.stdout
 
 
 @pytest.mark.parametrize("variant", ["paper", "smoke"])

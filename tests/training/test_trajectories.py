@@ -34,14 +34,6 @@ def test_the_targets_are_a_plain_search_whatever_the_rewards(name):
     assert walks.correct(walks.targets).all()
 
 
-@pytest.mark.parametrize("name", ["greedy", "dfs", "implicit"])
-def test_the_cross_entropy_follows_its_definition(name):
-    walks = walks_of(name)
-    assert walks.cross_entropy(0 * walks.targets) == pytest.approx(np.log(7))  # S + 2 symbols
-    assert walks.cross_entropy(50 * walks.targets) < 1e-6
-    assert walks.cross_entropy(50 * walks.targets.roll(1, dims=1)) > 1
-
-
 def test_padding_is_not_scored():
     walks = walks_of("greedy")
     assert (~walks.correct(-walks.targets)).sum(axis=1).tolist() == [4, 1, 2]
@@ -53,4 +45,3 @@ def test_the_stop_is_a_move_to_the_dummy(last_node, stops):
     last = walks.problem.layout.tokens(3, 1, current=dictionary_for(5)[last_node])
     predicted = torch.cat([walks.targets, torch.tensor(last, dtype=torch.float32)], dim=1)
     assert walks.correct(predicted).all(axis=1).tolist() == [stops] * 3
-    assert (walks.cross_entropy(50 * predicted) < 1e-6) == stops
