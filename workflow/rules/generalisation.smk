@@ -54,7 +54,9 @@ rule llamas_table:
     input:
         **tracked(
             "llamas_table",
-            tables=expand(rules.llama_scores.output.table, model=LLAMA_WEIGHTS, allow_missing=True),
+            tables=expand(
+                rules.llama_scores.output.table, model=LLAMA_WEIGHTS, allow_missing=True
+            ),
         ),
     output:
         table="results/{variant}/seed-{seed}/llamas.csv",
