@@ -38,15 +38,16 @@ class Recorder:
         self._visits: dict[int, list[int]] = defaultdict(list)  # each node's steps
         self._steps = 0
         self.frames: list[dict[str, Any]] = []
+        if not self._problem.writes_the_root:
+            self.frames.append({"token": {}, "heads": {}})
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
         context = self._context
         step, last = context.read(tokens), len(context) - 1
-        is_given = not self.frames
-        if is_given and not self._problem.writes_the_root:
-            token = self._registers(self._problem.encode(step, self._dictionary))
-            self.frames.append({"token": token, "heads": {}})
-        if context.is_state[last] and not (is_given and self._problem.writes_the_root):
+        if not self._steps and not self._problem.writes_the_root:
+            self.frames[0]["token"] = self._registers(self._problem.encode(step, self._dictionary))
+        is_go = not self.frames
+        if context.is_state[last] and not is_go:
             self._visits[step.visit or 0].append(self._steps)
             self._steps += 1
 
