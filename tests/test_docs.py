@@ -65,6 +65,7 @@ def test_every_link_leads_to_a_file_and_a_heading():
                 assert anchor in anchors, (page.name, anchor)
 
 
+@pytest.mark.stages  # it downloads a model
 def test_a_language_model_is_the_front_end():
     transformers = pytest.importorskip("transformers", reason="innersearch[llama] is not installed")
     try:

@@ -64,7 +64,11 @@ function reasonText(step, candidates, best) {
 
 function showReason(step) {
   const list = emptied("candidates");
-  if (!step) return void (byId("why").textContent = "The first token is given.");
+  if (!step) {
+    const isWritten = Object.keys(steps[0].heads).length > 0; // as by a language model
+    byId("why").textContent = isWritten ? "The model wrote this word." : "The first token is given.";
+    return;
+  }
   const candidates = candidatesAt(step), chosen = nodes[steps[step].node];
   const best = candidates.find((node) => !(node.firstStep < step));
   byId("why").textContent = reasonText(step, candidates, best);
