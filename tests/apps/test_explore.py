@@ -7,8 +7,9 @@ from itertools import count
 import numpy as np
 import pytest
 import torch
+from support import discovered
 
-from innersearch import InputError, explore
+from innersearch import Controller, InputError, explore
 from innersearch.apps import explore as explorer
 
 
@@ -32,17 +33,33 @@ def test_500_random_problems_with_ties_and_cycles(batch):
         check_random_problem(random.Random(seed))
 
 
-def check_random_problem(rng):
+def test_a_trained_model_drives_a_users_search():
+    model = Controller.load(discovered("implicit"))
+    for seed in range(20):
+        check_random_problem(random.Random(seed), most_children=4, weights=model)
+    blind = explore(1, lambda n: [2, 3] if n == 1 else [], weights=model.without("0a"))
+    assert not blind.matches_teacher
+    assert "left the teacher's walk" in blind.notes[-1]
+
+
+def test_a_trained_model_refuses_what_it_does_not_know():
+    with pytest.raises(InputError, match=r"expand\(0\) .* knows at most 4 children"):
+        explore(0, lambda _: range(1, 6), weights=discovered("implicit"))
+    with pytest.raises(InputError, match="for dfs search on a given tree"):
+        explore(0, lambda _: [], weights=discovered("dfs"))
+
+
+def check_random_problem(rng, most_children=5, weights=None):
     states = [None, "", *range(rng.randrange(8))]
     scores = {state: rng.choice([-1, 0, 0.5, 0.5]) for state in states}
     goals, root, answers = set(rng.sample(states, rng.randrange(2))), rng.choice(states), {}
 
     def expand(state):
         assert state not in answers
-        answers[state] = rng.choices(states, k=rng.randrange(6))
+        answers[state] = rng.choices(states, k=rng.randrange(most_children + 1))
         yield from answers[state]
 
-    search = explore(root, expand, score=scores.get, is_goal=goals.__contains__)
+    search = explore(root, expand, score=scores.get, is_goal=goals.__contains__, weights=weights)
     assert search.walk == list(plain_search(root, answers, scores, goals, {root}))
     assert search.matches_teacher
     assert search.found == (search.walk[-1] in goals)

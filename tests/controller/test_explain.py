@@ -1,6 +1,7 @@
 """`explain`, and the experiments on a model that go with it."""
 
 from dataclasses import asdict, replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from innersearch import (
     CausalDfs,
     Controller,
     Dfs,
+    Implicit,
     InputError,
     Tree,
     evaluate,
@@ -54,6 +56,15 @@ def explained(controller, *trees):
             },
         ),
         (CausalDfs, {("worst_visited", OPEN): "the worst visited child's states"}),
+        (
+            partial(Implicit, branching=3, thought_bound=1),
+            {
+                ("visited", "visited edge"): "its child's states",
+                ("forward", OPEN): "the best unvisited child's edge",
+                ("forward", "unvisited edge"): "the best unvisited edge of its family",
+                ("backtrack", DONE): "the parent's states",
+            },
+        ),
     ],
 )
 def test_it_finds_each_known_job_under_another_name(policy, jobs):
@@ -171,7 +182,7 @@ def test_a_perturbed_trained_model_can_be_saved_and_proved(tmp_path):
         (lambda c: c.explain([star(20)]), "the weights allow 12"),
         (lambda c: c.run(TREE, overwrite={"up": 0}), "there are visited"),
         (lambda c: c.run(TREE, overwrite={"route": [1, 2]}), "values for head route"),
-        (lambda c: Controller.load(discovered("implicit")).explain(), "explicit trees"),
+        (lambda c: Controller.load(discovered("implicit")).explain([star(6)]), "5 children"),
     ],
 )
 def test_bad_input(ask, message):

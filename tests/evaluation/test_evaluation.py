@@ -8,6 +8,7 @@ from support import discovered, recursive_search, released, star, worst_first
 
 from innersearch import Controller, Dfs, InputError, Tree, evaluate, find_failure, random_trees
 from innersearch.evaluation.evaluate import margins
+from innersearch.evaluation.failures import Space
 from innersearch.trees.sampling import TreeClass
 
 FAILS = Tree([1356, 350, 0, 1316, 1356], [0.9, -1, -1, -1, 1], [1396, 1828, 1356, 350, 1316])
@@ -113,3 +114,17 @@ def test_a_right_controller_has_no_failure_and_an_ablated_one_the_smallest():
     assert len(find_failure(construction().without("forward"), nodes=5)) == 2
     with pytest.raises(InputError, match="no gap under"):
         find_failure(construction(), gap=0.01)
+
+
+def test_each_tree_has_thoughts_of_its_own_and_keeps_them():
+    tokens = Controller.load(discovered("implicit")).format
+    one, other = (Tree([0, 1], [0, reward]) for reward in (0.5, 0.6))
+    thoughts = [tuple(tokens.usual_instance(tree).root_thought) for tree in (one, other, one)]
+    assert thoughts[0] == thoughts[2] != thoughts[1]
+
+
+def test_a_variation_proposes_the_candidates_in_another_order():
+    space = Space(TreeClass(4, 0.1), 1, False, 5, None, np.random.default_rng(0))
+    tree = Tree([0, 1, 1, 1, 1], [0, 1, 0.9, 0, -1])
+    places_of_the_root = {int(each.parents.argmin()) for each in space.variations([tree])}
+    assert places_of_the_root == set(range(5))

@@ -3,10 +3,9 @@ import pandas as pd
 import pytest
 from support import discovered, generating, star
 
-from innersearch import Controller, Dfs, Implicit
+from innersearch import Controller, Implicit
 from innersearch.evaluation.walks import thought_error
 from innersearch.experiments.discovery.evaluate import Row, measure
-from innersearch.experiments.discovery.roles import roles
 from innersearch.tokens.problems import problem_named
 
 PROBLEMS = {"greedy", "dfs", "implicit"}
@@ -15,15 +14,14 @@ PROBLEMS = {"greedy", "dfs", "implicit"}
 @pytest.mark.xdist_group("workflow")
 def test_the_stage_runs_at_toy_size(everything):
     results = everything / "results/smoke/seed-0"
-    for table in ("discovery_budget", "discovery_roles"):
-        assert set(pd.read_csv(results / f"{table}.csv")["problem"]) == PROBLEMS
+    assert set(pd.read_csv(results / "discovery_budget.csv")["problem"]) == PROBLEMS
     for table in ("discovery", "discovery_losses"):
         assert set(pd.read_csv(results / f"{table}.csv")["problem"]) == {*PROBLEMS, "best-first"}
     for problem in [*PROBLEMS, "best-first"]:
         assert Controller.load(results / f"discovered-{problem}.safetensors").policy.name == problem
     walks = pd.read_csv(results / "robustness.csv").query("amount == 16 and problem != 'greedy'")
     assert list(walks["walk_success"]) == list(walks["model"] == "construction") == [1, 0, 1, 0]
-    assert len(pd.read_csv(results / "discovery_heads.csv").groupby(["problem", "model"])) == 6
+    assert len(pd.read_csv(results / "discovery_heads.csv").groupby(["problem", "model"])) == 8
     # Ten steps teach nothing, so a success would come from somewhere other than the weights.
     walks = pd.read_csv(results / "discovery.csv").query("problem != 'greedy'")
     assert (walks["walk_success"] == 0).all()
@@ -64,14 +62,3 @@ def test_the_error_of_a_thought_is_its_distance_from_the_teachers():
     assert thought_error(controller.policy, instance, run) < 1e-5
     run.steps[2].thought[0] += 0.25
     assert thought_error(controller.policy, instance, run) == pytest.approx(0.25, abs=1e-5)
-
-
-def test_the_roles_of_the_constructions_heads_are_their_names():
-    controller = Controller(Dfs(nodes=12, dimension=16, reward_bound=1, reward_gap=0.09))
-    cases = [(tree, tree) for tree in Row(4, 12, 3).draw(np.random.default_rng(0))]
-    value = roles(controller, cases).set_index(["evidence", "head", "role"])["value"]
-    for head in controller.weights.heads:
-        assert value["attention", head, head] > 0.85
-    assert value["ablation", "backtrack", "backtrack"] > 0.3
-    assert value["ablation", "backtrack", "forward"] == 0
-    assert value["ablation", "forward", "backtrack"] == 0

@@ -38,6 +38,7 @@ RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interfac
 SECOND, THIRD = (Path(__file__).parent / commit for commit in ("8a7b9db", "703d1df"))
 RETIRED_RULES = {"converge_model", "convergence_table", "convergence_figure", "rollouts_table"}
 RETIRED_RULES |= {"general_model", "ordinary_model", "shifts_table", "roles_table", "roles_figure"}
+RETIRED_RULES |= {"discovery_roles_part"}
 TREE = Tree(parents=[0, 1, 1, 2, 2, 1], rewards=[0, 1, 3, -2, 0, -1])
 EDGES = [(1, 2, 1), (1, 3, 3), (2, 4, -2), (2, 5, 0), (1, 6, -1)]
 

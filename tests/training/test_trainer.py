@@ -11,23 +11,30 @@ from innersearch.plumbing.files import Checkpoint
 from innersearch.tokens.problems import problem_named
 from innersearch.training.journal import Journal
 from innersearch.training.pools import Pools
-from innersearch.training.rounds import POLISH, PRUNE, Hyperparameters, Round, Rounds
-from innersearch.training.trainer import ProofStatus, Trainer
+from innersearch.training.rounds import POLISH, Hyperparameters, Round, Rounds
+from innersearch.training.trainer import Trainer
 from innersearch.training.trees import TrainingTrees
 
-PROBLEM = replace(problem_named("dfs"), patience=2, polish_steps=500, first_heads=3)
+PROBLEM = replace(problem_named("dfs"), patience=2, polish_steps=500)
 
 
 class Scripted(Rounds):
     """Each round gets the next share, and writes its first step into the model."""
 
-    def __init__(self, *shares):
+    def __init__(self, *shares, dead_ends=(), unproved=()):
+        """The last two name rounds by their first steps."""
         super().__init__(TrainingTrees(PROBLEM), 0, Hyperparameters())
-        vars(self).update(shares=list(shares), given=[])
+        vars(self).update(shares=list(shares), given=[], dead_ends=dead_ends, unproved=unproved)
+
+    def is_dead_end(self, model):
+        return mark(model) in self.dead_ends
+
+    def accepts(self, model):
+        return mark(model) not in self.unproved
 
     def round(self, model, phase, steps, before_step):
         self.given.append(mark(model))
-        model = model.without_first_head(0) if phase is PRUNE else deepcopy(model)
+        model = deepcopy(model)
         model.vectors_out.weight.data[0, 0] = steps.start
         return Round(model, [1.0] * len(steps), self.shares.pop(0))
 
@@ -37,31 +44,32 @@ def mark(model):
 
 
 def test_a_stuck_attempt_is_dropped_and_counted():
-    rounds = Scripted(0, 0.1, 0.9, 0.9, 1)
+    rounds = Scripted(0, 0.1, 0.9, 1)
     model, training = Trainer(rounds, steps=9000).run()
     assert (training.converged, training.attempts) == (True, 2)
-    assert (training.steps, training.lost_steps) == (4 * 200 + 500, 2 * 200)
+    assert (training.steps, training.lost_steps) == (3 * 200 + 500, 2 * 200)
     assert rounds.given[2] not in (rounds.given[0], 200)  # new random weights
-    assert model.first_heads == 3
-    assert list(training.losses["phase"].unique()) == ["find", "prune", "polish"]
+    assert mark(model) == 3 * 200
+    assert list(training.losses["phase"].unique()) == ["find", "polish"]
 
 
 def test_the_best_model_is_kept_when_the_budget_ends():
-    rounds = Scripted(0.9, 0.9, 0.8, 0.3, 0.6)
-    model, training = Trainer(rounds, steps=1900).run()
-    assert (training.converged, training.steps, training.validation) == (False, 1900, 0.8)
-    assert mark(model) == 400
-    assert rounds.given[3:] == [400, 400]  # the round that did harm was taken back
+    rounds = Scripted(0.9, 0.8, 0.3, 0.6)
+    model, training = Trainer(rounds, steps=1700).run()
+    assert (training.converged, training.steps, training.validation) == (False, 1700, 0.8)
+    assert mark(model) == 200
+    assert rounds.given[2:] == [200, 200]  # the round that did harm was taken back
 
 
 def test_the_proof_decides_when_to_go_on_to_start_again_and_to_stop():
-    statuses = [ProofStatus.NOT_YET, ProofStatus.HOPELESS, ProofStatus.PROVED]
-    rounds = Scripted(1, 1, 1, 1, 1, 1, 0.98)
-    model, training = Trainer(rounds, steps=9000, check_proof=lambda *_: statuses.pop(0)).run()
-    assert (training.converged, training.attempts, training.validation) == (True, 2, 0.98)
-    assert mark(model) == training.steps - 500
-    unproved = Trainer(Scripted(1, 1, 1), steps=900, check_proof=lambda *_: ProofStatus.NOT_YET)
-    assert not unproved.run()[1].converged
+    # Attempt 1 ends as soon as it has found the search, and attempt 2 in its second polishing.
+    rounds = Scripted(1, 1, 1, 1, 1, 0.98, dead_ends=[0, 900], unproved=[400])
+    model, training = Trainer(rounds, steps=9000).run()
+    assert (training.converged, training.attempts, training.validation) == (True, 3, 0.98)
+    assert mark(model) == training.steps - 500 == 1600
+    assert not Trainer(Scripted(1, 1, unproved=[200]), steps=700).run()[1].converged
+    hopeless = Scripted(*[1] * 9, dead_ends=range(800))
+    assert Trainer(hopeless, steps=800).run()[1].converged is False
 
 
 def test_a_resumed_run_trains_no_round_twice(tmp_path):

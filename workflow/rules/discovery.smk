@@ -1,11 +1,10 @@
 from innersearch.experiments.section import LEARNED_PROBLEMS, PROBLEMS
 
-# Only the paper's problems have roles and a budget to be compared with.
+# Only the paper's problems have a budget to be compared with.
 PROBLEMS_IN = {
     "discovery": LEARNED_PROBLEMS,
     "discovery_losses": LEARNED_PROBLEMS,
     "discovery_budget": PROBLEMS,
-    "discovery_roles": PROBLEMS,
 }
 DISCOVERY_TABLES = {"table": "|".join(PROBLEMS_IN)}
 
@@ -114,24 +113,6 @@ rule discovery_part:
         RUN_JOB
 
 
-rule discovery_roles_part:
-    input:
-        **tracked("discovery_roles_part", weights=rules.discovered_model.output.weights),
-    output:
-        table="results/{variant}/seed-{seed}/models/discovery_roles-{problem}.csv",
-    log:
-        "logs/{variant}/seed-{seed}/discovery_roles-{problem}.log",
-    resources:
-        mem_mb=1000,
-        runtime=10,
-    params:
-        **job("discovery.roles.roles_part"),
-    message:
-        WHY
-    shell:
-        RUN_JOB
-
-
 rule discovery_budget_part:
     input:
         **tracked("discovery_budget_part", weights=rules.discovered_model.output.weights),
@@ -205,7 +186,7 @@ rule insight_tables:
             "insight_tables",
             weights=expand(
                 rules.discovered_model.output.weights,
-                problem=["best-first", "dfs", "greedy"],
+                problem=sorted(LEARNED_PROBLEMS),
                 allow_missing=True,
             ),
         ),
@@ -300,7 +281,6 @@ rule discovery:
                 *rules.proofs_table.output,
                 "results/{variant}/seed-{seed}/discovery_budget.csv",
                 "results/{variant}/seed-{seed}/discovery_losses.csv",
-                "results/{variant}/seed-{seed}/discovery_roles.csv",
                 "results/{variant}/summary-discovery.csv",
             ),
         ),

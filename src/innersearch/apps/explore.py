@@ -5,23 +5,24 @@ from dataclasses import dataclass
 from functools import cache
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from innersearch.apps import states, walk_page
-from innersearch.apps.states import MAX_CHILDREN, REWARD_BOUND, States
+from innersearch.apps import setups, states, walk_page
+from innersearch.apps.states import States
 from innersearch.apps.walk_page import Recorder
 from innersearch.constructions.causal import CausalImplicit
 from innersearch.controller.controller import Controller
 from innersearch.controller.rollout import rollout
+from innersearch.controller.walker import Walker
 from innersearch.errors import InputError, shown
-from innersearch.plumbing.files import write_whole
-from innersearch.tokens.generated import Record
+from innersearch.plumbing.files import as_path, write_whole
+from innersearch.tokens.generated import GeneratedFormat, Record
 from innersearch.trees.codes import MAX_NODES
 from innersearch.trees.front_ends import ImplicitTree
 
-USUAL_MAX_NODES = 5000
+USUAL_MAX_NODES, MAX_CHILDREN = 5000, 128
 
 
 @dataclass(frozen=True)
@@ -41,18 +42,23 @@ def explore(
     is_goal: Callable[[Any], Any] | None = None,
     max_nodes: int = USUAL_MAX_NODES,
     html: str | Path | None = None,
+    weights: str | Path | Controller | None = None,
 ) -> Exploration:
     """Depth-first search over hashable states, in which a Transformer takes every decision.
 
     `expand(state)` returns or yields the next states, and the highest `score` is entered first.
     The search ends at a state that `is_goal` accepts, or after entering `max_nodes` states.
+    `weights` is a model for Problem III, or its file. By default it is our causal construction.
     """
     _check_arguments(expand, score, is_goal, max_nodes)
     page = walk_page.check_place(html)
-    return search_states(States(root, expand, score), is_goal, int(max_nodes), page)
+    model = controller() if weights is None else _given(weights)
+    known = States(root, expand, score, cast(GeneratedFormat, model.format))
+    return search_states(model, known, is_goal, int(max_nodes), page)
 
 
 def search_states(
+    model: Controller,
     states: States,
     is_goal: Callable[[Any], Any] | None,
     max_nodes: int,
@@ -61,23 +67,22 @@ def search_states(
     name: Callable[[Any], str] = str,
 ) -> Exploration:
     """`name` gives a state's name on the page."""
-    model = controller()
-    ending = _Ending(states, is_goal, max_nodes)
+    ending = _Ending(states, is_goal, max_nodes, model.format.nodes)
     recorder = Recorder(model) if page else None
     run = rollout(
-        model.policy,
+        model.format,
         model.dictionary,
         recorder or model.decoder(),
         ImplicitTree(states.propose, root_thought=[]),
+        project=model.needs_projector,
         until=ending,
     )
     if ending.limit:
         run.steps.pop()  # the move that the limit forbids
     if page and recorder:
-        description = f"causal implicit construction, d = {model.policy.dimension}, {model.dtype}"
         about = walk_page.About(
             title,
-            description,
+            setups.described(model),
             ending.goal,
             is_generated=True,
             has_goal_test=is_goal is not None,
@@ -113,7 +118,7 @@ def controller() -> Controller:
     policy = CausalImplicit(
         nodes=MAX_NODES,
         dimension=64,
-        reward_bound=REWARD_BOUND,
+        reward_bound=(MAX_CHILDREN - 1) / 2,
         reward_gap=1,
         branching=MAX_CHILDREN,
         thought_bound=1,
@@ -121,11 +126,28 @@ def controller() -> Controller:
     return Controller(policy, dtype=np.float32)
 
 
+def _given(weights: str | Path | Controller) -> Controller:
+    is_loaded = isinstance(weights, Walker)
+    model = weights if is_loaded else Controller.load(as_path(weights, "weights"))
+    tokens = cast(Walker, model).format
+    if not isinstance(model, Controller) or not isinstance(tokens, GeneratedFormat):
+        raise InputError(
+            f"{'the model' if is_loaded else weights} is for {tokens.name} search on a given tree; "
+            'explore needs one for Problem III, as from learn("implicit")'
+        )
+    if tokens.nodes <= tokens.branching:
+        raise InputError(f"the model's {tokens.nodes} nodes cannot hold a root and its children")
+    return model
+
+
 class _Ending:
     """Sees each step before its state is expanded, and says whether the search ends there."""
 
-    def __init__(self, states: States, is_goal: Callable[[Any], Any] | None, max_nodes: int):
-        self._states, self._is_goal, self._max_nodes = states, is_goal, max_nodes
+    def __init__(
+        self, states: States, is_goal: Callable[[Any], Any] | None, max_nodes: int, most_known: int
+    ):
+        self._states, self._is_goal = states, is_goal
+        self._max_nodes, self._most_known = max_nodes, most_known
         self._entered: set[int] = set()
         self.goal: int | None = None
         self.limit = ""  # the note on a limit that has ended the search
@@ -137,7 +159,9 @@ class _Ending:
         if len(self._entered) == self._max_nodes:
             self.limit = f"The search was cut short at max_nodes = {self._max_nodes} states."
         elif not self._states.has_room:
-            self.limit = f"The search was cut short near the limit of {MAX_NODES:,} known states."
+            self.limit = (
+                f"The search was cut short near the limit of {self._most_known:,} known states."
+            )
         elif self._accepts(self._states.nodes[node].state):
             self.goal = node
         self._entered.add(node)

@@ -7,12 +7,13 @@ from functools import lru_cache
 from itertools import combinations
 from numbers import Integral
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from innersearch.apps.explore import USUAL_MAX_NODES, search_states
+from innersearch.apps.explore import USUAL_MAX_NODES, controller, search_states
 from innersearch.apps.states import States
 from innersearch.apps.walk_page import check_place
 from innersearch.errors import InputError
+from innersearch.tokens.generated import GeneratedFormat
 
 TARGET, LARGEST = 24, 999
 OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
@@ -98,8 +99,9 @@ def play(numbers: Sequence[int], greedy: bool = False, html: Path | None = None)
         return position.numbers == (TARGET,) or (greedy and len(position.numbers) == 1)
 
     root, page = start(numbers), check_place(html)
-    states, title = States(root, expand, promise), f"24 from {_name(root)}"
-    search = search_states(states, ends, USUAL_MAX_NODES, page, title, _name)
+    model, title = controller(), f"24 from {_name(root)}"
+    states = States(root, expand, promise, cast(GeneratedFormat, model.format))
+    search = search_states(model, states, ends, USUAL_MAX_NODES, page, title, _name)
     last = search.walk[-1]
     is_solved = search.matches_teacher and last.numbers == (TARGET,)
     text = expression(root.numbers, last.history) if is_solved else None

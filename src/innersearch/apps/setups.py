@@ -152,21 +152,21 @@ def _of_a_users_teacher(named: NamedTree, controller: Controller, raw_rewards: b
     return _setup(controller, CustomFormat, tree)._replace(is_ranked=is_ranked)
 
 
-def _setup(controller: Controller, kind: type[TreeFormat], tree: Tree) -> Setup:
+def described(controller: Controller) -> str:
     tokens = controller.format
-    description, warnings = f"{'causal ' if kind.causal else ''}{kind.name} construction", []
+    description = f"{'causal ' if tokens.causal else ''}{tokens.name} construction"
     if controller.needs_projector:
-        description = f"trained {kind.name} controller"
-        warnings = list(_how_far_it_is_trusted(controller, kind.gap_of(tree)))
+        description = f"trained {tokens.name} controller"
     if controller.changes:
         description += f" ({controller.changes})"
-    return Setup(
-        controller,
-        tree,
-        f"{description}, d = {tokens.dimension}, {controller.dtype}",
-        warnings,
-        over_tree=kind.compares_all_nodes,
-    )
+    return f"{description}, d = {tokens.dimension}, {controller.dtype}"
+
+
+def _setup(controller: Controller, kind: type[TreeFormat], tree: Tree) -> Setup:
+    warnings = []
+    if controller.needs_projector:
+        warnings = list(_how_far_it_is_trusted(controller, kind.gap_of(tree)))
+    return Setup(controller, tree, described(controller), warnings, kind.compares_all_nodes)
 
 
 def _how_far_it_is_trusted(controller: Controller, gap: float) -> Iterator[str]:

@@ -15,14 +15,12 @@ from typing import Any, SupportsFloat
 import numpy as np
 
 from innersearch.errors import InputError, is_boolean, require_hashable, shown
-from innersearch.trees.codes import MAX_NODES
+from innersearch.tokens.generated import GeneratedFormat
 from innersearch.trees.front_ends import Proposal
 from innersearch.trees.tree import DUMMY
 
-MAX_CHILDREN = 128
 # By one call of `expand`, repeats included, so that an endless one is caught.
 MAX_PROPOSED = 100_000
-REWARD_BOUND = (MAX_CHILDREN - 1) / 2
 MOST_ITEMS_LOOKED_AT = 200  # in each container within a state
 
 
@@ -50,9 +48,11 @@ class States:
         root: Hashable,
         expand: Callable[[Any], Iterable[Hashable]],
         score: Callable[[Any], Any] | None,
+        tokens: GeneratedFormat,
     ):
         require_state(root, "the root")
         self._expand, self._score, self._known = expand, score, {root}
+        self._tokens = tokens
         self.nodes = {1: Node(root, DUMMY)}
         self.repeats = 0
         self.shares_a_changed_part = False  # it may be a cache, and so is no error
@@ -60,7 +60,7 @@ class States:
     @property
     def has_room(self) -> bool:
         """For one more node's children, among the dictionary's symbols."""
-        return len(self.nodes) + MAX_CHILDREN <= MAX_NODES
+        return len(self.nodes) + self._tokens.branching <= self._tokens.nodes
 
     def propose(self, thought: np.ndarray, node: int, phase: int) -> Proposal | None:
         """A state stays here and its node stands for it, so the thought is empty."""
@@ -70,7 +70,9 @@ class States:
         if phase > len(children):
             return None
         child = children[phase - 1]
-        return Proposal([], child, REWARD_BOUND - self.nodes[child].rank)
+        bound = self._tokens.reward_bound
+        spacing = 2 * bound / max(self._tokens.branching - 1, 1)  # the ranks fill [-R, R]
+        return Proposal([], child, bound - spacing * self.nodes[child].rank)
 
     def path_to(self, node: int) -> list[Hashable]:
         path = []
@@ -110,10 +112,14 @@ class States:
             else:
                 self._known.add(child)
                 new.append(Node(child, number))
-            if len(new) > MAX_CHILDREN or count > MAX_PROPOSED:
+            if len(new) > (most := self._tokens.branching):
                 raise InputError(
-                    f"{call} gives too many states; the limit is {MAX_CHILDREN} new ones, "
-                    f"among {MAX_PROPOSED:,}"
+                    f"{call} gives too many states; this model knows at most {most} children of "
+                    f"a state, so keep the best {most}"
+                )
+            if count > MAX_PROPOSED:
+                raise InputError(
+                    f"{call} gives too many states; the limit is {MAX_PROPOSED:,}, repeats included"
                 )
         for node in (parent, *new):
             node.require_unchanged()

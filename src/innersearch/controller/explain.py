@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,8 @@ from innersearch.errors import InputError
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
 from innersearch.tokens.explicit import TreeFormat
-from innersearch.tokens.format import Step
+from innersearch.tokens.format import Step, TokenFormat
+from innersearch.tokens.generated import GeneratedFormat
 from innersearch.tokens.kinds import EDGE
 from innersearch.transformer.trace import Trace
 from innersearch.trees.sampling import TreeClass
@@ -42,38 +44,40 @@ class Explanation(pd.DataFrame):
 
 def explain(parts: Parts, ablations: Ablations, trees: list[Tree] | None) -> pd.DataFrame:
     problem = parts.format
-    if not isinstance(problem, TreeFormat):
-        raise InputError(
-            f"explain serves searches on explicit trees, and not {problem.name} search"
-        )
     trees = list(_usual_trees(problem)) if trees is None else listed_trees(trees, "explain")
     for tree in trees:
-        problem.memory(tree, parts.dictionary)  # so that a misfit is refused before any work
         if len(tree) > MOST_NODES:
             raise InputError(f"explain takes trees of up to {MOST_NODES} nodes, not {len(tree):,}")
+        # So a misfit is refused before any work.
+        problem.teacher_forced(problem.usual_instance(tree), parts.dictionary)
     survey = _Survey(parts)
     for tree in progress(trees, "explain"):
-        tokens, first = problem.teacher_forced(tree, parts.dictionary)
-        steps, tracer = list(problem.teacher(tree)), Tracer(parts, ablations)
+        instance = problem.usual_instance(tree)
+        tokens, first = problem.teacher_forced(instance, parts.dictionary)
+        steps, tracer = list(problem.teacher(instance)), Tracer(parts, ablations)
         # After the teacher's last step the model must stop, unless the caller does that for it.
-        wanted = steps[1:] if problem.stops(tree, steps[-1]) else [*steps[1:], None]
+        wanted = steps[1:] if problem.stops(instance, steps[-1]) else [*steps[1:], None]
         for end, step in enumerate(wanted, first):
             tracer.append(tokens[0 if end == first else end - 1 : end])
-            survey.add(tracer.trace(), tracer.context, tree, step)
+            survey.add(tracer.trace(), tracer.context, instance, step)
     return survey.table()
 
 
-def _usual_trees(problem: TreeFormat) -> Iterator[Tree]:
+def _usual_trees(problem: TokenFormat) -> Iterator[Tree]:
     """Within the controller's bounds, and enough of them for `STEPS` steps."""
-    bound, siblings_only = problem.reward_bound, not problem.compares_all_nodes
+    bound = problem.reward_bound
+    siblings_only = not (isinstance(problem, TreeFormat) and problem.compares_all_nodes)
+    children = (
+        min(CHILDREN, problem.branching) if isinstance(problem, GeneratedFormat) else CHILDREN
+    )
     gap = max(GAP, problem.reward_gap / bound if bound else np.inf)
-    kind, rng = TreeClass(CHILDREN, min(gap, 3), siblings_only), stream(0, "explain")
+    kind, rng = TreeClass(children, min(gap, 3), siblings_only), stream(0, "explain")
     nodes = min(NODES, problem.nodes, NODES if siblings_only else int(kind.most_rivals))
     steps = 0
     while steps < STEPS:
         tree = kind.typical(nodes, rng)
         tree = Tree(tree.parents, bound * tree.rewards, tree.nodes)
-        steps += len(list(problem.teacher(tree)))
+        steps += len(list(problem.teacher(problem.usual_instance(tree))))
         yield tree
 
 
@@ -84,7 +88,7 @@ class _Survey:
         self._broken: Counter[tuple[str, str]] = Counter()
         self._steps = 0
 
-    def add(self, trace: Trace, context: Context, tree: Tree, wanted: Step | None) -> None:
+    def add(self, trace: Trace, context: Context, instance: Any, wanted: Step | None) -> None:
         """One prefix of the teacher's tokens, and the step that should follow it."""
         model, queries, last = self._parts.weights, context.queries(), len(context) - 1
         revising = model.revising_heads
@@ -96,17 +100,17 @@ class _Survey:
                 if head in revising or query == last:
                     self._shares[head, queries[query]].append(Shares(row, found.even))
         self._steps += 1
-        if not self._is_right(trace.prediction, tree, wanted):
+        if not self._is_right(trace.prediction, instance, wanted):
             return
         for head in self._heads:
             for kind in {queries[last]} if head in model.layers[-1] else set(queries):
                 ablated = trace.prediction_without(head, queries == kind)
-                self._broken[head, kind] += not self._is_right(ablated, tree, wanted)
+                self._broken[head, kind] += not self._is_right(ablated, instance, wanted)
 
-    def _is_right(self, prediction: np.ndarray, tree: Tree, wanted: Step | None) -> bool:
+    def _is_right(self, prediction: np.ndarray, instance: Any, wanted: Step | None) -> bool:
         problem = self._parts.format
         step = problem.decode(prediction, self._parts.dictionary)
-        return problem.is_stop(tree, step) if wanted is None else step == wanted
+        return problem.is_stop(instance, step) if wanted is None else step == wanted
 
     def table(self) -> pd.DataFrame:
         rows = []

@@ -37,6 +37,7 @@ READINGS = [
     Reading("the best unvisited child's edge", [UNVISITED], ["child"], "best"),
     Reading("the worst unvisited child's edge", [UNVISITED], ["child"], "worst"),
     Reading("the best edge out of the visited nodes", [UNVISITED], ANY, "best open"),
+    Reading("the best unvisited edge of its family", [UNVISITED], ["own", "sibling"], "best"),
     Reading("the edge into the child just left", [VISITED], ["child"], "just left"),
     Reading("the unvisited children's edges", [UNVISITED], ["child"]),
     Reading("the visited children's edges", [VISITED], ["child"]),

@@ -27,7 +27,7 @@ from innersearch.tokens.text import TextFormat, require_levels
 from innersearch.training.loop import own_torch_settings
 from innersearch.training.trajectories import Trajectories
 from innersearch.trees.teachers import Teacher
-from innersearch.trees.tree import DUMMY, Tree, listed_trees
+from innersearch.trees.tree import DUMMY, Tree, identity, listed_trees
 
 MOST_SCREENED_NODES = 32  # from there on the closed loop is quicker
 MOST_SCREENED_IN_WORDS = 64  # for a language model
@@ -99,10 +99,6 @@ def judge_of(searcher: object, teacher: str | Teacher | None, function: str) -> 
     return None
 
 
-def identity(tree: Tree) -> bytes:
-    return b"".join(each.tobytes() for each in (tree.parents, tree.nodes, tree.rewards + 0.0))
-
-
 def _verdicts(
     searcher: Walker | Teacher, trees: list[Tree], problem: Problem | None, check: bool
 ) -> list[Verdict]:
@@ -134,16 +130,24 @@ def _tokens(walker: Walker, check: bool) -> TokenFormat:
     return walker.format if check else walker.format.unchecked()
 
 
+def clear_margin(searcher: object) -> float:
+    """The lead that shows a walk to be exact, since outputs are rounded to legal tokens.
+
+    Problem III's rewards and thoughts are not rounded, so there only the walk itself can tell.
+    """
+    is_rounded = isinstance(searcher, Walker) and isinstance(searcher.format, TreeFormat)
+    return CLEAR_MARGIN if is_rounded else np.inf
+
+
 def margins(walker: Walker, trees: list[Tree]) -> np.ndarray:
     """For each tree, the least lead of the right symbol after the teacher's own tokens.
 
-    Outputs are rounded to legal tokens, so a walk is exact just if that lead is positive. The
-    compact model gives it for many trees at once. It is NaN wherever that shortcut is not open.
+    The compact model gives it for many trees at once. It is NaN where that shortcut is not open.
     """
     found, trained = np.full(len(trees), np.nan), trained_behind(walker)
     model = trained.model if trained else None
-    if model is None or not isinstance(walker.format, TreeFormat):
-        return found  # Problem III's thoughts are not rounded, so their errors add up
+    if model is None:
+        return found
     tokens, by_size = walker.format.unchecked(), defaultdict(list)
     most = MOST_SCREENED_NODES if isinstance(model, TiedNetwork) else MOST_SCREENED_IN_WORDS
     for index, tree in enumerate(trees):
@@ -151,7 +155,7 @@ def margins(walker: Walker, trees: list[Tree]) -> np.ndarray:
             by_size[len(tree)].append(index)
     with own_torch_settings():
         for indices in by_size.values():
-            chosen = [trees[index] for index in indices]
+            chosen = [tokens.usual_instance(trees[index]) for index in indices]
             walks = Trajectories(tokens, chosen, walker.dictionary, bool(tokens.stop_symbols()))
             if isinstance(model, TiedNetwork):
                 found[indices] = walks.margins(every_step(model, walks.tokens, walks.first))
@@ -166,11 +170,11 @@ def _of_controller(
     tokens = _tokens(walker, check)
     if problem and (problem.name == CUSTOM or problem.name != tokens.name):
         return [_by_another(walker, tokens, tree, problem) for tree in progress(trees, "evaluate")]
-    verdicts, leads = [], np.empty(0)
+    verdicts, leads, clear = [], np.zeros(SCREENED_AT_ONCE), clear_margin(walker)
     for index, tree in enumerate(progress(trees, "evaluate")):
-        if index % SCREENED_AT_ONCE == 0:
+        if index % SCREENED_AT_ONCE == 0 and np.isfinite(clear):
             leads = margins(walker, trees[index : index + SCREENED_AT_ONCE])
-        is_clear = leads[index % SCREENED_AT_ONCE] > CLEAR_MARGIN
+        is_clear = leads[index % SCREENED_AT_ONCE] > clear
         verdicts.append(Verdict() if is_clear else _by_its_own(walker, tokens, tree))
     return verdicts
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from innersearch.controller.walker import Walker
 from innersearch.errors import InputError, require_count
-from innersearch.evaluation.evaluate import CLEAR_MARGIN, evaluate, identity, judge_of, margins
+from innersearch.evaluation.evaluate import clear_margin, evaluate, judge_of, margins
 from innersearch.evaluation.text import TextModel, prompt_of
 from innersearch.plumbing.progress import progress
 from innersearch.tokens.explicit import TreeFormat
@@ -16,13 +16,14 @@ from innersearch.training.trees import TreeSource, require_source, users_tree
 from innersearch.trees.sampling import (
     TreeClass,
     renamed,
+    reordered,
     require_gap,
     seeded_stream,
     smaller,
     varied,
 )
 from innersearch.trees.teachers import Teacher
-from innersearch.trees.tree import Tree, plain_number
+from innersearch.trees.tree import Tree, identity, plain_number
 
 MAX_NODES = 256
 GENERATIONS, PARENTS, CHILDREN, NEW_TREES = 24, 8, 32, 32
@@ -115,7 +116,9 @@ class Space:
         if not parents or self.users_trees:
             return []
         chosen = self.rng.integers(len(parents), size=CHILDREN)
-        return [varied(parents[index], self.kind, self.names, self.rng) for index in chosen]
+        trees = [varied(parents[index], self.kind, self.names, self.rng) for index in chosen]
+        # In Problem III, the order of the edges is that of the candidates.
+        return [reordered(tree, self.rng) for tree in trees]
 
     def new_trees(self, most: int) -> list[Tree]:
         """Of few sizes, since trees of one size are judged together."""
@@ -142,10 +145,8 @@ class FailureSearch:
         generations = GENERATIONS_IN_TEXT if isinstance(self.searcher, TextModel) else GENERATIONS
         for _ in progress(range(generations), f"failures of at most {most} nodes"):
             trees = [*parents, *space.variations(parents), *space.new_trees(most)]
-            leads = self._leads(trees)
-            suspects = [
-                tree for tree, lead in zip(trees, leads, strict=True) if not lead > CLEAR_MARGIN
-            ]
+            leads, clear = self._leads(trees), clear_margin(self.searcher)
+            suspects = [tree for tree, lead in zip(trees, leads, strict=True) if not lead > clear]
             if failure := self._first_failure(sorted(suspects, key=len)):
                 return failure
             closest = np.argsort(leads, kind="stable")[:PARENTS]

@@ -128,14 +128,14 @@ TABLES = {
     "discovery_heads": Table(keys=["problem", "model", "head", "query"]),
     "robustness": Table(keys=["problem", "model", "change", "amount"], plotted=["walk_success"]),
     "discovery_losses": Table(keys=["problem", "step"], plotted=["loss"]),
-    "discovery_roles": Table(keys=["problem", "evidence", "head", "role"]),
     "discovery_shifts": Table(
         keys=["model", "shift", "nodes"],
         fixed=["trees"],
         shares={"walk_success": "trees", "step_accuracy": "trees"},
         blanks=["walk_success", "step_accuracy"],
     ),
-    # No job writes these three, but `diff` reads those of earlier releases.
+    # No job writes these four, but `diff` reads those of earlier releases.
+    "discovery_roles": Table(keys=["problem", "evidence", "head", "role"]),
     "roles": Table(keys=["evidence", "layer", "head", "role"]),
     "convergence": Table(
         keys=["n_train"],

@@ -52,8 +52,6 @@ class Conditions(NamedTuple):
     factor: float  # on every score
     noise: float = 0  # the deviation of Gaussian noise on every score
     generator: torch.Generator | None = None
-    gains: Tensor | None = None  # on the output of each head of the first layer
-    blinded: int | None = None  # a head of the first layer that can read only its own token
     reuses: bool = False  # whether `_where_attention_moved` may spare work
 
     def disturbed(self, scores: Tensor) -> Tensor:
@@ -105,7 +103,6 @@ def predict(model: TiedNetwork, batch: Batch, conditions: Conditions) -> Tensor:
             rows = _feed_forward(ffn, x.like(attended)).rows()
         # From here on, each prefix has states of its own.
         log_counts = log_counts.flatten(0, 1)[:, None]
-        conditions = conditions._replace(gains=None, blinded=None)
     x = _for_the_last_token(model.layers[-1], x, rows, log_counts, batch.last, conditions)
     x = _feed_forward(model.ffns[-1], x)
     predicted = tokens.new_zeros(len(x.scalars), tokens.shape[1])
@@ -173,13 +170,9 @@ def _for_every_token(
     queries = queries.view(walks, -1, rows.shape[2])  # [walk, query × head, feature]
     scores = conditions.disturbed(queries @ rows.mT)
     scores = scores.view(walks, 1, tokens, -1, tokens)  # [walk, any prefix, query, head, source]
-    if conditions.blinded is not None:
-        scores[:, 0, :, conditions.blinded] = 1e4 * torch.eye(tokens)
     weights = (scores + log_counts[:, :, None, None]).softmax(dim=-1)
 
     values = x.mapped(layer.vector_value, layer.scalar_value)  # [walk × source, head, feature]
-    if conditions.gains is not None:
-        values = conditions.gains[:, None].to(values) * values
     by_head = values.unflatten(0, (walks, tokens)).transpose(1, 2)  # [walk, head, source, feature]
     flat_weights = weights.view(walks, prefixes * tokens, -1)  # [walk, prefix × query, ·]
     read = flat_weights @ by_head.flatten(1, 2)  # the sum over heads and sources
@@ -213,8 +206,6 @@ def _for_the_last_token(
     queries = own.mapped(layer.vector_score, layer.scalar_score).view(groups, -1, rows.shape[2])
     scores = conditions.disturbed(queries @ rows.mT).view(groups, prefixes, -1, tokens)
     weights = (scores + log_counts[:, :, None]).softmax(dim=-1)
-    if conditions.gains is not None:
-        weights = conditions.gains[:, None].to(weights) * weights
     read = x.like(weights.flatten(1, 2) @ rows)
     by_head = (groups * prefixes, -1)
     vectors = torch.einsum("hij,jnhd->ind", layer.vector_value, read.vectors.unflatten(1, by_head))

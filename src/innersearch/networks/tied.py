@@ -7,8 +7,7 @@ knows which register is which, or what search is being run.
 
 import math
 import warnings
-from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import torch
@@ -141,19 +140,6 @@ class TiedNetwork(Network):
     @property
     def layers(self) -> list[Attention]:
         return list(self.blocks[1::2])
-
-    @property
-    def first_heads(self) -> int:
-        return len(self.layers[0].vector_score)
-
-    def without_first_head(self, head: int) -> "TiedNetwork":
-        """A copy whose first layer lacks that head."""
-        kept = [other for other in range(self.first_heads) if other != head]
-        smaller = deepcopy(self)
-        smaller.config = replace(self.config, first_heads=len(kept))
-        for name, matrices in self.layers[0].named_parameters():
-            setattr(smaller.layers[0], name, nn.Parameter(matrices.detach()[kept]))
-        return smaller
 
     def forward(
         self, tokens: Tensor, lengths: Tensor, factor: float = 1, noise: float = 0

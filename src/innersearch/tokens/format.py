@@ -1,6 +1,7 @@
 """What a problem is without any weights: its tokens, bounds, teacher and stop rule."""
 
 import math
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from copy import copy
@@ -15,7 +16,7 @@ from innersearch.errors import InputError, require
 from innersearch.plumbing.randomness import stream
 from innersearch.transformer.registers import Layout
 from innersearch.trees.dictionaries import Dictionary
-from innersearch.trees.tree import Tree, plain_number
+from innersearch.trees.tree import Tree, identity, plain_number
 
 MOST_SLACK = 1e-4  # of Δ, by which rewards may miss their bounds
 MAX_REWARD_RANGE = 1e12  # of R / Δ
@@ -47,6 +48,7 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
 
     name: ClassVar[str]
     causal: ClassVar[bool] = False
+    carried: ClassVar[tuple[str, ...]] = ()  # registers that are passed on, and decide nothing
     writes_the_root: ClassVar[bool] = False  # from a given step that is no part of the walk
 
     def __post_init__(self) -> None:
@@ -124,8 +126,8 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
         return tree
 
     def usual_instance(self, tree: Tree) -> Any:
-        """A tree always gets the same thoughts, so a failure can be repeated by itself."""
-        return self.instance_for(tree, stream(0, "thoughts"))
+        """Each tree has thoughts of its own, and always the same, so a failure can be repeated."""
+        return self.instance_for(tree, stream(0, "thoughts", zlib.crc32(identity(tree))))
 
     def asked_once(self, instance: Instance) -> Instance:
         """The instance for one run, in which the model and the teacher get the same answers."""

@@ -49,6 +49,7 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
     thought_bound: float = math.inf  # Z: the largest norm of a thought
 
     name = "implicit"
+    carried = ("thought", "source_thought", "proposed_thought", "forward_thought", "back_thought")
 
     def registers(self) -> dict[str, int]:
         d = self.dimension

@@ -34,14 +34,11 @@ class Problem:
     format: type[TokenFormat]
     layers: int = 2  # K
     heads: int = 3  # J
-    first_heads: int | None = None  # in the first layer, if it keeps fewer than J
-    spare_heads: int = 1  # that the first layer has beyond J until the search is found
-    registers: int | None = None  # vectors inside the model, if fewer than the usual number
+    first_heads: int | None = None  # in the first layer, if it has fewer than J
     pooled: int = 4  # units that sum over the coordinates; the prover cannot follow any
     sharpening: float = 2  # the factor on all scores of the polished model
     max_children: int = 8  # in training, as is the next
     least_gap: float = 0.015
-    early_rate: float = 1  # until the polishing, as a share of the recipe's learning rate
     patience: int = 6  # rounds in which an attempt must find the search
     found: float = 0.5  # the share of the validation trees at which it has done so
     converged: float = 0.97  # and at which it passes
@@ -97,7 +94,6 @@ PROBLEMS = [
         format=GreedyFormat,
         layers=1,
         heads=1,
-        spare_heads=0,
         steps=6000,
         polish_steps=1000,
         paper=InThePaper("I", width=(4, 2), rate_power=6, control=["child"]),
@@ -105,6 +101,8 @@ PROBLEMS = [
     Problem(
         format=DfsFormat,
         first_heads=1,
+        patience=3,
+        polish_steps=1000,
         has_wide_rows=True,
         paper=InThePaper(
             "II", width=(4, 6), rate_power=8, control=["parent", "current", "is_memory", "is_state"]
@@ -112,13 +110,13 @@ PROBLEMS = [
     ),
     Problem(
         format=GeneratedFormat,
-        spare_heads=3,
-        registers=10,
+        first_heads=1,
         max_children=4,
         least_gap=0.05,
-        early_rate=0.6,
-        patience=12,
+        patience=4,
+        converged=1,
         steps=24_000,
+        polish_steps=1000,
         # Thoughts have a norm of up to 1 in training, and a trained model blurs them.
         fixed={"branching": 4, "thought_bound": 2},
         paper=InThePaper(

@@ -1,1 +1,1 @@
-"""`learn`: find a search from random weights, prune the model, and polish it."""
+"""`learn`: find a search from random weights, and polish it."""

@@ -31,7 +31,7 @@ from innersearch.trees.tree import DUMMY, Tree
 FINDING_SIZES, POLISHING_SIZES = range(4, 10), range(1, 14)
 TREES_IN_POOL, TREES_IN_BATCH = 400, 32
 SPARE_NAMES = 4  # that no node of the tree has
-LATE_RATE = 2  # as a multiple of the recipe's learning rate
+EARLY_RATE, LATE_RATE = 4, 2  # as multiples of the recipe's learning rate
 EVEN_SHARE = 0.3  # so that an easy tree still comes up
 SMALL_VALIDATION = Validation(trees=200, nodes=12, hard=True)
 LARGE_VALIDATION = Validation(trees=200, nodes=64, hard=True)
@@ -50,9 +50,7 @@ def in_words(problem: Problem) -> Problem:
         problem,
         heads=6,
         first_heads=1,
-        spare_heads=0,
         max_children=text.LEVELS,
-        early_rate=4,
         patience=8,
         found=0.7,
         converged=1,
@@ -170,7 +168,7 @@ class LanguageRounds(Rounds):
                 last[rows] = losses.detach().nan_to_num(1, 1).cpu()
             return losses.mean() + further_loss()
 
-        rate = given.rate * (self.training_trees.problem.early_rate if phase is FIND else LATE_RATE)
+        rate = given.rate * (EARLY_RATE if phase is FIND else LATE_RATE)
         how = Optimisation(rate, weight_decay=given.weight_decay, decays=phase is not FIND)
         with seeded(rng):
             losses = train(model, loss_at, len(steps), how, phase.name)

@@ -22,7 +22,7 @@ from innersearch.training.language import (
 )
 from innersearch.training.loop import own_torch_settings
 from innersearch.training.rounds import Hyperparameters, Rounds
-from innersearch.training.towards_proof import RoundsOnMargins, check_proof, provable
+from innersearch.training.towards_proof import ProvableRounds, RoundsOnMargins, provable
 from innersearch.training.trainer import Trainer
 from innersearch.training.trees import TrainingTrees, TreeSource, require_source
 from innersearch.trees.teachers import Teacher
@@ -86,12 +86,12 @@ def learn(
     kind_of_trees = LevelledTrees if causal else TrainingTrees
     if problem.name == CUSTOM:
         problem = problem.with_examples(kind_of_trees(problem, trees).examples())
-    kind_of_rounds = Rounds
+    kind_of_rounds = ProvableRounds if proved else Rounds
     if causal:
         warn_of_far_endings(LevelledTrees(problem, trees))
         kind_of_rounds = RoundsOnMargins if proved else LanguageRounds
     rounds = kind_of_rounds(kind_of_trees(problem, trees), int(seed), Hyperparameters())
-    trainer = Trainer(rounds, int(steps), show, check_proof=check_proof if proved else None)
+    trainer = Trainer(rounds, int(steps), show)
     with own_torch_settings():
         model, training = trainer.run()
     if not training.converged:

@@ -1,4 +1,4 @@
-"""One round of training, in each of the three phases. It depends on its model and its stream."""
+"""One round of training, in either phase. It depends on its model and its stream."""
 
 from collections.abc import Callable
 from copy import deepcopy
@@ -10,16 +10,17 @@ import torch
 from torch import Tensor
 
 from innersearch.networks.distinct import Conditions, every_step
+from innersearch.networks.lanes import Lanes
 from innersearch.networks.network import Network
 from innersearch.networks.tied import TiedConfig, TiedNetwork
 from innersearch.plumbing.randomness import stream
+from innersearch.tokens.generated import GeneratedFormat
 from innersearch.training.loop import Optimisation, seeded, train
 from innersearch.training.pools import Pools
 from innersearch.training.trajectories import Trajectories
 from innersearch.training.trees import DIMENSION, TrainingTrees
 
 MOST_TRAINING_NODES = 10
-BATCHES_TO_RANK_HEADS = 6
 
 
 class Validation(NamedTuple):
@@ -42,7 +43,6 @@ class Phase(NamedTuple):
 
 
 FIND = Phase("find", range(3, 7), hard=False)
-PRUNE = Phase("prune", range(3, 8), hard=False)
 POLISH = Phase("polish", range(4, MOST_TRAINING_NODES + 1), hard=True)
 
 
@@ -74,48 +74,53 @@ class Rounds:
         problem = self.training_trees.problem
         token = problem.tokens(MOST_TRAINING_NODES, DIMENSION).parts()
         config = TiedConfig.for_token(token, problem.layers, problem.heads)
-        config = replace(
-            config, first_heads=problem.heads + problem.spare_heads, pooled=problem.pooled
-        )
-        if problem.registers:
-            config = replace(config, vectors=problem.registers, gates=2 * problem.registers)
+        config = replace(config, first_heads=problem.first_heads, pooled=problem.pooled)
+        lanes = self._lanes()
         with seeded(self.stream("weights", attempt)):
-            return TiedNetwork(config).to(self.hyperparameters.device)
+            model = TiedNetwork(lanes.fitted(config) if lanes else config)
+            if lanes:
+                lanes.separate(model)
+        return model.to(self.hyperparameters.device)
+
+    def is_dead_end(self, model: Any) -> bool:
+        """Whether an attempt should be given up, however well its model walks."""
+        return False
+
+    def accepts(self, model: Any) -> bool:
+        """Whether training may end with a model that has passed validation."""
+        return True
 
     def polishing(self, validation: float) -> Phase:
         """The next phase of a model whose best round of polishing had that validation."""
+        if self._lanes() and not self.training_trees.users_trees:
+            # A lone root has no edge to read here, which no larger tree teaches.
+            return POLISH._replace(sizes=range(1, POLISH.sizes.stop))
         return POLISH
 
     def round(
         self, model: Any, phase: Phase, steps: range, before_step: Callable[[int, Network], None]
     ) -> Round:
-        """Train a copy of the model. Pruning fades a head out, and then removes it."""
+        """Train a copy of the model."""
         model, rng = deepcopy(model), self.stream("round", steps.start)
         hyperparameters = self.hyperparameters
         pools = Pools(self.training_trees, phase.sizes, rng, hard=phase.hard)
         generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
-        fading = _idlest_head(model, pools, rng) if phase is PRUNE else None
+        if lanes := self._lanes():
+            lanes.keep_apart(model)
 
         def loss_at(step: int) -> Tensor:
             before_step(steps[step], model)
-            gains = None
-            if fading is not None:
-                gains = torch.ones(model.first_heads)
-                gains[fading] = 1 - (step + 1) / len(steps)
             # Noisy scores of varying size rule out solutions that count on soft weights.
             factor = 2 ** rng.uniform(-1, 1)
-            return pools.loss(
-                model, Conditions(factor, hyperparameters.score_noise, generator, gains)
-            )
+            return pools.loss(model, Conditions(factor, hyperparameters.score_noise, generator))
 
-        rate = hyperparameters.rate * (
-            1 if phase is POLISH else self.training_trees.problem.early_rate
+        how = Optimisation(
+            hyperparameters.rate,
+            weight_decay=hyperparameters.weight_decay,
+            decays=phase is not FIND,
         )
-        how = Optimisation(rate, weight_decay=hyperparameters.weight_decay, decays=phase is POLISH)
         losses = train(model, loss_at, len(steps), how, phase.name)
-        if fading is not None:
-            model = model.without_first_head(fading)
-        if phase is POLISH:
+        if phase is not FIND:
             model.config = replace(model.config, sharpening=self.training_trees.problem.sharpening)
         return Round(model, losses, self.validation(model, phase))
 
@@ -123,7 +128,7 @@ class Rounds:
         """The share of exact walks, on trees larger than the phase's. It has not seen them."""
         early = self.exact_share(model, EARLY_VALIDATION)
         # The final validations are slow, and would be no better.
-        if phase is not POLISH or not early:
+        if phase is FIND or not early:
             return early
         return min(self.exact_share(model, validation) for validation in FINAL_VALIDATIONS)
 
@@ -143,14 +148,6 @@ class Rounds:
         right = walks.correct(self.predictions(model, walks))
         return float(right.all(axis=1).mean())
 
-
-@torch.no_grad()
-def _idlest_head(model: TiedNetwork, pools: Pools, rng: np.random.Generator) -> int:
-    """The first layer's head whose attention matters least."""
-    harm = np.zeros(model.first_heads)
-    for _ in range(BATCHES_TO_RANK_HEADS):
-        pool = pools.any()
-        chosen = pool.choose(rng)
-        for head in range(model.first_heads):
-            harm[head] += pool.losses(model, chosen, Conditions(1, blinded=head)).mean().item()
-    return int(harm.argmin())
+    def _lanes(self) -> Lanes | None:
+        tokens = self.training_trees.tokens(MOST_TRAINING_NODES, DIMENSION)
+        return Lanes(tokens) if isinstance(tokens, GeneratedFormat) else None

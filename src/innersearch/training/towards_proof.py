@@ -5,7 +5,9 @@ trains on the proof's margins, which say how far the right word leads and not wh
 """
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import torch
@@ -14,6 +16,7 @@ from torch import Tensor
 from innersearch.errors import InputError
 from innersearch.networks.expansion import expand
 from innersearch.networks.language import LanguageNetwork
+from innersearch.networks.network import Network
 from innersearch.networks.tied import TiedNetwork
 from innersearch.proving import language
 from innersearch.proving.argument import Argument, Setting
@@ -24,11 +27,11 @@ from innersearch.proving.intervals import OutOfReachError
 from innersearch.proving.situations import Table, table
 from innersearch.tokens.problems import Problem
 from innersearch.training.language import LanguageRounds
-from innersearch.training.rounds import POLISH, Phase
-from innersearch.training.trainer import ProofStatus
+from innersearch.training.rounds import POLISH, Phase, Rounds
 
 SETTING = Setting(nodes=2046, reward_bound=1, coherence=1 / 8, dtype=np.dtype(np.float64))
 GAP = 0.1
+OWN_SCORE, FIRST_VALUES = 0.5, 0.3
 
 MARGINS = POLISH._replace(name="margins")
 READY_FOR_MARGINS = 0.7  # the share of the validation trees
@@ -41,33 +44,48 @@ def provable(problem: Problem) -> Problem:
     """Its model has no pooled units, one head in the first layer, and nearly hard attention."""
     if problem.name not in SEARCHES:
         raise InputError('only the teachers "greedy" and "dfs" can be proved')
-    return replace(
-        problem, first_heads=1, pooled=0, sharpening=256, steps=40_000, polish_steps=1000
-    )
+    return replace(problem, first_heads=1, pooled=0, sharpening=256, steps=40_000)
 
 
-def check_proof(problem: Problem, model: TiedNetwork | LanguageNetwork) -> ProofStatus:
-    try:
-        if isinstance(model, LanguageNetwork):
-            holds = language.margins(model.final_weights()).min() > language.NEEDED_MARGIN
-        else:
-            argument = _argument(problem, model)
-            # Reading other nodes blurs the bounds, and further training seldom undoes it.
-            if argument.reads_other_nodes_early:
-                return ProofStatus.HOPELESS
-            holds = all(finding.holds for finding in argument.findings(GAP))
-    except OutOfReachError:
-        holds = False
-    return ProofStatus.PROVED if holds else ProofStatus.NOT_YET
+class ProvableRounds(Rounds):
+    def new_model(self, attempt: int) -> Network:
+        """Its first head starts out reading the query's own token, as the proof would like."""
+        model = cast(TiedNetwork, super().new_model(attempt))
+        if model.config.layers > 1:
+            first = model.layers[0]
+            first.vector_score.data.diagonal(dim1=1, dim2=2).add_(OWN_SCORE)
+            first.vector_value.data.mul_(FIRST_VALUES)
+        return model
 
+    def is_dead_end(self, model: TiedNetwork) -> bool:
+        """Reading other nodes blurs the bounds, and further training seldom undoes it."""
+        try:
+            return self._argument(model).reads_other_nodes_early
+        except OutOfReachError:
+            return False
 
-def _argument(problem: Problem, model: TiedNetwork) -> Argument:
-    layout = problem.tokens(SETTING.nodes, model.dimension).layout
-    network = one_coordinate(expand(model, layout, model.config.sharpening), model.dimension)
-    return Argument(network, SEARCHES[problem.name], SETTING, suggest)
+    def accepts(self, model: TiedNetwork) -> bool:
+        try:
+            return all(finding.holds for finding in self._argument(model).findings(GAP))
+        except OutOfReachError:
+            return False
+
+    def _argument(self, model: TiedNetwork) -> Argument:
+        problem = self.training_trees.problem
+        layout = problem.tokens(SETTING.nodes, model.dimension).layout
+        weights = expand(deepcopy(model).cpu(), layout, problem.sharpening)
+        network = one_coordinate(weights, model.dimension)
+        return Argument(network, SEARCHES[problem.name], SETTING, suggest)
 
 
 class RoundsOnMargins(LanguageRounds):
+    def accepts(self, model: LanguageNetwork) -> bool:
+        weights = deepcopy(model).cpu().final_weights()
+        try:
+            return bool(language.margins(weights).min() > language.NEEDED_MARGIN)
+        except OutOfReachError:
+            return False
+
     def polishing(self, validation: float) -> Phase:
         return MARGINS if validation >= READY_FOR_MARGINS else POLISH
 

@@ -1,34 +1,23 @@
 """Attempts, each from new random weights, until one passes validation or the budget ends.
 
-An attempt finds the search within seconds or not at all. So it starts on tiny trees, with spare
-heads, and is given up early. Its loss says little, and only validation trees judge it.
+An attempt finds the search within seconds or not at all. So it starts on tiny trees, and is given
+up early. Its loss says little, and only validation trees judge it.
 """
 
 import sys
 from collections.abc import Callable
-from copy import deepcopy
-from enum import Enum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from innersearch.networks.network import Network
 from innersearch.networks.saving import Stretch, TrainedFor, Training
-from innersearch.tokens.problems import Problem
 from innersearch.training.journal import Journal
-from innersearch.training.rounds import FIND, PRUNE, Phase, Round, Rounds
+from innersearch.training.rounds import FIND, Phase, Round, Rounds
 
-SHORT_ROUND = 200  # steps, to find or to prune
+SHORT_ROUND = 200  # steps, to find the search
 STRETCH = 100  # steps in a row of the losses, and between two snapshots
 PROGRESS, IDLE_ROUNDS = 0.02, 2  # polishing ends after so many rounds that each gain less
-
-
-class ProofStatus(Enum):
-    """Of a model that is good enough on the validation trees."""
-
-    PROVED = "proved"
-    NOT_YET = "not proved"
-    HOPELESS = "its first layer reads other nodes, which the proof is unlikely to follow"
 
 
 class Candidate(NamedTuple):
@@ -44,13 +33,10 @@ class Trainer:
         steps: int,
         watch: Callable[[int, Network], None] | None = None,
         journal: Journal | None = None,
-        check_proof: Callable[[Problem, Any], ProofStatus] | None = None,
     ):
-        self._check_proof = check_proof
         self._rounds, self._budget, self._watch, self._journal = rounds, steps, watch, journal
         self._problem = problem = rounds.training_trees.problem
         self.limits = TrainedFor(rounds.most_nodes, problem.max_children, problem.name)
-        self._first_heads = problem.first_heads or problem.heads
         self._spent, self._attempt = 0, 0
         self._stretches: list[Stretch] = []
         self._unfinished: list[Candidate] = []
@@ -61,7 +47,7 @@ class Trainer:
         while self._left and not self._passed:
             self._attempt += 1
             if found := self._find():
-                self._polish(found._replace(model=self._pruned(found.model)))
+                self._polish(found)
         best = self._passed or _best(self._polished)
         ends = [0] + [stretch.step for stretch in self._stretches]
         is_lost = [stretch.attempt != best.attempt for stretch in self._stretches]
@@ -89,16 +75,10 @@ class Trainer:
             model, _, validation = self._round(model, FIND, min(SHORT_ROUND, self._left - reserve))
             self._unfinished.append(Candidate(validation, self._attempt, model))
             if validation >= self._problem.found:
+                if self._is_dead_end(model):
+                    break
                 return self._unfinished[-1]
         return _best(self._unfinished) if self._left <= reserve and not self._polished else None
-
-    def _pruned(self, model: Any) -> Network:
-        while spare := model.config.first_heads - self._first_heads:
-            if steps := min(SHORT_ROUND, self._left // (2 * spare)):
-                model = self._round(model, PRUNE, steps).model
-            else:
-                model = model.without_first_head(model.first_heads - 1)
-        return model
 
     def _polish(self, start: Candidate) -> None:
         """A round that makes the model worse is taken back."""
@@ -113,22 +93,27 @@ class Trainer:
             idle_rounds = 0 if has_gained else idle_rounds + 1
             best = _best([best, latest])
 
-            if validation >= self._problem.converged:
-                status = self._proof_status(model)
-                if status is ProofStatus.PROVED:
-                    self._passed = latest
-                if status is not ProofStatus.NOT_YET:
-                    return
+            if self._is_dead_end(model):
+                return
+            if validation >= self._problem.converged and self._is_accepted(model):
+                self._passed = latest
+                return
             has_lost_the_search = best.validation < self._problem.found / 2
             if has_lost_the_search or not self._left:
                 return
 
-    def _proof_status(self, model: Network) -> ProofStatus:
-        if not self._check_proof:
-            return ProofStatus.PROVED
-        status = self._check_proof(self._problem, deepcopy(model).cpu())
-        print(f"{self._problem.name}: attempt {self._attempt}: {status.value}", file=sys.stderr)
-        return status
+    def _is_dead_end(self, model: Network) -> bool:
+        if is_dead_end := self._rounds.is_dead_end(model):
+            self._say("its first layer reads other nodes, which the proof is unlikely to follow")
+        return is_dead_end
+
+    def _is_accepted(self, model: Network) -> bool:
+        if not (is_accepted := self._rounds.accepts(model)):
+            self._say("not proved yet")
+        return is_accepted
+
+    def _say(self, news: str) -> None:
+        print(f"{self._problem.name}: attempt {self._attempt}: {news}", file=sys.stderr)
 
     def _round(self, model: Network, phase: Phase, steps: int) -> Round:
         first, journal = self._spent, self._journal

@@ -18,6 +18,7 @@ UNSCORED = -100  # in place of a symbol that a step does not have
 WALKS_AT_ONCE = 64
 LENGTH_GROUPS = 3
 LOGIT_SCALE, SIGN_SCALE = 4, 2  # so that a symbol of its natural size is a confident answer
+CARRIED_WEIGHT = 0.02  # a larger one bends the heads towards the thoughts before they can search
 
 
 class Chosen(NamedTuple):
@@ -95,8 +96,14 @@ class Trajectories:
         wanted = vectors[torch.arange(len(labels))[:, None], labels.clamp(min=0)]
         agreement = written * wanted * written.shape[-1]  # 1 for a symbol of its natural size
         on_signs = functional.softplus(-SIGN_SCALE * agreement).mean(dim=-1) * (labels >= 0)
-        rest = [name for name in self.problem.layout.widths if name not in self._symbolic]
-        return (on_symbols + on_signs).mean(dim=1) + self.squares(predicted, chosen, rest)
+        carried = self.problem.carried
+        rest = [
+            name for name in self.problem.layout.widths if name not in (*self._symbolic, *carried)
+        ]
+        losses = (on_symbols + on_signs).mean(dim=1) + self.squares(predicted, chosen, rest)
+        if carried:
+            losses = losses + CARRIED_WEIGHT * self.squares(predicted, chosen, carried)
+        return losses
 
     def margins(self, predicted: Tensor) -> np.ndarray:
         """For each walk, the least lead of a teacher's symbol over any other in the dictionary."""

@@ -127,6 +127,11 @@ def without_gradient(values: Any) -> Any:
     return values.tolist() if hasattr(values, "detach") else values
 
 
+def identity(tree: Tree) -> bytes:
+    """Equal for trees with the same edges in the same order."""
+    return b"".join(each.tobytes() for each in (tree.parents, tree.nodes, tree.rewards + 0.0))
+
+
 def plain_number(value: Any) -> Any:
     """NumPy's as Python's, as it is printed: the float32 0.1 becomes 0.1."""
     if isinstance(value, np.floating):

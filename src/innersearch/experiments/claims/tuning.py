@@ -16,13 +16,13 @@ from scipy import special
 
 from innersearch.constructions.policy import Policy
 from innersearch.controller.controller import Controller
-from innersearch.evaluation.roles import wanted_sources
 from innersearch.experiments.claims.samples import (
     BRANCHING,
     PAPER_POLICIES,
     controller_for,
     instances,
 )
+from innersearch.experiments.claims.wanted import wanted_sources
 from innersearch.experiments.jobs import TableFile
 from innersearch.experiments.schema import Settings
 from innersearch.plumbing.progress import progress

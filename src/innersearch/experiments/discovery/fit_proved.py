@@ -9,7 +9,7 @@ from innersearch.training.journal import Journal
 from innersearch.training.language import LevelledTrees, in_words
 from innersearch.training.loop import prepare
 from innersearch.training.rounds import Hyperparameters, Rounds
-from innersearch.training.towards_proof import RoundsOnMargins, check_proof, provable
+from innersearch.training.towards_proof import ProvableRounds, RoundsOnMargins, provable
 from innersearch.training.trainer import Trainer
 from innersearch.training.trees import TrainingTrees
 
@@ -18,7 +18,7 @@ def proved_model(
     seed: int, problem: str, settings: Settings, outputs: WeightsFile, checkpoint: Checkpoint
 ) -> None:
     trees = TrainingTrees(provable(problem_named(problem)))
-    _fit(Rounds(trees, seed, _hyperparameters(settings)), settings, outputs, checkpoint)
+    _fit(ProvableRounds(trees, seed, _hyperparameters(settings)), settings, outputs, checkpoint)
 
 
 def proved_llama(
@@ -40,6 +40,6 @@ def _hyperparameters(settings: Settings) -> Hyperparameters:
 def _fit(rounds: Rounds, settings: Settings, outputs: WeightsFile, checkpoint: Checkpoint) -> None:
     """If the budget ends first, it stores its best model, and proofs.csv says so."""
     steps, journal = settings.discovery.proved_steps, Journal(checkpoint)
-    trainer = Trainer(rounds, steps, journal=journal, check_proof=check_proof)
+    trainer = Trainer(rounds, steps, journal=journal)
     model, training = trainer.run()
     save_trained(outputs.weights, model, trainer.limits, training)

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from innersearch.constructions.catalogue import tree_policy
 from innersearch.controller.controller import LOADED_NODES, Controller, controller_of
 from innersearch.controller.opening import open_trained
 from innersearch.evaluation.evaluate import evaluate
@@ -19,6 +18,7 @@ from innersearch.experiments.schema import Settings
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
 from innersearch.tables.files import write_table
+from innersearch.tokens.explicit import TreeFormat
 from innersearch.tokens.problems import problem_named
 
 NODES, TREES_IN_A_DRAW = 12, 20
@@ -37,12 +37,7 @@ class Tables(NamedTuple):
 
 def beside_its_construction(path: Path) -> dict[str, Controller]:
     trained = controller_of(open_trained(path, max_nodes=LOADED_NODES))
-    policy = tree_policy(trained.format.name, causal=False)(
-        nodes=LOADED_NODES,
-        dimension=trained.format.dimension,
-        reward_bound=1,
-        reward_gap=NARROW_GAP,
-    )
+    policy = replace(trained.policy, reward_gap=NARROW_GAP)
     # Its outputs are rounded as a trained model's are, or the comparison would be unfair.
     rounded = replace(policy.weights(), needs_projector=True)
     return {"construction": Controller(policy, weights=rounded), "trained": trained}
@@ -71,6 +66,8 @@ def insight_tables(seed: int, settings: Settings, inputs: Models, outputs: Table
             last_layer = controller.weights.layers[-1]
             for row in controller.explain().to_dict("records"):
                 heads.append(names | row | {"in_last_layer": int(row["head"] in last_layer)})
-            rows += [names | row | {"trees": trees} for row in robustness(controller, trees, seed)]
+            if isinstance(controller.format, TreeFormat):
+                found = robustness(controller, trees, seed)
+                rows += [names | row | {"trees": trees} for row in found]
     write_table(outputs.heads, pd.DataFrame(heads))
     write_table(outputs.robustness, pd.DataFrame(rows))
