@@ -102,7 +102,6 @@ PROBLEMS = [
         format=DfsFormat,
         first_heads=1,
         patience=3,
-        polish_steps=1000,
         has_wide_rows=True,
         paper=InThePaper(
             "II", width=(4, 6), rate_power=8, control=["parent", "current", "is_memory", "is_state"]
