@@ -1,11 +1,12 @@
 import gc
+from functools import partial
 from pathlib import Path
 
 from innersearch.errors import exit_on_bad_input
 from innersearch.pipeline.arguments import read_plan
 from innersearch.pipeline.ownership import RUN_VARIABLE
 from innersearch.pipeline.planning.graph import WILDCARDS
-from innersearch.pipeline.report import claims_tables, reported
+from innersearch.pipeline.report import findings, reported_in
 from innersearch.pipeline.rules import DONE, RUN_JOB, WHY, Run
 
 # The collector would otherwise scan all that Snakemake has imported, again and again.
@@ -25,7 +26,8 @@ helpers = Run(plan, rules, config, CORES)
 tracked, job, target = helpers.tracked, helpers.job, helpers.target
 each_seed, each_size = helpers.each_seed, helpers.each_size
 every_run, every_size = helpers.every_run, helpers.every_size
-config["claims_tables"] = claims_tables(plan)
+reported = partial(reported_in, plan, INNERSEARCH / "workflow/report")
+config["innersearch_findings"] = findings(plan)
 
 
 report: "workflow/report/overview.rst"

@@ -1,46 +1,21 @@
 """The page of `solve --html`, in real Chromium."""
 
 import re
-import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from support import discovered
+from playwright.sync_api import expect
+from scipy import sparse
+from support import REFERENCE, discovered, proved, recursive_search
 
-from innersearch import Controller, Dfs, InputError, explore, solve
+from innersearch import BestFirst, Controller, Dfs, InputError, explore, solve
 from innersearch.cli import main
+from innersearch.tokens.explicit import CustomFormat
 from innersearch.transformer.weights import HeadWeights
 
-CHROMIUM = (
-    shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-)
-pytestmark = [
-    pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed"),
-    pytest.mark.xdist_group("browser"),
-]
+pytestmark = pytest.mark.xdist_group("browser")
 HOSTILE = "</script><b>$data<!--"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture
-def opened(browser, tmp_path):
-    page, problems, path = browser.new_context(offline=True).new_page(), [], tmp_path / "walk.html"
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("request", lambda request: request.url == path.as_uri() or problems.append(request))
-
-    def open_walk(*arguments, search=solve, **options):
-        search(*arguments, html=path, **options)
-        page.goto(path.as_uri())
-        return page
-
-    yield open_walk
-    assert not problems
 
 
 def test_buttons_keys_and_slider_step_through_the_walk(opened):
@@ -86,7 +61,8 @@ def test_the_page_shows_every_head_of_a_trained_model(opened):
     page.click("#next")
     expect(page.locator("#move")).to_have_text("Forward to b")
     expect(page.locator(".head .reads")).to_have_count(4)
-    expect(page.locator("[data-head='1a'] .reads")).to_contain_text("best unvisited child's edge")
+    assert "best unvisited child's edge" in page.locator("#heads").text_content()
+    expect(page.locator("#token dt")).to_have_text(["parent", "current", "is_state"])
 
 
 FAMILY = [("r", "a", 5), ("r", "b", 2), ("r", "c", 2), ("a", "d", 1), ("b", "e", 7)]
@@ -117,7 +93,8 @@ def test_the_first_wrong_step_is_one_click_away_beside_the_teachers(opened, tmp_
     Controller(policy).without("route").export(tmp_path / "w")
     page = opened(FAMILY, weights=tmp_path / "w")
     page.click("#wrong")
-    expect(page.locator("#verdict")).to_contain_text("The model: Stop. The teacher: Forward to a.")
+    expect(page.locator("#verdict")).to_contain_text("The model: Stop.The teacher: Forward to a.")
+    expect(page.locator("#verdict")).to_contain_text("Kind of mistake: early stop.")
     expect(page.locator("#count")).to_have_text("Step 1 of 1")
 
 
@@ -136,6 +113,7 @@ def test_the_goal_is_marked_from_the_start_and_its_path_at_the_end(opened):
     expect(page.locator(".goal text")).to_have_text("e")
     expect(page.locator(".goal rect")).to_be_visible()
     expect(page.locator("#tree .solution")).to_have_count(0)
+    expect(page.locator("#answer")).to_have_text("Answer: r → b → e")
     page.keyboard.press("End")
     expect(page.locator("#tree .solution text")).to_have_text(["e", "b", "r"])
 
@@ -173,17 +151,12 @@ def test_long_names_can_be_told_apart_and_read_whole(opened):
     assert len(set(page.locator(".node text").all_text_contents())) == 4
     page.click("#next")
     expect(page.locator("#candidates span:first-child")).to_have_text(names)
+    page.check("#whole-names")
+    assert set(page.locator(".node text").all_text_contents()) == {"r", *names}
 
 
-@pytest.mark.parametrize(
-    "options", [{}, {"causal": True}, {"policy": "greedy"}, {"policy": "best-first"}]
-)
-def test_there_is_a_legend_and_a_sentence_for_each_head(opened, options):
-    page = opened(FAMILY, **options)
-    expect(page.locator("#legend")).to_contain_text("The current node")
-    sentences = page.locator(".head .purpose").all_text_contents()
-    assert len(set(sentences)) == page.locator(".head").count() > 0
-    assert all(sentence.startswith("It ") for sentence in sentences)
+def test_there_is_a_legend(opened):
+    expect(opened(FAMILY).locator("#legend")).to_contain_text("The current node")
 
 
 @pytest.mark.parametrize("control", ["#last", "#slider", "#fit", "#search"])
@@ -198,12 +171,66 @@ def test_the_keys_work_wherever_the_focus_is(opened, control):
     assert (page.locator("#count").text_content() == "Step 502 of 502") == (control == "#last")
 
 
-def test_a_phone_leaves_room_for_the_tree(opened):
-    page = opened(LARGE)
-    page.set_viewport_size({"width": 360, "height": 640})
+def test_a_phone_leaves_room_for_the_tree_and_for_a_finger(opened):
+    page = opened(FAMILY, goal="e", phone=True)
     assert page.locator("#view").bounding_box()["height"] > 0.45 * 640
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.locator("#about").evaluate("about => about.scrollWidth <= about.clientWidth")
+    for control in page.locator("nav :is(button, label, #slider, #search):visible").all():
+        box = control.bounding_box()
+        assert min(box["width"], box["height"]) >= 44
+    page.tap("#next")
+    expect(page.locator("#move")).to_have_text("Forward to a")
+    expect(page.locator("#move")).to_be_in_viewport()
+    name = page.locator(".node text", has_text="c").bounding_box()
+    page.touchscreen.tap(name["x"], name["y"] + name["height"] / 2 + 20)  # a little below it
+    expect(page.locator("#ending")).to_have_text("The walk never enters c (reward: 2).")
+
+
+@pytest.mark.parametrize(
+    ("weights", "origin"),
+    [
+        (lambda: None, "Constructed model"),
+        (lambda: discovered("best-first"), "Trained model"),
+        (lambda: proved("greedy"), "Trained model, proved for this tree"),
+        (lambda: Controller.load(discovered("dfs")).perturbed(0.01), "Perturbed model"),
+        (lambda: REFERENCE / "seed-0/llama-dfs.safetensors", "Trained model, proved for this tree"),
+    ],
+)
+def test_the_header_says_which_model_walked(opened, weights, origin):
+    expect(opened(FAMILY, weights=weights()).locator("#origin")).to_have_text(origin)
+
+
+def test_an_illegal_jump_is_not_explained_as_if_it_were_right(opened):
+    policy = BestFirst(nodes=6, dimension=16, reward_bound=3, reward_gap=1)
+    weights = policy.weights()
+    value = weights.heads["parent_visited"].value
+    # Every edge now looks at the states alike, and so takes its parent for visited.
+    to_states = sparse.csr_array(
+        50 * np.outer(policy.layout.tokens(is_state=1), policy.layout.tokens(is_memory=1))
+    )
+    blind = weights.with_head("parent_visited", HeadWeights(to_states, value))
+    page = opened(FAMILY, weights=Controller(policy, weights=blind))
+    page.click("#wrong")
+    expect(page.locator("#verdict")).to_contain_text(
+        "The model: Jump to e.The teacher: Forward to a."
+    )
+    expect(page.locator("#verdict")).to_contain_text("its parent b has not been visited")
+    expect(page.locator("#why")).to_be_empty()
+    expect(page.locator("#candidates .wanted")).to_contain_text("a")
+    page.click("#next")
+    expect(page.locator("#verdict")).to_contain_text("not judged")
+    expect(page.locator("#why")).to_be_empty()
+
+
+def test_a_users_teacher_is_not_given_our_reasons(opened):
+    model = Controller.load(discovered("dfs"))
+    own = Controller(
+        CustomFormat(**model.format.arguments(), taught_by=recursive_search), weights=model.weights
+    )
+    page = opened([("r", "a", 0.5), ("r", "b", 0.2)], weights=own)
+    page.click("#next")
+    expect(page.locator("#why")).to_have_text("Your teacher makes this move too.")
 
 
 def test_explore_has_its_page(opened):
@@ -243,7 +270,7 @@ def test_a_search_prefers_the_same_case_and_says_if_a_node_is_never_entered(open
     expect(page.locator("#move")).to_have_text("Forward to Data")
     page.fill("#search", "late")
     page.keyboard.press("Enter")
-    expect(page.locator("#ending")).to_have_text("The walk never enters late.")
+    expect(page.locator("#ending")).to_have_text("The walk never enters late (reward: 1).")
     expect(page.locator("#matches")).to_be_empty()
 
 
@@ -257,7 +284,9 @@ def test_every_head_says_what_it_read_at_every_step(opened):
     page = opened(FAMILY)
     for _ in range(10):
         page.keyboard.press("ArrowRight")
-        expect(page.locator(".reads")).to_have_text([re.compile(r"It read .+ \(\d+%\)\.")] * 4)
+        expect(page.locator(".reads")).to_have_text(
+            [re.compile(r"That token read .+ \(\d+%\)\.")] * 4
+        )
     expect(page.locator("[data-head=route] .reads")).to_contain_text("all visited edges alike")
 
 
@@ -355,6 +384,13 @@ def test_game24_has_its_page(opened):
     page.keyboard.press("End")
     expect(page.locator("#move")).to_contain_text(": 24")
     expect(page.locator("#ending")).to_contain_text("has reached the goal")
+    answer = page.locator("#answer").text_content().removeprefix("Answer: ").removesuffix(" = 24")
+    assert eval(answer) == 24
+    assert sorted(map(int, re.findall(r"\d+", answer))) == [4, 5, 6, 10]
+    expect(page.locator("#key")).to_contain_text("after the colon the numbers that remain")
+    assert not any(
+        re.search(r"\d{6}", title) for title in page.locator("g title").all_text_contents()
+    )
 
 
 def test_in_a_notebook_a_solution_shows_its_page(opened):

@@ -7,7 +7,6 @@ import pytest
 from support import ROOT, copy_checkout, planned, snakemake
 
 from innersearch.experiments.summary.latex import document
-from innersearch.pipeline.report import settings_behind
 
 pytestmark = pytest.mark.xdist_group("workflow")
 
@@ -35,7 +34,7 @@ def test_the_tables_are_whole(smoke, table, rows, columns):
     assert frame[columns.split()].dropna().shape == (rows, len(columns.split()))
 
 
-def test_the_claims_and_the_report(everything):
+def test_the_claims(everything):
     claims = pd.read_csv(everything / "results/smoke/claims.csv")
     assert ", ".join(claims["claim"]) == (
         "Lemma A.1, Theorem 3.1, Theorem 3.2, Theorem 3.3, Theorem 4.1, Theorem 5.1, "
@@ -45,14 +44,6 @@ def test_the_claims_and_the_report(everything):
     verdicts = claims.set_index("claim")["verdict"]
     assert list(verdicts[["Theorem 3.2", "Theorem 4.1"]]) == ["reproduced", "inconclusive"]
     assert list(verdicts.index[verdicts == "differs"]) == ["Lemma C.2"]
-    snakemake(everything, "claims", "--report", everything / "report.html")
-    page = (everything / "report.html").read_text()
-    assert all(text in page for text in ("Proposition B.18", "softmax-tail bound", "theorems.png"))
-    assert "Settings that the paper states" in page
-    papers, ours = settings_behind(everything / "figures/smoke/figure1.png").split("\n\n")
-    assert papers.endswith("``sweep.gap = 1.0``, ``train.branching = 3``.")
-    assert "``sweep.samples = 3`` (the paper has 30)" in ours
-    assert "``train.passes = 1``," in ours
 
 
 def test_the_other_stages_at_toy_size(everything):

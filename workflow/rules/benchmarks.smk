@@ -6,7 +6,7 @@ rule timings_table:
     input:
         **tracked("timings_table", weights=TIMED_MODEL),
     output:
-        table="results/{variant}/benchmarks/timings.csv",
+        table=reported("results/{variant}/benchmarks/timings.csv"),
     log:
         "logs/{variant}/timings.log",
     # It uses one thread, and holds the others so that no job disturbs it.
@@ -26,7 +26,7 @@ rule learning_speed_table:
     input:
         **tracked("learning_speed_table", weights=TIMED_MODEL),
     output:
-        table="results/{variant}/benchmarks/learning_speed.csv",
+        table=reported("results/{variant}/benchmarks/learning_speed.csv"),
     log:
         "logs/{variant}/learning_speed.log",
     threads: CORES
@@ -45,7 +45,7 @@ rule peers_table:
     input:
         **tracked("peers_table"),
     output:
-        table="results/{variant}/benchmarks/peers.csv",
+        table=reported("results/{variant}/benchmarks/peers.csv"),
     log:
         "logs/{variant}/peers.log",
     threads: CORES
@@ -64,7 +64,7 @@ rule radius_table:
     input:
         **tracked("radius_table"),
     output:
-        table="results/{variant}/benchmarks/radius.csv",
+        table=reported("results/{variant}/benchmarks/radius.csv"),
     log:
         "logs/{variant}/radius.log",
     resources:
@@ -83,7 +83,7 @@ rule benchmarks_figure:
         **tracked("benchmarks_figure", timings=rules.timings_table.output.table),
     output:
         png=reported("figures/{variant}/benchmarks.png"),
-        pdf="figures/{variant}/benchmarks.pdf",
+        pdf=reported("figures/{variant}/benchmarks.pdf"),
     log:
         "logs/{variant}/benchmarks_figure.log",
     resources:
@@ -102,7 +102,7 @@ rule radius_figure:
         **tracked("radius_figure", radius=rules.radius_table.output.table),
     output:
         png=reported("figures/{variant}/radius.png"),
-        pdf="figures/{variant}/radius.pdf",
+        pdf=reported("figures/{variant}/radius.pdf"),
     log:
         "logs/{variant}/radius_figure.log",
     resources:

@@ -5,7 +5,7 @@ rule walks_table:
     input:
         **tracked("walks_table"),
     output:
-        table="results/{variant}/seed-{seed}/walks.csv",
+        table=reported("results/{variant}/seed-{seed}/walks.csv"),
     log:
         "logs/{variant}/seed-{seed}/walks.log",
     resources:
@@ -23,7 +23,7 @@ rule audit_table:
     input:
         **tracked("audit_table"),
     output:
-        table="results/{variant}/seed-{seed}/audit.csv",
+        table=reported("results/{variant}/seed-{seed}/audit.csv"),
     log:
         "logs/{variant}/seed-{seed}/audit.log",
     resources:
@@ -41,7 +41,7 @@ rule thoughts_table:
     input:
         **tracked("thoughts_table"),
     output:
-        table="results/{variant}/seed-{seed}/thoughts.csv",
+        table=reported("results/{variant}/seed-{seed}/thoughts.csv"),
     log:
         "logs/{variant}/seed-{seed}/thoughts.log",
     resources:
@@ -59,7 +59,7 @@ rule tuning_table:
     input:
         **tracked("tuning_table"),
     output:
-        table="results/{variant}/seed-{seed}/tuning.csv",
+        table=reported("results/{variant}/seed-{seed}/tuning.csv"),
     log:
         "logs/{variant}/seed-{seed}/tuning.log",
     resources:
@@ -77,7 +77,7 @@ rule lemma_table:
     input:
         **tracked("lemma_table"),
     output:
-        table="results/{variant}/seed-{seed}/lemma.csv",
+        table=reported("results/{variant}/seed-{seed}/lemma.csv"),
     log:
         "logs/{variant}/seed-{seed}/lemma.log",
     resources:
@@ -95,7 +95,7 @@ rule envelope_table:
     input:
         **tracked("envelope_table"),
     output:
-        table="results/{variant}/seed-{seed}/envelope.csv",
+        table=reported("results/{variant}/seed-{seed}/envelope.csv"),
     log:
         "logs/{variant}/seed-{seed}/envelope.log",
     resources:
@@ -113,7 +113,7 @@ rule noisy_walks_table:
     input:
         **tracked("noisy_walks_table"),
     output:
-        table="results/{variant}/seed-{seed}/noisy_walks.csv",
+        table=reported("results/{variant}/seed-{seed}/noisy_walks.csv"),
     log:
         "logs/{variant}/seed-{seed}/noisy_walks.log",
     resources:
@@ -158,7 +158,7 @@ rule minimisers_table:
             ),
         ),
     output:
-        table="results/{variant}/seed-{seed}/minimisers.csv",
+        table=reported("results/{variant}/seed-{seed}/minimisers.csv"),
     log:
         "logs/{variant}/seed-{seed}/minimisers.log",
     resources:
@@ -184,7 +184,7 @@ rule tree_checks_table:
             ),
         ),
     output:
-        table="results/{variant}/seed-{seed}/tree_checks.csv",
+        table=reported("results/{variant}/seed-{seed}/tree_checks.csv"),
     log:
         "logs/{variant}/seed-{seed}/tree_checks.log",
     resources:
@@ -202,7 +202,7 @@ rule entropy_table:
     input:
         **tracked("entropy_table"),
     output:
-        table="results/{variant}/seed-{seed}/entropy.csv",
+        table=reported("results/{variant}/seed-{seed}/entropy.csv"),
     log:
         "logs/{variant}/seed-{seed}/entropy.log",
     resources:
@@ -220,7 +220,7 @@ rule thresholds_table:
     input:
         **tracked("thresholds_table", trees="results/{variant}/seed-{seed}/trees/sweep.csv"),
     output:
-        table="results/{variant}/seed-{seed}/thresholds.csv",
+        table=reported("results/{variant}/seed-{seed}/thresholds.csv"),
     log:
         "logs/{variant}/seed-{seed}/thresholds.log",
     resources:
@@ -257,7 +257,7 @@ rule claims_table:
             first_size=helpers.first_size_tables,
         ),
     output:
-        table="results/{variant}/claims.csv",
+        table=reported("results/{variant}/claims.csv"),
     log:
         "logs/{variant}/claims.log",
     resources:
@@ -276,7 +276,7 @@ rule minimisers_figure:
         **tracked("minimisers_figure", tables=each_seed("minimisers")),
     output:
         png=reported("figures/{variant}/minimisers.png"),
-        pdf="figures/{variant}/minimisers.pdf",
+        pdf=reported("figures/{variant}/minimisers.pdf"),
     log:
         "logs/{variant}/minimisers_figure.log",
     resources:
@@ -295,7 +295,7 @@ rule failures_figure:
         **tracked("failures_figure", tables=each_seed("tree_checks")),
     output:
         png=reported("figures/{variant}/failures.png"),
-        pdf="figures/{variant}/failures.pdf",
+        pdf=reported("figures/{variant}/failures.pdf"),
     log:
         "logs/{variant}/failures_figure.log",
     resources:
@@ -314,7 +314,7 @@ rule theorems_figure:
         **tracked("theorems_figure", tables=each_seed("audit")),
     output:
         png=reported("figures/{variant}/theorems.png"),
-        pdf="figures/{variant}/theorems.pdf",
+        pdf=reported("figures/{variant}/theorems.pdf"),
     log:
         "logs/{variant}/theorems_figure.log",
     resources:
@@ -333,7 +333,7 @@ rule thoughts_figure:
         **tracked("thoughts_figure", tables=each_seed("thoughts")),
     output:
         png=reported("figures/{variant}/thoughts.png"),
-        pdf="figures/{variant}/thoughts.pdf",
+        pdf=reported("figures/{variant}/thoughts.pdf"),
     log:
         "logs/{variant}/thoughts_figure.log",
     resources:
@@ -352,7 +352,7 @@ rule tuning_figure:
         **tracked("tuning_figure", tables=each_seed("tuning")),
     output:
         png=reported("figures/{variant}/tuning.png"),
-        pdf="figures/{variant}/tuning.pdf",
+        pdf=reported("figures/{variant}/tuning.pdf"),
     log:
         "logs/{variant}/tuning_figure.log",
     resources:
@@ -371,7 +371,7 @@ rule noisy_walks_figure:
         **tracked("noisy_walks_figure", tables=each_seed("noisy_walks", "separation")),
     output:
         png=reported("figures/{variant}/noisy_walks.png"),
-        pdf="figures/{variant}/noisy_walks.pdf",
+        pdf=reported("figures/{variant}/noisy_walks.pdf"),
     log:
         "logs/{variant}/noisy_walks_figure.log",
     resources:

@@ -79,8 +79,8 @@ rule proofs_table:
             llama=rules.proved_llama.output.weights,
         ),
     output:
-        table="results/{variant}/seed-{seed}/proofs.csv",
-        cases="results/{variant}/seed-{seed}/proof_cases.csv",
+        table=reported("results/{variant}/seed-{seed}/proofs.csv"),
+        cases=reported("results/{variant}/seed-{seed}/proof_cases.csv"),
     log:
         "logs/{variant}/seed-{seed}/proofs.log",
     resources:
@@ -143,7 +143,7 @@ rule discovery_table:
             ),
         ),
     output:
-        table="results/{variant}/seed-{seed}/{table}.csv",
+        table=reported("results/{variant}/seed-{seed}/{table}.csv"),
     log:
         "logs/{variant}/seed-{seed}/{table}.log",
     wildcard_constraints:
@@ -166,7 +166,7 @@ rule discovery_shifts_table:
             weights="results/{variant}/seed-{seed}/discovered-dfs.safetensors",
         ),
     output:
-        table="results/{variant}/seed-{seed}/discovery_shifts.csv",
+        table=reported("results/{variant}/seed-{seed}/discovery_shifts.csv"),
     log:
         "logs/{variant}/seed-{seed}/discovery_shifts.log",
     resources:
@@ -191,8 +191,8 @@ rule insight_tables:
             ),
         ),
     output:
-        heads="results/{variant}/seed-{seed}/discovery_heads.csv",
-        robustness="results/{variant}/seed-{seed}/robustness.csv",
+        heads=reported("results/{variant}/seed-{seed}/discovery_heads.csv"),
+        robustness=reported("results/{variant}/seed-{seed}/robustness.csv"),
     log:
         "logs/{variant}/seed-{seed}/insight.log",
     resources:
@@ -211,7 +211,7 @@ rule discovery_figure:
         **tracked("discovery_figure", tables=each_seed("discovery")),
     output:
         png=reported("figures/{variant}/discovery.png"),
-        pdf="figures/{variant}/discovery.pdf",
+        pdf=reported("figures/{variant}/discovery.pdf"),
     log:
         "logs/{variant}/discovery_figure.log",
     resources:
@@ -230,7 +230,7 @@ rule discovery_roles_figure:
         **tracked("discovery_roles_figure", tables=each_seed("discovery_heads")),
     output:
         png=reported("figures/{variant}/discovery_roles.png"),
-        pdf="figures/{variant}/discovery_roles.pdf",
+        pdf=reported("figures/{variant}/discovery_roles.pdf"),
     log:
         "logs/{variant}/discovery_roles_figure.log",
     resources:
@@ -249,7 +249,7 @@ rule robustness_figure:
         **tracked("robustness_figure", tables=each_seed("robustness")),
     output:
         png=reported("figures/{variant}/robustness.png"),
-        pdf="figures/{variant}/robustness.pdf",
+        pdf=reported("figures/{variant}/robustness.pdf"),
     log:
         "logs/{variant}/robustness_figure.log",
     resources:

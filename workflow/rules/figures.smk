@@ -3,7 +3,7 @@ rule figure1_figure:
         **tracked("figure1_figure", tables=each_seed("sweep", "learning")),
     output:
         png=reported("figures/{variant}/figure1.png"),
-        pdf="figures/{variant}/figure1.pdf",
+        pdf=reported("figures/{variant}/figure1.pdf"),
     log:
         "logs/{variant}/figure1.log",
     resources:

@@ -2,7 +2,7 @@ rule game24_table:
     input:
         **tracked("game24_table"),
     output:
-        table="results/{variant}/seed-{seed}/game24.csv",
+        table=reported("results/{variant}/seed-{seed}/game24.csv"),
     log:
         "logs/{variant}/seed-{seed}/game24.log",
     resources:
@@ -21,7 +21,7 @@ rule game24_figure:
         **tracked("game24_figure", tables=each_seed("game24")),
     output:
         png=reported("figures/{variant}/game24.png"),
-        pdf="figures/{variant}/game24.pdf",
+        pdf=reported("figures/{variant}/game24.pdf"),
     log:
         "logs/{variant}/game24_figure.log",
     resources:

@@ -7,7 +7,7 @@ rule stock_llama:
         **tracked("stock_llama"),
     output:
         weights="results/{variant}/seed-{seed}/stock-llama.safetensors",
-        table="results/{variant}/seed-{seed}/stock_rates.csv",
+        table=reported("results/{variant}/seed-{seed}/stock_rates.csv"),
     log:
         "logs/{variant}/seed-{seed}/stock-llama.log",
     priority: 2000
@@ -59,7 +59,7 @@ rule llamas_table:
             ),
         ),
     output:
-        table="results/{variant}/seed-{seed}/llamas.csv",
+        table=reported("results/{variant}/seed-{seed}/llamas.csv"),
     log:
         "logs/{variant}/seed-{seed}/llamas.log",
     resources:
@@ -127,7 +127,7 @@ rule generalisation_table:
             ],
         ),
     output:
-        table="results/{variant}/seed-{seed}/generalisation.csv",
+        table=reported("results/{variant}/seed-{seed}/generalisation.csv"),
     log:
         "logs/{variant}/seed-{seed}/generalisation.log",
     resources:
@@ -146,7 +146,7 @@ rule generalisation_figure:
         **tracked("generalisation_figure", tables=each_seed("llamas")),
     output:
         png=reported("figures/{variant}/generalisation.png"),
-        pdf="figures/{variant}/generalisation.pdf",
+        pdf=reported("figures/{variant}/generalisation.pdf"),
     log:
         "logs/{variant}/generalisation_figure.log",
     resources:

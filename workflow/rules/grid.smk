@@ -2,7 +2,7 @@ rule grid_table:
     input:
         **tracked("grid_table", tables=helpers.grid_tables),
     output:
-        table="results/{variant}/grid.csv",
+        table=reported("results/{variant}/grid.csv"),
     log:
         "logs/{variant}/grid_table.log",
     # What it gathers depends on the run's targets, which a cluster's node does not know.
@@ -23,7 +23,7 @@ rule grid_figure:
         **tracked("grid_figure", tables=helpers.grid_tables),
     output:
         png=reported("figures/{variant}/grid.png"),
-        pdf="figures/{variant}/grid.pdf",
+        pdf=reported("figures/{variant}/grid.pdf"),
     log:
         "logs/{variant}/grid_figure.log",
     # What it gathers depends on the run's targets, which a cluster's node does not know.

@@ -2,7 +2,7 @@ rule attention_table:
     input:
         **tracked("attention_table"),
     output:
-        table="results/{variant}/attention.csv",
+        table=reported("results/{variant}/attention.csv"),
     log:
         "logs/{variant}/attention.log",
     resources:
@@ -21,7 +21,7 @@ rule heads_figure:
         **tracked("heads_figure", attention=rules.attention_table.output.table),
     output:
         png=reported("figures/{variant}/heads.png"),
-        pdf="figures/{variant}/heads.pdf",
+        pdf=reported("figures/{variant}/heads.pdf"),
     log:
         "logs/{variant}/heads_figure.log",
     resources:
@@ -40,7 +40,7 @@ rule step_figure:
         **tracked("step_figure", attention=rules.attention_table.output.table),
     output:
         png=reported("figures/{variant}/step.png"),
-        pdf="figures/{variant}/step.pdf",
+        pdf=reported("figures/{variant}/step.pdf"),
     log:
         "logs/{variant}/step_figure.log",
     resources:

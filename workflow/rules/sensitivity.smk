@@ -3,7 +3,7 @@ rule sensitivity_figure:
         **tracked("sensitivity_figure", tables=helpers.grid_tables),
     output:
         png=reported("figures/{variant}/sensitivity.png"),
-        pdf="figures/{variant}/sensitivity.pdf",
+        pdf=reported("figures/{variant}/sensitivity.pdf"),
     log:
         "logs/{variant}/sensitivity_figure.log",
     # What it gathers depends on the run's targets, which a cluster's node does not know.
@@ -23,7 +23,7 @@ rule first_size_table:
     input:
         **tracked("first_size_table", tables=helpers.first_size_models),
     output:
-        table="results/{variant}/seed-{seed}/first_size.csv",
+        table=reported("results/{variant}/seed-{seed}/first_size.csv"),
     log:
         "logs/{variant}/seed-{seed}/first_size.log",
     resources:

@@ -2,7 +2,7 @@ rule separation_table:
     input:
         **tracked("separation_table"),
     output:
-        table="results/{variant}/seed-{seed}/separation.csv",
+        table=reported("results/{variant}/seed-{seed}/separation.csv"),
     log:
         "logs/{variant}/seed-{seed}/separation.log",
     priority: 300  # as the sweep's
@@ -22,7 +22,7 @@ rule separation_figure:
         **tracked("separation_figure", tables=each_seed("separation")),
     output:
         png=reported("figures/{variant}/separation.png"),
-        pdf="figures/{variant}/separation.pdf",
+        pdf=reported("figures/{variant}/separation.pdf"),
     log:
         "logs/{variant}/separation_figure.log",
     resources:

@@ -15,7 +15,7 @@ rule summary_table:
             ),
         ),
     output:
-        table="results/{variant}/{summary}.csv",
+        table=reported("results/{variant}/{summary}.csv"),
     log:
         "logs/{variant}/{summary}.log",
     wildcard_constraints:

@@ -6,7 +6,7 @@ rule sweep_table:
             dictionary="results/{variant}/seed-{seed}/trees/sweep-dictionary.csv",
         ),
     output:
-        table="results/{variant}/seed-{seed}/sweep.csv",
+        table=reported("results/{variant}/seed-{seed}/sweep.csv"),
     log:
         "logs/{variant}/seed-{seed}/sweep.log",
     priority: 300  # among the trainings, so that no core is idle at the end

@@ -29,7 +29,7 @@ rule learning_table:
     input:
         **tracked("learning_table", tables=each_size(rules.train_model.output.table)),
     output:
-        table="results/{variant}/seed-{seed}/learning.csv",
+        table=reported("results/{variant}/seed-{seed}/learning.csv"),
     log:
         "logs/{variant}/seed-{seed}/learning.log",
     resources:
@@ -47,7 +47,7 @@ rule losses_table:
     input:
         **tracked("losses_table", tables=each_size(rules.train_model.output.losses)),
     output:
-        table="results/{variant}/seed-{seed}/losses.csv",
+        table=reported("results/{variant}/seed-{seed}/losses.csv"),
     log:
         "logs/{variant}/seed-{seed}/losses.log",
     resources:
@@ -66,7 +66,7 @@ rule losses_figure:
         **tracked("losses_figure", tables=each_seed("losses")),
     output:
         png=reported("figures/{variant}/losses.png"),
-        pdf="figures/{variant}/losses.pdf",
+        pdf=reported("figures/{variant}/losses.pdf"),
     log:
         "logs/{variant}/losses_figure.log",
     resources:

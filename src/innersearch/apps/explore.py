@@ -10,8 +10,9 @@ from typing import Any, cast
 import numpy as np
 
 from innersearch.apps import setups, states, walk_page
+from innersearch.apps.recorder import Recorder
 from innersearch.apps.states import States
-from innersearch.apps.walk_page import Recorder
+from innersearch.apps.walk_page import Wording
 from innersearch.constructions.causal import CausalImplicit
 from innersearch.controller.controller import Controller
 from innersearch.controller.rollout import rollout
@@ -54,7 +55,7 @@ def explore(
     page = walk_page.check_place(html)
     model = controller() if weights is None else _given(weights)
     known = States(root, expand, score, cast(GeneratedFormat, model.format))
-    return search_states(model, known, is_goal, int(max_nodes), page)
+    return search_states(model, known, is_goal, int(max_nodes), page, Wording())
 
 
 def search_states(
@@ -63,10 +64,8 @@ def search_states(
     is_goal: Callable[[Any], Any] | None,
     max_nodes: int,
     page: Path | None,
-    title: str = "A search",
-    name: Callable[[Any], str] = str,
+    wording: Wording,
 ) -> Exploration:
-    """`name` gives a state's name on the page."""
     ending = _Ending(states, is_goal, max_nodes, model.format.nodes)
     recorder = Recorder(model) if page else None
     run = rollout(
@@ -80,15 +79,21 @@ def search_states(
     if ending.limit:
         run.steps.pop()  # the move that the limit forbids
     if page and recorder:
+        answer = ""
+        if ending.goal and wording.answer:
+            answer = wording.answer(states.nodes[ending.goal].state)
         about = walk_page.About(
-            title,
+            wording.title,
+            walk_page.origin(model),
             setups.described(model),
             ending.goal,
             is_generated=True,
             has_goal_test=is_goal is not None,
             ending=ending.limit,
+            key=wording.key,
+            answer=answer,
         )
-        nodes = walk_page.state_nodes(states, name)
+        nodes = walk_page.state_nodes(states, wording)
         write_whole(page, walk_page.page_text(about, nodes, recorder, run))
 
     for node in states.nodes.values():

@@ -11,13 +11,17 @@ from typing import NamedTuple, cast
 
 from innersearch.apps.explore import USUAL_MAX_NODES, controller, search_states
 from innersearch.apps.states import States
-from innersearch.apps.walk_page import check_place
+from innersearch.apps.walk_page import Wording, check_place
 from innersearch.errors import InputError
 from innersearch.tokens.generated import GeneratedFormat
 
 TARGET, LARGEST = 24, 999
 OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 FURTHEST = 2 * LARGEST**4  # no sum lies further from the target
+KEY = (
+    "A name gives the last operation, and after the colon the numbers that remain. Whole numbers "
+    "are tried before fractions, and among those the sum that lies nearest to 24."
+)
 
 Numbers = tuple[Fraction, ...]
 
@@ -98,14 +102,23 @@ def play(numbers: Sequence[int], greedy: bool = False, html: Path | None = None)
     def ends(position: Position) -> bool:
         return position.numbers == (TARGET,) or (greedy and len(position.numbers) == 1)
 
-    root, page = start(numbers), check_place(html)
-    model, title = controller(), f"24 from {_name(root)}"
+    def answer(position: Position) -> str:
+        is_target = position.numbers == (TARGET,)
+        return f"{expression(root.numbers, position.history)} = {TARGET}" if is_target else ""
+
+    root, page, model = start(numbers), check_place(html), controller()
+    wording = Wording(f"24 from {_name(root)}", KEY, _name, _promise_in_words, answer)
     states = States(root, expand, promise, cast(GeneratedFormat, model.format))
-    search = search_states(model, states, ends, USUAL_MAX_NODES, page, title, _name)
+    search = search_states(model, states, ends, USUAL_MAX_NODES, page, wording)
     last = search.walk[-1]
     is_solved = search.matches_teacher and last.numbers == (TARGET,)
     text = expression(root.numbers, last.history) if is_solved else None
     return Answer(text, len(search.walk), search.matches_teacher)
+
+
+def _promise_in_words(position: Position) -> str:
+    are_whole = all(number.denominator == 1 for number in position.numbers)
+    return f"sum {sum(position.numbers)}" + ("" if are_whole else ", with a fraction")
 
 
 def _name(position: Position) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from innersearch.apps import setups, walk_page
-from innersearch.apps.walk_page import Recorder
+from innersearch.apps.recorder import Recorder
 from innersearch.controller.controller import Controller
 from innersearch.controller.opening import open_weights
 from innersearch.controller.rollout import Decode, Rollout, rollout
@@ -19,6 +19,7 @@ from innersearch.errors import InputError, require_booleans, require_hashable, s
 from innersearch.plumbing.files import as_path, write_whole
 from innersearch.readers.named import NamedTree
 from innersearch.readers.reader import blaming, read_tree
+from innersearch.tokens.explicit import CUSTOM
 from innersearch.tokens.format import Step
 
 MAX_TRAINED_NODES = 4096
@@ -63,9 +64,16 @@ class _Search(NamedTuple):
         )
 
     def with_page(self) -> tuple[Rollout, str]:
-        setup, recorder = self.setup, Recorder(self.setup.walker)
+        setup, recorder = self.setup, Recorder(self.setup.walker, self.setup.over_tree)
         run = self.run(recorder)
-        about = walk_page.About(self.title, setup.description, self.target, setup.over_tree)
+        about = walk_page.About(
+            self.title,
+            walk_page.origin(setup.walker, is_proved=setups.WITHIN_THE_PROOF in setup.warnings),
+            setup.description,
+            self.target,
+            setup.over_tree,
+            has_users_teacher=setup.walker.format.name == CUSTOM,
+        )
         nodes = walk_page.tree_nodes(self.named, setup.over_tree)
         return run, walk_page.page_text(about, nodes, recorder, run)
 

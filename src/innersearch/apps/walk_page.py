@@ -1,7 +1,7 @@
 """One self-contained page that steps through a walk: each token, and what each head read."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
 from html import escape
 from pathlib import Path
@@ -10,101 +10,44 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from innersearch.apps.states import States
-from innersearch.constructions.catalogue import PURPOSES
-from innersearch.controller.context import KINDS, Context
-from innersearch.controller.readings import Verdict, shares, standing_out
-from innersearch.controller.rollout import Rollout
+from innersearch.apps.recorder import Frame, Recorder
+from innersearch.apps.states import Node, States
+from innersearch.controller.rollout import Rollout, WrongStep
 from innersearch.controller.walker import Walker
 from innersearch.errors import shown
+from innersearch.evaluation.mistakes import judged
 from innersearch.plumbing.files import as_path, refuse_to_replace
 from innersearch.readers.named import NamedTree
+from innersearch.tokens.format import Step
+from innersearch.trees.tree import Tree
 
-SOURCES_SHOWN, FAINTEST = 3, 0.005
 MAX_PAGE_NODES, MAX_NOTEBOOK_NODES = 25_000, 1000
 _PARTS = Path(__file__).parent / "page"
-_SCRIPTS = ("walk.js", "tree.js", "panel.js", "controls.js")
-
-
-class Recorder:
-    """A decoder that keeps a frame for each step."""
-
-    def __init__(self, walker: Walker):
-        self._problem, self._dictionary = walker.format, walker.dictionary
-        self._decoder = walker.decoder()
-        # The page shows such a head's attention for the edge into the current node.
-        self.edge_heads = walker.revising_heads
-        self._context = Context(self._problem, self._dictionary)
-        self._visits: dict[int, list[int]] = defaultdict(list)  # each node's steps
-        self._steps = 0
-        self.frames: list[dict[str, Any]] = []
-        if not self._problem.writes_the_root:
-            self.frames.append({"token": {}, "heads": {}})
-
-    def __call__(self, tokens: np.ndarray) -> np.ndarray:
-        context = self._context
-        step, last = context.read(tokens), len(context) - 1
-        if not self._steps and not self._problem.writes_the_root:
-            self.frames[0]["token"] = self._registers(self._problem.encode(step, self._dictionary))
-        is_go = not self.frames
-        if context.is_state[last] and not is_go:
-            self._visits[step.visit or 0].append(self._steps)
-            self._steps += 1
-
-        output, edge = self._decoder(tokens), context.edge_into.get(step.visit, 0)
-        attention, heads = self._decoder.attention(edge), {}
-        for query, on_edge in ((edge, True), (last, False)):
-            names = [name for name in attention if (name in self.edge_heads) == on_edge]
-            if names:
-                found = shares(context, query, np.stack([attention[name] for name in names]))
-                for name, row in zip(names, found.attention, strict=True):
-                    verdict = standing_out(row[None], found.even[None])
-                    heads[name] = self._summary(attention[name], verdict, on_edge)
-        self.frames.append({"token": self._registers(output), "heads": heads})
-        return output
-
-    def _registers(self, token: np.ndarray) -> dict[str, Any]:
-        """Those that are not zero: a scalar's value, or the nearest symbol and the signs."""
-        shown: dict[str, Any] = {}
-        for name, register in self._problem.layout.registers.items():
-            values = token[register.place]
-            if np.abs(values).max() <= 1e-4:
-                continue
-            if register.width == 1:
-                shown[name] = round(float(values[0]), 3)
-            elif register.width == self._dictionary.dimension:
-                signs = np.packbits(values > 0).tobytes().hex()
-                shown[name] = [self._dictionary.nearest(values), signs]
-        return shown
-
-    def _summary(self, weights: np.ndarray, verdict: Verdict, on_edge: bool) -> dict[str, Any]:
-        """What it read, by kind and by its strongest sources. A node's visits count together."""
-        totals = np.bincount(2 * self._context.nodes + self._context.is_state, weights)
-        clear = np.flatnonzero(totals >= FAINTEST)
-        sources = []
-        for group in clear[np.argsort(-totals[clear], kind="stable")[:SOURCES_SHOWN]].tolist():
-            node, is_visit = divmod(group, 2)
-            visits = self._visits[node] if is_visit else []
-            sources.append(
-                (node, len(visits), visits[-1] if visits else 0, round(totals[group], 3))
-            )
-        if verdict.reading:
-            reads = f"{verdict.reading.words(on_edge)} ({verdict.attention:.0%})"
-        else:
-            by_kind = np.bincount(self._context.kinds(), weights, len(KINDS))
-            mix = sorted(zip(by_kind, KINDS, strict=True), reverse=True)
-            reads = " and ".join(f"{kind}s ({share:.0%})" for share, kind in mix if share >= 0.1)
-        return {"reads": reads or "no edge", "sources": sources}
+_SCRIPTS = ("walk.js", "tree.js", "panel.js", "heads.js", "controls.js")
 
 
 class About(NamedTuple):
     title: str
+    origin: str  # of the weights
     model: str
     goal: int | None
     over_tree: bool = False  # whether all open nodes compete, and not only siblings
     is_generated: bool = False  # whether repeated proposals have been left out
     has_goal_test: bool = False  # whether a goal was looked for, though none is marked
     ending: str = ""  # why the walk ends early
+    has_users_teacher: bool = False  # whose reasons we do not know
+    key: str = ""  # to the names and the scores
+    answer: str = ""  # if it is not the path to the goal
+
+
+class Wording(NamedTuple):
+    """Of a search over states. Each function takes a state."""
+
+    title: str = "A search"
+    key: str = ""
+    name: Callable[[Any], str] = str
+    score: Callable[[Any], str] | None = None  # in place of the number
+    answer: Callable[[Any], str] | None = None
 
 
 class PageNode(NamedTuple):
@@ -127,6 +70,13 @@ def check_place(html: str | Path | None) -> Path | None:
     return path
 
 
+def origin(walker: Walker, is_proved: bool = False) -> str:
+    kind = "Trained" if walker.needs_projector else "Constructed"
+    if getattr(walker, "changes", ""):
+        kind = "Perturbed"
+    return f"{kind} model, proved for this tree" if is_proved else f"{kind} model"
+
+
 def tree_nodes(named: NamedTree, over_tree: bool) -> list[PageNode]:
     ranks, tied = named.ranks(over_tree), {node for each in named.tied(over_tree) for node in each}
     return [
@@ -142,13 +92,18 @@ def tree_nodes(named: NamedTree, over_tree: bool) -> list[PageNode]:
     ]
 
 
-def state_nodes(states: States, name: Callable[[Any], str]) -> list[PageNode]:
+def state_nodes(states: States, wording: Wording) -> list[PageNode]:
+    def score_text(node: Node) -> str:
+        if node.score is None:
+            return ""
+        return wording.score(node.state) if wording.score else _as_text(node.score, str)
+
     scores = Counter((node.parent, node.score) for node in states.nodes.values())
     return [
         PageNode(
-            name=_as_text(node.state, name),
+            name=_as_text(node.state, wording.name),
             label="",
-            reward="" if node.score is None else _as_text(node.score, str),
+            reward=score_text(node),
             parent=node.parent,
             rank=node.rank,
             tied=node.score is not None and scores[node.parent, node.score] > 1,
@@ -165,19 +120,21 @@ def _as_text(value: object, name: Callable[[Any], str]) -> str:
 
 
 def page_text(about: About, nodes: list[PageNode], recorder: Recorder, run: Rollout) -> str:
-    steps, wrong = _steps(recorder, run)
-    edge_heads = recorder.edge_heads
-    heads = sorted(steps[-1]["heads"], key=lambda head: head not in edge_heads)
+    right = run.first_wrong.number if run.first_wrong else len(run.steps)
+    steps, wrong = _visits(recorder.frames[:right], run.steps[:right]), None
+    if mistake := run.first_wrong:
+        tree = Tree([node.parent for node in nodes], np.zeros(len(nodes)))
+        may_jump = about.over_tree or about.has_users_teacher
+        kind = _kind_of(mistake, [step["node"] for step in steps], tree, may_jump)
+        wrong = {"step": len(steps), "teacher": _move(mistake.expected), "kind": kind}
+        frame, *later = recorder.frames[right:] or [{"token": {}, "heads": {}}]
+        steps += [frame | _move(mistake.predicted), *_visits(later, run.steps[right + 1 :])]
     walk = {
         **about._asdict(),
         "nodes": [None, *(node._asdict() for node in nodes)],
         "steps": steps,
         "wrong": wrong,
         "finished": run.finished,
-        "heads": [
-            {"name": head, "purpose": PURPOSES.get(head, ""), "on_edge": head in edge_heads}
-            for head in heads
-        ],
     }
     markup, style, *scripts = (
         (_PARTS / name).read_text(encoding="utf-8") for name in ("walk.html", "walk.css", *_SCRIPTS)
@@ -193,15 +150,20 @@ def in_a_notebook(page: str) -> str:
     return f'<iframe sandbox="allow-scripts" style="{looks}" srcdoc="{escape(page)}"></iframe>'
 
 
-def _steps(recorder: Recorder, run: Rollout) -> tuple[list[dict[str, Any]], dict[str, Any] | None]:
-    """The visits, and the first wrong step even if it is none."""
-    steps: list[dict[str, Any]] = []
-    wrong = None
-    for number, (frame, step) in enumerate(zip(recorder.frames, run.steps, strict=False)):
-        is_first_wrong = run.first_wrong and run.first_wrong.number == number
-        if run.first_wrong and is_first_wrong:
-            expected = run.first_wrong.expected
-            wrong = {"step": len(steps), "teacher": expected.visit if expected else None}
-        if step.visit or is_first_wrong:
-            steps.append(frame | {"node": step.visit})
-    return steps, wrong
+def _visits(frames: list[Frame], steps: list[Step]) -> list[Frame]:
+    pairs = zip(frames, steps, strict=False)
+    return [frame | {"node": step.visit} for frame, step in pairs if step.visit]
+
+
+def _move(step: Step | None) -> dict[str, int | None]:
+    """It enters a node, notes a candidate of a generated tree, or else stops."""
+    return {"node": step.visit if step else None, "candidate": getattr(step, "child", None)}
+
+
+def _kind_of(mistake: WrongStep, before: list[int], tree: Tree, jumps: bool) -> str:
+    """As `evaluate` names it, unless the fault lies elsewhere than in the node."""
+    went, wanted = _move(mistake.predicted), _move(mistake.expected)
+    if went["candidate"] or wanted["candidate"]:
+        return "wrong record"
+    given, right = ([*before, move["node"]] if move["node"] else before for move in (went, wanted))
+    return judged(given, right, tree, jumps=jumps).mistake or "wrong record"

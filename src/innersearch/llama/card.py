@@ -3,7 +3,6 @@
 from importlib.resources import files
 from string import Template, digits
 
-from innersearch.constructions.catalogue import PURPOSES
 from innersearch.llama.compiler import Compiled
 from innersearch.llama.trained import TrainedProgram
 from innersearch.proving.proof import prove_language
@@ -19,7 +18,10 @@ HEADS = {
     "first_step": "The word after `<go>` checks that it is the root.",
     "faults": "It looks for a faulty word, and for the root.",
     "parent_of": "A state reads its parent from the edge into its node.",
-    **PURPOSES,
+    "own_reward": "It reads the current node's reward from the edge into it.",
+    "worst_visited": "It finds the lowest reward among the current node's visited children.",
+    "pick": "It finds the best child below that lowest reward, if there is one.",
+    "grandparent": "It reads the parent's parent, which a return needs.",
 }
 REGISTERS = {
     "parent": "An edge's or a state's parent",

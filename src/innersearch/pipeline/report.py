@@ -1,5 +1,8 @@
-"""What Snakemake's report shows beside the figures: the verdicts, and each figure's settings."""
+"""What Snakemake's report shows: the findings, and each result with its title and its settings."""
 
+import csv
+from base64 import encodebytes
+from collections.abc import Iterable
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -7,44 +10,99 @@ from snakemake.io import report
 
 from innersearch.experiments.schema import Settings
 from innersearch.pipeline.config import Plan
+from innersearch.pipeline.planning.freshness import changes_since
 from innersearch.tables import provenance
 
+STATED = Settings().stated_by_the_paper()
+TITLE = ".. title: "  # a comment, which begins a caption's file
+FORMATS = {".png": "Image", ".pdf": "PDF"}
+TABLES_BY_SIZE = ("learning.csv", "losses.csv")
+IN_PLAIN_WORDS = {
+    "reproduced": "We find what the paper states.",
+    "consistent": "We see its trend, but hidden constants leave its size untested.",
+    "inconclusive": "This run cannot tell.",
+    "underdetermined": "It depends on settings that the paper does not give.",
+    "partly": "One part holds, and another does not.",
+    "differs": "Our result disagrees with the statement.",
+}
 
-def reported(path: str) -> Any:
-    """A figure that the report shows, with the caption of its name from workflow/report/."""
-    name = PurePath(path).stem
-    return report(
-        path, caption=f"../report/{name}.rst", category="{variant}", labels={"figure": name}
-    )
+
+def reported_in(plan: Plan, captions: Path, path: str) -> Any:
+    """A table, or a figure with the title and the caption of its name from that folder."""
+    name, suffix = PurePath(path).stem, PurePath(path).suffix
+    if suffix == ".csv":
+        kind, caption = "Tables", "table.rst"
+        labels = {"Table": f"{name}, seed {{seed}}" if "{seed}" in path else name}
+    else:
+        kind, caption = "Figures", f"{name}.rst"
+        first_line = (captions / caption).read_text(encoding="utf-8").partition("\n")[0]
+        labels = {"Figure": first_line.removeprefix(TITLE), "Format": FORMATS[suffix]}
+
+    def category(wildcards: Any) -> str:
+        grid = plan.grid_of(wildcards.variant)
+        return f"Variant {grid.name if grid else wildcards.variant}"
+
+    def subcategory(wildcards: Any) -> str:
+        return f"{kind} of {wildcards.variant}" if plan.grid_of(wildcards.variant) else kind
+
+    return report(path, f"../report/{caption}", category, subcategory, labels=labels)
 
 
-def claims_tables(plan: Plan) -> dict[str, str]:
-    """For the overview. The verdicts are shown wherever they exist, whatever the target."""
-    tables = {variant: Path("results", variant, "claims.csv") for variant in plan.variants}
-    return {name: str(path.resolve()) if path.exists() else "" for name, path in tables.items()}
+def findings(plan: Plan) -> dict[str, dict[str, Any]]:
+    """For the first screen: each variant's Figure 1 and verdicts, whatever the target."""
+    found: dict[str, dict[str, Any]] = {}
+    for variant in (name for name in plan.variants if not plan.grid_of(name)):
+        figure, table = (
+            Path(f"figures/{variant}/figure1.png"),
+            Path(f"results/{variant}/claims.csv"),
+        )
+        found[variant] = {}
+        if _is_current(figure, plan, variant):
+            found[variant]["figure"] = encodebytes(figure.read_bytes()).decode()  # in short lines
+        if _is_current(table, plan, variant):
+            claims = [row | {"meaning": IN_PLAIN_WORDS[row["verdict"]]} for row in _rows(table)]
+            found[variant] |= {"claims": claims, "seeds": provenance.read(table)["seeds"]}
+    return found
 
 
-def settings_behind(figure: Path) -> str:
-    """As reStructuredText, from the figure's own provenance."""
-    record = provenance.read_checkable(figure)
+def _is_current(result: Path, plan: Plan, variant: str) -> bool:
+    record = provenance.read_checkable(result) if result.is_file() else None
+    if not record or provenance.is_edited(result):
+        return False
+    return not any(changes_since(record, plan.values(variant)))
+
+
+def _rows(table: Path) -> list[dict[str, str]]:
+    return list(csv.DictReader(table.read_text(encoding="utf-8").splitlines()))
+
+
+def settings_behind(result: Path, inputs: Iterable[str] = ()) -> tuple[str, str]:
+    """Those that the paper states, and ours, from the result's own provenance."""
+    record = provenance.read_checkable(result)
     if not record:
-        return "This figure has no provenance, so its settings are not known."
-    stated = Settings().stated_by_the_paper()
+        return "not known", "not known"
     papers, ours = [], []
-    settings = dict(record["settings"])
+    settings = dict(record["settings"]) | _training_sizes(record, [*map(Path, inputs), result])
     cells = settings.pop(provenance.GRID_CELLS, [])
     for axis in cells[0] if cells else []:
         values = dict.fromkeys(str(cell[axis]) for cell in cells)
-        ours.append(f"``{axis} = {' or '.join(values)}``")
+        ours.append(f"{axis} = {' or '.join(values)}")
     for name, value in settings.items():
-        if name not in stated:
-            ours.append(f"``{name} = {value}``")
-        elif value == stated[name]:
-            papers.append(f"``{name} = {value}``")
+        if name not in STATED:
+            ours.append(f"{name} = {value}")
+        elif value == STATED[name]:
+            papers.append(f"{name} = {value}")
         else:
-            ours.append(f"``{name} = {value}`` (the paper has {stated[name]})")
+            ours.append(f"{name} = {value} (the paper has {STATED[name]})")
     if record["seeds"]:
-        ours.append(f"``seeds = {record['seeds']}``")
-    groups = {"Settings that the paper states": papers, "Settings that we chose": ours}
-    paragraphs = [f"**{title}:** {', '.join(items)}." for title, items in groups.items() if items]
-    return "\n\n".join(paragraphs) or "No setting affects this figure."
+        ours.append(f"seeds = {record['seeds']}")
+    return "; ".join(papers) or "none", "; ".join(ours) or "none"
+
+
+def _training_sizes(record: dict[str, Any], files: list[Path]) -> dict[str, list[int]]:
+    """No job reads this setting, since it decides which jobs there are. Their table shows it."""
+    behind = [*record["outputs"].values(), *record["inputs"].get("tables", [])]
+    for path in files:
+        if path.name in TABLES_BY_SIZE and path.is_file() and provenance.digest(path) in behind:
+            return {"train.sizes": sorted({int(row["n_train"]) for row in _rows(path)})}
+    return {}

@@ -2,7 +2,6 @@
 
 import copy
 import os
-import shlex
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -23,8 +22,11 @@ from innersearch.pipeline.planning.recipes import Recipes
 from innersearch.pipeline.planning.tasks import Task
 from innersearch.pipeline.report import settings_behind
 
-RUN_JOB = "{params.command} 2>&1 | tee {log:q} >&2"
-WHY = "{rule} makes {output[0]}, because {params.reason}."
+PYTHON = "INNERSEARCH_PYTHON"  # a variable, so that the report shows no path of this machine
+_MEMORY = " ".join(map("=".join, server.KEEP_FREED_MEMORY.items()))
+_PROGRAM = f'{_MEMORY} "${PYTHON}" -m {server.__name__}'
+RUN_JOB = _PROGRAM + " {input.recipe[0]:q} 2>&1 | tee {log:q} >&2"
+WHY = "{rule} makes {output[0]}, because {params.runs_when}."
 DONE = "The target {rule} is complete."
 
 
@@ -36,6 +38,7 @@ class Run:
         self._graph, self._recipes = Graph(rules, plan), Recipes(plan, cores)
         self._config, self._config_as_read = config, copy.deepcopy(our_part(config))
         self._gathered: set[str] = set()  # the tables that the run's grids gather
+        os.environ[PYTHON] = sys.executable
         if ownership.is_main_process() and sys.platform == "linux":
             server.start()
         else:
@@ -73,19 +76,21 @@ class Run:
         Snakemake does not watch a parameter that takes `input`, so these never cause a rerun.
         """
 
-        def command(wildcards: Any, input: Any, output: Any) -> str:
-            _planned_task(input, output)
-            variables = map("=".join, server.KEEP_FREED_MEMORY.items())
-            program = shlex.join([sys.executable, "-m", server.__name__, input.recipe[0]])
-            return " ".join([*variables, program])
-
         def reason(wildcards: Any, input: Any, output: Any) -> str:
             return self._recipes.reason(_planned_task(input, output))
 
-        def caption(wildcards: Any, input: Any, output: Any) -> str:
-            return settings_behind(Path(output.png)) if "png" in output.keys() else ""  # noqa: SIM118
+        def papers(wildcards: Any, input: Any, output: Any) -> str:
+            return settings_behind(Path(output[0]), input)[0]
 
-        return {"function": function, "command": command, "reason": reason, "settings": caption}
+        def ours(wildcards: Any, input: Any, output: Any) -> str:
+            return settings_behind(Path(output[0]), input)[1]
+
+        return {
+            "function": function,
+            "runs_when": reason,
+            "settings_of_the_paper": papers,
+            "our_settings": ours,
+        }
 
     def target(self, *groups: Iterable[str]) -> Callable[[Any], list[str]]:
         """The input of a stage's target: its files, and then the grids that gather them."""

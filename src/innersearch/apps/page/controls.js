@@ -55,19 +55,21 @@ function showMatches() {
   found.sort((a, b) => likeness(b) - likeness(a));
   for (const node of found.slice(0, MOST_MATCHES)) {
     const where = node.firstStep === undefined ? "never entered" : `step ${node.firstStep}`;
-    add(list, "button", `${fullName(node)} (${where})`).onclick = () => goTo(node);
+    add(list, "button", `${fullName(node)} (${where})`).onclick = () => {
+      closeMatches();
+      byId("search").focus(); // the chosen button has gone
+      goTo(node);
+    };
   }
   if (!found.length) add(list, "div", "No node has such a name.");
   if (found.length > MOST_MATCHES) add(list, "div", `… and ${found.length - MOST_MATCHES} more`);
 }
 
 function goTo(node) {
-  closeMatches();
-  byId("search").focus(); // the chosen button has gone
   if (node.firstStep !== undefined) return go(node.firstStep);
   go(shown);
   keepInView(node);
-  byId("ending").textContent = `The walk never enters ${node.name}.`;
+  byId("ending").textContent = `The walk never enters ${fullName(node)}${node.reward && ` (${rewardText(node)})`}.`;
 }
 
 function closeMatches() {
@@ -91,7 +93,7 @@ const panKeys = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arro
 
 function actionFor(event) {
   if (event.altKey || event.ctrlKey || event.metaKey) return undefined;
-  if (event.key === " " && event.target.matches("button, #fit")) return undefined;
+  if (event.key === " " && event.target.matches("button, [type=checkbox]")) return undefined;
   if (event.target === byId("search") && event.target.value) return undefined;
   if (event.shiftKey && panKeys[event.key]) return () => view.scrollBy(...panKeys[event.key].map((x) => PAN_STEP * x));
   if (event.target !== byId("search")) return actions[keys[event.key] ?? zoomKeys[event.key]];
@@ -101,7 +103,7 @@ function actionFor(event) {
 for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
 document.onkeydown = (event) => {
   if (event.key === "Enter" && event.target === byId("search")) byId("matches").querySelector("button")?.click();
-  if (event.key === "Enter" && event.target === byId("fit")) event.target.click();
+  if (event.key === "Enter" && event.target.matches("[type=checkbox]")) event.target.click();
   if (event.key === "Escape") closeMatches();
   const action = actionFor(event);
   if (!action) return;
@@ -114,6 +116,14 @@ document.onkeyup = document.onpointerup = document.onpointercancel = release;
 byId("slider").oninput = (event) => go(Number(event.target.value));
 byId("search").oninput = showMatches;
 byId("fit").onchange = ({ target }) => setWhole(target.checked);
+byId("whole-names").onchange = () => {
+  drawTree();
+  setWhole(byId("fit").checked);
+};
+drawing.onclick = (event) => {
+  const node = dragged < LEAST_DRAG && nodeAt(event);
+  if (node) goTo(node);
+};
 window.onresize = () => byId("fit").checked && setWhole(true);
 window.onhashchange = showAddress;
 view.onpointerdown = () => (dragged = 0);
@@ -133,11 +143,19 @@ view.onwheel = (event) => {
 
 document.title = byId("title").textContent = walk.title;
 const verdict = wrong ? `leaves the teacher's walk at step ${wrong.step}` : "matches the teacher";
-byId("model").textContent = `${allNodes.length} nodes · ${verdict} · ${walk.model}`;
+byId("origin").textContent = walk.origin;
+byId("model").textContent = `${walk.model} · ${allNodes.length} nodes · ${verdict}`;
+byId("key").textContent = walk.key;
+if (goal && nodes[steps[lastStep].node] === goal) {
+  const path = [];
+  for (let node = goal; node; node = nodes[node.parent]) path.push(node.name);
+  byId("answer").textContent = `Answer: ${walk.answer || path.reverse().join(" → ")}`;
+}
 byId("slider").max = lastStep;
 if (wrong) {
   byId("wrong").hidden = false;
-  byId("wrong").style.left = `calc(8px + (100% - 16px) * ${wrong.step / lastStep})`; // the thumb is 16px wide
+  byId("wrong").style.left = `calc(8px + (100% - 16px) * ${wrong.step / (lastStep || 1)})`; // the thumb is 16px wide
 }
 drawTree();
+byId("whole-names").parentNode.hidden = allNodes.every((node) => node.caption === fullName(node));
 showAddress();

@@ -1,10 +1,18 @@
-// The panel beside the tree: the move, its reason, the heads and the token.
-const COLOURS = ["#0173b2", "#de8f05", "#029e73", "#cc78bc", "#222222", "#d52020", "#7a4b00"];
-const DASHES = ["none", "5 3", "1.5 2.5"]; // with the colours, 21 heads look different
+// The panel beside the tree: the move, and its reason or its mistake.
 const MOST_CANDIDATES = matchMedia("(max-width: 700px)").matches ? 4 : 12;
-const STANDS_OUT = 0.51; // of a head's attention, so that two equal sources do not
+const MISTAKES = {
+  "early stop": "The model stopped before the end of the walk.",
+  "no stop": "The model went on where the walk ends.",
+  "illegal move": "That node is neither a child nor the parent of the current one.",
+  "early return": "The model went back to the parent too soon.",
+  revisit: "The model entered a node again.",
+  "wrong node": "It is not that node's turn.",
+  "wrong record": "The token's other parts, such as the parent or a candidate, are not the teacher's.",
+};
+const isOff = (step) => wrong !== null && step >= wrong.step;
 
-function moveText(step, id) {
+function moveText(step, { node: id, candidate }) {
+  if (candidate) return `Note the candidate ${nameOf(candidate)}`;
   if (!id) return "Stop";
   if (!step) return `Start at ${nameOf(id)}`;
   const from = steps[step - 1].node;
@@ -13,12 +21,13 @@ function moveText(step, id) {
 }
 
 function showMove(step) {
-  const id = steps[step].node, node = nodes[id], isOff = wrong !== null && step >= wrong.step;
-  byId("move").textContent = moveText(step, id);
-  byId("move").className = isOff ? "wrong" : "";
-  const facts = [node?.label, node?.reward && `reward ${node.reward}`, goal && node === goal && "the goal"];
+  const node = nodes[steps[step].node];
+  byId("move").textContent = moveText(step, steps[step]);
+  byId("move").className = isOff(step) ? "wrong" : "";
+  const facts = [node?.label, node && rewardText(node), goal && node === goal && "the goal"];
   byId("label").textContent = facts.filter(Boolean).join(" · ");
-  byId("verdict").textContent = isOff ? verdictText(step) : "";
+  const verdict = emptied("verdict");
+  if (isOff(step)) for (const line of verdictLines(step)) add(verdict, "p", line);
   byId("ending").textContent = step === lastStep ? endingText() : "";
 }
 
@@ -29,17 +38,23 @@ function endingText() {
 }
 
 function tieText(ours, theirs) {
-  const compete = ours && theirs && (walk.over_tree || ours.parent === theirs.parent);
+  const compete = ours && theirs && ours !== theirs && (walk.over_tree || ours.parent === theirs.parent);
   if (!compete || !ours.tied || !theirs.tied || Number(ours.reward) !== Number(theirs.reward)) return "";
-  return ` Their rewards are tied. The tie was broken by the order of the input, which puts ${[ours, theirs].sort(byRank)[0].name} first, and the model was given that order as ranks.`;
+  return `Their ${REWARD}s are tied. The tie was broken by the order of the input, which puts ${[ours, theirs].sort(byRank)[0].name} first, and the model was given that order as ranks.`;
 }
 
-function verdictText(step) {
-  if (step > wrong.step) return `Off the teacher's walk since step ${wrong.step}.`;
-  const ours = moveText(step, steps[step].node), theirs = moveText(step, wrong.teacher);
-  if (ours === theirs) return "The first wrong step. The teacher makes this move too, but the token names a wrong parent.";
-  const tie = tieText(nodes[steps[step].node], nodes[wrong.teacher]);
-  return `The first wrong step. The model: ${ours}. The teacher: ${theirs}.${tie}`;
+function verdictLines(step) {
+  if (step > wrong.step) return [`The model left the teacher's walk at step ${wrong.step}, so this move is not judged.`];
+  const ours = nodes[steps[step].node], parent = nodes[ours?.parent];
+  const isOutOfReach = walk.over_tree && parent && !(parent.firstStep < step);
+  return [
+    "This is the first wrong step.",
+    `The model: ${moveText(step, steps[step])}.`,
+    `The teacher: ${moveText(step, wrong.teacher)}.`,
+    `Kind of mistake: ${wrong.kind}. ${MISTAKES[wrong.kind]}`,
+    isOutOfReach && `The jump is illegal, since its parent ${parent.name} has not been visited.`,
+    tieText(ours, nodes[wrong.teacher.node]),
+  ].filter(Boolean);
 }
 
 // In best-first search they are all open nodes, shown with the chosen one's visited siblings.
@@ -51,19 +66,22 @@ function candidatesAt(step) {
 }
 
 function reasonText(step, candidates, best) {
-  const from = nameOf(steps[step - 1].node), chosen = nodes[steps[step].node];
+  if (isOff(step)) return "";
+  if (walk.has_users_teacher) return "Your teacher makes this move too.";
+  const from = nameOf(steps[step - 1].node);
   if (!best && walk.over_tree) return "No unvisited node is left.";
   if (!best && !candidates.length)
     return `${from} has no ${walk.is_generated ? "new " : ""}children, so none is left to visit.`;
   if (!best) return `Every child of ${from} has been visited, so none is left.`;
   const which = walk.over_tree ? "unvisited node below a visited one" : `unvisited child of ${from}`;
-  if (chosen !== best) return `The best ${which} was ${best.name}.`;
-  if (!best.reward) return `It is the first ${which}. Nodes without a reward keep their order.`;
+  if (!best.reward) return `It is the first ${which}. Nodes without a ${REWARD} keep their order.`;
   return `It is the best ${which}.` + (best.tied ? " Of tied nodes, the one listed first wins." : "");
 }
 
 function showReason(step) {
   const list = emptied("candidates");
+  byId("why").textContent = "";
+  if (isOff(step - 1)) return;
   if (!step) {
     const isWritten = Object.keys(steps[0].heads).length > 0; // as by a language model
     byId("why").textContent = isWritten ? "The model wrote this word." : "The first token is given.";
@@ -76,57 +94,14 @@ function showReason(step) {
   const start = Math.max(0, Math.min(around, candidates.length - MOST_CANDIDATES));
   if (start) add(list, "li", `… and ${start} visited before these`);
   for (const node of candidates.slice(start, start + MOST_CANDIDATES)) {
-    const kind = node === chosen ? "chosen" : node.firstStep < step ? "visited" : "waiting";
+    let kind = node.firstStep < step ? "visited" : "waiting";
+    if (isOff(step) && node === nodes[wrong.teacher.node]) kind = "wanted";
+    if (node === chosen) kind = isOff(step) ? "mistaken" : "chosen";
     const row = add(list, "li", "", { class: kind });
     add(row, "span", fullName(node));
-    add(row, "span", (node.reward || "no reward") + (node.tied ? " (tied)" : ""), { class: "reward" });
+    add(row, "span", (node.reward || `no ${REWARD}`) + (node.tied ? " (tied)" : ""), { class: "reward" });
   }
   const rest = candidates.length - start - MOST_CANDIDATES;
   if (rest > 0) add(list, "li", `… and ${rest} more`);
 }
 
-const percent = (share) => `${Math.round(100 * share)}%`;
-
-function sourceText(id, visits, lastVisit) {
-  if (!visits) return `the edge ${nameOf(nodes[id]?.parent)} → ${nameOf(id)}`;
-  return visits > 1 ? `the ${visits} steps at ${nameOf(id)}` : `step ${lastVisit}, at ${nameOf(id)}`;
-}
-
-function addRing(parent, index, place) {
-  const style = `stroke: ${COLOURS[index % COLOURS.length]}; stroke-dasharray: ${DASHES[index % DASHES.length]}`;
-  add(parent, "circle", "", { class: "ring", style, ...place });
-}
-
-function showHeads(step) {
-  const heads = emptied("heads"), rings = emptied("rings"), ringsAt = new Map();
-  walk.heads.forEach(({ name, purpose, on_edge: onEdge }, index) => {
-    const box = add(heads, "div", "", { class: "head", "data-head": name });
-    addRing(box.appendChild(document.createElementNS(drawing.namespaceURI, "svg")), index, { cx: 10, cy: 10, r: 8 });
-    add(box, "b", name);
-    if (step && onEdge) add(box, "span", `, for the edge into ${nameOf(steps[step - 1].node)}`);
-    if (purpose) add(box, "div", purpose, { class: "purpose" });
-    if (!step) return;
-    const { reads, sources } = steps[step].heads[name];
-    add(box, "div", `It read ${reads}.`, { class: "reads" });
-    if (!(sources[0]?.at(-1) > STANDS_OUT)) return;
-    for (const [id, visits, lastVisit, weight] of sources) {
-      const node = nodes[id];
-      add(box, "div", `${percent(weight)} on ${sourceText(id, visits, lastVisit)}`, { class: "source" });
-      if (!node || weight <= 0.15) continue;
-      ringsAt.set(node, (ringsAt.get(node) ?? 0) + 1);
-      addRing(rings, index, { cx: node.x, cy: node.y, r: 7 + 3 * ringsAt.get(node), opacity: weight });
-    }
-  });
-}
-
-function showToken(step) {
-  const list = emptied("token");
-  for (const [register, value] of Object.entries(steps[step].token)) {
-    add(list, "dt", register);
-    const cell = add(list, "dd", Array.isArray(value) ? nameOf(value[0]) : value);
-    if (!Array.isArray(value)) continue;
-    const strip = add(cell, "div", "", { class: "signs", title: "The sign of each coordinate" });
-    for (const digit of value[1])
-      for (const bit of [8, 4, 2, 1]) add(strip, "i", "", { class: parseInt(digit, 16) & bit ? "plus" : "" });
-  }
-}

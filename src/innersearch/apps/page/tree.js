@@ -1,11 +1,14 @@
 // The drawing of the tree, and the view of it.
-const ROW = 26, LETTER = 7.5, LONGEST_CAPTION = 26, LARGEST_ZOOM = 3, SMALLEST_LEGIBLE = 0.7, MARGIN = 16;
+const ROW = matchMedia("(pointer: coarse)").matches ? 44 : 26;
+const LETTER = 7.5, LONGEST_CAPTION = 26, LARGEST_ZOOM = 3, SMALLEST_LEGIBLE = 0.7, MARGIN = 16;
 const view = byId("view"), drawing = byId("tree"), size = { width: 0, height: 0 };
+const FINGER = 22; // how far from a node a tap may land, in pixels
 let zoom = 1, isOverview = false;
 
 // Long names lose the start that all siblings share. Those that still look alike stay whole.
 function captions(family) {
   const names = family.map((node) => [...fullName(node)]);
+  if (byId("whole-names").checked) return family.map(fullName);
   let shared = 0;
   const isShared = (place) => names.every((name) => place < name.length && name[place] === names[0][place]);
   while (names.length > 1 && isShared(shared)) shared += 1;
@@ -53,14 +56,13 @@ function drawTree() {
   // Deep and low nodes first, so that a node and the path to it lie above other edges.
   for (const node of [...allNodes].sort((a, b) => b.depth - a.depth || b.y - a.y)) {
     const { x, y } = node, parent = nodes[node.parent], group = add(drawing, "g");
-    add(group, "title", [fullName(node), node.reward && `reward ${node.reward}`].filter(Boolean).join("\n"));
+    add(group, "title", [fullName(node), rewardText(node)].filter(Boolean).join("\n"));
     if (parent) add(group, "path", "", { d: `M${parent.x} ${parent.y}V${y}H${x}` });
     if (node === goal) add(group, "rect", "", { x: x - 10, y: y - 10, width: 20, height: 20 });
     add(group, "circle", "", { cx: x, cy: y, r: 4 });
     const isCramped = isOverview && x > size.width / 2;
     const side = isCramped ? { x: x - 18, "text-anchor": "end" } : { x: x + 18 };
     add(group, "text", node.caption, { ...side, y: y + (node.children.length ? -5 : 4) });
-    group.onclick = () => dragged < LEAST_DRAG && node.firstStep !== undefined && go(node.firstStep);
     Object.assign(node, { drawn: group, marks: "" });
   }
   add(drawing, "g", "", { id: "rings" });
@@ -97,6 +99,16 @@ function markTree(step) {
   }
   if (isOverview) drawing.append(...[...path].reverse().map((node) => node.drawn), byId("rings"));
   keepInView(current);
+}
+
+// The node whose mark or name lies nearest to a click, if any is near.
+function nodeAt({ clientX, clientY }) {
+  const { left, top } = drawing.getBoundingClientRect();
+  const x = (clientX - left) / zoom, y = (clientY - top) / zoom;
+  const end = (node) => node.x + (isOverview ? 0 : 18 + LETTER * node.caption.length);
+  const distance = (node) => Math.hypot(Math.max(node.x - x, 0, x - end(node)), node.y - y);
+  const nearest = allNodes.reduce((best, node) => (distance(node) < distance(best) ? node : best));
+  return zoom * distance(nearest) <= FINGER ? nearest : undefined;
 }
 
 function keepInView(node) {

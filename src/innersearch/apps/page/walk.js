@@ -14,6 +14,8 @@ steps.forEach(({ node }, index) => {
 
 const nameOf = (id) => nodes[id]?.name ?? (id ? "(no node)" : "(dummy)");
 const fullName = (node) => (node.label ? `${node.name}: ${node.label}` : node.name);
+const REWARD = walk.is_generated ? "score" : "reward";
+const rewardText = (node) => node.reward && `${REWARD}: ${node.reward}`;
 
 function add(parent, tag, text = "", attributes = {}) {
   const element = document.createElementNS(parent.namespaceURI, tag);

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from innersearch.constructions.catalogue import UNMASKED
 from innersearch.controller.controller import LOADED_NODES, Controller, controller_of
 from innersearch.controller.opening import open_trained
 from innersearch.evaluation.evaluate import evaluate
@@ -37,7 +38,9 @@ class Tables(NamedTuple):
 
 def beside_its_construction(path: Path) -> dict[str, Controller]:
     trained = controller_of(open_trained(path, max_nodes=LOADED_NODES))
-    policy = replace(trained.policy, reward_gap=NARROW_GAP)
+    policy = UNMASKED[trained.format.name](
+        **trained.format.arguments() | {"reward_gap": NARROW_GAP}
+    )
     # Its outputs are rounded as a trained model's are, or the comparison would be unfair.
     rounded = replace(policy.weights(), needs_projector=True)
     return {"construction": Controller(policy, weights=rounded), "trained": trained}

@@ -1,0 +1,82 @@
+"""A decoder that notes, for each step, the token that the model wrote and what each head read."""
+
+from typing import Any
+
+import numpy as np
+
+from innersearch.controller.context import KINDS, Context
+from innersearch.controller.readings import READINGS, shares, standing_out
+from innersearch.controller.walker import Walker
+
+SOURCES_SHOWN, FAINTEST, LEAST_NAMED = 3, 0.005, 0.1
+Frame = dict[str, Any]
+
+
+class Recorder:
+    def __init__(self, walker: Walker, over_tree: bool = False):
+        """Without `over_tree`, the model may see ranks that compare only among siblings."""
+        self._problem, self._dictionary = walker.format, walker.dictionary
+        self._decoder, self._revising = walker.decoder(), walker.revising_heads
+        self._context = Context(self._problem, self._dictionary)
+        self._applies = np.array([over_tree or each.pick != "best open" for each in READINGS])
+        self.frames: list[Frame] = []
+        if not self._problem.writes_the_root:
+            self.frames.append({"token": {}, "heads": {}})  # of the step that is given
+
+    def __call__(self, tokens: np.ndarray) -> np.ndarray:
+        context = self._context
+        step, last = context.read(tokens), len(context) - 1
+        if self.frames and not self.frames[0]["token"]:
+            self.frames[0]["token"] = self._registers(tokens[-1])
+
+        # A head that revises earlier tokens has many queries. We show the current node's edge.
+        current = context.nodes[last] if step.visit else context.parents[last]
+        edge = context.edge_into.get(int(current), 0)
+        output = self._decoder(tokens)
+        heads = {
+            name: self._summary(weights, edge if name in self._revising else last)
+            for name, weights in self._decoder.attention(edge).items()
+        }
+        self.frames.append({"token": self._registers(output), "heads": heads})
+        return output
+
+    def _registers(self, token: np.ndarray) -> dict[str, Any]:
+        """Those that the nearest legal token uses: a scalar's value, or a symbol and the signs."""
+        problem, dictionary = self._problem, self._dictionary
+        legal = problem.encode(problem.decode(token, dictionary), dictionary)
+        shown: dict[str, Any] = {}
+        for name, register in problem.layout.registers.items():
+            if name in problem.carried or not legal[register.place].any():
+                continue
+            values = token[register.place]
+            if register.width == 1:
+                shown[name] = round(float(values[0]), 3)
+            elif register.width == dictionary.dimension:
+                signs = np.packbits(values > 0).tobytes().hex()
+                shown[name] = [dictionary.nearest(legal[register.place]), signs]
+        return shown
+
+    def _summary(self, weights: np.ndarray, query: int) -> dict[str, Any]:
+        """A token is its node, and whether it is a state. A node's states count together."""
+        context = self._context
+        totals = np.bincount(2 * context.nodes + context.is_state, weights)
+        clear = np.flatnonzero(totals >= FAINTEST)
+        strongest = clear[np.argsort(-totals[clear], kind="stable")[:SOURCES_SHOWN]].tolist()
+        return {
+            "query": (int(context.nodes[query]), int(context.is_state[query])),
+            "reads": self._reading(weights, query),
+            "sources": [(*divmod(group, 2), round(totals[group], 4)) for group in strongest],
+        }
+
+    def _reading(self, weights: np.ndarray, query: int) -> str:
+        context = self._context
+        found = shares(context, query, weights[None])
+        verdict = standing_out(found.attention * self._applies, found.even[None] * self._applies)
+        if verdict.reading:
+            words = verdict.reading.words(query_is_edge=not context.is_state[query])
+            return f"{words} ({verdict.attention:.0%})"
+        by_kind = np.bincount(context.kinds(), weights, len(KINDS))
+        mix = {f"{kind}s": share for kind, share in zip(KINDS, by_kind, strict=True)}
+        mix["words that are no edge"] = 1 - weights.sum()  # only a language model has any
+        named = [kind for kind in sorted(mix, key=mix.__getitem__) if mix[kind] >= LEAST_NAMED]
+        return " and ".join(f"{kind} ({mix[kind]:.0%})" for kind in reversed(named))
