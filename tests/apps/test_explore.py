@@ -1,4 +1,5 @@
 import random
+import re
 from copy import copy, deepcopy
 from decimal import Decimal
 from fractions import Fraction
@@ -39,7 +40,9 @@ def test_a_trained_model_drives_a_users_search():
         check_random_problem(random.Random(seed), most_children=4, weights=model)
     blind = explore(1, lambda n: [2, 3] if n == 1 else [], weights=model.without("0a"))
     assert not blind.matches_teacher
-    assert "left the teacher's walk" in blind.notes[-1]
+    assert re.match(
+        r"At step [1-4] the model .*, where the teacher goes to [123]\.", blind.notes[0]
+    )
 
 
 def test_a_trained_model_refuses_what_it_does_not_know():

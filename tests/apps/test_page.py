@@ -96,6 +96,16 @@ def test_the_first_wrong_step_is_one_click_away_beside_the_teachers(opened, tmp_
     expect(page.locator("#verdict")).to_contain_text("The model: Stop.The teacher: Forward to a.")
     expect(page.locator("#verdict")).to_contain_text("Kind of mistake: early stop.")
     expect(page.locator("#count")).to_have_text("Step 1 of 1")
+    expect(page.locator(".head:has-text('switched off') b")).to_have_text(["route"])
+
+
+def test_a_wrong_parent_is_named_and_a_wrong_walk_has_no_answer(opened):
+    model = Controller(Dfs(nodes=6, dimension=16, reward_bound=1, reward_gap=1))
+    chain = [("r", "a", 2), ("a", "b", 0), ("r", "c", 1)]
+    page = opened(chain, weights=model.without("backtrack"), goal="c")
+    page.click("#wrong")
+    expect(page.locator("#verdict")).to_contain_text("and the teacher as r.")
+    expect(page.locator("#answer")).not_to_contain_text("Answer")
 
 
 def test_the_step_is_in_the_address(opened):

@@ -42,18 +42,25 @@ def test_it_opens_on_figure_1_and_each_verdict(browser, report, everything):
     expect(figure).to_be_in_viewport(ratio=1)
     assert figure.evaluate("image => image.naturalWidth") > 500
     claims = pd.read_csv(everything / "results/smoke/claims.csv")
-    lines = [f"{x.claim}: {x.verdict}. {IN_PLAIN_WORDS[x.verdict]}" for x in claims.itertuples()]
+    lines = [
+        f"{row.claim}: {row.verdict}. {IN_PLAIN_WORDS[row.verdict]} {row.paper}"
+        for row in claims.itertuples()
+    ]
     expect(page.locator(".findings summary")).to_have_text(lines)
-    expect(page.locator(".findings summary").last).to_be_in_viewport()
+    reproduced = (claims["verdict"] == "reproduced").sum()
+    expect(page.get_by_text(f"This run reproduces {reproduced} of 14")).to_be_in_viewport()
     page.locator(".findings summary").first.click()
     expect(page.get_by_text(claims["measured"][0])).to_be_visible()
 
 
-def test_a_phone_shows_the_same_first(browser, report):
+def test_a_phone_shows_the_same_first_and_then_any_figure(browser, report):
     page = displayed(browser, report, width=375)
     expect(page.get_by_alt_text("Figure 1")).to_be_in_viewport(ratio=1)
     box = page.locator(".findings summary").first.bounding_box()
     assert box["x"] + box["width"] <= 375
+    row_of(page, "Figures", "Figure 1: a constructed").locator("a").first.click()
+    expect(page.locator(".findings")).to_have_count(0)
+    assert page.locator("#app .grow > div > img").bounding_box()["width"] > 300
 
 
 def test_a_caption_explains_the_legend_and_gives_the_settings(browser, report):

@@ -10,6 +10,7 @@ from typing import Any, cast
 import numpy as np
 
 from innersearch.apps import setups, states, walk_page
+from innersearch.apps.outcome import faults
 from innersearch.apps.recorder import Recorder
 from innersearch.apps.states import States
 from innersearch.apps.walk_page import Wording
@@ -106,8 +107,7 @@ def search_states(
             "Warning: expand changed a list, set or array that a state shares with its children. "
             "Unless that is meant, copy the state with copy.deepcopy."
         )
-    if run.first_wrong:
-        notes.append(f"The model left the teacher's walk: {run.first_wrong}.")
+    notes += faults(run, states.shown)
     return Exploration(
         found=ending.goal is not None,
         path=states.path_to(ending.goal) if ending.goal else [],

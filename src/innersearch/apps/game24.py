@@ -127,4 +127,5 @@ def _name(position: Position) -> str:
     if not position.history:
         return numbers
     left, sign, right, _ = position.history[-1]
-    return f"{left} {sign} {right}: {numbers}"
+    first, second = (each if each.denominator == 1 else f"({each})" for each in (left, right))
+    return f"{first} {sign} {second}: {numbers}"

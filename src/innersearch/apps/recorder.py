@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from innersearch.controller.context import KINDS, Context
+from innersearch.controller.controller import silenced_heads
 from innersearch.controller.readings import READINGS, shares, standing_out
 from innersearch.controller.walker import Walker
+from innersearch.trees.tree import DUMMY
 
 SOURCES_SHOWN, FAINTEST, LEAST_NAMED = 3, 0.005, 0.1
 Frame = dict[str, Any]
@@ -19,6 +21,7 @@ class Recorder:
         self._decoder, self._revising = walker.decoder(), walker.revising_heads
         self._context = Context(self._problem, self._dictionary)
         self._applies = np.array([over_tree or each.pick != "best open" for each in READINGS])
+        self.silenced = silenced_heads(walker)
         self.frames: list[Frame] = []
         if not self._problem.writes_the_root:
             self.frames.append({"token": {}, "heads": {}})  # of the step that is given
@@ -72,7 +75,9 @@ class Recorder:
         context = self._context
         found = shares(context, query, weights[None])
         verdict = standing_out(found.attention * self._applies, found.even[None] * self._applies)
-        if verdict.reading:
+        # A lost model may name a node that has no place in the tree, and so no relatives.
+        node = context.nodes[query]
+        if verdict.reading and (node in context.edge_into or node in (DUMMY, context.nodes[0])):
             words = verdict.reading.words(query_is_edge=not context.is_state[query])
             return f"{words} ({verdict.attention:.0%})"
         by_kind = np.bincount(context.kinds(), weights, len(KINDS))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from innersearch.apps import setups, walk_page
+from innersearch.apps.outcome import faults
 from innersearch.apps.recorder import Recorder
 from innersearch.controller.controller import Controller
 from innersearch.controller.opening import open_weights
@@ -20,7 +21,6 @@ from innersearch.plumbing.files import as_path, write_whole
 from innersearch.readers.named import NamedTree
 from innersearch.readers.reader import blaming, read_tree
 from innersearch.tokens.explicit import CUSTOM
-from innersearch.tokens.format import Step
 
 MAX_TRAINED_NODES = 4096
 
@@ -133,7 +133,7 @@ def solve(
         run = search.run(walker.decoder())
     reached = None if target is None else run.walk[-1:] == [target]
     notes = named.all_notes(over_tree, ranked=setup.is_ranked and not raw_rewards)
-    notes += [*setup.warnings, *_outcome(named, run)]
+    notes += [*setup.warnings, *faults(run, lambda node: repr(named.name(node)))]
     if reached is False:
         notes.append(f"The walk did not reach {goal!r}.")
     labels = {edge.child: edge.label for edge in named.edges if edge.label}
@@ -161,17 +161,3 @@ def _goal_node(named: NamedTree, goal: Hashable | None) -> int | None:
     near = difflib.get_close_matches(str(goal), names, n=1)
     hint = f"; did you mean {names[near[0]]!r}?" if near else ""
     raise InputError(f"the goal {goal!r} is not a node{hint}")
-
-
-def _outcome(named: NamedTree, run: Rollout) -> list[str]:
-    if not run.first_wrong:
-        return []
-    went = _move(named, run.first_wrong.predicted)
-    wanted = _move(named, run.first_wrong.expected)
-    if went == wanted:
-        went += " but names the wrong parent"
-    return [f"At step {run.first_wrong.number} the model {went}, where the teacher {wanted}."]
-
-
-def _move(named: NamedTree, step: Step | None) -> str:
-    return f"goes to {named.name(step.visit)!r}" if step and step.visit else "stops"

@@ -74,6 +74,9 @@ class States:
         spacing = 2 * bound / max(self._tokens.branching - 1, 1)  # the ranks fill [-R, R]
         return Proposal([], child, bound - spacing * self.nodes[child].rank)
 
+    def shown(self, node: int) -> str:
+        return shown(self.nodes[node].state) if node in self.nodes else "no known state"
+
     def path_to(self, node: int) -> list[Hashable]:
         path = []
         while node != DUMMY:

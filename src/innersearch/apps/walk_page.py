@@ -134,6 +134,7 @@ def page_text(about: About, nodes: list[PageNode], recorder: Recorder, run: Roll
         "nodes": [None, *(node._asdict() for node in nodes)],
         "steps": steps,
         "wrong": wrong,
+        "silenced": recorder.silenced,
         "finished": run.finished,
     }
     markup, style, *scripts = (
@@ -157,7 +158,11 @@ def _visits(frames: list[Frame], steps: list[Step]) -> list[Frame]:
 
 def _move(step: Step | None) -> dict[str, int | None]:
     """It enters a node, notes a candidate of a generated tree, or else stops."""
-    return {"node": step.visit if step else None, "candidate": getattr(step, "child", None)}
+    return {
+        "node": step.visit if step else None,
+        "candidate": getattr(step, "child", None),
+        "parent": getattr(step, "parent", None),
+    }
 
 
 def _kind_of(mistake: WrongStep, before: list[int], tree: Tree, jumps: bool) -> str:

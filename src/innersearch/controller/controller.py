@@ -326,6 +326,17 @@ def is_ablated_by_kind(controller: Controller) -> bool:
     return bool(controller._ablations)
 
 
+def silenced_heads(walker: Walker) -> dict[str, list[str]]:
+    """The kinds of query for which each such head writes nothing. None are listed for all."""
+    if not isinstance(walker, Controller):
+        return {}
+    silenced: dict[str, list[str]] = {}
+    for head, kind in walker._ablations:
+        silenced.setdefault(head, []).append(kind)
+    heads = walker.weights.heads.items()
+    return silenced | {name: [] for name, head in heads if not head.value.count_nonzero()}
+
+
 def _float_type(dtype: DTypeLike) -> np.dtype:
     with suppress(TypeError, ValueError):
         if np.dtype(dtype) in (np.float32, np.float64):

@@ -86,6 +86,7 @@ def settings_behind(result: Path, inputs: Iterable[str] = ()) -> tuple[str, str]
     cells = settings.pop(provenance.GRID_CELLS, [])
     for axis in cells[0] if cells else []:
         values = dict.fromkeys(str(cell[axis]) for cell in cells)
+        settings.pop(axis, None)
         ours.append(f"{axis} = {' or '.join(values)}")
     for name, value in settings.items():
         if name not in STATED:

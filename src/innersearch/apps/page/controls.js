@@ -144,13 +144,9 @@ view.onwheel = (event) => {
 document.title = byId("title").textContent = walk.title;
 const verdict = wrong ? `leaves the teacher's walk at step ${wrong.step}` : "matches the teacher";
 byId("origin").textContent = walk.origin;
-byId("model").textContent = `${walk.model} · ${allNodes.length} nodes · ${verdict}`;
+byId("model").textContent = `${walk.model} · ${allNodes.length} node${allNodes.length > 1 ? "s" : ""} · ${verdict}`;
 byId("key").textContent = walk.key;
-if (goal && nodes[steps[lastStep].node] === goal) {
-  const path = [];
-  for (let node = goal; node; node = nodes[node.parent]) path.push(node.name);
-  byId("answer").textContent = `Answer: ${walk.answer || path.reverse().join(" → ")}`;
-}
+byId("answer").textContent = answerText();
 byId("slider").max = lastStep;
 if (wrong) {
   byId("wrong").hidden = false;

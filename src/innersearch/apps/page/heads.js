@@ -21,6 +21,9 @@ function queryText(id, isState) {
   return walk.is_generated ? `a candidate that the model has noted, ${edgeText(id)}` : edgeText(id);
 }
 
+const silenceText = (kinds) =>
+  ` is switched off${kinds.length ? ` for each ${kinds.join(" and each ")}` : ""}, so what it reads there is not used.`;
+
 function addRing(parent, index, place) {
   const style = `stroke: ${COLOURS[index % COLOURS.length]}; stroke-dasharray: ${DASHES[index % DASHES.length]}`;
   add(parent, "circle", "", { class: "ring", style, ...place });
@@ -32,6 +35,7 @@ function showHeads(step) {
     const box = add(heads, "div", "", { class: "head", "data-head": name });
     addRing(box.appendChild(document.createElementNS(drawing.namespaceURI, "svg")), index, { cx: 10, cy: 10, r: 8 });
     add(box, "b", name);
+    if (Object.hasOwn(walk.silenced, name)) add(box, "span", silenceText(walk.silenced[name]), { class: "wrong" });
     add(box, "div", `Its query is ${queryText(...query)}.`, { class: "query" });
     add(box, "div", `That token read ${reads}.`, { class: "reads" });
     if (!(sources[0]?.at(-1) > STANDS_OUT)) return;

@@ -1,5 +1,6 @@
 // The panel beside the tree: the move, and its reason or its mistake.
 const MOST_CANDIDATES = matchMedia("(max-width: 700px)").matches ? 4 : 12;
+const LONGEST_PATH = 12; // in the header; the tree shows any path whole
 const MISTAKES = {
   "early stop": "The model stopped before the end of the walk.",
   "no stop": "The model went on where the walk ends.",
@@ -7,7 +8,7 @@ const MISTAKES = {
   "early return": "The model went back to the parent too soon.",
   revisit: "The model entered a node again.",
   "wrong node": "It is not that node's turn.",
-  "wrong record": "The token's other parts, such as the parent or a candidate, are not the teacher's.",
+  "wrong record": "The token does not record the state of the search as the teacher's does.",
 };
 const isOff = (step) => wrong !== null && step >= wrong.step;
 
@@ -31,6 +32,16 @@ function showMove(step) {
   byId("ending").textContent = step === lastStep ? endingText() : "";
 }
 
+function answerText() {
+  if (!goal || nodes[steps[lastStep].node] !== goal) return goal || walk.has_goal_test || walk.ending ? endingText() : "";
+  if (wrong) return `The model came to the goal, ${goal.name}, only after a wrong step.`;
+  const path = [];
+  for (let node = goal; node; node = nodes[node.parent]) path.push(node.name);
+  path.reverse();
+  if (path.length > LONGEST_PATH) path.splice(2, path.length - 4, `${path.length - 4} more`);
+  return `Answer: ${walk.answer || path.join(" → ")}`;
+}
+
 function endingText() {
   const end = walk.ending || (walk.finished ? "The walk has ended." : "The walk was cut off, since it did not end.");
   if (!goal) return walk.has_goal_test ? `${end} It found no goal.` : end;
@@ -45,15 +56,17 @@ function tieText(ours, theirs) {
 
 function verdictLines(step) {
   if (step > wrong.step) return [`The model left the teacher's walk at step ${wrong.step}, so this move is not judged.`];
-  const ours = nodes[steps[step].node], parent = nodes[ours?.parent];
+  const went = steps[step], wanted = wrong.teacher, ours = nodes[went.node], parent = nodes[ours?.parent];
+  const hasWrongParent = went.node && went.node === wanted.node && went.parent !== wanted.parent;
   const isOutOfReach = walk.over_tree && parent && !(parent.firstStep < step);
   return [
     "This is the first wrong step.",
-    `The model: ${moveText(step, steps[step])}.`,
-    `The teacher: ${moveText(step, wrong.teacher)}.`,
-    `Kind of mistake: ${wrong.kind}. ${MISTAKES[wrong.kind]}`,
+    `The model: ${moveText(step, went)}.`,
+    `The teacher: ${moveText(step, wanted)}.`,
+    `Kind of mistake: ${wrong.kind}. ${went.node && !ours ? "The token names no node of the tree." : MISTAKES[wrong.kind]}`,
+    hasWrongParent && `It gives the parent as ${nameOf(went.parent)}, and the teacher as ${nameOf(wanted.parent)}.`,
     isOutOfReach && `The jump is illegal, since its parent ${parent.name} has not been visited.`,
-    tieText(ours, nodes[wrong.teacher.node]),
+    tieText(ours, nodes[wanted.node]),
   ].filter(Boolean);
 }
 

@@ -92,7 +92,7 @@ function markTree(step) {
       path: path.has(node),
       current: node === current,
       goal: node === goal,
-      solution: path.has(node) && current === goal,
+      solution: path.has(node) && current === goal && !wrong,
     };
     const names = Object.keys(marks).filter((name) => marks[name]).join(" ");
     if (node.marks !== names) node.drawn.setAttribute("class", (node.marks = names));

@@ -1,0 +1,25 @@
+"""What went wrong in a walk, in the user's own names."""
+
+from collections.abc import Callable, Iterator
+
+from innersearch.controller.rollout import Rollout
+from innersearch.tokens.format import Step
+
+
+def faults(run: Rollout, name: Callable[[int], str]) -> Iterator[str]:
+    """Steps are counted as in the walk, so without the candidates of a generated tree."""
+
+    def move(step: Step | None) -> str:
+        if candidate := getattr(step, "child", None):
+            return f"notes the candidate {name(candidate)}"
+        return f"goes to {name(step.visit)}" if step and step.visit else "stops"
+
+    if wrong := run.first_wrong:
+        went, wanted = move(wrong.predicted), move(wrong.expected)
+        if went == wanted:
+            parents = {getattr(step, "parent", None) for step in (wrong.predicted, wrong.expected)}
+            went += " but names the wrong parent" if len(parents) > 1 else " but with a wrong flag"
+        number = sum(step.visit is not None for step in run.steps[: wrong.number])
+        yield f"At step {number} the model {went}, where the teacher {wanted}."
+    if not run.finished:
+        yield "The walk was cut off, since it did not end."
