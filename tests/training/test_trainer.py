@@ -21,6 +21,8 @@ PROBLEM = replace(problem_named("dfs"), patience=2, polish_steps=500)
 class Scripted(Rounds):
     """Each round gets the next share, and writes its first step into the model."""
 
+    mends_refusals = True
+
     def __init__(self, *shares, dead_ends=(), unproved=()):
         """The last two name rounds by their first steps."""
         super().__init__(TrainingTrees(PROBLEM), 0, Hyperparameters())
@@ -68,6 +70,9 @@ def test_the_proof_decides_when_to_go_on_to_start_again_and_to_stop():
     assert (training.converged, training.attempts, training.validation) == (True, 3, 0.98)
     assert mark(model) == training.steps - 500 == 1600
     assert not Trainer(Scripted(1, 1, unproved=[200]), steps=700).run()[1].converged
+    impatient = Scripted(1, 1, 1, 1, unproved=[200])
+    vars(impatient)["mends_refusals"] = False
+    assert Trainer(impatient, steps=9000).run()[1].attempts == 2
     hopeless = Scripted(*[1] * 9, dead_ends=range(800))
     assert Trainer(hopeless, steps=800).run()[1].converged is False
 

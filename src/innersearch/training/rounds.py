@@ -69,6 +69,7 @@ class Rounds:
     _validation_walks: dict[Validation, Trajectories] = field(default_factory=dict)
 
     most_nodes: ClassVar[int] = MOST_TRAINING_NODES
+    mends_refusals: ClassVar[bool] = False  # whether polishing works towards `accepts`
 
     def new_model(self, attempt: int) -> Network:
         problem = self.training_trees.problem

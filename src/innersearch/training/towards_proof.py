@@ -44,9 +44,7 @@ def provable(problem: Problem) -> Problem:
     """Its model has no pooled units, one head in the first layer, and nearly hard attention."""
     if problem.name not in SEARCHES:
         raise InputError('only the teachers "greedy" and "dfs" can be proved')
-    return replace(
-        problem, first_heads=1, pooled=0, sharpening=256, steps=40_000, polish_steps=1000
-    )
+    return replace(problem, first_heads=1, pooled=0, sharpening=256, steps=40_000, polish_steps=500)
 
 
 class ProvableRounds(Rounds):
@@ -81,6 +79,8 @@ class ProvableRounds(Rounds):
 
 
 class RoundsOnMargins(LanguageRounds):
+    mends_refusals = True
+
     def accepts(self, model: LanguageNetwork) -> bool:
         weights = deepcopy(model).cpu().final_weights()
         try:

@@ -95,9 +95,11 @@ class Trainer:
 
             if self._is_dead_end(model):
                 return
-            if validation >= self._problem.converged and self._is_accepted(model):
-                self._passed = latest
-                return
+            if validation >= self._problem.converged:
+                if self._is_accepted(model):
+                    self._passed = latest
+                if self._passed or not self._rounds.mends_refusals:
+                    return
             has_lost_the_search = best.validation < self._problem.found / 2
             if has_lost_the_search or not self._left:
                 return
@@ -109,7 +111,7 @@ class Trainer:
 
     def _is_accepted(self, model: Network) -> bool:
         if not (is_accepted := self._rounds.accepts(model)):
-            self._say("not proved yet")
+            self._say("not proved")
         return is_accepted
 
     def _say(self, news: str) -> None:
