@@ -51,7 +51,7 @@ def _discovery() -> dict[str, str]:
         "implicit_nodes": f"{largest['nodes'].max():,}",
         "worst_implicit": f"{largest['walk_success'].min():.0%}",
         "implicit_converged": _count(largest["converged"] == 1),
-        "thought_errors": f"{errors.min():.2f} to {errors.max():.2f}",
+        "thought_errors": f"{errors.min():.3f} to {errors.max():.3f}",
         "explicit_failures": _count(has_failure.drop("implicit")),
         "implicit_failures": _count(has_failure["implicit"]),
     }
