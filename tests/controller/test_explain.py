@@ -142,7 +142,7 @@ def test_seed_0_of_problem_iii_has_the_papers_visited_head():
     tree = Tree([0, 1, 1, 1, 1], [0, 0.2, 0.8, -0.5, -0.9])
     instance = model.format.instance_for(tree, np.random.default_rng(0))
     trace = model.inspect(instance, step=len(list(model.format.teacher(instance))) - 1)
-    read = dict(zip(trace.labels, trace.attention("0c").argmax(axis=1), strict=True))
+    read = dict(zip(trace.labels, trace.attention("0a").argmax(axis=1), strict=True))
     for child in tree.children(1):
         assert trace.labels[read[f"edge 1 → {child}"]].endswith(f" at {child}")
 

@@ -73,7 +73,7 @@ class Recipes:
         if reason := why_stale(task, self._plan.values(task.variant)):
             self._stale |= dict.fromkeys(task.outputs.values(), reason)
             self._budget.add(task)
-            date = max([time.time(), *(each + TIME_STEP for each in times)])
+            date = time.time()
         else:
             self._made_at[task.result], date = min(times), 1
         # The run's name makes the content new: Snakemake ignores a newer file of equal content.
@@ -81,6 +81,9 @@ class Recipes:
         recipe_file.parent.mkdir(parents=True, exist_ok=True)
         recipe_file.write_text(json.dumps(content, indent=1))
         os.utime(recipe_file, (date, date))
+        # A date in the future makes `--touch` fail, so it is the last resort.
+        if reason and times and recipe_file.stat().st_mtime <= max(times):
+            os.utime(recipe_file, (max(times) + TIME_STEP,) * 2)
 
 
 def _without_provenance(task: Task) -> list[Path]:
