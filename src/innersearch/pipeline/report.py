@@ -100,7 +100,7 @@ def settings_behind(result: Path, inputs: Iterable[str] = ()) -> tuple[str, str]
     return "; ".join(papers) or "none", "; ".join(ours) or "none"
 
 
-def _training_sizes(record: dict[str, Any], files: list[Path]) -> dict[str, list[int]]:
+def _training_sizes(record: dict[str, Any], files: list[Path]) -> dict[str, Any]:
     """No job reads this setting, since it decides which jobs there are. Their table shows it."""
     behind = [*record["outputs"].values(), *record["inputs"].get("tables", [])]
     for path in files:

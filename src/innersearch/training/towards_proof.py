@@ -44,7 +44,9 @@ def provable(problem: Problem) -> Problem:
     """Its model has no pooled units, one head in the first layer, and nearly hard attention."""
     if problem.name not in SEARCHES:
         raise InputError('only the teachers "greedy" and "dfs" can be proved')
-    return replace(problem, first_heads=1, pooled=0, sharpening=256, steps=40_000, polish_steps=1000)
+    return replace(
+        problem, first_heads=1, pooled=0, sharpening=256, steps=40_000, polish_steps=1000
+    )
 
 
 class ProvableRounds(Rounds):

@@ -38,9 +38,8 @@ class Tables(NamedTuple):
 
 def beside_its_construction(path: Path) -> dict[str, Controller]:
     trained = controller_of(open_trained(path, max_nodes=LOADED_NODES))
-    policy = UNMASKED[trained.format.name](
-        **trained.format.arguments() | {"reward_gap": NARROW_GAP}
-    )
+    construction = UNMASKED[trained.format.name](**trained.format.arguments())
+    policy = replace(construction, reward_gap=NARROW_GAP)
     # Its outputs are rounded as a trained model's are, or the comparison would be unfair.
     rounded = replace(policy.weights(), needs_projector=True)
     return {"construction": Controller(policy, weights=rounded), "trained": trained}
