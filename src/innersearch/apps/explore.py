@@ -67,7 +67,7 @@ def search_states(
     page: Path | None,
     wording: Wording,
 ) -> Exploration:
-    ending = _Ending(states, is_goal, max_nodes, model.format.nodes)
+    ending = _Ending(states, is_goal, max_nodes)
     recorder = Recorder(model) if page else None
     run = rollout(
         model.format,
@@ -148,11 +148,8 @@ def _given(weights: str | Path | Controller) -> Controller:
 class _Ending:
     """Sees each step before its state is expanded, and says whether the search ends there."""
 
-    def __init__(
-        self, states: States, is_goal: Callable[[Any], Any] | None, max_nodes: int, most_known: int
-    ):
-        self._states, self._is_goal = states, is_goal
-        self._max_nodes, self._most_known = max_nodes, most_known
+    def __init__(self, states: States, is_goal: Callable[[Any], Any] | None, max_nodes: int):
+        self._states, self._is_goal, self._max_nodes = states, is_goal, max_nodes
         self._entered: set[int] = set()
         self.goal: int | None = None
         self.limit = ""  # the note on a limit that has ended the search
@@ -164,9 +161,8 @@ class _Ending:
         if len(self._entered) == self._max_nodes:
             self.limit = f"The search was cut short at max_nodes = {self._max_nodes} states."
         elif not self._states.has_room:
-            self.limit = (
-                f"The search was cut short near the limit of {self._most_known:,} known states."
-            )
+            most = self._states.tokens.nodes
+            self.limit = f"The search was cut short near the limit of {most:,} known states."
         elif self._accepts(self._states.nodes[node].state):
             self.goal = node
         self._entered.add(node)

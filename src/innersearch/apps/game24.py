@@ -39,6 +39,10 @@ class Position(NamedTuple):
     numbers: Numbers
     history: tuple[Move, ...] = ()
 
+    @property
+    def is_whole(self) -> bool:
+        return all(number.denominator == 1 for number in self.numbers)
+
 
 def start(numbers: Sequence[int]) -> Position:
     if len(numbers) != 4 or not all(isinstance(n, Integral) and 0 <= n <= LARGEST for n in numbers):
@@ -52,8 +56,7 @@ def expand(position: Position) -> list[Position]:
 
 def promise(position: Position) -> Fraction:
     """The heuristic: whole numbers first, and then a sum near 24. It tries no further step."""
-    are_whole = all(number.denominator == 1 for number in position.numbers)
-    return (0 if are_whole else -FURTHEST) - abs(sum(position.numbers, Fraction()) - TARGET)
+    return (0 if position.is_whole else -FURTHEST) - abs(sum(position.numbers, Fraction()) - TARGET)
 
 
 @lru_cache(maxsize=4096)
@@ -117,8 +120,7 @@ def play(numbers: Sequence[int], greedy: bool = False, html: Path | None = None)
 
 
 def _promise_in_words(position: Position) -> str:
-    are_whole = all(number.denominator == 1 for number in position.numbers)
-    return f"sum {sum(position.numbers)}" + ("" if are_whole else ", with a fraction")
+    return f"sum {sum(position.numbers)}" + ("" if position.is_whole else ", with a fraction")
 
 
 def _name(position: Position) -> str:

@@ -52,7 +52,7 @@ class States:
     ):
         require_state(root, "the root")
         self._expand, self._score, self._known = expand, score, {root}
-        self._tokens = tokens
+        self.tokens = tokens
         self.nodes = {1: Node(root, DUMMY)}
         self.repeats = 0
         self.shares_a_changed_part = False  # it may be a cache, and so is no error
@@ -60,7 +60,7 @@ class States:
     @property
     def has_room(self) -> bool:
         """For one more node's children, among the dictionary's symbols."""
-        return len(self.nodes) + self._tokens.branching <= self._tokens.nodes
+        return len(self.nodes) + self.tokens.branching <= self.tokens.nodes
 
     def propose(self, thought: np.ndarray, node: int, phase: int) -> Proposal | None:
         """A state stays here and its node stands for it, so the thought is empty."""
@@ -70,8 +70,8 @@ class States:
         if phase > len(children):
             return None
         child = children[phase - 1]
-        bound = self._tokens.reward_bound
-        spacing = 2 * bound / max(self._tokens.branching - 1, 1)  # the ranks fill [-R, R]
+        bound = self.tokens.reward_bound
+        spacing = 2 * bound / max(self.tokens.branching - 1, 1)  # the ranks fill [-R, R]
         return Proposal([], child, bound - spacing * self.nodes[child].rank)
 
     def shown(self, node: int) -> str:
@@ -115,7 +115,7 @@ class States:
             else:
                 self._known.add(child)
                 new.append(Node(child, number))
-            if len(new) > (most := self._tokens.branching):
+            if len(new) > (most := self.tokens.branching):
                 raise InputError(
                     f"{call} gives too many states; this model knows at most {most} children of "
                     f"a state, so keep the best {most}"

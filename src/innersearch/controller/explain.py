@@ -14,7 +14,6 @@ from innersearch.controller.walker import Parts
 from innersearch.errors import InputError
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
-from innersearch.tokens.explicit import TreeFormat
 from innersearch.tokens.format import Step, TokenFormat
 from innersearch.tokens.generated import GeneratedFormat
 from innersearch.tokens.kinds import EDGE
@@ -65,8 +64,7 @@ def explain(parts: Parts, ablations: Ablations, trees: list[Tree] | None) -> pd.
 
 def _usual_trees(problem: TokenFormat) -> Iterator[Tree]:
     """Within the controller's bounds, and enough of them for `STEPS` steps."""
-    bound = problem.reward_bound
-    siblings_only = not (isinstance(problem, TreeFormat) and problem.compares_all_nodes)
+    bound, siblings_only = problem.reward_bound, not problem.compares_all_nodes
     children = (
         min(CHILDREN, problem.branching) if isinstance(problem, GeneratedFormat) else CHILDREN
     )

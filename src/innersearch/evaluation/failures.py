@@ -10,20 +10,18 @@ from innersearch.errors import InputError, require_count
 from innersearch.evaluation.evaluate import clear_margin, evaluate, judge_of, margins
 from innersearch.evaluation.text import TextModel, prompt_of
 from innersearch.plumbing.progress import progress
-from innersearch.tokens.explicit import TreeFormat
 from innersearch.tokens.text import LEVELS, TextFormat
 from innersearch.training.trees import TreeSource, require_source, users_tree
 from innersearch.trees.sampling import (
     TreeClass,
     renamed,
-    reordered,
     require_gap,
     seeded_stream,
     smaller,
     varied,
 )
 from innersearch.trees.teachers import Teacher
-from innersearch.trees.tree import Tree, identity, plain_number
+from innersearch.trees.tree import Tree, identity, plain_number, reordered
 
 MAX_NODES = 256
 GENERATIONS, PARENTS, CHILDREN, NEW_TREES = 24, 8, 32, 32
@@ -63,7 +61,7 @@ def find_failure(
         if gap < tokens.reward_gap:
             raise InputError(f"the controller takes no gap under Δ = {tokens.reward_gap:g}")
         scale = min(tokens.reward_bound, 1)
-        siblings_only &= not (isinstance(tokens, TreeFormat) and tokens.compares_all_nodes)
+        siblings_only &= not tokens.compares_all_nodes
         children = getattr(tokens, "branching", nodes)
         kind = TreeClass(children, gap / scale if scale else np.inf, siblings_only)
     else:

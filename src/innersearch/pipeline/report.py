@@ -76,11 +76,11 @@ def _rows(table: Path) -> list[dict[str, str]]:
     return list(csv.DictReader(table.read_text(encoding="utf-8").splitlines()))
 
 
-def settings_behind(result: Path, inputs: Iterable[str] = ()) -> tuple[str, str]:
+def settings_behind(result: Path, inputs: Iterable[str]) -> dict[str, str]:
     """Those that the paper states, and ours, from the result's own provenance."""
     record = provenance.read_checkable(result)
     if not record:
-        return "not known", "not known"
+        return {"paper": "not known", "ours": "not known"}
     papers, ours = [], []
     settings = dict(record["settings"]) | _training_sizes(record, [*map(Path, inputs), result])
     cells = settings.pop(provenance.GRID_CELLS, [])
@@ -97,7 +97,7 @@ def settings_behind(result: Path, inputs: Iterable[str] = ()) -> tuple[str, str]
             ours.append(f"{name} = {value} (the paper has {STATED[name]})")
     if record["seeds"]:
         ours.append(f"seeds = {record['seeds']}")
-    return "; ".join(papers) or "none", "; ".join(ours) or "none"
+    return {"paper": "; ".join(papers) or "none", "ours": "; ".join(ours) or "none"}
 
 
 def _training_sizes(record: dict[str, Any], files: list[Path]) -> dict[str, Any]:

@@ -79,18 +79,10 @@ class Run:
         def reason(wildcards: Any, input: Any, output: Any) -> str:
             return self._recipes.reason(_planned_task(input, output))
 
-        def papers(wildcards: Any, input: Any, output: Any) -> str:
-            return settings_behind(Path(output[0]), input)[0]
+        def settings(wildcards: Any, input: Any, output: Any) -> dict[str, str]:
+            return settings_behind(Path(output[0]), input)
 
-        def ours(wildcards: Any, input: Any, output: Any) -> str:
-            return settings_behind(Path(output[0]), input)[1]
-
-        return {
-            "function": function,
-            "runs_when": reason,
-            "settings_of_the_paper": papers,
-            "our_settings": ours,
-        }
+        return {"function": function, "runs_when": reason, "settings": settings}
 
     def target(self, *groups: Iterable[str]) -> Callable[[Any], list[str]]:
         """The input of a stage's target: its files, and then the grids that gather them."""

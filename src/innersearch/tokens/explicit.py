@@ -24,7 +24,6 @@ CUSTOM = "custom"
 class TreeFormat(TokenFormat[Tree, StepT]):
     """Its layout has the registers `parent`, `child`, `reward` and `is_memory`."""
 
-    compares_all_nodes: ClassVar[bool] = False  # and not only siblings
     max_solved_nodes: ClassVar[float] = math.inf  # this and the next are limits of `solve`
     max_solved_siblings: ClassVar[float] = math.inf
 

@@ -48,6 +48,7 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
 
     name: ClassVar[str]
     causal: ClassVar[bool] = False
+    compares_all_nodes: ClassVar[bool] = False  # and not only siblings
     carried: ClassVar[tuple[str, ...]] = ()  # registers that are passed on, and decide nothing
     writes_the_root: ClassVar[bool] = False  # from a given step that is no part of the walk
 

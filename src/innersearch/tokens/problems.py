@@ -59,7 +59,7 @@ class Problem:
     @property
     def siblings_only(self) -> bool:
         """Whether a reward competes with those of its siblings alone."""
-        return not (issubclass(self.format, TreeFormat) and self.format.compares_all_nodes)
+        return not self.format.compares_all_nodes
 
     def tokens(self, nodes: int, dimension: int, **bounds: float) -> TokenFormat:
         return self.format(nodes=nodes, dimension=dimension, **self.fixed, **bounds)

@@ -84,9 +84,8 @@ class RoundsOnMargins(LanguageRounds):
     mends_refusals = True
 
     def accepts(self, model: LanguageNetwork) -> bool:
-        weights = deepcopy(model).cpu().final_weights()
         try:
-            return bool(language.margins(weights).min() > language.NEEDED_MARGIN)
+            return bool(language.margins(model.final_weights()).min() > language.NEEDED_MARGIN)
         except OutOfReachError:
             return False
 

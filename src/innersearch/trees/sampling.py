@@ -161,11 +161,6 @@ def renamed(tree: Tree, names: int, rng: np.random.Generator) -> Tree:
     return Tree(new[tree.parents], tree.rewards, new[tree.nodes])
 
 
-def reordered(tree: Tree, rng: np.random.Generator) -> Tree:
-    order = rng.permutation(len(tree))
-    return Tree(tree.parents[order], tree.rewards[order], tree.nodes[order])
-
-
 def varied(tree: Tree, kind: TreeClass, names: int, rng: np.random.Generator) -> Tree:
     """Of the same size, with a few changes to its shape, rewards and names (1 to `names`)."""
     for _ in range(rng.integers(1, 4)):

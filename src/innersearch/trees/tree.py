@@ -208,8 +208,12 @@ def shuffled(tree: Tree, rng: np.random.Generator) -> Tree:
     """The same tree with its node names permuted and its edges in another order."""
     name = np.zeros(tree.nodes.max() + 1, dtype=int)
     name[tree.nodes] = rng.permutation(tree.nodes)
+    return reordered(Tree(name[tree.parents], tree.rewards, name[tree.nodes]), rng)
+
+
+def reordered(tree: Tree, rng: np.random.Generator) -> Tree:
     order = rng.permutation(len(tree))
-    return Tree(name[tree.parents[order]], tree.rewards[order], name[tree.nodes[order]])
+    return Tree(tree.parents[order], tree.rewards[order], tree.nodes[order])
 
 
 def _with_random_ranks(parents: np.ndarray, rng: np.random.Generator, gap: float) -> Tree:
