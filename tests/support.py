@@ -224,3 +224,8 @@ def numpy_walk(path, tree):
 
 
 LANGUAGE_MODEL = REFERENCE / "seed-0" / "llama-dfs.safetensors"
+
+
+# For the page of a walk.
+FAMILY = [("r", "a", 5), ("r", "b", 2), ("r", "c", 2), ("a", "d", 1), ("b", "e", 7)]
+LARGE = [(f"node {n // 5}", f"node {n + 1}", n % 7) for n in range(251)]

@@ -1,4 +1,4 @@
-"""The page of `solve --html`, in real Chromium."""
+"""What the page of a walk says, in real Chromium."""
 
 import re
 from dataclasses import replace
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 from scipy import sparse
-from support import REFERENCE, discovered, proved, recursive_search
+from support import FAMILY, REFERENCE, discovered, proved, recursive_search
 
 from innersearch import BestFirst, Controller, Dfs, InputError, explore, solve
 from innersearch.cli import main
@@ -18,26 +18,6 @@ pytestmark = pytest.mark.xdist_group("browser")
 HOSTILE = "</script><b>$data<!--"
 
 
-def test_buttons_keys_and_slider_step_through_the_walk(opened):
-    page = opened([("r", "a", 1), ("r", "b", 2), ("a", "c", 0)])
-    move = page.locator("#move")
-    expect(move).to_have_text("Start at r")
-    page.click("#next")
-    expect(move).to_have_text("Forward to b")
-    expect(page.locator("#token dd")).to_have_text(["r", "b", "1"])
-    expect(page.locator("[data-head=forward]")).to_contain_text("edge r → b")
-    page.keyboard.press("ArrowRight")
-    expect(move).to_have_text("Back to r")
-    expect(page.locator("[data-head=backtrack]")).to_contain_text("step 0, at r")
-    expect(page.locator("[data-head=visited]")).to_contain_text("step 1, at b")
-    page.fill("#slider", "4")
-    expect(page.locator(".current text")).to_have_text("c")
-    page.keyboard.press("ArrowLeft")
-    expect(move).to_have_text("Forward to a")
-    page.click("#play")
-    expect(page.locator("#count")).to_have_text("Step 6 of 6")
-
-
 @pytest.mark.parametrize("options", [{"causal": True}, {"policy": "greedy"}, {"goal": "=1+1"}])
 def test_names_stay_text(opened, options):
     page = opened([("=1+1", HOSTILE, 1, "<img src=x>")], **options)
@@ -46,27 +26,13 @@ def test_names_stay_text(opened, options):
     assert page.locator("img, script").count() == 2
 
 
-def test_a_thousand_nodes_keep_the_current_one_in_view(opened):
-    page = opened([(n // 3, n + 1, n % 7) for n in range(999)])
-    page.fill("#slider", "1200")
-    expect(page.locator(".node")).to_have_count(1000)
-    expect(page.locator("#tree .current circle")).to_be_in_viewport()
-    page.check("#fit")
-    page.keyboard.press("End")
-    expect(page.locator("#move")).to_have_text("Back to 0")
-
-
 def test_the_page_shows_every_head_of_a_trained_model(opened):
     page = opened([("r", "a", 1), ("r", "b", 2), ("a", "c", 0)], weights=discovered("dfs"))
     page.click("#next")
     expect(page.locator("#move")).to_have_text("Forward to b")
     expect(page.locator(".head .reads")).to_have_count(4)
-    assert "best unvisited child's edge" in page.locator("#heads").text_content()
+    expect(page.locator("[data-head='1a'] .reads")).to_contain_text("best unvisited child's edge")
     expect(page.locator("#token dt")).to_have_text(["parent", "current", "is_state"])
-
-
-FAMILY = [("r", "a", 5), ("r", "b", 2), ("r", "c", 2), ("a", "d", 1), ("b", "e", 7)]
-LARGE = [(f"node {n // 5}", f"node {n + 1}", n % 7) for n in range(251)]
 
 
 def test_a_forward_move_shows_its_rivals_and_a_return_that_none_is_left(opened):
@@ -108,16 +74,6 @@ def test_a_wrong_parent_is_named_and_a_wrong_walk_has_no_answer(opened):
     expect(page.locator("#answer")).not_to_contain_text("Answer")
 
 
-def test_the_step_is_in_the_address(opened):
-    page = opened(LARGE)
-    page.fill("#slider", "39")
-    page.keyboard.press("ArrowRight")
-    expect(page).to_have_url(re.compile("#step=40$"))
-    other = page.context.new_page()
-    other.goto(page.url)
-    expect(other.locator("#count")).to_have_text("Step 40 of 502")
-
-
 def test_the_goal_is_marked_from_the_start_and_its_path_at_the_end(opened):
     page = opened(FAMILY, goal="e")
     expect(page.locator(".goal text")).to_have_text("e")
@@ -126,32 +82,6 @@ def test_the_goal_is_marked_from_the_start_and_its_path_at_the_end(opened):
     expect(page.locator("#answer")).to_have_text("Answer: r → b → e")
     page.keyboard.press("End")
     expect(page.locator("#tree .solution text")).to_have_text(["e", "b", "r"])
-
-
-def test_zoom_and_pan_keep_the_current_node_in_view(opened):
-    page = opened(LARGE)
-    name = page.locator(".current text")
-    page.fill("#slider", "300")
-    page.check("#fit")
-    small = name.bounding_box()["height"]
-    for _ in range(3):
-        page.click("#larger")
-        expect(name).to_be_in_viewport()
-    before = name.bounding_box()
-    assert before["height"] > 2 * small
-    page.mouse.move(200, 400)
-    page.mouse.down()
-    page.mouse.move(200, 340, steps=3)
-    page.mouse.up()
-    assert name.bounding_box()["y"] == pytest.approx(before["y"] - 60, abs=2)
-
-
-def test_a_search_leads_to_the_step_that_enters_the_node(opened):
-    page = opened(LARGE)
-    page.fill("#search", "Node 13")
-    expect(page.locator("#matches button")).to_have_count(8)
-    page.keyboard.press("Enter")
-    expect(page.locator("#move")).to_have_text("Forward to node 13")
 
 
 def test_long_names_can_be_told_apart_and_read_whole(opened):
@@ -167,34 +97,6 @@ def test_long_names_can_be_told_apart_and_read_whole(opened):
 
 def test_there_is_a_legend(opened):
     expect(opened(FAMILY).locator("#legend")).to_contain_text("The current node")
-
-
-@pytest.mark.parametrize("control", ["#last", "#slider", "#fit", "#search"])
-def test_the_keys_work_wherever_the_focus_is(opened, control):
-    page = opened(LARGE)
-    page.focus(control)
-    page.keyboard.press("ArrowRight")
-    expect(page.locator("#count")).to_have_text("Step 1 of 502")
-    page.keyboard.press("Space")
-    expect(page.locator("#play")).to_have_text("Play" if control in ("#last", "#fit") else "Pause")
-    expect(page.locator("#fit")).to_be_checked(checked=control == "#fit")
-    assert (page.locator("#count").text_content() == "Step 502 of 502") == (control == "#last")
-
-
-def test_a_phone_leaves_room_for_the_tree_and_for_a_finger(opened):
-    page = opened(FAMILY, goal="e", phone=True)
-    assert page.locator("#view").bounding_box()["height"] > 0.45 * 640
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert page.locator("#about").evaluate("about => about.scrollWidth <= about.clientWidth")
-    for control in page.locator("nav :is(button, label, #slider, #search):visible").all():
-        box = control.bounding_box()
-        assert min(box["width"], box["height"]) >= 44
-    page.tap("#next")
-    expect(page.locator("#move")).to_have_text("Forward to a")
-    expect(page.locator("#move")).to_be_in_viewport()
-    name = page.locator(".node text", has_text="c").bounding_box()
-    page.touchscreen.tap(name["x"], name["y"] + name["height"] / 2 + 20)  # a little below it
-    expect(page.locator("#ending")).to_have_text("The walk never enters c (reward: 2).")
 
 
 @pytest.mark.parametrize(
@@ -273,17 +175,6 @@ def test_attention_on_a_nodes_visits_is_added_up(opened):
     expect(page.locator("[data-head=route]")).to_contain_text("the unvisited children's edges")
 
 
-def test_a_search_prefers_the_same_case_and_says_if_a_node_is_never_entered(opened):
-    page = opened([("r", "data", 3), ("r", "Data", 2), ("r", "late", 1)], goal="Data")
-    page.fill("#search", "Data")
-    page.keyboard.press("Enter")
-    expect(page.locator("#move")).to_have_text("Forward to Data")
-    page.fill("#search", "late")
-    page.keyboard.press("Enter")
-    expect(page.locator("#ending")).to_have_text("The walk never enters late (reward: 1).")
-    expect(page.locator("#matches")).to_be_empty()
-
-
 def exported(tmp_path, change):
     policy = Dfs(nodes=6, dimension=16, reward_bound=1, reward_gap=1)
     Controller(policy, weights=change(policy, policy.weights())).export(tmp_path / "w")
@@ -333,45 +224,6 @@ def test_a_wrong_step_between_tied_rewards_says_how_the_tie_was_broken(opened, t
     page.click("#wrong")
     expect(page.locator("#verdict")).to_contain_text("tied. The tie was broken by the order")
     expect(page.locator("#verdict")).to_contain_text("puts a first")
-    expect(page.locator("#play")).to_have_text("Play")
-
-
-def test_the_whole_of_a_large_tree_fills_the_view(opened):
-    page = opened(LARGE)
-    page.fill("#slider", "300")
-    page.check("#fit")
-    view = page.locator("#view").bounding_box()
-    circles = page.locator("#tree .node circle")
-    places = circles.evaluate_all("all => all.map((each) => each.getBoundingClientRect().x)")
-    assert 0.7 * view["width"] < max(places) - min(places) < view["width"]
-    expect(page.locator("#tree text:visible")).to_have_count(1)
-    assert page.locator("#tree .current text").bounding_box()["height"] > 10
-
-
-def test_the_tree_pans_by_keyboard_and_by_dragging_a_name(opened):
-    page = opened([(f"node {n}", f"node {n + 1}", 0) for n in range(40)])
-    page.keyboard.press("Shift+ArrowRight")
-    assert page.evaluate("view.scrollLeft") == 80
-    name = page.get_by_text("node 4", exact=True).last.bounding_box()
-    page.mouse.move(name["x"] + 5, name["y"] + 5)
-    page.mouse.down()
-    page.mouse.move(name["x"] - 55, name["y"] + 5, steps=3)
-    page.mouse.up()
-    assert page.evaluate("view.scrollLeft") == pytest.approx(140, abs=2)
-    expect(page.locator("#count")).to_have_text("Step 0 of 80")
-
-
-def test_with_the_keyboard_alone_a_choice_closes_the_list_and_back_pauses(opened):
-    page = opened(LARGE)
-    page.focus("#search")
-    page.keyboard.type("node 13")
-    for key in ("Tab", "Tab", "Space"):
-        page.keyboard.press(key)
-    expect(page.locator("#matches")).to_be_empty()
-    expect(page.locator("#move")).to_have_text("Forward to node 130")
-    page.keyboard.press("Space")
-    expect(page.locator("#play")).to_have_text("Pause")
-    page.keyboard.press("ArrowLeft")
     expect(page.locator("#play")).to_have_text("Play")
 
 

@@ -66,14 +66,19 @@ def test_a_phone_shows_the_same_first_and_then_any_figure(browser, report):
 def test_a_caption_explains_the_legend_and_gives_the_settings(browser, report):
     page = displayed(browser, report)
     row_of(page, "Figures", "Figure 1: a constructed").locator("a").last.click()
+    expect(page.locator("nav .prose")).to_contain_text('"Model alone" leaves that')
+    *_, papers, ours = (
+        " ".join(text.split()) for text in page.locator("nav .prose p").all_text_contents()
+    )
+    assert papers.startswith("Settings that the paper states")
+    assert papers.endswith("sweep.gap = 1.0; train.branching = 3")
     for text in (
-        '"Model alone" leaves that',
-        "sweep.gap = 1.0; train.branching = 3",
         "sweep.samples = 3 (the paper has 30)",
         "train.passes = 1;",
         "train.sizes = [4, 16]",
     ):
-        expect(page.locator("nav .prose")).to_contain_text(text)
+        assert text in ours
+    assert "figures/smoke/theorems.png" in page.evaluate("Object.keys(results)")
     captions = page.evaluate("Object.values(results).map((result) => result.caption)")
     assert all("Settings that we chose" in each and "system-mess" not in each for each in captions)
 
