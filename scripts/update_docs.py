@@ -1,7 +1,4 @@
-"""Rewrite the generated parts of the README and the docs.
-
-With --reference, first copy the tables and figures of the `paper` variant into the reference.
-"""
+"""Rewrite the generated parts of the README and the docs, from the reference."""
 
 import argparse
 import re
@@ -24,7 +21,6 @@ from innersearch.experiments.schema import Settings
 from innersearch.pipeline.selection import Selection
 from innersearch.pipeline.verify import PARTS
 from innersearch.plumbing.files import write_whole
-from innersearch.tables import provenance
 from innersearch.tables.across_seeds import compare_across_seeds
 from innersearch.tables.seed_samples import read_samples
 
@@ -151,27 +147,10 @@ GENERATORS: dict[str, Callable[[], str]] = {
 }
 
 
-def copy_reference() -> None:
-    patterns = ["*.csv", "seed-*/*.csv", "benchmarks/*.csv"]
-    patterns += ["seed-0/discovered-*.safetensors"]
-    patterns += ["seed-0/proved-*.safetensors", "seed-0/llama-dfs.safetensors"]
-    results = [path for each in patterns for path in (ROOT / "results/paper").glob(each)]
-    results += ROOT.glob("figures/paper/*.png")
-    results += [ROOT / "results/sensitivity/grid.csv", ROOT / "figures/sensitivity/sensitivity.png"]
-    results += ROOT.glob("results/sensitivity/seed-*/first_size.csv")
-    origins = [path.with_suffix(provenance.SUFFIX) for path in results]
-    for path in (*results, *origins):
-        kind, _, *inner = path.relative_to(ROOT).parts
-        write_whole(ROOT.joinpath(kind, "reference", *inner), path.read_bytes())
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--reference", action="store_true")
     parser.add_argument("--check", action="store_true", help="only list the stale pages")
     options = parser.parse_args()
-    if options.reference:
-        copy_reference()
     stale, values = False, numbers()
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))):
         old = page.read_text(encoding="utf-8")

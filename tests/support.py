@@ -224,6 +224,7 @@ def numpy_walk(path, tree):
 
 
 LANGUAGE_MODEL = REFERENCE / "seed-0" / "llama-dfs.safetensors"
+GENERAL_MODEL = ROOT / "tests/releases/703d1df/general.safetensors"  # no stage trains one now
 
 
 # For the page of a walk.

@@ -9,7 +9,7 @@ import pytest
 import torch
 from matplotlib.figure import Figure
 from safetensors import safe_open
-from support import REFERENCE, ROOT, discovered, recursive_search
+from support import GENERAL_MODEL, REFERENCE, ROOT, discovered, recursive_search
 
 from innersearch import (
     BestFirst,
@@ -158,7 +158,7 @@ def test_a_trained_model_shows_what_was_measured_and_what_its_heads_read():
 
 
 def test_autocast_changes_nothing():
-    tied, general = discovered("dfs"), REFERENCE / "seed-0/general.safetensors"
+    tied, general = discovered("dfs"), GENERAL_MODEL
     ranked = Tree(TREE.parents, [0, -1, 0, 0])
     with torch.autocast("cpu"):
         assert evaluate(Controller.load(tied), [TREE]).exact == 1

@@ -8,7 +8,7 @@ import torch
 from hypothesis import given, settings
 from support import (
     DATA,
-    REFERENCE,
+    GENERAL_MODEL,
     ROOT,
     discovered,
     evenly_spaced,
@@ -88,7 +88,7 @@ def test_fine_tuning_lowers_the_loss_and_leaves_the_controller_alone():
 
 
 def test_a_model_outside_the_class_runs_and_says_what_it_lacks():
-    general = Controller.load(REFERENCE / "seed-0/general.safetensors")
+    general = Controller.load(GENERAL_MODEL)
     ranked = Tree([0, 1, 1, 2, 2], [0, -1, 0, 0, -1])
     assert general.run(ranked).walk == recursive_search(ranked)
     assert isinstance(general.module(), torch.nn.Module)

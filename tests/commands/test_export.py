@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from safetensors.numpy import load_file, save_file
 from support import (
+    GENERAL_MODEL,
     REFERENCE,
     discovered,
     export,
@@ -141,7 +142,7 @@ def test_a_trained_model_keeps_the_policy_blocks_first(tmp_path):
 @pytest.mark.parametrize(
     ("weights", "flags", "cause"),
     [
-        (REFERENCE / "seed-0/general.safetensors", [], "outside the paper's class"),
+        (GENERAL_MODEL, [], "outside the paper's class"),
         (discovered("dfs"), ["--causal"], "unmasked model for dfs"),
         (discovered("dfs"), ["--problem", "greedy"], "unmasked model for dfs"),
         (REFERENCE / "absent.safetensors", [], "absent.safetensors"),

@@ -7,7 +7,7 @@ import pytest
 import safetensors.torch
 import torch
 from safetensors.numpy import save_file
-from support import REFERENCE, discovered, export
+from support import GENERAL_MODEL, discovered, export
 
 from innersearch import Controller, InputError, Tree
 from innersearch.plumbing.tensor_files import read_tensors
@@ -71,7 +71,7 @@ def test_absurd_metadata_of_an_export_is_refused(path, key, change, cause):
         Controller.load(path)
 
 
-@pytest.mark.parametrize("stored", [discovered("dfs"), REFERENCE / "seed-0/general.safetensors"])
+@pytest.mark.parametrize("stored", [discovered("dfs"), GENERAL_MODEL])
 @pytest.mark.parametrize(
     "change", [{"layers": 10**6}, {"heads": 0}, {"scalars": 1e9}, {"heads": "x"}]
 )

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from support import REFERENCE, recursive_search
+from support import GENERAL_MODEL, recursive_search
 
 from innersearch import InputError, solve
 from innersearch.controller.opening import open_trained
@@ -15,8 +15,6 @@ from innersearch.training.loop import seeded
 from innersearch.training.trajectories import Trajectories
 from innersearch.trees.codes import scrambled_code
 from innersearch.trees.shapes import mixed_trees
-
-WEIGHTS = REFERENCE / "seed-0/general.safetensors"
 
 
 def episodes(count, nodes, children, dimension=16):
@@ -70,7 +68,7 @@ def test_the_cached_decoder_equals_one_masked_pass():
 
 
 def test_every_step_right_is_the_same_as_an_exact_closed_loop():
-    model, outcomes = open_trained(WEIGHTS).model, []
+    model, outcomes = open_trained(GENERAL_MODEL).model, []
     for children in (4, 30):  # it walks the first kind, and not all of the second
         trees, dictionaries, batch = episodes(6, 40, children, model.dimension)
         correct = batch.correct(batch.predict(model))
@@ -84,12 +82,12 @@ def test_every_step_right_is_the_same_as_an_exact_closed_loop():
 
 def test_solve_runs_the_reference_weights_and_warns_outside_their_training(tmp_path):
     small = solve(
-        [("r", "a", 0.1), ("r", "b", 7), ("a", "c", 0)], weights=WEIGHTS, html=tmp_path / "p"
+        [("r", "a", 0.1), ("r", "b", 7), ("a", "c", 0)], weights=GENERAL_MODEL, html=tmp_path / "p"
     )
     assert (small.walk, small.matches_teacher) == (["r", "b", "r", "a", "c", "a", "r"], True)
     assert not any("Warning" in note for note in small.notes)
     assert '"head 2.0"' in (tmp_path / "p").read_text()
-    notes = " ".join(solve([(-1, n, n) for n in range(20)], weights=WEIGHTS).notes)
+    notes = " ".join(solve([(-1, n, n) for n in range(20)], weights=GENERAL_MODEL).notes)
     assert "16 nodes at most, and this tree has 21" in notes
     assert "8 children at most; with 20" in notes
 
@@ -103,7 +101,7 @@ def test_solve_runs_the_reference_weights_and_warns_outside_their_training(tmp_p
     ],
 )
 def test_damaged_weights_are_refused(tmp_path, scale, metadata, message):
-    tensors, original = read_tensors(WEIGHTS)
+    tensors, original = read_tensors(GENERAL_MODEL)
     write_tensors(tmp_path / "w", {k: scale * v for k, v in tensors.items()}, original | metadata)
     with pytest.raises(InputError, match=message):
         solve([(1, 2)], weights=tmp_path / "w")

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from support import REFERENCE, discovered, proved, released
+from support import GENERAL_MODEL, discovered, proved, released
 
 from innersearch import CausalDfs, Controller, Dfs, Greedy, InputError, Tree, prove, solve
 from innersearch.cli import main
@@ -67,7 +67,7 @@ class Backwards(Dfs):
     [
         (released("dfs"), "pooled units"),
         (discovered("best-first"), "best-first search"),
-        (REFERENCE / "seed-0/general.safetensors", "outside the paper's class"),
+        (GENERAL_MODEL, "outside the paper's class"),
         (CausalDfs, "mask|of its own"),
         (Backwards, "teacher of its own"),
     ],
