@@ -40,25 +40,19 @@ def _sensitivity() -> dict[str, str]:
 
 def _discovery() -> dict[str, str]:
     rows = all_seeds("discovery")
-    dfs, implicit = rows.query("problem == 'dfs'"), rows.query("problem == 'implicit'")
-    largest = implicit.query("nodes == nodes.max()")
-    has_failure = rows.groupby(["problem", "seed"])["failure_nodes"].count() > 0
-    errors = largest["thought_error"]
+    dfs = rows.query("problem == 'dfs'")
+    errors = rows.query("problem == 'implicit'").query("nodes == nodes.max()")["thought_error"]
     return {
         "largest_test": f"{dfs['nodes'].max():,}",
         "exact_dfs": _count(dfs.groupby("seed")["walk_success"].min() == 1),
-        "dfs_attempts": str(dfs.groupby("seed")["attempts"].max().sum()),
-        "implicit_nodes": f"{largest['nodes'].max():,}",
-        "worst_implicit": f"{largest['walk_success'].min():.0%}",
-        "implicit_converged": _count(largest["converged"] == 1),
         "thought_errors": f"{errors.min():.3f} to {errors.max():.3f}",
-        "explicit_failures": _count(has_failure.drop("implicit")),
-        "implicit_failures": _count(has_failure["implicit"]),
+        "failures": _count(rows.groupby(["problem", "seed"])["failure_nodes"].count() > 0),
     }
 
 
 def _proofs() -> dict[str, str]:
     rows = all_seeds("proofs").query("problem == 'dfs' and model == 'proved'")
+    stored = rows.set_index("seed").loc[0]
     llamas = all_seeds("proofs").query("model == 'llama'")
     files = (ROOT / "src/innersearch/proving").glob("*.py")
     trusted = [path for path in files if path.stem not in ("hints", "language", "situations")]
@@ -71,6 +65,9 @@ def _proofs() -> dict[str, str]:
         "proved_dfs": _count(rows["holds"] == 1),
         "proved_attempts": str(rows["attempts"].sum()),
         "proved_children": str(TreeClass(1, rows["gap"].max() / SETTING.reward_bound).most_rivals),
+        "proved_nodes": f"{rows['nodes'].min():,}",
+        "stretched_children": f"{stored['most_children']:,}",
+        "stretched_nodes": f"{stored['most_nodes']:,}",
         "proved_reward": f"{SETTING.reward_bound:g}",
         "proved_gap": f"{rows['gap'].max():g}",
     }

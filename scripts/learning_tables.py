@@ -17,16 +17,17 @@ def three_digits(value: float) -> str:
 
 
 def discovery() -> str:
-    keys = {
-        "problem": "Problem",
-        "rewards": "Rewards",
-        "children": "Most children",
-        "nodes": "Nodes",
-        "trees": "Trees",
-    }
-    shares = all_seeds("discovery").replace({"problem": NAMES}).groupby(list(keys))["walk_success"]
-    table = pd.DataFrame({"Median": shares.median(), "Worst seed": shares.min()})
-    return markdown(table.map("{:.3g}".format).rename_axis(list(keys.values())).reset_index())
+    rows = [
+        {
+            "Problem": problem,
+            "Most nodes": f"{tests['nodes'].max():,}",
+            "Most children": tests["children"].max(),
+            "Attempts": ", ".join(tests.groupby("seed")["attempts"].max().astype(str)),
+            "Exact in the worst set": f"{tests['walk_success'].min():.1%}",
+        }
+        for problem, tests in all_seeds("discovery").replace({"problem": NAMES}).groupby("problem")
+    ]
+    return markdown(pd.DataFrame(rows))
 
 
 def learning_speed() -> str:
@@ -63,25 +64,6 @@ def proofs() -> str:
         for (problem, model), seeds in trained.groupby(["problem", "model"])
     ]
     return markdown(pd.DataFrame(rows))
-
-
-def proof_cases() -> str:
-    cases = pd.read_csv(REFERENCE / "seed-0/proof_cases.csv").query("problem == 'dfs'")
-    cases = cases[~cases["case"].isin(["forward from the root", "stop"])]
-    columns = {
-        "Case": cases["case"].str.capitalize(),
-        "Part": cases["part"],
-        "What it reads or writes": cases["what"],
-        "Margin": cases["margin"].map(three_digits),
-    }
-    return markdown(pd.DataFrame(columns))
-
-
-def llamas() -> str:
-    rows = all_seeds("llamas").groupby(["nodes", "model"])[["exact", "steps_right"]].median()
-    table = rows.apply(lambda row: "{:.2f} ({:.2f})".format(*row), axis=1).unstack()
-    table = table[["stock", "trained", "constructed"]].rename(columns=str.capitalize)
-    return markdown(table.rename_axis("Nodes").reset_index())
 
 
 def shifts() -> str:

@@ -12,13 +12,10 @@ import networkx as nx
 import pandas as pd
 import verdict_tables
 from doc_numbers import numbers
-from doc_tables import REFERENCE, ROOT, all_seeds, markdown
-from settings_page import settings_table
+from doc_tables import REFERENCE, ROOT, markdown
 
 from innersearch.experiments.benchmarks.figure import EVALUATORS
 from innersearch.experiments.catalogue import TABLES
-from innersearch.experiments.schema import Settings
-from innersearch.pipeline.selection import Selection
 from innersearch.pipeline.verify import PARTS
 from innersearch.plumbing.files import write_whole
 from innersearch.tables.across_seeds import compare_across_seeds
@@ -26,15 +23,6 @@ from innersearch.tables.seed_samples import read_samples
 
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 NUMBER = re.compile(r"(<!--(\w+)-->).*?(<!--/-->)")
-
-
-def learning() -> str:
-    by_size = all_seeds("learning").groupby("n_train")
-    rows = {
-        "Mean test accuracy": by_size["test_accuracy"].mean().map("{:.3f}".format),
-        "Mean training accuracy": by_size["train_accuracy"].mean().map("{:.3f}".format),
-    }
-    return markdown(pd.DataFrame(rows).T.rename_axis("N").reset_index())
 
 
 def noticed() -> str:
@@ -51,25 +39,9 @@ def noticed() -> str:
     return markdown(pd.DataFrame(rows).T.rename_axis("N").reset_index())
 
 
-def budget() -> str:
-    audit = pd.read_csv(REFERENCE / "seed-0/audit.csv", index_col="dimension").query(
-        "varied == 'd'"
-    )
-    shallow, deep = (audit[audit["problem"] == name] for name in ("implicit", "implicit, deep"))
-    rows = {
-        "c_ffn, from below": shallow["ffn_gain_reached"],
-        "c_ffn, from above": shallow["ffn_gain"],
-        "Λ_ffn with one hidden layer": shallow["ffn_norm"],
-        "Λ_ffn with deep FFNs": deep["ffn_norm"],
-        "Their depth L_ffn": deep["ffn_depth"],
-    }
-    return markdown(pd.DataFrame(rows).map("{:.3g}".format).T.rename_axis("d").reset_index())
-
-
 def timings() -> str:
     table = pd.read_csv(REFERENCE / "benchmarks/timings.csv")
-    is_largest = table["nodes"] == table.groupby("evaluator")["nodes"].transform("max")
-    table = table[is_largest | (table["nodes"] == 5461)]
+    table = table[table["nodes"] == table.groupby("evaluator")["nodes"].transform("max")]
     columns = {
         "Work": table["evaluator"].map(EVALUATORS | {"explore": "`explore`"}),
         "Nodes": table["nodes"].map("{:,}".format),
@@ -92,15 +64,6 @@ def peers() -> str:
         "Exact": table["exact"].map({1: "yes", 0: "no"}),
     }
     return markdown(pd.DataFrame(columns))
-
-
-def settings() -> str:
-    sections = {"Top level": Selection(), **dict(Settings())}
-    parts = []
-    for name, section in sections.items():
-        table = markdown(settings_table(type(section)))
-        parts.append(f"## {name}\n\n{section.__doc__}\n\n{table}")
-    return "\n".join(parts)
 
 
 def stages() -> str:
@@ -130,19 +93,13 @@ def stages() -> str:
 GENERATORS: dict[str, Callable[[], str]] = {
     "verdict_summary": verdict_tables.summary,
     "verdicts": verdict_tables.verdicts,
-    "criteria": verdict_tables.criteria,
-    "learning": learning,
     "noticed": noticed,
-    "budget": budget,
     "timings": timings,
     "peers": peers,
     "discovery": learning_tables.discovery,
     "learning_speed": learning_tables.learning_speed,
     "proofs": learning_tables.proofs,
-    "proof_cases": learning_tables.proof_cases,
     "shifts": learning_tables.shifts,
-    "llamas": learning_tables.llamas,
-    "settings": settings,
     "stages": stages,
 }
 

@@ -11,7 +11,7 @@ IN_PLAIN_WORDS = {
     ),
     ("Theorem 4.1", "consistent"): (
         "The error falls with more training trees as fast as stated, but hidden constants leave "
-        "its size untested, and [a run can be inconclusive](docs/claims.md#sample-size)."
+        "its size untested, and [a run can be inconclusive](docs/verdicts.md#sample-size)."
     ),
     ("Corollary 5.2", "consistent"): (
         "With enough training trees nearly every walk succeeds, but the bound is too loose to test."
@@ -33,21 +33,15 @@ def _claims() -> pd.DataFrame:
 def summary() -> str:
     claims = _claims()
     others = claims[claims["verdict"] != "reproduced"]
-    count = f"We reproduce {len(claims) - len(others)} of the {len(claims)} claims that we test."
+    count = f"{len(claims) - len(others)} of the {len(claims)} claims that we test"
     lines = [
         f"- **{row.claim}** (`{row.verdict}`): "
         f"{IN_PLAIN_WORDS.get((row.claim, row.verdict), row.measured)}\n"
         for row in others.itertuples()
     ]
-    return f"{count} These are the others.\n\n{''.join(lines)}"
+    return f"We reproduce [{count}](docs/verdicts.md). These are the others.\n\n{''.join(lines)}"
 
 
 def verdicts() -> str:
     table = _claims()[["claim", "paper", "measured", "verdict"]]
-    return markdown(table.rename(columns=str.capitalize))
-
-
-def criteria() -> str:
-    alike = _claims().groupby(["criterion", "covers"], sort=False)["claim"].agg(", ".join)
-    table = alike.reset_index()[["claim", "criterion", "covers"]]
     return markdown(table.rename(columns=str.capitalize))

@@ -219,7 +219,7 @@ def evenly_spaced(tree):
 def numpy_walk(path, tree):
     """By the forward pass of the docs."""
     namespace = {}
-    exec(documented_code("weights.md")[0], namespace)
+    exec(documented_code("inside.md")[-1], namespace)
     return namespace["walk"](path, list(zip(tree.parents, tree.nodes, tree.rewards, strict=True)))
 
 

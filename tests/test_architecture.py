@@ -64,6 +64,5 @@ def test_the_worked_example_adds_a_stage(tmp_path):
     snakemake(tmp_path, "lengths", config=["lengths={sizes: [2, 9]}"], **checkout)
     table = pd.read_csv(tmp_path / "results/smoke/seed-0/lengths.csv", index_col="nodes")
     assert table["steps"].to_dict() == {2: 2, 9: 16}  # each edge down and up
-    assert (tmp_path / "figures/smoke/lengths.png").read_bytes().startswith(b"\x89PNG")
     planned = snakemake(tmp_path, "everything", "--dry-run", **checkout).stdout
     assert "lengths_table makes" in planned

@@ -23,6 +23,17 @@ def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
         exec(block, namespace)
 
 
+@pytest.mark.filterwarnings("ignore:training did not converge")
+def test_the_learning_page_trains_and_tries_to_prove(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(innersearch, "learn", partial(innersearch.learn, steps=4))
+    (program,) = documented_code("learning.md")
+    namespace = {}
+    exec(program, namespace)
+    assert not namespace["proof"].holds
+    assert innersearch.Controller.load("dfs.safetensors").training.steps == 4
+
+
 def test_the_generated_parts_of_the_docs_are_current():
     script = [sys.executable, ROOT / "scripts/update_docs.py", "--check"]
     finished = subprocess.run(script, capture_output=True, text=True)
@@ -39,8 +50,8 @@ def test_the_manual_stays_short_and_the_readme_lists_all_of_it():
     readme = (ROOT / "README.md").read_text()
     pages = {page.name: len(page.read_text().split()) for page in ROOT.glob("docs/*.md")}
     assert len(readme.split()) <= 1000
-    assert len(readme.split()) + sum(pages.values()) <= 29_000
-    assert {name for name, words in pages.items() if words > 2000} <= {"settings.md"}
+    assert len(readme.split()) + sum(pages.values()) < 22_000
+    assert max(pages.values()) <= 2000
     assert set(re.findall(r"docs/([\w-]+\.md)", readme.partition("## The manual")[2])) == set(pages)
 
 
@@ -55,7 +66,7 @@ def test_no_number_on_a_first_page_is_typed_by_hand(page):
 
 
 def test_every_link_leads_to_a_file_and_a_heading():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / (file or page.name)
             assert target.is_file(), (page.name, file)

@@ -18,7 +18,7 @@ import pytest
 import torch
 from safetensors import safe_open
 from safetensors.numpy import load_file
-from support import ROOT, contents, documented_code, python_blocks, recursive_search, snakemake
+from support import ROOT, contents, python_blocks, recursive_search, snakemake
 
 import innersearch
 from innersearch import Controller, Tree, solve
@@ -87,12 +87,12 @@ def test_its_public_names_keep_their_parameters(interface):
 
 
 # Other tests run the programs that are still in today's pages.
+TODAYS_PROGRAMS = {block for page in ROOT.glob("docs/*.md") for block in python_blocks(page)}
 CHANGED_PAGES = [
     page
     for release in RELEASES
     for page in sorted(release.glob("programs/*.md"))
-    if not (ROOT / "docs" / page.name).exists()
-    or not set(python_blocks(page)) <= set(documented_code(page.name))
+    if not set(python_blocks(page)) <= TODAYS_PROGRAMS
 ]
 
 

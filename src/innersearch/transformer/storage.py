@@ -1,4 +1,4 @@
-"""A model's dense weights under the keys of the export format (docs/weights.md)."""
+"""A model's dense weights under the keys of the export format (docs/inside.md)."""
 
 import json
 from itertools import count
