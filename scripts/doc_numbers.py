@@ -10,7 +10,6 @@ from innersearch.tokens import text
 from innersearch.tokens.explicit import MAX_UNMASKED_NODES
 from innersearch.training.rounds import MOST_TRAINING_NODES
 from innersearch.training.towards_proof import SETTING
-from innersearch.trees.codes import MAX_NODES
 from innersearch.trees.sampling import TreeClass
 
 
@@ -25,7 +24,6 @@ def _limits() -> dict[str, str]:
         "python": f"{pythons[0]} to {pythons[-1]}",
         "training_nodes": str(MOST_TRAINING_NODES),
         "most_nodes": f"{MAX_UNMASKED_NODES:,}",
-        "most_causal_nodes": f"{MAX_NODES:,}",
     }
 
 
