@@ -60,7 +60,14 @@ class Toy:
         )
         env = os.environ | self.checkout["env"] | env | {"TOY_WAITS": job}
         with (self.home / "output").open("w") as output:
-            run = subprocess.Popen(command, env=env, stderr=output, start_new_session=True)
+            run = subprocess.Popen(
+                command,
+                env=env,
+                stderr=output,
+                start_new_session=True,
+                # Tests that a shell starts with `&` would pass on that Ctrl-C is ignored.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            )
         self._groups.append(run.pid)
         while run.poll() is None:
             for flag in self.folder.glob("waiting-*"):
