@@ -14,6 +14,7 @@ import forked
 import numpy as np
 import pytest
 from hypothesis import strategies as st
+from ruamel.yaml import YAML
 from scipy import sparse
 
 from innersearch import Controller
@@ -132,6 +133,13 @@ def copy_checkout(folder):
     timed.parent.mkdir(parents=True)
     shutil.copyfile(discovered("dfs"), timed)
     return {"root": folder, "env": {"PYTHONPATH": str(folder / "src")}}
+
+
+def shrink_the_paper_variant(checkout):
+    """In a copy of the source, so that commands which name no variant run at toy size."""
+    config = YAML(typ="safe").load(checkout / "config.yaml")
+    config["variants"]["paper"] = config["variants"]["smoke"]
+    YAML().dump(config, checkout / "config.yaml")
 
 
 def code_blocks(path, language):

@@ -8,8 +8,14 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from ruamel.yaml import YAML
-from support import LANGUAGE_MODEL, ROOT, code_blocks, copy_checkout, python_blocks
+from support import (
+    LANGUAGE_MODEL,
+    ROOT,
+    code_blocks,
+    copy_checkout,
+    python_blocks,
+    shrink_the_paper_variant,
+)
 
 README = ROOT / "README.md"
 pytestmark = pytest.mark.stages
@@ -24,9 +30,7 @@ def test_its_examples_work_one_after_another(tmp_path, monkeypatch, capsys):
         shutil.copy(ROOT / name, tmp_path)
     shutil.copy(LANGUAGE_MODEL, tmp_path / LANGUAGE_MODEL.relative_to(ROOT))
     (tmp_path / "test_stand_in.py").write_text("def test_it():\n    open('tested', 'w').close()\n")
-    config = YAML(typ="safe").load(ROOT / "config.yaml")
-    config["variants"]["paper"] = config["variants"]["smoke"]
-    YAML().dump(config, tmp_path / "config.yaml")
+    shrink_the_paper_variant(tmp_path)
 
     rerun_and_diff = code_blocks(ROOT / "docs/workflow.md", "sh")[0]
     for line in "".join([*code_blocks(README, "sh"), rerun_and_diff]).splitlines():

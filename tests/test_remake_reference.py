@@ -6,8 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from ruamel.yaml import YAML
-from support import ROOT, copy_checkout
+from support import ROOT, copy_checkout, shrink_the_paper_variant
 
 SCRIPT = "scripts/remake_reference.py"
 # The script as it is, with two small parts in the place of those that take hours.
@@ -41,9 +40,7 @@ def test_it_goes_on_after_a_stop_and_ends_by_checking_the_reference(tmp_path, mo
     monkeypatch.setenv("PYTHONPATH", f"{source}:{tmp_path / 'scripts'}")
     shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
     (tmp_path / "scripts/update_docs.py").write_text("print('the docs are rewritten')\n")
-    config = YAML(typ="safe").load(ROOT / "config.yaml")
-    config["variants"]["paper"] = config["variants"]["smoke"]
-    YAML().dump(config, tmp_path / "config.yaml")
+    shrink_the_paper_variant(tmp_path)
     reference = tmp_path / "results/reference"
     shutil.rmtree(reference)
 
