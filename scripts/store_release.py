@@ -1,7 +1,7 @@
 """Record what the installed release offers and writes, for tests/releases/test_promises.py.
 
 Run it in a checkout of that release, with that checkout's Python. It uses only the public
-interface and the commands, so it serves every release that has `learn`.
+interface and the commands, so it serves every release that has `dataset`.
 """
 
 import argparse
@@ -132,6 +132,23 @@ def store_manifest(folder: Path, target: Path) -> None:
     shutil.copy(folder / "innersearch.json", target / "llama")
 
 
+def store_trained_llama(folder: Path, target: Path) -> None:
+    """Store the whole folder of the trained Llama. Most of its numbers are zeros, so zip it."""
+    weights = target / "llama-dfs.safetensors"
+    subprocess.run([*COMMAND, "compile", folder, "--weights", weights], check=True)
+    with ZipFile(target / "trained-llama.zip", "w", ZIP_LZMA) as archive:
+        for path in sorted(folder.iterdir()):
+            archive.write(path, path.name)
+
+
+def store_datasets(target: Path) -> None:
+    """Store a small dataset for each teacher."""
+    for teacher in ("dfs", "greedy", "best-first"):
+        path = target / "datasets" / f"{teacher}.jsonl"
+        options = ["--nodes", "1", "5", "12", "--count", "3", "--teacher", teacher]
+        subprocess.run([*COMMAND, "dataset", path, *options], check=True)
+
+
 def store_trained(target: Path) -> None:
     reference = Path("results/reference/seed-0")
     for weights in reference.glob("*.safetensors"):
@@ -159,11 +176,13 @@ def main() -> None:
     shutil.copyfile("config.yaml", target / "config.yaml")
     store_trained(target)
     store_own_teacher(target)
+    store_datasets(target)
     with TemporaryDirectory() as folder:
         store_exports(Path(folder), target)
         store_run(Path(folder), target)
         store_grid(Path(folder, "grid"), target)
         store_manifest(Path(folder, "llama"), target)
+        store_trained_llama(Path(folder, "trained-llama"), target)
         interface = {
             "python": python_interface(documented_words()),
             "flags": flags(),
