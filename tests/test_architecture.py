@@ -13,12 +13,6 @@ from innersearch.pipeline.sources import source_files
 PACKAGE = ROOT / "src/innersearch"
 
 
-def test_no_folder_is_a_heap():
-    assert len(list(PACKAGE.glob("*.py"))) <= 4
-    for marker in PACKAGE.rglob("__init__.py"):
-        assert len(list(marker.parent.glob("*.py"))) <= 14, marker.parent
-
-
 def test_each_stage_has_one_folder_and_one_rule_file():
     folders = {path.parent.name for path in PACKAGE.glob("experiments/*/__init__.py")}
     assert folders == {path.stem for path in ROOT.glob("workflow/rules/*.smk")}

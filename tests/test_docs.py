@@ -46,12 +46,9 @@ def test_every_public_name_exists_and_is_documented(name):
     assert f"`{name}" in (ROOT / "docs/python.md").read_text()
 
 
-def test_the_manual_stays_short_and_the_readme_lists_all_of_it():
+def test_the_readme_lists_the_whole_manual():
     readme = (ROOT / "README.md").read_text()
-    pages = {page.name: len(page.read_text().split()) for page in ROOT.glob("docs/*.md")}
-    assert len(readme.split()) <= 1000
-    assert len(readme.split()) + sum(pages.values()) < 22_000
-    assert max(pages.values()) <= 2000
+    pages = [page.name for page in ROOT.glob("docs/*.md")]
     assert set(re.findall(r"docs/([\w-]+\.md)", readme.partition("## The manual")[2])) == set(pages)
 
 

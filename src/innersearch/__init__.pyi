@@ -1,5 +1,6 @@
 from .apps.explore import explore as explore
 from .apps.solve import solve as solve
+from .benchmark.text_model import TextModel as TextModel
 from .constructions.best_first import BestFirst as BestFirst
 from .constructions.causal import CausalDfs as CausalDfs
 from .constructions.causal import CausalGreedy as CausalGreedy
@@ -13,7 +14,6 @@ from .controller.controller import Controller as Controller
 from .errors import InputError as InputError
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.failures import find_failure as find_failure
-from .evaluation.text import TextModel as TextModel
 from .proving.proof import prove as prove
 from .training.learn import learn as learn
 from .transformer import gates as gates

@@ -122,10 +122,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--nodes", type=int, nargs="+", required=True, metavar="S", help="the sizes of the trees")
     add("--count", type=int, default=100, metavar="N", help="the trees of each size; 100")
     add("--teacher", choices=["dfs", "greedy", "best-first"], default="dfs", help="dfs by default")
+    add("--split", choices=["test", "train"], default="test", help="they share no tree; test")
     add("--seed", type=int, default=0, metavar="K", help="0 by default")
     add("--names", type=int, metavar="M", help="draw from the first M names; 26, or the largest S")
 
     add = command("score", "judge a model's responses to the prompts of a dataset")
     add("file", type=Path, metavar="FILE", help="the dataset, with a response in each row")
-    add("--json", action="store_true", dest="as_json", help="print a row for each size as JSON")
+    add("--teacher", metavar="T", help="the search that judges rows which name none; dfs")
+    add("--json", action="store_true", dest="as_json", help="print the table's rows as JSON")
     return parser

@@ -4,8 +4,11 @@ import torch
 from support import LANGUAGE_MODEL
 
 from innersearch import Controller
+from innersearch.benchmark.datasets import split_of
+from innersearch.benchmark.prompts import tree_in
 from innersearch.evaluation.shifts import Home, shifts
 from innersearch.experiments.generalisation.evaluate import constructed_steps
+from innersearch.experiments.generalisation.fit import _texts
 from innersearch.experiments.generalisation.stock import new_llama, tokenizer_for
 from innersearch.llama.runtimes import until_it_strays
 from innersearch.pipeline.config import load_plan
@@ -36,6 +39,15 @@ def test_the_stock_llama_is_ten_times_ours_and_one_pass_gives_what_it_would_writ
     ids = torch.tensor([tokenizer.encode(prompt).ids])
     first = llama.generate(ids, max_new_tokens=1, do_sample=False)[0, -1:].tolist()
     assert until_it_strays(llama, tokenizer, prompt, " a b a") == tokenizer.decode(first, False)
+
+
+def test_the_stock_llama_is_trained_on_no_tree_of_the_test_split():
+    pytest.importorskip("transformers", reason="innersearch[llama] is not installed")
+    tokenizer = tokenizer_for(26)
+    for texts in _texts(0, "training", 5, 26, torch.device("cpu")).values():
+        for ids in texts.tolist():
+            prompt = tokenizer.decode(ids).partition("<go>")[0] + "<go>"
+            assert split_of(tree_in(prompt)) == "train"
 
 
 def test_the_settings_of_the_models_that_are_gone_still_load():

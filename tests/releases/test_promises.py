@@ -19,6 +19,7 @@ import torch
 from safetensors import safe_open
 from safetensors.numpy import load_file
 from support import ROOT, contents, python_blocks, recursive_search, snakemake
+from text_support import answered
 
 import innersearch
 from innersearch import Controller, Tree, solve
@@ -26,6 +27,7 @@ from innersearch.cli import main
 from innersearch.controller.opening import open_trained
 from innersearch.experiments.train.scoring import accuracy_columns, dfs_trajectories
 from innersearch.experiments.trees.files import read_dictionary, read_trees
+from innersearch.llama.runtimes import Transformers
 from innersearch.pipeline.config import load_plan, read_config
 from innersearch.pipeline.selection import Selection
 from innersearch.plumbing.files import Checkpoint
@@ -35,7 +37,9 @@ from innersearch.training.loop import Optimisation, optimisers_for
 from innersearch.trees.front_ends import synthetic
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.yaml"))
-SECOND, THIRD = (Path(__file__).parent / commit for commit in ("8a7b9db", "703d1df"))
+SECOND = Path(__file__).parent / "8a7b9db"
+THIRD = Path(__file__).parent / "703d1df"
+FOURTH = Path(__file__).parent / "951beb8"
 RETIRED_RULES = {"converge_model", "convergence_table", "convergence_figure", "rollouts_table"}
 RETIRED_RULES |= {"general_model", "ordinary_model", "shifts_table", "roles_table", "roles_figure"}
 RETIRED_RULES |= {"discovery_roles_part"}
@@ -108,7 +112,8 @@ def test_the_programs_in_its_docs_run(page, tmp_path, monkeypatch):
 
 def test_its_numpy_program_reads_what_we_export(release, tmp_path):
     namespace = {}
-    exec(python_blocks(release / "programs/weights.md")[0], namespace)
+    blocks = [block for page in release.glob("programs/*.md") for block in python_blocks(page)]
+    exec(next(block for block in blocks if "def walk(path, edges)" in block), namespace)
     bounds = ["--nodes", "6", "--reward-bound", "3", "--gap", "1"]
     assert main(["export", "--problem", "dfs", *bounds, "--out", str(tmp_path / "w")]) == 0
     assert namespace["walk"](tmp_path / "w", [(0, 1, 0), *EDGES]) == recursive_search(TREE)
@@ -153,8 +158,11 @@ def test_its_exported_weights_open_whole_and_walk(exported, tmp_path):
         np.testing.assert_equal(load_file(tmp_path / "again.safetensors"), load_file(path))
 
 
-def test_its_general_controller_walks(release):
-    assert solve(EDGES, weights=release / "general.safetensors").walk == recursive_search(TREE)
+@pytest.mark.parametrize(
+    "path", sorted(FOURTH.parent.glob("*/general.safetensors")), ids=lambda path: path.parent.name
+)
+def test_its_general_controller_walks(path):
+    assert solve(EDGES, weights=path).walk == recursive_search(TREE)
 
 
 @pytest.mark.parametrize("problem", ["greedy", "dfs", "implicit"])
@@ -186,6 +194,34 @@ def test_the_model_of_a_users_teacher_of_703d1df_walks():
     controller = Controller.load(THIRD / "worst-child.safetensors", teacher=worst_child)
     run = controller.run(Tree(TREE.parents, -TREE.rewards / 3))
     assert (run.walk, run.exact) == ([1, 3], True)
+
+
+def test_the_language_model_of_951beb8_walks_and_is_proved():
+    model = Controller.load(FOURTH / "llama-dfs.safetensors")
+    tree = Tree(TREE.parents, TREE.rewards + 2)
+    assert model.run(tree).walk == recursive_search(TREE)
+    assert innersearch.prove(model).holds
+    assert model.training.converged
+
+
+@pytest.mark.stages
+def test_the_compiled_folder_of_951beb8_walks_and_is_proved(tmp_path):
+    pytest.importorskip("transformers", reason="innersearch[llama] is not installed")
+    with ZipFile(FOURTH / "trained-llama.zip") as archive:
+        archive.extractall(tmp_path)
+    words = Transformers(tmp_path)("<top> a 0, a b 3, a c 5, b d 1 <go>", 20)
+    assert " ".join(words) == "a c a b d b a </s>"
+    assert main(["prove", str(tmp_path)]) == 0
+
+
+@pytest.mark.parametrize("teacher", ["dfs", "greedy", "best-first"])
+def test_the_datasets_of_951beb8_are_scored(teacher, tmp_path, capsys):
+    lines = (FOURTH / f"datasets/{teacher}.jsonl").read_text().splitlines()
+    rows = [row | {"response": row["completion"]} for row in map(json.loads, lines)]
+    assert main(["score", answered(tmp_path / "answers.jsonl", rows), "--json"]) == 0
+    table = json.loads(capsys.readouterr().out)
+    found = [(row["teacher"], row["nodes"], row["trees"], row["exact"]) for row in table]
+    assert found == [(teacher, nodes, 3, 1) for nodes in (1, 5, 12)]
 
 
 def test_the_grid_of_8a7b9db_is_remade_with_its_bytes_and_set_aside(tmp_path):

@@ -15,10 +15,10 @@ from innersearch.apps.states import Node, States
 from innersearch.controller.rollout import Rollout, WrongStep
 from innersearch.controller.walker import Walker
 from innersearch.errors import shown
-from innersearch.evaluation.mistakes import judged
 from innersearch.plumbing.files import as_path, refuse_to_replace
 from innersearch.readers.named import NamedTree
 from innersearch.tokens.format import Step
+from innersearch.trees.mistakes import judged
 from innersearch.trees.tree import Tree
 
 MAX_PAGE_NODES, MAX_NOTEBOOK_NODES = 25_000, 1000

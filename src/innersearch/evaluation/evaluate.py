@@ -3,18 +3,19 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from innersearch.benchmark.judging import verdict_on
+from innersearch.benchmark.prompts import prompt_of
+from innersearch.benchmark.text_model import TextModel
 from innersearch.controller.controller import trained_behind
 from innersearch.controller.rollout import Rollout, rollout
 from innersearch.controller.walker import Walker
 from innersearch.errors import InputError, require_booleans, shown
-from innersearch.evaluation.mistakes import Verdict, judged
-from innersearch.evaluation.text import TextModel, prompt_of
 from innersearch.evaluation.walks import thought_error
 from innersearch.networks.distinct import every_step
 from innersearch.networks.tied import TiedNetwork
@@ -26,6 +27,7 @@ from innersearch.tokens.problems import Problem, problem_taught_by
 from innersearch.tokens.text import TextFormat, require_levels
 from innersearch.training.loop import own_torch_settings
 from innersearch.training.trajectories import Trajectories
+from innersearch.trees.mistakes import Verdict, judged
 from innersearch.trees.teachers import Teacher
 from innersearch.trees.tree import DUMMY, Tree, identity, listed_trees
 
@@ -42,6 +44,7 @@ class Evaluation:
     failures: list[Tree]  # the smallest first
     table: pd.DataFrame  # a row for each tree, in the order given
     repeats: int = 0  # of an earlier tree; they count in neither the share nor the interval
+    unreadable: dict[int, str] = field(default_factory=dict)  # a text model's responses, by tree
 
     def __repr__(self) -> str:
         trees, (low, high) = len(self.table) - self.repeats, self.interval
@@ -51,6 +54,12 @@ class Evaluation:
             text += f"; {self.repeats:,} repeats were not counted"
         if self.failures:
             text += f"; the smallest failure has {len(self.failures[0]):,} nodes"
+        if self.unreadable:
+            index, response = next(iter(self.unreadable.items()))
+            text += (
+                f"; no walk could be read in {len(self.unreadable):,} of the responses, "
+                f"such as that to tree {index}: {shown(response)}"
+            )
         return f"<Evaluation: {text}>"
 
 
@@ -83,7 +92,17 @@ def evaluate(
     verdict_of = dict(zip(distinct, verdicts, strict=True))
     table = _table(given, [verdict_of[identity(tree)] for tree in given])
     repeats = len(given) - len(trees)
-    return Evaluation(float(np.mean(exact)), share_interval(exact), failures, table, repeats)
+    unreadable = _unreadable(searcher, given, table) if isinstance(searcher, TextModel) else {}
+    share, interval = float(np.mean(exact)), share_interval(exact)
+    return Evaluation(share, interval, failures, table, repeats, unreadable)
+
+
+def _unreadable(model: TextModel, trees: list[Tree], table: pd.DataFrame) -> dict[int, str]:
+    """Return each response that holds no walk, by the index at which its tree first comes."""
+    first_index: dict[str, int] = {}
+    for index in table.index[table["mistake"] == "unreadable"]:
+        first_index.setdefault(prompt_of(trees[index]), index)
+    return {index: str(model.responses[prompt]) for prompt, index in first_index.items()}
 
 
 def judge_of(searcher: object, teacher: str | Teacher | None, function: str) -> Problem | None:
@@ -105,6 +124,9 @@ def _verdicts(
     if isinstance(searcher, Walker):
         return _of_controller(searcher, trees, problem, check)
     assert problem
+    if isinstance(searcher, TextModel):
+        asked = progress(trees, "evaluate")
+        return [verdict_on(searcher.answer(tree), tree, problem) for tree in asked]
     return [
         judged(searcher(tree), problem.walk(tree), tree, jumps=problem.jumps)
         for tree in progress(trees, "evaluate")

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from innersearch.benchmark.prompts import prompt_of
+from innersearch.benchmark.text_model import TextModel
 from innersearch.controller.walker import Walker
 from innersearch.errors import InputError, require_count
 from innersearch.evaluation.evaluate import clear_margin, evaluate, judge_of, margins
-from innersearch.evaluation.text import TextModel, prompt_of
 from innersearch.plumbing.progress import progress
 from innersearch.tokens.text import LEVELS, TextFormat
 from innersearch.training.trees import TreeSource, require_source, users_tree

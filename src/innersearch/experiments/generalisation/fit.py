@@ -1,16 +1,13 @@
 """Train a stock Llama in the usual way: from random weights, on the completions of a dataset."""
 
-import json
 from collections import defaultdict
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from innersearch.evaluation.datasets import dataset_rows, write_dataset
+from innersearch.benchmark.datasets import Dataset
 from innersearch.experiments.generalisation.stock import new_llama, tokenizer_for
 from innersearch.experiments.jobs import WeightsAndTable
 from innersearch.experiments.schema import Settings
@@ -83,12 +80,12 @@ def dataset_seed(seed: int, purpose: str) -> int:
 
 
 def _texts(seed: int, purpose: str, count: int, names: int, device: torch.device) -> Texts:
-    with TemporaryDirectory() as scratch:
-        path = Path(scratch, "prompts.jsonl")
-        write_dataset(path, dataset_rows(SIZES, count, "dfs", dataset_seed(seed, purpose), names))
-        rows = [json.loads(line) for line in path.read_bytes().splitlines()]
+    """Return the tokens of `count` prompts of each size with their walks. None is a test tree."""
+    dataset = Dataset(
+        sizes=SIZES, count=count, split="train", seed=dataset_seed(seed, purpose), names=names
+    )
     tokenizer, by_size = tokenizer_for(names), defaultdict(list)
-    for row in rows:
+    for row in dataset.rows():
         by_size[row["nodes"]].append(tokenizer.encode(row["prompt"] + row["completion"] + END).ids)
     return {nodes: torch.tensor(texts, device=device) for nodes, texts in by_size.items()}
 

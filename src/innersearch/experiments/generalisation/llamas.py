@@ -6,8 +6,12 @@ from typing import Any, NamedTuple
 
 import torch
 
+from innersearch.benchmark.answers import Answer
+from innersearch.benchmark.datasets import Dataset
+from innersearch.benchmark.judging import teacher_named, verdict_on
+from innersearch.benchmark.prompts import tree_in
+from innersearch.benchmark.scores import Scored, scores
 from innersearch.controller.opening import open_trained
-from innersearch.evaluation.datasets import dataset_rows, response_in, scores
 from innersearch.experiments.generalisation.fit import dataset_seed, names_for
 from innersearch.experiments.generalisation.stock import new_llama, tokenizer_for
 from innersearch.experiments.jobs import TableFile
@@ -18,7 +22,7 @@ from innersearch.llama.trained import TrainedProgram
 from innersearch.plumbing.tensor_files import read_tensors
 from innersearch.tables.files import write_table
 from innersearch.tokens.text import LEVELS
-from innersearch.tokens.words import Language
+from innersearch.tokens.words import END, Language
 from innersearch.training.loop import prepare
 
 
@@ -32,17 +36,22 @@ def llama_scores(
     prepare("cpu")
     sizes, count = settings.generalisation.sizes, settings.generalisation.prompts
     names = names_for(sizes)
+    dataset = Dataset(
+        sizes=sizes, count=count, split="test", seed=dataset_seed(seed, "test"), names=names
+    )
     with TemporaryDirectory() as scratch:
         if model == "stock":
             llama, tokenizer = _stock(inputs.weights[0], names)
         else:
             llama, tokenizer = _ours(inputs.weights, Language(names, LEVELS), Path(scratch))
-        responses = []
-        for row in dataset_rows(sizes, count, "dfs", dataset_seed(seed, "test"), names):
+        scored = []
+        for row in dataset.rows():
             written = until_it_strays(llama, tokenizer, row["prompt"], row["completion"])
-            responses.append(response_in(row | {"response": written}))
-    table = scores(responses).drop(columns=["teacher", "repeats"])
-    write_table(outputs.table, table.assign(model=model)[["model", *table]])
+            # These models write no prose, so each word is a step, whether it is a name or not.
+            answer, tree = Answer(written.removesuffix(END).split()), tree_in(row["prompt"])
+            verdict = verdict_on(answer, tree, teacher_named("dfs"))
+            scored.append(Scored.of(model, "dfs", tree, verdict))
+    write_table(outputs.table, scores(scored).drop(columns=["teacher", "repeats"]))
 
 
 def _stock(path: Path, names: int) -> tuple[Any, Any]:

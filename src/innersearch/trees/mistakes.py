@@ -12,6 +12,7 @@ from innersearch.trees.tree import DUMMY, Tree
 
 # A wrong step has the first of these kinds that fits.
 MISTAKES = [
+    "no answer",
     "unreadable",
     "early stop",
     "no stop",

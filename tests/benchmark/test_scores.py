@@ -1,0 +1,102 @@
+"""`innersearch score`."""
+
+import json
+import math
+import re
+
+import pytest
+from text_support import PROMPT, answered, dataset, walker
+
+from innersearch.cli import main
+
+
+def score(capsys, path, *flags):
+    """The table's rows, and the notes on standard error."""
+    capsys.readouterr()
+    assert main(["score", path, "--json", *flags]) == 0
+    table, notes = capsys.readouterr()
+    return json.loads(table), notes
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-16", "\r\n")])
+def test_score_counts_each_size_and_each_mistake(tmp_path, capsys, encoding, newline):
+    rows = dataset(tmp_path / "a.jsonl", "--nodes", 4, 9, "--count", 10)
+    for index, row in enumerate(rows):
+        row["response"] = {0: "Sorry,\u2028no.", 2: ""}.get(index, walker(row["prompt"]))
+    path = answered(tmp_path / "b.jsonl", [*rows, rows[0]], encoding, newline)
+    assert main(["score", path, "--json"]) == 0
+    small, large = json.loads(capsys.readouterr().out)
+    wanted = {"nodes": 4, "trees": 10, "exact": 0.8, "unreadable": 1, "early_stop": 1, "repeats": 1}
+    assert small.items() >= wanted.items()
+    assert (large["exact"], large["exact_low"]) == (1, pytest.approx(0.025**0.1))
+    assert main(["score", path]) == 0
+    assert re.search(r"4 +10 +0.800.*1 unreadable, 1 early stop", capsys.readouterr().out)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({"response": "a"}, "no 'prompt'"),
+        ({"prompt": PROMPT, "response": 7}, "must be text"),
+        ({"prompt": "Walk this: " + PROMPT, "response": ""}, "no parent, child and reward"),
+        ({"prompt": PROMPT.replace("5", "3"), "response": ""}, "no one right order"),
+        ({"prompt": PROMPT, "response": "", "completion": " a b"}, "not the dfs walk"),
+        ({"prompt": PROMPT, "response": "", "teacher": "bfs"}, "no teacher 'bfs'"),
+        ({"prompt": "<top> a 0, x y 1 <go>", "response": ""}, "y cannot be reached"),
+        ([], "JSON object"),
+    ],
+)
+def test_a_bad_row_is_named_by_its_line(tmp_path, capsys, row, cause):
+    path = answered(tmp_path / "a.jsonl", [{"prompt": PROMPT, "response": "a"}, row])
+    assert main(["score", path]) == 2
+    assert re.search(f"line 2: .*{cause}", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize("missing", [{"response": None}, {"response": math.nan}, {}])
+def test_a_missing_response_is_a_verdict(tmp_path, capsys, missing):
+    first, *others = dataset(tmp_path / "a.jsonl", "--nodes", 5, "--count", 4)
+    rows = [first | missing, *(row | {"response": row["completion"]} for row in others)]
+    (row,), _ = score(capsys, answered(tmp_path / "b.jsonl", rows))
+    assert (row["trees"], row["exact"], row["no_answer"]) == (4, 0.75, 1)
+
+
+def test_a_file_without_any_response_is_refused(tmp_path, capsys):
+    dataset(tmp_path / "a.jsonl", "--nodes", 5, "--count", 4)
+    assert main(["score", str(tmp_path / "a.jsonl")]) == 2
+    assert "has a 'response'" in capsys.readouterr().err
+
+
+def test_unreadable_responses_are_counted_and_one_is_shown(tmp_path, capsys):
+    rows = dataset(tmp_path / "a.jsonl", "--nodes", 5, "--count", 3)
+    for row, response in zip(rows, [rows[0]["completion"], "No.\x1b[2J", "Never."], strict=True):
+        row["response"] = response
+    _, notes = score(capsys, answered(tmp_path / "b.jsonl", rows))
+    assert r"2 of the 3 responses, such as that on line 2: 'No.\x1b[2J'" in notes
+
+
+def test_each_model_has_its_own_rows(tmp_path, capsys):
+    rows = dataset(tmp_path / "a.jsonl", "--nodes", 5, "--count", 3)
+    good = [row | {"model": "good", "response": row["completion"]} for row in rows]
+    poor = [row | {"model": "poor\nmodel", "response": ""} for row in rows]
+    unnamed = [row | {"response": None} for row in rows]
+    path = answered(tmp_path / "mine.jsonl", [*good, *poor, *unnamed])
+    table, notes = score(capsys, path)
+    found = {row["model"]: (row["trees"], row["exact"]) for row in table}
+    assert (found, notes) == ({"good": (3, 1), "poor\nmodel": (3, 0), "mine": (3, 0)}, "")
+    assert main(["score", path]) == 0
+    assert len(capsys.readouterr().out.splitlines()) == 4
+
+
+def test_it_says_which_teacher_it_assumed_and_takes_another(tmp_path, capsys):
+    rows = dataset(tmp_path / "a.jsonl", "--nodes", 5, "--count", 3, "--teacher", "greedy")
+    bare = [{"prompt": row["prompt"], "response": row["completion"]} for row in rows]
+    path = answered(tmp_path / "b.jsonl", bare)
+    (row,), notes = score(capsys, path)
+    assert row["exact"] == 0
+    assert "3 of the rows name no teacher, so dfs judged them" in notes
+    (row,), notes = score(capsys, path, "--teacher", "greedy")
+    assert (row["teacher"], row["exact"], notes) == ("greedy", 1, "")
+
+    path = answered(tmp_path / "b.jsonl", [rows[0] | {"response": ""}])
+    assert main(["score", path, "--teacher", "dfs"]) == 2
+    assert "its teacher is 'greedy'" in capsys.readouterr().err
