@@ -110,6 +110,7 @@ def test_names_may_be_parted_in_any_way(response):
         (f"{RIGHT}\n<answer>I give up</answer>", "unreadable"),
         (f"I think that {RIGHT} is right.", "unreadable"),
         (f"{RIGHT} <error>", "unreadable"),
+        ("a c a b d b a\u0301", "unreadable"),
         (f"{RIGHT}<unk>", "unreadable"),
         (f"a b</s><think>x</think>{RIGHT}", "a b"),
         (f"{RIGHT}\nNo:\nx y z", "x y z"),

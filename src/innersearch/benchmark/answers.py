@@ -5,6 +5,7 @@ perhaps after a label. This module sees the prompt's names, and never the right 
 """
 
 import re
+import unicodedata
 from collections.abc import Set
 from typing import NamedTuple
 
@@ -44,7 +45,7 @@ def answer_in(response: str | None, prompt: str, own_names: Set[str]) -> Answer:
     said = None if response is None else final_words(response)
     if said is None:
         return Answer([], "no answer")
-    said = said.replace(prompt, "\n")
+    said = unicodedata.normalize("NFC", said).replace(prompt, "\n")
     *before_tags, answer = ANSWER_START.split(said)
     if before_tags:
         answer = ANSWER_END.split(answer)[0]
