@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import safetensors.numpy
 import torch
-from support import LANGUAGE_MODEL, proved, recursive_search
+from support import LANGUAGE_MODEL, proved, recursive_search, worst_first
 
-from innersearch import Controller, prove, random_trees
+from innersearch import Controller, learn, prove, random_trees
 from innersearch.cli import main
 from innersearch.llama.runtimes import LLAMA_CPP, LlamaCpp, Transformers
 from innersearch.llama.trained import TrainedProgram
@@ -202,3 +202,21 @@ def test_compile_refuses_what_does_not_fit(tmp_path, capsys, flags, cause):
     assert main(["compile", str(tmp_path / "new"), *flags]) == 2
     assert cause in capsys.readouterr().err
     assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.stages
+def test_the_folder_of_a_users_teacher_gets_one_sentence_and_no_theorem(tmp_path, capsys):
+    with pytest.warns(UserWarning, match="validation"):
+        model = learn(worst_first, causal=True, steps=4)
+    model.save(tmp_path / "weights")
+    assert main(["compile", str(tmp_path / "llama"), "--weights", str(tmp_path / "weights")]) == 0
+    capsys.readouterr()
+
+    assert main(["prove", str(tmp_path / "llama")]) == 1
+    output = capsys.readouterr()
+    assert output.out == "Not proved.\n"
+    assert output.err.count(".") == 1
+    assert "another search" in output.err
+    assert main(["prove", str(tmp_path / "llama"), "--json"]) == 1
+    assert json.loads(capsys.readouterr().out)["statement"] == "Not proved."
+    assert prove(model).statement == "Not proved."

@@ -40,7 +40,7 @@ def test_the_digest_follows_the_weights_and_not_their_file(tmp_path):
 def test_the_command_tells_not_proved_from_bad_input(capsys):
     assert main(["prove", str(proved("greedy")), "--gap", "1e-9"]) == 1
     output = capsys.readouterr()
-    assert output.out.startswith("Not proved.")
+    assert output.out == "Not proved.\n"
     assert "does not show the model to be wrong" in output.err
     for flags in (["--gap", "0"], ["--gap", "nan"], ["--nodes", "0"], ["--nodes", "70000"]):
         assert main(["prove", str(proved("greedy")), *flags]) == 2
@@ -76,6 +76,13 @@ def test_a_model_of_another_form_is_not_proved(model, reason):
     proof = prove(Controller(model(**BOUNDS)) if callable(model) else Controller.load(model))
     assert not proof.holds
     assert any(part in proof.reason for part in reason.split("|"))
+    assert proof.statement == "Not proved."
+
+
+def test_a_proof_that_fails_states_no_theorem(capsys):
+    assert main(["prove", str(proved("greedy")), "--gap", "1e-9", "--json"]) == 1
+    assert json.loads(capsys.readouterr().out)["statement"] == "Not proved."
+    assert prove(Controller.load(proved("greedy")), gap=1e-9).statement == "Not proved."
 
 
 def test_only_a_controller_can_be_proved():

@@ -34,9 +34,12 @@ def run(file: Path, nodes: int | None, gap: float, as_json: bool) -> int:
 
 
 def _show(proof: Proof, further: Reach | None) -> None:
-    print(f"{'Proved' if proof.holds else 'Not proved'}. {proof.statement}".rstrip())
-    if len(proof.cases):
-        print(f"  {'Case':<21}  {'Part':<14}  {'Margin':>9}  What it reads or writes")
+    if not proof.holds:
+        print(proof.statement)
+        print(f"innersearch: {proof.reason}", file=sys.stderr)
+        return
+    print(f"Proved. {proof.statement}")
+    print(f"  {'Case':<21}  {'Part':<14}  {'Margin':>9}  What it reads or writes")
     for case in proof.cases.itertuples():
         print(f"  {case.case:<21}  {case.part:<14}  {case.margin:>9.2f}  {case.what}")
     if further:
@@ -45,5 +48,3 @@ def _show(proof: Proof, further: Reach | None) -> None:
             f"for a gap of 1/{1 / further.least_gap:.4g}, which allows a node "
             f"{further.most_children:,} children."
         )
-    if proof.reason:
-        print(f"innersearch: {proof.reason}", file=sys.stderr)

@@ -39,7 +39,7 @@ _MARGINS: dict[str, np.ndarray] = {}  # by a language model's digest
 @dataclass(frozen=True, repr=False, eq=False)
 class Proof:
     holds: bool
-    statement: str
+    statement: str  # the theorem if it holds, and otherwise only "Not proved."
     cases: pd.DataFrame  # up to the first that fails
     reason: str | None = None
     digest: str | None = None  # the SHA-256 of the weights
@@ -84,16 +84,35 @@ def prove(controller: Walker, *, nodes: int | None = None, gap: float = 0.1) -> 
                 break
     except (OutOfReachError, OverflowError) as error:
         reason = f"The argument does not cover this model: {error}."
-    cases = pd.DataFrame(found, columns=list(Finding._fields))
+    if reason:
+        return not_proved(reason, found, digest)
     statement = _statement(controller, setting, float(gap), digest)
-    return Proof(reason is None, statement, cases, reason, digest)
+    return Proof(True, statement, pd.DataFrame(found), digest=digest)
 
 
 def prove_language(weights: dict[str, np.ndarray], nodes: int | None, subject: str) -> Proof:
-    """From a language model's final weights. The statement is about DFS, whatever it learnt."""
+    """Try to prove from a language model's final weights that it runs DFS, whatever it learnt."""
     nodes = text.MOST_NODES if nodes is None else nodes
     require_count(nodes, "nodes", most=text.MOST_NODES)
     digest = _digest_of_matrices(weights)
+    try:
+        if digest not in _MARGINS:
+            _MARGINS[digest] = language.margins(weights)
+    except OutOfReachError as error:
+        return uncovered(str(error), digest)
+    kinds = pd.DataFrame(situations())[["move", "wanted"]].assign(margin=_MARGINS[digest])
+    found = [
+        Finding(move, "output", WANTED[wanted], margin, language.NEEDED_MARGIN)
+        for move, wanted, margin in kinds.groupby("move", sort=False).min().itertuples()
+    ]
+    if not all(finding.holds for finding in found):
+        failing = len(kinds) - int((_MARGINS[digest] > language.NEEDED_MARGIN).sum())
+        reason = (
+            f"The word of depth-first search is not shown to lead in {failing:,} of "
+            f"{len(kinds):,} situations, so the model may run another search, which cannot be "
+            'proved, or may need the training of learn("dfs", causal=True, proved=True).'
+        )
+        return not_proved(reason, found, digest)
     statement = (
         f"Take any tree of at most {nodes:,} nodes, with any names and its edges in any order, "
         f"whose rewards are the whole numbers 0 to {text.LEVELS - 1} and differ among siblings. "
@@ -102,31 +121,18 @@ def prove_language(weights: dict[str, np.ndarray], nodes: int | None, subject: s
         "program checks the two trained layers, and the error of the two fixed ones rests on a "
         f"written argument. The trained weights have the SHA-256 {digest}."
     )
-    try:
-        if digest not in _MARGINS:
-            _MARGINS[digest] = language.margins(weights)
-    except OutOfReachError as error:
-        return uncovered(str(error), statement, digest)
-    kinds = pd.DataFrame(situations())[["move", "wanted"]].assign(margin=_MARGINS[digest])
-    found = [
-        Finding(move, "output", WANTED[wanted], margin, language.NEEDED_MARGIN)
-        for move, wanted, margin in kinds.groupby("move", sort=False).min().itertuples()
-    ]
-    failing = int((_MARGINS[digest] <= language.NEEDED_MARGIN).sum())
-    worst = min(found, key=lambda finding: finding.margin)
-    reason = (
-        f"In {failing:,} of {len(kinds):,} situations DFS's word is not shown to lead. The "
-        f"worst is of the kind {worst.case!r}, where the bound is {worst.margin:.3g}. That does "
-        "not show the model to be wrong. No other search can be proved, and "
-        'learn("dfs", causal=True, proved=True) trains on these bounds.'
-    )
-    holds = all(finding.holds for finding in found)
-    return Proof(holds, statement, pd.DataFrame(found), None if holds else reason, digest)
+    return Proof(True, statement, pd.DataFrame(found), digest=digest)
 
 
-def uncovered(why: str, statement: str = "", digest: str | None = None) -> Proof:
-    cases = pd.DataFrame([], columns=list(Finding._fields))
-    return Proof(False, statement, cases, f"The argument does not cover this model: {why}.", digest)
+def not_proved(reason: str, found: list[Finding], digest: str | None) -> Proof:
+    """Return a result that states no theorem, so that nobody can quote one from it."""
+    cases = pd.DataFrame(found, columns=list(Finding._fields))
+    return Proof(False, "Not proved.", cases, reason, digest)
+
+
+def uncovered(why: str, digest: str | None = None) -> Proof:
+    """Return the result for a model on which the argument cannot be tried."""
+    return not_proved(f"The argument does not cover this model: {why}.", [], digest)
 
 
 def _digest_of_matrices(weights: dict[str, np.ndarray]) -> str:
@@ -273,6 +279,6 @@ def _statement(controller: Walker, setting: Setting, gap: float, digest: str | N
         f"node {_most_children(setting, gap):,} children. Take any dictionary of "
         f"{tokens.dimension} signs with a coherence of at most "
         f"{Fraction(setting.coherence)}. Then {call} in {setting.dtype}, which rounds each output "
-        f"to the nearest legal token, makes every step of the {tokens.name} teacher{stop}."
-        + (f" The weights have the SHA-256 {digest}." if digest else "")
+        f"to the nearest legal token, makes every step of the {tokens.name} teacher{stop}. "
+        f"The weights have the SHA-256 {digest}."
     )
