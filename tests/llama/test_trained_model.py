@@ -11,10 +11,13 @@ from support import LANGUAGE_MODEL, proved, recursive_search, worst_first
 
 from innersearch import Controller, learn, prove, random_trees
 from innersearch.cli import main
+from innersearch.llama.compiler import compile_program
 from innersearch.llama.runtimes import LLAMA_CPP, LlamaCpp, Transformers
 from innersearch.llama.trained import TrainedProgram
+from innersearch.networks.language import LanguageConfig, LanguageNetwork
 from innersearch.tokens.text import LEVEL_CODE
 from innersearch.tokens.words import Language
+from innersearch.training.learn import MAX_HEADS
 from innersearch.trees.sampling import renamed
 
 transformers = pytest.importorskip("transformers", reason="innersearch[llama] is not installed")
@@ -220,3 +223,27 @@ def test_the_folder_of_a_users_teacher_gets_one_sentence_and_no_theorem(tmp_path
     assert main(["prove", str(tmp_path / "llama"), "--json"]) == 1
     assert json.loads(capsys.readouterr().out)["statement"] == "Not proved."
     assert prove(model).statement == "Not proved."
+
+
+@pytest.mark.stages
+@pytest.mark.parametrize("heads", range(1, MAX_HEADS + 1))
+def test_transformers_accepts_every_number_of_heads(heads):
+    weights = LanguageNetwork(LanguageConfig(heads)).final_weights()
+    compiled = compile_program(TrainedProgram(Language(nodes=4, levels=10), weights))
+    with torch.device("meta"):
+        stock = transformers.LlamaForCausalLM(transformers.LlamaConfig(**compiled.config))
+    shapes = {name: tuple(tensor.shape) for name, tensor in stock.state_dict().items()}
+    assert shapes == {name: tensor.shape for name, tensor in compiled.tensors.items()}
+
+
+@pytest.mark.stages
+def test_a_model_with_seven_heads_loads_walks_and_is_proved(tmp_path):
+    from innersearch.llama.folder import prove_folder, write_checkpoint  # it needs the extra
+
+    weights = Controller.load(LANGUAGE_MODEL).network.final_weights()
+    for name in ("last_pairs", "last_query", "last_value", "last_ends"):
+        weights[name] = np.concatenate([weights[name], 0 * weights[name][:1]])
+    weights["last_up"] = np.pad(weights["last_up"], ((0, 0), (0, 1)))
+    write_checkpoint(tmp_path / "llama", TrainedProgram(Language(nodes=4, levels=10), weights))
+    assert Transformers(tmp_path / "llama")(EXAMPLE, 12) == WALK
+    assert prove_folder(tmp_path / "llama").holds

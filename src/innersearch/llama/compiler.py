@@ -27,7 +27,8 @@ class Compiled(NamedTuple):
 def compile_program(program: AnyProgram) -> Compiled:
     x, context, layers = program.layout, program.language.context, program.layers()
     vocabulary = Vocabulary(program.embeddings())
-    heads, size = max(len(layer.heads) for layer in layers), program.head_size
+    heads = _head_count(max(len(layer.heads) for layer in layers), x.width)
+    size = program.head_size
     units = ROW_MULTIPLE * math.ceil(max(len(layer.mlp.gate) for layer in layers) / ROW_MULTIPLE)
 
     # With this gain, and its square as ε, an RMSNorm is the identity within (rms / gain)² / 2.
@@ -77,6 +78,14 @@ def compile_program(program: AnyProgram) -> Compiled:
 def special_ids(vocabulary: Vocabulary) -> dict[str, int]:
     ids = vocabulary.ids
     return {"bos_token_id": ids[START], "eos_token_id": ids[END], "pad_token_id": ids[UNKNOWN]}
+
+
+def _head_count(needed: int, width: int) -> int:
+    """Return the fewest heads that are enough and divide the width, as transformers 5 demands.
+
+    A layer's spare heads are all zeros.
+    """
+    return next(heads for heads in range(needed, width + 1) if width % heads == 0)
 
 
 def _embedding(program: AnyProgram, vocabulary: Vocabulary) -> np.ndarray:
