@@ -54,6 +54,7 @@ def _proofs() -> dict[str, str]:
     llamas = all_seeds("proofs").query("model == 'llama'")
     files = (ROOT / "src/innersearch/proving").glob("*.py")
     trusted = [path for path in files if path.stem not in ("hints", "language", "situations")]
+    trusted.append(ROOT / "src/innersearch/controller/proof.py")
     return {
         "trusted_lines": f"{sum(len(path.read_bytes().splitlines()) for path in trusted):,}",
         "proved_llamas": _count(llamas["holds"] == 1),

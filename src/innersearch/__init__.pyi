@@ -11,10 +11,10 @@ from .constructions.implicit import Implicit as Implicit
 from .constructions.policy import Policy as Policy
 from .constructions.policy import TreePolicy as TreePolicy
 from .controller.controller import Controller as Controller
+from .controller.proof import prove as prove
 from .errors import InputError as InputError
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.failures import find_failure as find_failure
-from .proving.proof import prove as prove
 from .training.learn import learn as learn
 from .transformer import gates as gates
 from .transformer.heads import Head as Head

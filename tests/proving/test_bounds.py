@@ -8,13 +8,13 @@ import torch
 from support import proved, recursive_search
 
 from innersearch import Controller
+from innersearch.controller.proof import argument_for, setting_for
 from innersearch.networks.expansion import expand
 from innersearch.networks.tied import TiedConfig, TiedNetwork
 from innersearch.proving.attention import LEAK
 from innersearch.proving.bounds import SIGNS, Token
 from innersearch.proving.cases import SEARCHES, Source
 from innersearch.proving.coordinate import one_coordinate
-from innersearch.proving.proof import argument_for, setting_for
 from innersearch.tokens.kinds import EDGE, STATE, UNVISITED, VISITED
 from innersearch.tokens.problems import problem_named
 from innersearch.transformer.engine import Engine

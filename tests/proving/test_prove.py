@@ -1,14 +1,16 @@
 """`prove` as a user meets it: in Python, on the command line, and through `solve`."""
 
 import json
+import warnings
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from support import GENERAL_MODEL, discovered, proved, released
 
 from innersearch import CausalDfs, Controller, Dfs, Greedy, InputError, Tree, prove, solve
 from innersearch.cli import main
-from innersearch.proving import proof as proving
+from innersearch.controller import proof as proving
 
 BOUNDS = {"nodes": 126, "dimension": 16, "reward_bound": 1, "reward_gap": 0.1}
 
@@ -111,7 +113,7 @@ def test_solve_proves_the_same_weights_once_for_trees_of_any_size(monkeypatch):
 
     broken = solve([("root", 1, 1), ("root", 2, 2)], weights=model.perturbed(noise=3))
     assert "lies within" not in " ".join(broken.notes)
-    assert len(made) == 2
+    assert len(made) == 3  # the shared statement fails, so the tree's own is tried too
 
 
 def test_an_edit_in_place_cannot_part_the_proof_from_what_runs():
@@ -136,3 +138,42 @@ def test_no_part_of_a_model_can_hide_from_the_prover():
         replace(weights, ffns=(*weights.ffns, weights.ffns[-1]))
     with pytest.raises(InputError, match="same name"):
         replace(weights, layers=(weights.layers[1], weights.layers[1]))
+
+
+def evenly_spread(children):
+    return Tree([0] + [1] * children, [0, *np.linspace(-1, 1, children)])
+
+
+@pytest.mark.stages
+@pytest.mark.parametrize("problem", ["greedy", "dfs"])
+def test_run_warns_of_close_siblings_only_beyond_the_proof(problem):
+    model = Controller.load(proved(problem))
+    most = proving.reach(model, None, 0.1).most_children
+    assert evenly_spread(most).reward_gap < 1 / 64
+    with warnings.catch_warnings(action="error"):
+        assert model.run(evenly_spread(most), step_limit=2).first_wrong is None
+    with pytest.warns(UserWarning, match="may well swap"):
+        model.run(evenly_spread(most + 2), step_limit=2)
+
+
+@pytest.mark.stages
+def test_a_change_that_loses_the_proof_brings_the_warning_back():
+    model = Controller.load(proved("greedy"))
+    tree = evenly_spread(proving.reach(model, None, 0.1).most_children)
+    with pytest.warns(UserWarning, match="may well swap"):
+        model.perturbed(noise=3).run(tree)
+
+
+@pytest.mark.stages
+def test_solve_and_export_do_not_warn_within_the_proof(tmp_path, capsys):
+    reach = proving.reach(Controller.load(proved("greedy")), None, 0.1)
+    edges = [("root", child, child) for child in range(reach.most_children)]
+    notes = " ".join(solve(edges, weights=proved("greedy")).notes)
+    assert "lies within the statement" in notes
+    assert "swap" not in notes
+
+    command = ["export", "--weights", str(proved("greedy")), "--out", str(tmp_path / "weights")]
+    command += ["--nodes", "9", "--reward-bound", "1"]
+    for gap, is_warned in [(reach.least_gap, False), (1e-4, True)]:
+        assert main([*command, "--gap", str(gap)]) == 0
+        assert ("may well swap" in capsys.readouterr().err) == is_warned

@@ -7,13 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 import numpy as np
 
 from innersearch.constructions.catalogue import CAUSAL, tree_policy
-from innersearch.controller.controller import (
-    TESTED_GAP,
-    Controller,
-    close_rewards,
-    trained_behind,
-    walker_of,
-)
+from innersearch.controller.close_rewards import TESTED_GAP, close_rewards
+from innersearch.controller.controller import Controller, trained_behind, walker_of
 from innersearch.controller.walker import Walker
 from innersearch.errors import InputError
 from innersearch.readers.named import NamedTree
@@ -108,7 +103,7 @@ def trained(named: NamedTree, stored: "Trained", raw_rewards: bool) -> Setup:
 
 def _of_a_language_model(named: NamedTree, stored: "Trained", raw_rewards: bool) -> Setup:
     """A user's teacher may look at the rewards' values, so those must be levels already."""
-    from innersearch.proving.proof import prove
+    from innersearch.controller.proof import prove
 
     model, families = walker_of(stored), np.bincount(named.parents)
     if families.max() > text.LEVELS:
@@ -171,7 +166,7 @@ def _setup(controller: Controller, kind: type[TreeFormat], tree: Tree) -> Setup:
 
 def _how_far_it_is_trusted(controller: Controller, gap: float) -> Iterator[str]:
     """The proof is made from the weights, so nothing that a file claims is taken on trust."""
-    from innersearch.proving.proof import covers  # a construction needs no solver
+    from innersearch.controller.proof import covers  # a construction needs no solver
 
     is_covered = covers(controller, gap)
     if is_covered:
@@ -179,7 +174,7 @@ def _how_far_it_is_trusted(controller: Controller, gap: float) -> Iterator[str]:
         return
     if is_covered is not None:
         yield "The tree lies outside the statements that can be proved for these weights."
-    yield from (f"Warning: {each}" for each in close_rewards(gap, controller.format.reward_bound))
+    yield from (f"Warning: {each}" for each in close_rewards(controller, gap))
 
 
 def _beyond_training(tree: Tree, nodes: int, children: int, raw_rewards: bool) -> Iterator[str]:

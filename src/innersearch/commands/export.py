@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 from innersearch.constructions.catalogue import tree_policy
-from innersearch.controller.controller import Controller, close_rewards
+from innersearch.controller.close_rewards import close_rewards
+from innersearch.controller.controller import Controller
 from innersearch.controller.opening import open_trained
 from innersearch.errors import InputError
 from innersearch.tokens.explicit import CUSTOM
@@ -37,7 +38,7 @@ def run(
         if parts.format.name == CUSTOM and reward_bound > 1:
             note = f"Its teacher's rewards lay in [-1, 1], so it divides them by {reward_bound:g}."
             print(f"innersearch: {note}", file=sys.stderr)
-        for warning in close_rewards(gap, reward_bound):
+        for warning in close_rewards(controller, gap):
             print(f"innersearch: Warning: {warning}", file=sys.stderr)
     elif problem:
         dictionary = CodeDictionary(nodes)

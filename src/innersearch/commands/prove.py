@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from innersearch.controller.controller import Controller
+from innersearch.controller.proof import Reach, prove, reach
 from innersearch.llama.runtimes import require_the_extra
-from innersearch.proving.proof import Proof, Reach, prove, reach
+from innersearch.proving.proof import Proof
 
 
 def run(file: Path, nodes: int | None, gap: float, as_json: bool) -> int:

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -15,6 +15,7 @@ from numpy.typing import DTypeLike
 
 from innersearch.constructions.catalogue import UNMASKED
 from innersearch.constructions.policy import Policy
+from innersearch.controller.close_rewards import close_rewards
 from innersearch.controller.context import QUERY_GROUPS
 from innersearch.controller.diagnosis import findings
 from innersearch.controller.opening import open_weights
@@ -46,7 +47,6 @@ if TYPE_CHECKING:
     from innersearch.networks.saving import Training
 
 LOADED_NODES = 2046  # as many as have a coherence of 1/8 at d = 64
-TESTED_GAP = 1 / 64  # the least Δ / R at which trained weights were measured
 
 
 class Controller(Walker):
@@ -137,7 +137,7 @@ class Controller(Walker):
     def _warn_about(self, instance: Any) -> None:
         tokens = self.format
         if self.needs_projector and isinstance(tokens, TreeFormat) and isinstance(instance, Tree):
-            for warning in close_rewards(tokens.gap_of(instance), tokens.reward_bound):
+            for warning in close_rewards(self, tokens.gap_of(instance)):
                 warnings.warn(warning, stacklevel=3)
 
     def _overwriting(self, overwrite: Overwrite) -> Decode:
@@ -294,14 +294,6 @@ def _lacks_examples(tokens: TokenFormat) -> bool:
 
 def _example_trees() -> list[Tree]:
     return random_trees(24, nodes=12)
-
-
-def close_rewards(gap: float, reward_bound: float) -> Iterator[str]:
-    if gap < TESTED_GAP * reward_bound:
-        yield (
-            f"siblings may differ by under 1/64 of the reward bound, {reward_bound:g}. "
-            "The trained weights may well swap them."
-        )
 
 
 def controller_of(trained: "Trained", dtype: DTypeLike = np.float64) -> Controller:

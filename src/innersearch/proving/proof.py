@@ -1,38 +1,18 @@
-"""`prove`: the statement, and what became of the argument."""
+"""What became of an attempt at a proof, and the statement about a language model."""
 
 import hashlib
-import math
-from bisect import bisect_left
 from dataclasses import dataclass
-from fractions import Fraction
-from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
-from innersearch.controller.controller import Controller, is_ablated_by_kind, trained_behind
-from innersearch.controller.walker import Walker
-from innersearch.errors import require, require_count
+from innersearch.errors import require_count
 from innersearch.proving import language
-from innersearch.proving.argument import Argument, Finding, Setting
-from innersearch.proving.cases import SEARCHES, Search
-from innersearch.proving.coordinate import one_coordinate
-from innersearch.proving.hints import suggest
+from innersearch.proving.argument import Finding
 from innersearch.proving.intervals import OutOfReachError
 from innersearch.proving.situations import WANTED, situations
 from innersearch.tokens import text
-from innersearch.tokens.explicit import DfsFormat
-from innersearch.tokens.problems import problem_named
-from innersearch.transformer.weights import FactoredFfn, Transformer
-from innersearch.trees.codes import CAPACITY
-from innersearch.trees.sampling import require_gap
 
-if TYPE_CHECKING:
-    from innersearch.networks.language import LanguageNetwork
-
-TOKEN_METHODS = ["memory", "teacher", "encode", "decode", "stops", "is_stop", "lift", "asked_once"]
-FINEST = 1000  # the smallest gap that is tried is R over this
-_LEAST_GAPS: dict[tuple[str, str, Setting], float] = {}  # by the search and the weights' digest
 _MARGINS: dict[str, np.ndarray] = {}  # by a language model's digest
 
 
@@ -49,45 +29,6 @@ class Proof:
 
     def __bool__(self) -> bool:
         return self.holds
-
-
-class Reach(NamedTuple):
-    """How far a proof that holds can be stretched, in one direction at a time."""
-
-    most_nodes: int
-    least_gap: float
-    most_children: int
-
-
-def prove(controller: Walker, *, nodes: int | None = None, gap: float = 0.1) -> Proof:
-    """Try to prove from the weights that the controller walks every tree as its teacher does.
-
-    The trees have at most `nodes` nodes, by default as many as the controller takes. Their rewards
-    keep within its bound, and siblings lie `gap` apart. A proof that does not hold shows nothing.
-    A language model takes whole rewards, so `gap` plays no part there.
-    """
-    require(controller, Walker, "the controller", "one from learn or Controller.load")
-    require_gap(gap)
-    if (trained := trained_behind(controller)) and trained.is_language_model:
-        weights = cast("LanguageNetwork", trained.model).final_weights()
-        subject = "the model, in run(tree) or as the Llama that `innersearch compile` makes,"
-        return prove_language(weights, nodes, subject)
-    setting = setting_for(controller, nodes)
-    digest = digest_of(controller.engine.model) if isinstance(controller, Controller) else None
-    found: list[Finding] = []
-    reason = None
-    try:
-        for finding in argument_for(controller, setting).findings(float(gap)):
-            found.append(finding)
-            if not finding.holds:
-                reason = _shortfall(finding)
-                break
-    except (OutOfReachError, OverflowError) as error:
-        reason = f"The argument does not cover this model: {error}."
-    if reason:
-        return not_proved(reason, found, digest)
-    statement = _statement(controller, setting, float(gap), digest)
-    return Proof(True, statement, pd.DataFrame(found), digest=digest)
 
 
 def prove_language(weights: dict[str, np.ndarray], nodes: int | None, subject: str) -> Proof:
@@ -141,144 +82,3 @@ def _digest_of_matrices(weights: dict[str, np.ndarray]) -> str:
         found.update(repr((name, matrix.shape)).encode())
         found.update((matrix + 0.0).astype("<f4").tobytes())  # the sum turns -0 into 0
     return found.hexdigest()
-
-
-def reach(controller: Controller, nodes: int | None, gap: float) -> Reach:
-    """For a statement that `prove` has accepted."""
-    setting, most = setting_for(controller, nodes), most_nodes(controller)
-    least = min(gap, _least_gap(controller, setting))
-    largest = most if prove(controller, nodes=most, gap=gap) else setting.nodes
-    return Reach(largest, least, _most_children(setting, least))
-
-
-def covers(controller: Controller, gap: float) -> bool | None:
-    """Whether a proof covers its own trees with that gap. None if it covers no gap at all.
-
-    The statement that is tried is wide enough for trees of any size to share it.
-    """
-    own = setting_for(controller, None)
-    shared = own._replace(nodes=most_nodes(controller), coherence=max(own.coherence, 1 / 8))
-    least = _least_gap(controller, shared)
-    return gap >= least if math.isfinite(least) else None
-
-
-def _least_gap(controller: Controller, setting: Setting) -> float:
-    """The smallest R / n for which the argument holds, or infinity."""
-    try:
-        search_of(controller)
-        key = controller.format.name, digest_of(controller.engine.model), setting
-        if key not in _LEAST_GAPS:
-            _LEAST_GAPS[key] = _bisected(argument_for(controller, setting), setting.reward_bound)
-    except (OutOfReachError, OverflowError):
-        return math.inf
-    return _LEAST_GAPS[key]
-
-
-def _bisected(argument: Argument, reward_bound: float) -> float:
-    def fails(parts: int) -> bool:
-        return not all(finding.holds for finding in argument.findings(reward_bound / parts))
-
-    finest = bisect_left(range(1, FINEST + 1), True, key=fails)
-    return reward_bound / finest if finest else math.inf
-
-
-def most_nodes(controller: Walker) -> int:
-    """Of the largest dictionary that we build in its dimension."""
-    built = CAPACITY.get(controller.format.dimension, 0) - 2
-    return max(built, controller.dictionary.nodes, controller.format.nodes)
-
-
-def setting_for(controller: Walker, nodes: int | None) -> Setting:
-    """More nodes than its dictionary has need a larger one, with any coherence that it admits."""
-    tokens, coherence = controller.format, controller.dictionary.coherence
-    nodes = tokens.nodes if nodes is None else nodes
-    require_count(nodes, "nodes", most=most_nodes(controller))
-    if nodes > controller.dictionary.nodes:
-        coherence = tokens.coherence
-    bound = tokens.reward_bound if math.isfinite(tokens.reward_bound) else 1
-    return Setting(int(nodes), float(bound), float(coherence), controller.dtype)
-
-
-def argument_for(controller: Walker, setting: Setting) -> Argument:
-    search = search_of(controller)
-    assert isinstance(controller, Controller)
-    network = one_coordinate(controller.engine.model, controller.format.dimension)
-    return Argument(network, search, setting, suggest)
-
-
-def search_of(controller: Walker) -> Search:
-    """After a check that `run` does nothing but multiply its weights and round the output."""
-    if not isinstance(controller, Controller):
-        raise OutOfReachError("it lies outside the paper's class")
-    if is_ablated_by_kind(controller):
-        raise OutOfReachError("a head is ablated for one kind of token, which no weights express")
-    name, engine = controller.format.name, controller.engine
-    if name not in SEARCHES:
-        raise OutOfReachError(f"it is for {name} search, and not for greedy search or DFS")
-    tokens, usual = controller.format, problem_named(name).format
-    longest = usual(nodes=tokens.nodes, dimension=tokens.dimension).max_tokens
-    runs_as_usual = tokens.max_tokens >= longest and not tokens.writes_the_root
-    if _overrides(tokens, usual, TOKEN_METHODS) or not runs_as_usual:
-        raise OutOfReachError("it has tokens or a teacher of its own")
-    if _overrides(controller, Controller, ["run", "decoder"]) or engine.dtype != controller.dtype:
-        raise OutOfReachError("it has a way of running of its own")
-    if any(isinstance(ffn, FactoredFfn) for ffn in engine.model.ffns):
-        raise OutOfReachError(
-            "it has pooled units, and runs through factors of its matrices; "
-            "learn(…, proved=True) trains a model without them"
-        )
-    return SEARCHES[name]
-
-
-def digest_of(weights: Transformer) -> str:
-    """Of the registers, the heads' names, and the place and value of each entry that is not 0."""
-    names = [list(layer) for layer in weights.layers]
-    depths = [len(ffn) for ffn in weights.ffns]
-    found = hashlib.sha256(repr((weights.layout.widths, names, depths, weights.causal)).encode())
-    matrices = [matrix for head in weights.heads.values() for matrix in head]
-    for matrix in [*matrices, *(each.weight for ffn in weights.ffns for each in ffn)]:
-        entries = matrix.sorted_indices().tocoo()
-        table = np.column_stack([entries.row, entries.col, entries.data])[entries.data != 0]
-        found.update(np.array([*matrix.shape, len(table)], "<f8").tobytes())
-        found.update(table.astype("<f8").tobytes())
-    for ffn in weights.ffns:
-        for each in ffn:
-            found.update(each.bias.astype("<f8").tobytes())
-    return found.hexdigest()
-
-
-def _overrides(instance: object, ours: type, methods: list[str]) -> bool:
-    return any(
-        getattr(getattr(instance, name), "__func__", None) is not getattr(ours, name)
-        for name in methods
-    )
-
-
-def _most_children(setting: Setting, gap: float) -> int:
-    fitting = math.floor(min(2 * setting.reward_bound / gap + 1e-9, setting.nodes)) + 1
-    return min(fitting, setting.nodes - 1)
-
-
-def _shortfall(finding: Finding) -> str:
-    return (
-        f"In the case {finding.case!r}, {finding.part} should have the signs of {finding.what}. "
-        f"Its margin could be bounded only by {finding.margin:.3g}, and rounding errors could take "
-        f"{finding.needed:.3g}. That does not show the model to be wrong. A larger gap may be "
-        "provable, and so may a construction with a larger score_radius."
-    )
-
-
-def _statement(controller: Walker, setting: Setting, gap: float, digest: str | None) -> str:
-    tokens = controller.format
-    bound, apart = (repr(number).removesuffix(".0") for number in (setting.reward_bound, gap))
-    call = "run(tree)" if controller.needs_projector else "run(tree, project=True)"
-    stop = ", and stops where the teacher does" if isinstance(tokens, DfsFormat) else ""
-    return (
-        f"Take any tree of at most {setting.nodes:,} nodes, with its edges in any order, whose "
-        f"rewards lie in [-{bound}, {bound}] with siblings at least {apart} apart. That allows a "
-        f"node {_most_children(setting, gap):,} children. Take any dictionary of "
-        f"{tokens.dimension} signs with a coherence of at most "
-        f"{Fraction(setting.coherence)}. Then {call} in {setting.dtype}, which rounds each output "
-        f"to the nearest legal token, makes every step of the {tokens.name} teacher{stop}. "
-        f"The weights have the SHA-256 {digest}."
-    )

@@ -9,7 +9,8 @@ import pandas as pd
 from innersearch.constructions.catalogue import UNMASKED
 from innersearch.controller.controller import Controller
 from innersearch.controller.language import LanguageModel
-from innersearch.proving.proof import Proof, Reach, prove, reach, setting_for
+from innersearch.controller.proof import Reach, prove, reach, setting_for
+from innersearch.proving.proof import Proof
 from innersearch.tables.files import write_table
 from innersearch.tokens.text import LEVELS
 
