@@ -1,6 +1,8 @@
 """`innersearch compile` and `innersearch prompt`."""
 
 import json
+import stat
+import subprocess
 import sys
 from importlib.util import find_spec
 
@@ -53,6 +55,63 @@ def test_a_failure_on_the_way_leaves_no_folder(tmp_path, capsys):
     assert compile_small(tmp_path / "model", "--gguf", tmp_path / "taken.gguf") == 2
     assert "it is a folder" in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["taken.gguf"]
+
+
+# It stops with its draft almost whole, and goes on once its standard input ends.
+PAUSING_COMPILE = """
+import sys
+from innersearch.cli import main
+from innersearch.llama import manifest
+
+def pause_and_write(*arguments, write=manifest.write):
+    print("paused", flush=True)
+    sys.stdin.read()
+    write(*arguments)
+
+manifest.write = pause_and_write
+sys.exit(main(["compile", sys.argv[1], "--nodes", "3", "--levels", "1"]))
+"""
+
+
+@needs_extra
+@pytest.mark.stages
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_compile_spares_a_live_draft_and_removes_a_dead_one(tmp_path, is_killed):
+    command = [sys.executable, "-c", PAUSING_COMPILE, tmp_path / "model"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+        assert other.stdout.readline() == b"paused\n"
+        if is_killed:
+            other.terminate()
+            other.wait()
+        assert compile_small(tmp_path / "model") == 0
+    assert is_killed or other.returncode == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+    assert manifest.read(tmp_path / "model").language.nodes == (8 if is_killed else 3)
+    assert manifest.foreign_files(tmp_path / "model") == []
+
+
+@needs_extra
+def test_symlinks_stay_and_their_targets_are_written(tmp_path):
+    (tmp_path / "link").symlink_to("model")
+    (tmp_path / "link.gguf").symlink_to("model/dfs.gguf")
+    for _ in ("new", "replaced"):
+        assert compile_small(tmp_path / "link", "--gguf", tmp_path / "link.gguf") == 0
+        assert (tmp_path / "link").is_symlink()
+        assert (tmp_path / "link.gguf").read_bytes().startswith(b"GGUF")
+        assert "dfs.gguf" in manifest.read(tmp_path / "model").files
+
+
+@needs_extra
+def test_a_new_folder_gets_the_usual_permissions_and_a_replaced_one_keeps_its_own(tmp_path):
+    (tmp_path / "usual").mkdir()
+    flags = ["--gguf", tmp_path / "dfs.gguf"]
+    assert compile_small(tmp_path / "model", *flags) == 0
+    assert (tmp_path / "model").stat().st_mode == (tmp_path / "usual").stat().st_mode
+    modes = {"model": 0o750, "model/model.safetensors": 0o600, "dfs.gguf": 0o640}
+    for name, mode in modes.items():
+        (tmp_path / name).chmod(mode)
+    assert compile_small(tmp_path / "model", *flags) == 0
+    assert {name: stat.S_IMODE((tmp_path / name).stat().st_mode) for name in modes} == modes
 
 
 @pytest.mark.parametrize(

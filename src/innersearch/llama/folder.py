@@ -1,8 +1,8 @@
 """A checkpoint's folder: write it whole or not at all, and prove it from its own files."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,8 @@ from innersearch.llama.compiler import (
 from innersearch.llama.gguf_file import write_gguf
 from innersearch.llama.trained import TrainedProgram, weights_in
 from innersearch.llama.vocabulary import CHAT_TEMPLATE
-from innersearch.plumbing.files import refuse_to_replace, write_whole
+from innersearch.plumbing.files import followed, keep_permissions, refuse_to_replace, write_whole
+from innersearch.plumbing.scratch import scratch_beside
 from innersearch.proving.intervals import OutOfReachError
 from innersearch.proving.proof import Proof, prove_language, uncovered
 from innersearch.tokens.text import LEVELS
@@ -35,28 +36,43 @@ IDLE_FILES += [".git", ".gitattributes", ".cache", ".DS_Store"]
 
 
 def write_checkpoint(folder: Path, program: AnyProgram, gguf: Path | None = None) -> None:
-    """An earlier checkpoint is replaced. The GGUF file may lie in the folder or outside it."""
+    """Compile a program into a folder, which replaces an earlier checkpoint there.
+
+    The GGUF file may lie in the folder or outside it.
+    """
+    target = followed(folder)
     _check_replaceable(folder)
     if gguf:
         _check_gguf_place(gguf, folder)
-    model, target = compile_program(program), folder.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as scratch:
-        draft = Path(scratch, "new")
+    model = compile_program(program)
+    with scratch_beside(target) as scratch:
+        draft = scratch / "new"
         draft.mkdir()
         tensors = safetensors.numpy.save(model.tensors, {"format": "pt"})
         files = {"README.md": model_card(model).encode(), TENSORS: tensors, **_settings(model)}
         for name, content in files.items():
             (draft / name).write_bytes(content)
-        if gguf and gguf.resolve().parent == target:
-            write_gguf(draft / gguf.name, model)
+        if gguf and followed(gguf).parent == target:
+            write_gguf(draft / followed(gguf).name, model)
         elif gguf:
-            write_gguf(Path(scratch, "gguf"), model)
-            write_whole(gguf, Path(scratch, "gguf").read_bytes())
+            write_gguf(scratch / "gguf", model)
+            write_whole(gguf, (scratch / "gguf").read_bytes())
         manifest.write(draft, program.language, isinstance(program, TrainedProgram))
-        if target.exists():
-            target.rename(Path(scratch, "old"))
+        _replace_folder(target, draft, scratch / "old")
+
+
+def _replace_folder(target: Path, draft: Path, discarded: Path) -> None:
+    """Rename the draft to `target`, once any folder that is there has moved to `discarded`."""
+    for path in draft.iterdir():
+        keep_permissions(target / path.name, path)
+    keep_permissions(target, draft)
+    with suppress(FileNotFoundError):
+        target.rename(discarded)
+    try:
         draft.rename(target)
+    except OSError as error:
+        cause = "another command has just written it" if target.exists() else error.strerror
+        raise InputError(f"cannot write {target}: {cause}") from error
 
 
 def prove_folder(folder: Path, nodes: int | None = None) -> Proof:
@@ -133,7 +149,7 @@ def _check_gguf_place(gguf: Path, folder: Path) -> None:
     refuse_to_replace(
         gguf, rb"GGUF.{,100}general\.name.{8}\0{4}innersearch", "a GGUF file of innersearch"
     )
-    place, target = gguf.resolve(), folder.resolve()
+    place, target = followed(gguf), followed(folder)
     if target.is_relative_to(place) or (place.is_relative_to(target) and place.parent != target):
         raise InputError(f"{gguf} must lie directly in {folder}, or outside it")
 

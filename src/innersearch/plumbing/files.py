@@ -3,6 +3,7 @@
 import mmap
 import os
 import re
+import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import chardet
 
 from innersearch.errors import InputError, shown
+from innersearch.plumbing.scratch import scratch_beside
 
 # Left to choose among all code pages, chardet takes a short Western text for Cyrillic.
 ENCODINGS = "cp1252 utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be"
@@ -46,23 +48,58 @@ def read_decoded(path: Path, max_bytes: int) -> tuple[str, str]:
 
 
 def write_whole(path: Path, content: str | bytes | Iterable[bytes]) -> None:
-    """Write beside `path` and rename, so that a crash leaves the old file or the new one."""
-    partial = path.parent / f".{path.name}.partial"
+    """Write a file so that a crash, or a second writer, leaves one whole version of it.
+
+    A symlink's target is written, and a replaced file keeps its permissions. A pipe, or a device
+    such as a terminal, gets the content as it comes.
+    """
+    content = content.encode() if isinstance(content, str) else content
+    pieces = [content] if isinstance(content, bytes) else content
     try:
-        if path.is_dir():
-            raise InputError(f"cannot write {path}: it is a folder")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("wb") as file:
-                content = content.encode() if isinstance(content, str) else content
-                file.writelines([content] if isinstance(content, bytes) else content)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        if path.is_fifo() or path.is_char_device():
+            with path.open("wb") as stream:
+                stream.writelines(pieces)
+        else:
+            _replace_file(_file_to_replace(path), pieces)
+    except BrokenPipeError:  # the reader has had enough, which is no bad input
+        raise
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _file_to_replace(path: Path) -> Path:
+    """Return where the path leads, after a check that a plain file may be put there."""
+    target = followed(path)
+    if target.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
+    if target.exists() and not target.is_file():
+        raise InputError(f"cannot write {path}: it is a socket or a disk")
+    return target
+
+
+def _replace_file(target: Path, pieces: Iterable[bytes]) -> None:
+    with scratch_beside(target) as scratch:
+        draft = scratch / "draft"
+        with draft.open("wb") as file:
+            file.writelines(pieces)
+            file.flush()
+            os.fsync(file.fileno())
+        keep_permissions(target, draft)
+        draft.replace(target)
+
+
+def followed(path: Path) -> Path:
+    """Return the absolute path to which an output's symlinks lead. It need not exist yet."""
+    target = Path(os.path.realpath(path))
+    if target.is_symlink():
+        raise InputError(f"cannot write {path}: its symlinks form a loop")
+    return target
+
+
+def keep_permissions(old: Path, draft: Path) -> None:
+    """Give a draft the permissions of what it will replace."""
+    with suppress(OSError):  # there may be nothing to replace, and some file systems have no modes
+        shutil.copymode(old, draft)
 
 
 def as_path(given: object, argument: str) -> Path:
