@@ -74,6 +74,12 @@ def test_unreadable_responses_are_counted_and_one_is_shown(tmp_path, capsys):
     assert r"2 of the 3 responses, such as that on line 2: 'No.\x1b[2J'" in notes
 
 
+def test_it_says_that_rows_are_of_the_training_split(tmp_path, capsys):
+    rows = dataset(tmp_path / "a.jsonl", "--nodes", 5, "--count", 3, "--split", "train")
+    _, notes = score(capsys, answered(tmp_path / "b.jsonl", [r | {"response": ""} for r in rows]))
+    assert "3 of the rows are training trees" in notes
+
+
 def test_each_model_has_its_own_rows(tmp_path, capsys):
     rows = dataset(tmp_path / "a.jsonl", "--nodes", 5, "--count", 3)
     good = [row | {"model": "good", "response": row["completion"]} for row in rows]

@@ -7,22 +7,25 @@ perhaps after a label. This module sees the prompt's names, and never the right 
 import re
 import unicodedata
 from collections.abc import Set
+from itertools import groupby
 from typing import NamedTuple
 
 from innersearch.benchmark.prompts import NODE_OF
 from innersearch.benchmark.turns import final_words
 
-ANSWER_START = re.compile("<answer>", re.IGNORECASE)
+ANSWER_START = re.compile(r"<answer>(?!`| tags?\b)", re.IGNORECASE)  # not a mention of the tags
 ANSWER_END = re.compile("</answer>", re.IGNORECASE)
 FENCE = re.compile(r"```(?P<language>[\w+-]+(?=[ \t]*\r?\n))?(?P<body>.*?)(?:```|\Z)", re.DOTALL)
 BOX = re.compile(r"\\boxed\{(?P<body>(?:[^{}]|\{[^{}]*\})*)\}")
 # In a drawing of the tree, a line is a branch, or is made of strokes alone.
 DRAWING = re.compile(r"[├└│]|^[ _]*[/\\|][ _/\\|]*$", re.MULTILINE)
+ANNOUNCEMENT = re.compile(r"final answer|the answer is|^\W*answer\W*[:：]", re.IGNORECASE)
 LIST_NUMBER = re.compile(r"^\W*(?:[Ss]tep )?\d+[.):]")
 LABEL_END = re.compile(r"[:：]|=(?![=>])")
 LATEX_COMMAND = re.compile(r"\\(?:begin|end)\{\w+\*?\}|\\[a-zA-Z]+")
 # Everything else, such as a comma, an arrow or a bracket, only parts the words.
 WORD = re.compile(r"</?\w+>|[^\W_]+|[├└│]")
+SHORTEST_RIVAL = 3  # fewer names in a row are common in prose
 NEW_BLOCK = "\n<break>\n"  # a line that holds no name, so that no walk runs across it
 
 
@@ -59,12 +62,12 @@ def _with_blocks_apart(text: str, own_names: Set[str]) -> str:
     """Put what a code fence or a LaTeX box holds on lines of its own."""
 
     def fenced(fence: re.Match[str]) -> str:
-        if DRAWING.search(fence["body"]):
+        if fence["language"] == "mermaid" or DRAWING.search(fence["body"]):
             return NEW_BLOCK
         first_name = fence["language"] if fence["language"] in own_names else ""
         return NEW_BLOCK + first_name + fence["body"] + NEW_BLOCK
 
-    return BOX.sub(rf"{NEW_BLOCK}\g<body>{NEW_BLOCK}", FENCE.sub(fenced, text))
+    return BOX.sub(rf"\nAnswer: \g<body>{NEW_BLOCK}", FENCE.sub(fenced, text))
 
 
 def _last_walk(text: str, own_names: Set[str]) -> list[str]:
@@ -78,6 +81,8 @@ def _last_walk(text: str, own_names: Set[str]) -> list[str]:
     is_after_gap = False
     for text_of_line in text.splitlines():
         line = _line_of_names(text_of_line, own_names, longest_name)
+        if (line is None or not line.names) and _withdraws(text_of_line, walk, own_names):
+            walk = []
         if line is None or line.has_label:
             previous = None
         if line is None or not line.names:
@@ -89,6 +94,19 @@ def _last_walk(text: str, own_names: Set[str]) -> list[str]:
         walk += line.names
         previous, is_after_gap = line, False
     return walk
+
+
+def _withdraws(prose: str, walk: list[str], own_names: Set[str]) -> bool:
+    """Return whether a later line gives another answer, which makes the walk a mere draft.
+
+    Such a line does not repeat the walk. It announces an answer, or holds as many names in a row.
+    """
+    words = _words_in(prose)
+    if f" {' '.join(walk)} " in f" {' '.join(words)} ":
+        return False
+    runs = groupby(words, key=own_names.__contains__)
+    longest_run = max((len(list(run)) for is_name, run in runs if is_name), default=0)
+    return bool(ANNOUNCEMENT.search(prose)) or longest_run >= max(len(walk), SHORTEST_RIVAL)
 
 
 def _line_of_names(text: str, own_names: Set[str], longest_name: int) -> Line | None:

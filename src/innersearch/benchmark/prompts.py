@@ -43,7 +43,10 @@ def tree_in(prompt: str) -> Tree:
     for triple in text.removesuffix(f" {GO}").split(", "):
         match = TRIPLE.fullmatch(triple)
         if not match or match[2] not in NODE_OF or (match[1] != TOP and match[1] not in NODE_OF):
-            raise InputError(f"{shown(triple)} in the prompt is no parent, child and reward")
+            raise InputError(
+                f"{shown(triple)} in the prompt is no parent, child and reward; keep the prompt as "
+                "the dataset has it, without your instruction"
+            )
         parents.append(NODE_OF.get(match[1], DUMMY))
         nodes.append(NODE_OF[match[2]])
         rewards.append(int(match[3]))

@@ -47,7 +47,7 @@ def score_file(path: Path, teacher: str | None = None) -> ScoredFile:
     """Judge every row of a file. `teacher` judges the rows that name none."""
     scored: list[Scored] = []
     unreadable: list[str] = []  # each as a message would show it
-    without_teacher = with_response = 0
+    without_teacher = with_response = for_training = 0
     for number, line in _numbered_lines(path):
         try:
             row = _row_in(line)
@@ -56,6 +56,7 @@ def score_file(path: Path, teacher: str | None = None) -> ScoredFile:
             raise InputError(f"{path}, line {number:,}: {error}") from None
         without_teacher += _text_in(row, "teacher") is None
         with_response += "response" in row
+        for_training += row.get("split") == "train"
         if scored[-1].mistake == "unreadable":
             unreadable.append(f"line {number:,}: {shown(row['response'])}")
     if not scored:
@@ -69,6 +70,8 @@ def score_file(path: Path, teacher: str | None = None) -> ScoredFile:
             f"{without_teacher:,} of the rows name no teacher, so {ASSUMED_TEACHER} judged them; "
             "--teacher names another"
         )
+    if for_training:
+        notes.append(f"{for_training:,} of the rows are training trees, and no fair test")
     if unreadable:
         notes.append(
             f"no walk could be read in {len(unreadable):,} of the {len(scored):,} responses, "

@@ -22,13 +22,21 @@ THOUGHT_MARKERS = {
     "<thinking>": "</thinking>",
     "<thought>": "</thought>",
     "<reasoning>": "</reasoning>",
+    "<scratchpad>": "</scratchpad>",
+    "<seed:think>": "</seed:think>",
+    "<|START_THINKING|>": "<|END_THINKING|>",
     "[THINK]": "[/THINK]",
     "◁think▷": "◁/think▷",
     "<|begin_of_thought|>": "<|end_of_thought|>",
     "<|channel|>analysis<|message|>": "<|end|>",
 }
 # These stand between a thought and the answer.
-ANSWER_MARKERS = ["<|channel|>final<|message|>", "<|begin_of_solution|>", "<|begin_of_box|>"]
+ANSWER_MARKERS = [
+    "<|channel|>final<|message|>",
+    "<|START_RESPONSE|>",
+    "<|begin_of_solution|>",
+    "<|begin_of_box|>",
+]
 END_TOKENS = ["</s>", "<eos>", "<end_of_turn>", "<pad>", "[end of text]"]
 START_TOKENS = ["<s>", "<bos>", "<pad>", "<unk>"]
 # Any other token of this form is a start token at the very start, and an end token later on.
@@ -49,6 +57,8 @@ _MODELS_TURN = _turn_of("assistant", "Assistant", "model") + r"|\[/INST\]"
 _OTHERS_TURN = _turn_of("user", "User", "system", "developer") + r"|\[INST\]"
 # `<|end|>` closes a thought only after its own opening. Alone, it is an end token.
 _THOUGHT_ENDS = [closing for closing in THOUGHT_MARKERS.values() if closing != "<|end|>"]
+_THOUGHT_ENDS.append("...done thinking.")  # Ollama's command line
+_THOUGHT_ENDS.append("assistantfinal")  # what is left of the channels without special tokens
 
 MODELS_TURN = re.compile(_MODELS_TURN)
 MARKER = re.compile(
