@@ -1,5 +1,4 @@
 import gc
-from functools import partial
 from pathlib import Path
 
 from innersearch.errors import exit_on_bad_input
@@ -26,8 +25,12 @@ helpers = Run(plan, rules, config, CORES)
 tracked, job, target = helpers.tracked, helpers.job, helpers.target
 each_seed, each_size = helpers.each_seed, helpers.each_size
 every_run, every_size = helpers.every_run, helpers.every_size
-reported = partial(reported_in, plan, INNERSEARCH / "workflow/report")
 config["innersearch_findings"] = findings(plan)
+
+
+# A job's every output needs `update`, or Snakemake would delete it, edits and all, before the job.
+def reported(path):
+    return update(reported_in(plan, INNERSEARCH / "workflow/report", path))
 
 
 report: "workflow/report/overview.rst"

@@ -40,7 +40,7 @@ def test_an_orphan_keeps_a_result_that_was_restored_meanwhile(toy):
     (toy.folder / WHOLE).write_text("restored")
     toy.release()
     wait_for_exit(job)
-    assert (toy.folder / WHOLE).read_text() == "restored"
+    assert (toy.folder / "results/smoke/set-aside-1/seed-0/whole.csv").read_text() == "restored"
 
 
 def test_a_cluster_job_that_starts_too_late_or_with_other_settings_deletes_nothing(toy):
@@ -54,7 +54,7 @@ def test_a_cluster_job_that_starts_too_late_or_with_other_settings_deletes_nothi
         "--target-jobs",
         "toy_whole:variant=smoke,seed=0",
     ]
-    latest = (toy.folder / ".snakemake/innersearch/smoke.lock").read_text()
+    latest = (toy.folder / ".snakemake/innersearch/smoke.owner").read_text()
     for run, message in ((f"{latest}-earlier", "no longer holds"), (latest, "have changed since")):
         assert message in toy.run(*as_on_a_node, "-c1", check=False, INNERSEARCH_RUN=run).stdout
         assert contents(toy.folder) == before
@@ -89,8 +89,23 @@ def test_a_second_run_is_refused_and_after_ctrl_c_it_goes_on(toy):
     assert contents(toy.folder) == contents(toy.home / "unbroken")
 
 
-def test_a_job_that_is_killed_says_so_in_its_log(toy):
-    run, job = toy.start("whole")
-    os.kill(job, signal.SIGKILL)
+def test_a_run_works_where_a_locked_file_cannot_be_read(toy):
+    """So it is on an SMB share."""
+    (toy.home / "source/src/sitecustomize.py").write_text(
+        "import errno, sys\n"
+        "def refuse_to_read(event, arguments):\n"
+        "    if event == 'open' and str(arguments[0]).endswith('.lock') and arguments[1] == 'r':\n"
+        "        raise OSError(errno.EACCES, 'Permission denied')\n"
+        "sys.addaudithook(refuse_to_read)\n"
+    )
+    toy.run()
+    assert (toy.folder / WHOLE).is_file()
+
+
+def test_a_job_that_cannot_tell_whose_variant_it_is_says_why_it_stops(toy):
+    run, _ = toy.start("whole")
+    owner = toy.folder / ".snakemake/innersearch/smoke.owner"
+    owner.with_name("unreadable").symlink_to(toy.folder)  # a folder, which root cannot read either
+    owner.with_name("unreadable").replace(owner)
     assert run.wait() == 1
-    assert "was killed" in (toy.folder / "logs/smoke/seed-0/whole.log").read_text()
+    assert "smoke.owner: Is a directory" in (toy.folder / "logs/smoke/seed-0/whole.log").read_text()

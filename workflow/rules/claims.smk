@@ -131,8 +131,8 @@ rule minimiser_row:
     input:
         **tracked("minimiser_row"),
     output:
-        table="results/{variant}/seed-{seed}/models/minimiser-{problem}-{n_train}.csv",
-        checks="results/{variant}/seed-{seed}/models/tree_checks-{problem}-{n_train}.csv",
+        table=update("results/{variant}/seed-{seed}/models/minimiser-{problem}-{n_train}.csv"),
+        checks=update("results/{variant}/seed-{seed}/models/tree_checks-{problem}-{n_train}.csv"),
     log:
         "logs/{variant}/seed-{seed}/minimiser-{problem}-{n_train}.log",
     resources:

@@ -13,8 +13,8 @@ rule discovered_model:
     input:
         **tracked("discovered_model"),
     output:
-        weights="results/{variant}/seed-{seed}/discovered-{problem}.safetensors",
-        table="results/{variant}/seed-{seed}/models/discovery_losses-{problem}.csv",
+        weights=update("results/{variant}/seed-{seed}/discovered-{problem}.safetensors"),
+        table=update("results/{variant}/seed-{seed}/models/discovery_losses-{problem}.csv"),
     log:
         "logs/{variant}/seed-{seed}/discovered-{problem}.log",
     priority: 2000
@@ -33,7 +33,7 @@ rule proved_model:
     input:
         **tracked("proved_model"),
     output:
-        weights="results/{variant}/seed-{seed}/proved-{problem}.safetensors",
+        weights=update("results/{variant}/seed-{seed}/proved-{problem}.safetensors"),
     log:
         "logs/{variant}/seed-{seed}/proved-{problem}.log",
     wildcard_constraints:
@@ -54,7 +54,7 @@ rule proved_llama:
     input:
         **tracked("proved_llama"),
     output:
-        weights="results/{variant}/seed-{seed}/llama-dfs.safetensors",
+        weights=update("results/{variant}/seed-{seed}/llama-dfs.safetensors"),
     log:
         "logs/{variant}/seed-{seed}/llama-dfs.log",
     priority: 2000
@@ -98,7 +98,7 @@ rule discovery_part:
     input:
         **tracked("discovery_part", weights=rules.discovered_model.output.weights),
     output:
-        table="results/{variant}/seed-{seed}/models/discovery-{problem}.csv",
+        table=update("results/{variant}/seed-{seed}/models/discovery-{problem}.csv"),
     log:
         "logs/{variant}/seed-{seed}/discovery-{problem}.log",
     priority: 1000
@@ -117,7 +117,7 @@ rule discovery_budget_part:
     input:
         **tracked("discovery_budget_part", weights=rules.discovered_model.output.weights),
     output:
-        table="results/{variant}/seed-{seed}/models/discovery_budget-{problem}.csv",
+        table=update("results/{variant}/seed-{seed}/models/discovery_budget-{problem}.csv"),
     log:
         "logs/{variant}/seed-{seed}/discovery_budget-{problem}.log",
     resources:

@@ -6,7 +6,7 @@ rule stock_llama:
     input:
         **tracked("stock_llama"),
     output:
-        weights="results/{variant}/seed-{seed}/stock-llama.safetensors",
+        weights=update("results/{variant}/seed-{seed}/stock-llama.safetensors"),
         table=reported("results/{variant}/seed-{seed}/stock_rates.csv"),
     log:
         "logs/{variant}/seed-{seed}/stock-llama.log",
@@ -34,7 +34,7 @@ rule llama_scores:
             ),
         ),
     output:
-        table="results/{variant}/seed-{seed}/models/llamas-{model}.csv",
+        table=update("results/{variant}/seed-{seed}/models/llamas-{model}.csv"),
     log:
         "logs/{variant}/seed-{seed}/llamas-{model}.log",
     wildcard_constraints:
@@ -77,7 +77,7 @@ rule construction_shifts:
     input:
         **tracked("construction_shifts"),
     output:
-        table="results/{variant}/seed-{seed}/models/shifts-construction.csv",
+        table=update("results/{variant}/seed-{seed}/models/shifts-construction.csv"),
     log:
         "logs/{variant}/seed-{seed}/shifts-construction.log",
     resources:
@@ -102,7 +102,7 @@ rule paper_shifts:
             dictionary="results/{variant}/seed-{seed}/trees/train-dictionary.csv",
         ),
     output:
-        table="results/{variant}/seed-{seed}/models/shifts-paper.csv",
+        table=update("results/{variant}/seed-{seed}/models/shifts-paper.csv"),
     log:
         "logs/{variant}/seed-{seed}/shifts-paper.log",
     resources:

@@ -35,7 +35,7 @@ rule summary_latex:
     input:
         **tracked("summary_latex", table="results/{variant}/summary.csv"),
     output:
-        latex="results/{variant}/latex/summary.tex",
+        latex=update("results/{variant}/latex/summary.tex"),
     log:
         "logs/{variant}/summary_latex.log",
     resources:
@@ -53,7 +53,7 @@ rule verdicts_latex:
     input:
         **tracked("verdicts_latex", table="results/{variant}/claims.csv"),
     output:
-        latex="results/{variant}/latex/claims.tex",
+        latex=update("results/{variant}/latex/claims.tex"),
     log:
         "logs/{variant}/verdicts_latex.log",
     resources:

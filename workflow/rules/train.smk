@@ -7,9 +7,9 @@ rule train_model:
             dictionary="results/{variant}/seed-{seed}/trees/train-dictionary.csv",
         ),
     output:
-        weights="results/{variant}/seed-{seed}/models/n-{n_train}.safetensors",
-        table="results/{variant}/seed-{seed}/models/n-{n_train}.csv",
-        losses="results/{variant}/seed-{seed}/models/losses-{n_train}.csv",
+        weights=update("results/{variant}/seed-{seed}/models/n-{n_train}.safetensors"),
+        table=update("results/{variant}/seed-{seed}/models/n-{n_train}.csv"),
+        losses=update("results/{variant}/seed-{seed}/models/losses-{n_train}.csv"),
     log:
         "logs/{variant}/seed-{seed}/train-{n_train}.log",
     # Among equals, Snakemake starts the job with the largest input, which is the longest.

@@ -6,7 +6,7 @@ rule sweep_trees:
     input:
         **tracked("sweep_trees"),
     output:
-        trees="results/{variant}/seed-{seed}/trees/sweep.csv",
+        trees=update("results/{variant}/seed-{seed}/trees/sweep.csv"),
     log:
         "logs/{variant}/seed-{seed}/sweep_trees.log",
     priority: FIRST
@@ -25,7 +25,7 @@ rule sweep_dictionary:
     input:
         **tracked("sweep_dictionary"),
     output:
-        dictionary="results/{variant}/seed-{seed}/trees/sweep-dictionary.csv",
+        dictionary=update("results/{variant}/seed-{seed}/trees/sweep-dictionary.csv"),
     log:
         "logs/{variant}/seed-{seed}/sweep_dictionary.log",
     priority: FIRST
@@ -44,7 +44,7 @@ rule test_trees:
     input:
         **tracked("test_trees"),
     output:
-        trees="results/{variant}/seed-{seed}/trees/test.csv",
+        trees=update("results/{variant}/seed-{seed}/trees/test.csv"),
     log:
         "logs/{variant}/seed-{seed}/test_trees.log",
     priority: FIRST
@@ -63,7 +63,7 @@ rule training_trees:
     input:
         **tracked("training_trees", held_out=rules.test_trees.output.trees),
     output:
-        trees="results/{variant}/seed-{seed}/trees/train-{n_train}.csv",
+        trees=update("results/{variant}/seed-{seed}/trees/train-{n_train}.csv"),
     log:
         "logs/{variant}/seed-{seed}/training_trees-{n_train}.log",
     priority: FIRST
@@ -82,7 +82,7 @@ rule training_dictionary:
     input:
         **tracked("training_dictionary"),
     output:
-        dictionary="results/{variant}/seed-{seed}/trees/train-dictionary.csv",
+        dictionary=update("results/{variant}/seed-{seed}/trees/train-dictionary.csv"),
     log:
         "logs/{variant}/seed-{seed}/training_dictionary.log",
     priority: FIRST

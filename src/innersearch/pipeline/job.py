@@ -6,8 +6,10 @@ import inspect
 import json
 import os
 import shutil
+import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -18,7 +20,7 @@ from uuid import uuid4
 from pydantic import TypeAdapter
 
 from innersearch.errors import InputError, exit_on_bad_input, explain
-from innersearch.pipeline import ownership
+from innersearch.pipeline import ownership, set_aside
 from innersearch.pipeline.planning.tasks import Task
 from innersearch.pipeline.sources import source_hash
 from innersearch.plumbing.files import Checkpoint, write_whole
@@ -40,14 +42,17 @@ def main(recipe_file: Path) -> None:
 
 
 def _stop_if_orphaned(task: Task, drafts: Path) -> None:
+    """End the whole process, with the reason, once its run may have lost the variant."""
     try:
         while True:
             ownership.require_ours(task.variant)
             time.sleep(ORPHAN_CHECK_SECONDS)
-    except InputError as error:
-        shutil.rmtree(drafts, ignore_errors=True)
+    except (InputError, OSError) as error:
         explain(error)
+    except Exception:
+        traceback.print_exc()
     finally:
+        shutil.rmtree(drafts, ignore_errors=True)
         os._exit(2)
 
 
@@ -70,9 +75,10 @@ def _run(task: Task, folder: Path) -> None:
         write_whole(folder / record.name, provenance.as_text(origin, list(drafts.values())))
     # A run that takes over after this check deletes the drafts, and so the renaming fails.
     ownership.require_ours(task.variant)
-    for path in filter(Path.exists, results):  # Snakemake has deleted the old ones
-        raise InputError(f"{path} has appeared while its job ran")
-    # The provenance goes first, so that no crash leaves a result without it.
+    set_aside.move_users_files(task)
+    # In this order, no crash leaves a result without its own provenance.
+    for path in results:
+        path.unlink(missing_ok=True)
     for path in (*records, *results):
         (folder / path.name).replace(path)
     checkpoint.path.unlink(missing_ok=True)
@@ -117,3 +123,9 @@ def _sections(settings: dict[str, Any]) -> SimpleNamespace:
         section, name = setting.split(".")
         sections.setdefault(section, {})[name] = value
     return SimpleNamespace(**{name: SimpleNamespace(**each) for name, each in sections.items()})
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
+    sys.stdout.flush()
+    os._exit(0)  # at once, since unloading the libraries would take a fifth of a second

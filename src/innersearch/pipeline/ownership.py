@@ -1,7 +1,8 @@
 """Which run may write a variant's results.
 
-A run locks a file for each variant, and writes its own name there. A job puts its results in
-place only while that is still the name of its run, so one that has outlived its run does no harm.
+A run locks a file for each variant, and writes its own name in a second one, since an SMB share
+lets nobody else read a locked file. A job puts its results in place only while that is still the
+name of its run, so one that has outlived its run does no harm.
 Snakemake's own lock would outlive `kill -9`, whereas the system frees this one.
 """
 
@@ -13,9 +14,11 @@ from pathlib import Path
 from uuid import uuid4
 
 from innersearch.errors import InputError
+from innersearch.plumbing.files import write_whole
 
 RUN_VARIABLE = "INNERSEARCH_RUN"  # in the environment of every job: the name of its run
 STATE = Path(".snakemake/innersearch")
+OWNER_SUFFIX = ".owner"
 
 
 @cache
@@ -36,7 +39,7 @@ def claim(variant: str) -> None:
 
 
 def require_ours(variant: str) -> None:
-    path = _lock_file(variant)
+    path = _lock_file(variant).with_suffix(OWNER_SUFFIX)
     if not path.exists() or path.read_text() != os.environ[RUN_VARIABLE]:
         raise InputError(f"this job's run no longer holds variant {variant}, so it stops")
 
@@ -60,7 +63,4 @@ def _lock(path: Path) -> None:
             "so this run takes it over, and any earlier one stops.",
             file=sys.stderr,
         )
-    # Through the same descriptor, since over NFS closing another one would free the lock.
-    os.ftruncate(descriptor, 0)
-    os.write(descriptor, os.environ[RUN_VARIABLE].encode())
-    os.fsync(descriptor)
+    write_whole(path.with_suffix(OWNER_SUFFIX), os.environ[RUN_VARIABLE])

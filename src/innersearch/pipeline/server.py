@@ -2,7 +2,7 @@
 
 Given a listening socket, this module is the server, which ends when its standard input closes.
 Given a recipe file, it stands in for a job: it hands its streams and its environment to the server,
-and ends with the job's status. Where no server answers, as on a cluster, it runs the job itself.
+and ends with the job's status. Where no server answers, as on a cluster, it starts the job itself.
 """
 
 import json
@@ -21,28 +21,56 @@ OUTPUT_STREAMS = [1, 2]
 # By default glibc hands each large tensor's pages back to the system, and faults them in again.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-SETTINGS = KEEP_FREED_MEMORY | ONE_THREAD | {"MPLBACKEND": "agg"}  # libraries read them on import
+NO_DISPLAY = {"MPLBACKEND": "agg"}  # a notebook's own backend cannot be loaded in a job
+SETTINGS = KEEP_FREED_MEMORY | ONE_THREAD | NO_DISPLAY  # libraries read them on import
+KILLED = -1  # in place of the status of a job that a signal has ended
 
 
 def submit(recipe_file: str) -> int:
+    """Run a job in another process, so that this one can tidy up however that one ends."""
     with socket.socket(socket.AF_UNIX) as server:
-        if VARIABLE not in os.environ or server.connect_ex(os.environ[VARIABLE]):
-            _run(recipe_file)
-        socket.send_fds(server, [b"."], OUTPUT_STREAMS)
-        server.sendall(json.dumps([recipe_file, dict(os.environ)]).encode() + b"\n")
-        if not (status := server.recv(1)):
-            print("innersearch: the job was killed, perhaps for lack of memory", file=sys.stderr)
-        return int(status or 1)
+        if VARIABLE in os.environ and server.connect_ex(os.environ[VARIABLE]) == 0:
+            status = _run_on_server(recipe_file, server)
+        else:
+            status = _run_alone(recipe_file)
+    if status == KILLED:
+        print("innersearch: the job was killed, perhaps for lack of memory", file=sys.stderr)
+    if status != 0:
+        _rescue_users_files(recipe_file)
+    return 1 if status == KILLED else status
 
 
-def _run(recipe_file: str, stand_in: socket.socket | None = None) -> NoReturn:
+def _run_on_server(recipe_file: str, server: socket.socket) -> int:
+    socket.send_fds(server, [b"."], OUTPUT_STREAMS)
+    server.sendall(json.dumps([recipe_file, dict(os.environ)]).encode() + b"\n")
+    return int(server.recv(1) or KILLED)
+
+
+def _run_alone(recipe_file: str) -> int:
+    import subprocess
+
+    command = [sys.executable, "-m", "innersearch.pipeline.job", recipe_file]
+    status = subprocess.run(command, env=os.environ | NO_DISPLAY).returncode
+    return KILLED if status < 0 else status
+
+
+def _rescue_users_files(recipe_file: str) -> None:
+    """Move users' files from a failed job's outputs, which Snakemake will delete or overwrite."""
+    from innersearch.errors import exit_on_bad_input
+    from innersearch.pipeline.planning.tasks import Task
+    from innersearch.pipeline.set_aside import move_users_files
+
+    with exit_on_bad_input():
+        move_users_files(Task.read(Path(recipe_file)))
+
+
+def _run_forked(recipe_file: str, stand_in: socket.socket) -> NoReturn:
     from innersearch.pipeline import job
 
-    os.environ["MPLBACKEND"] = "agg"  # a notebook's own backend cannot be loaded from here
+    os.environ.update(NO_DISPLAY)
     job.main(Path(recipe_file))
     sys.stdout.flush()
-    if stand_in:
-        stand_in.send(b"0")
+    stand_in.send(b"0")
     os._exit(0)  # at once, since unloading the libraries would take a fifth of a second
 
 
@@ -63,7 +91,7 @@ def serve(listener: socket.socket) -> None:
                     os.dup2(stream, number)
                 os.environ.update(environment)
                 try:
-                    _run(recipe_file, client)
+                    _run_forked(recipe_file, client)
                 finally:  # it comes back only if it fails
                     client.send(b"1")
             for stream in streams:

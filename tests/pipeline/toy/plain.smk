@@ -11,7 +11,7 @@ use rule toy_picture as toy_captioned with:
     input:
         **tracked("toy_captioned", wholes=[*each_seed("whole"), "mine/note.txt"]),
     output:
-        png="figures/{variant}/captioned.png",
+        png=update("figures/{variant}/captioned.png"),
     log:
         "logs/{variant}/captioned.log",
 

@@ -2,8 +2,8 @@ rule toy_part:
     input:
         **tracked("toy_part"),
     output:
-        table="results/{variant}/seed-{seed}/toy/part-{n_train}.csv",
-        weights="results/{variant}/seed-{seed}/toy/part-{n_train}.bin",
+        table=update("results/{variant}/seed-{seed}/toy/part-{n_train}.csv"),
+        weights=update("results/{variant}/seed-{seed}/toy/part-{n_train}.bin"),
     log:
         "logs/{variant}/seed-{seed}/part-{n_train}.log",
     resources:
@@ -21,7 +21,7 @@ rule toy_whole:
     input:
         **tracked("toy_whole", parts=each_size(rules.toy_part.output.table)),
     output:
-        table="results/{variant}/seed-{seed}/whole.csv",
+        table=update("results/{variant}/seed-{seed}/whole.csv"),
     log:
         "logs/{variant}/seed-{seed}/whole.log",
     resources:
@@ -39,8 +39,8 @@ rule toy_picture:
     input:
         **tracked("toy_picture", wholes=each_seed("whole")),
     output:
-        png="figures/{variant}/picture.png",
-        pdf="figures/{variant}/picture.pdf",
+        png=update("figures/{variant}/picture.png"),
+        pdf=update("figures/{variant}/picture.pdf"),
     log:
         "logs/{variant}/picture.log",
     resources:

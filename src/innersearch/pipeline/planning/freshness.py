@@ -22,7 +22,7 @@ def why_stale(task: Task, settings: dict[str, Any]) -> str | None:
         return "another job made it"
     if record["wildcards"] != task.recipe.wildcards:
         return "it was made for another seed or size"
-    if not all(path.exists() for path in task.input_files):
+    if not all(path.is_file() for path in task.input_files):
         return "an input has to be made"
     if record["inputs"] != provenance.digests(task.input_lists):
         return "its inputs have changed"

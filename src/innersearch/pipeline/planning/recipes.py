@@ -4,18 +4,14 @@ Each job has one more input, its recipe file, which tells the job what to do. Wh
 that file is dated in 1970 if the result is fresh, and after the result if it is stale.
 """
 
-import filecmp
 import json
 import os
 import shutil
-import sys
 import time
-from functools import cache
-from itertools import count
 from pathlib import Path
 
 from innersearch.errors import InputError
-from innersearch.pipeline import ownership
+from innersearch.pipeline import ownership, set_aside
 from innersearch.pipeline.config import Plan
 from innersearch.pipeline.planning.freshness import why_stale
 from innersearch.pipeline.planning.limits import Budget
@@ -45,7 +41,7 @@ class Recipes:
                 self._write(task, Path(prefix, name))
             elif Task.read(Path(prefix, name)) != task:
                 raise InputError("the settings or the code have changed since the run began")
-            unknown = [UNKNOWN_RESULT.format(result=path) for path in _without_provenance(task)]
+            unknown = [UNKNOWN_RESULT.format(result=path) for path in _unknown_results(task)]
             self._written[task.result] = [str(name), *unknown]
         return self._written[task.result]
 
@@ -86,19 +82,22 @@ class Recipes:
             os.utime(recipe_file, (max(times) + TIME_STEP,) * 2)
 
 
-def _without_provenance(task: Task) -> list[Path]:
-    return [path for path in task.outputs.values() if path.exists() and not provenance.read(path)]
+def _unknown_results(task: Task) -> list[Path]:
+    """Return the outputs whose place holds something other than a file with provenance."""
+    taken = filter(os.path.lexists, task.outputs.values())
+    return [path for path in taken if not path.is_file() or not provenance.read(path)]
 
 
 def refuse_unknown(result: str) -> None:
+    fault = "has no provenance" if Path(result).is_file() else "is not a regular file"
     raise InputError(
-        f"{result} has no provenance, so the workflow neither uses nor replaces it. "
+        f"{result} {fault}, so the workflow neither uses nor replaces it. "
         "Move it away or delete it, and it is made again."
     )
 
 
 def _protect(result: Path, variant: str) -> None:
-    """Snakemake deletes a job's results before it runs the job."""
+    """Refuse a result that was edited, and keep a copy of one that another release made."""
     if provenance.is_edited(result):
         raise InputError(
             f"{result} was changed after the workflow made it. "
@@ -106,24 +105,6 @@ def _protect(result: Path, variant: str) -> None:
         )
     record = provenance.read(result)
     if record and record.get("format_version") != provenance.FORMAT_VERSION:
-        _set_aside(result, next(folder for folder in result.parents if folder.name == variant))
+        set_aside.copy_other_release(result, variant)
     elif record and not provenance.read_checkable(result):
         refuse_unknown(str(result))
-
-
-def _set_aside(result: Path, variant_folder: Path) -> None:
-    """Copy another release's result to the first `set-aside-N` that has no other of its name."""
-    folders = (variant_folder / f"set-aside-{number}" for number in count(1))
-    for folder in folders:
-        copy = folder / result.relative_to(variant_folder)
-        if not copy.exists() or filecmp.cmp(copy, result, shallow=False):
-            break
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(result, copy)
-    shutil.copyfile(result.with_suffix(provenance.SUFFIX), copy.with_suffix(provenance.SUFFIX))
-    _announce(folder)
-
-
-@cache
-def _announce(folder: Path) -> None:
-    print(f"innersearch: {folder} keeps copies of another release's results.", file=sys.stderr)
