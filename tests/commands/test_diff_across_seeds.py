@@ -82,6 +82,22 @@ def test_a_column_that_no_seed_affects_is_compared_exactly(folder, capsys):
     assert "  setting train.passes: 1 -> 2" in rest
 
 
+@pytest.mark.parametrize(
+    ("seeds", "steps", "ending"),
+    [
+        (1, 11, "have too few seeds to tell whether the other values differ."),
+        (2, 11, "have too few seeds to tell whether the other values differ."),
+        (2, 10, "but have too few seeds to tell any but a large difference."),
+        (3, 11, "no seed affects, and otherwise agree within the noise between seeds."),
+        (3, 10, "agree within the noise between seeds."),
+    ],
+)
+def test_the_first_line_says_when_so_few_seeds_cannot_tell(folder, capsys, seeds, steps, ending):
+    errors = [1, 2, 3][:seeds]
+    main(["diff", folder("a", errors), folder("b", errors, steps=steps), "--across-seeds"])
+    assert capsys.readouterr().out.splitlines()[0].endswith(ending)
+
+
 def test_too_few_seeds_say_how_many_more_it_takes(folder, capsys):
     assert main(["diff", folder("a", [1]), folder("b", [9]) + "/seed-0", "--across-seeds"]) == 2
     assert "it needs 2 more" in capsys.readouterr().err

@@ -6,6 +6,8 @@ from typing import Any
 import pandas as pd
 
 LISTED = 5  # differing rows of one column; the JSON has them all
+# On both sides together. With fewer, Student's test may miss even a doubled accuracy.
+ENOUGH_SEEDS = 6
 VERDICTS = {
     "differ": "differ by more than the noise between seeds",
     "within noise": "agree within the noise between seeds",
@@ -15,13 +17,7 @@ VERDICTS = {
 
 
 def lines(comparison: dict[str, Any], error_rate: float) -> Iterator[str]:
-    verdict = VERDICTS[comparison["verdict"]]
-    kinds = {cell["kind"] for cell in differing_cells(comparison)}
-    if kinds == {"fixed"} and not comparison["broken"]:
-        verdict = "differ only in values that no seed affects"
-    if comparison["verdict"] == "cannot tell" and _tested(comparison):
-        tables = count(len(comparison["more_seeds_needed"]), "table")
-        verdict = f"have too few seeds to tell in {tables}, and otherwise agree within the noise"
+    verdict = _verdict(comparison)
     is_partial = comparison["not_compared"] and not comparison["broken"]
     where = ", in the rows that both have" if is_partial else ""
     if shares_nothing(comparison):
@@ -64,6 +60,25 @@ def lines(comparison: dict[str, Any], error_rate: float) -> Iterator[str]:
         yield f"Both sides hold seeds {shared}, so they agree more easily than independent runs."
 
 
+def _verdict(comparison: dict[str, Any]) -> str:
+    """Say how the two sides compare, without taking a weak test for a sign that they agree."""
+    verdict, lacking = comparison["verdict"], comparison["more_seeds_needed"]
+    tested = {cell["table"] for cell in comparison["cells"] if cell["kind"] != "fixed"}
+    is_weak = any(sum(comparison["seeds"][table]) < ENOUGH_SEEDS for table in tested)
+    kinds = {cell["kind"] for cell in differing_cells(comparison)}
+    if verdict == "differ" and kinds == {"fixed"}:
+        fixed = "differ in values that no seed affects"
+        if lacking or is_weak:
+            return f"{fixed}, and have too few seeds to tell whether the other values differ"
+        return f"{fixed}, and otherwise agree within the noise between seeds" if tested else fixed
+    if verdict == "cannot tell" and tested:
+        tables = count(len(lacking), "table")
+        return f"have too few seeds to tell in {tables}, and otherwise agree within the noise"
+    if verdict == "within noise" and is_weak:
+        return f"{VERDICTS[verdict]}, but have too few seeds to tell any but a large difference"
+    return VERDICTS[verdict]
+
+
 def differing_cells(comparison: dict[str, Any]) -> list[dict[str, Any]]:
     return [cell for cell in comparison["cells"] if cell["differs"] or cell["standing_out"]]
 
@@ -81,10 +96,6 @@ def _seeds_that_stand_out(comparison: dict[str, Any]) -> Iterator[str]:
             f"{cell['column']} at {cell['row']} is {cell['standing_out'][seed]:.4g}, "
             f"where the two sides' means are {cell['first']:.4g} and {cell['other']:.4g}"
         )
-
-
-def _tested(comparison: dict[str, Any]) -> bool:
-    return any(cell["kind"] != "fixed" for cell in comparison["cells"])
 
 
 def count(number: int, noun: str) -> str:
