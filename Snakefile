@@ -1,7 +1,7 @@
 import gc
 from pathlib import Path
 
-from innersearch.errors import exit_on_bad_input
+from innersearch.errors import InputError, exit_on_bad_input
 from innersearch.pipeline.arguments import read_plan
 from innersearch.pipeline.ownership import RUN_VARIABLE
 from innersearch.pipeline.planning.graph import WILDCARDS
@@ -18,6 +18,12 @@ STAGES = sorted(path.stem for path in INNERSEARCH.glob("workflow/rules/[!.]*.smk
 CORES = workflow.cores or 1
 
 with exit_on_bad_input():
+    # Rules from another commit than the installed package's would not fit its jobs.
+    if not INNERSEARCH.is_dir():
+        raise InputError(
+            "this Snakefile must lie on disk, so name a clone's, or the installed package's: "
+            'str(importlib.resources.files("innersearch") / "packaged/Snakefile")'
+        )
     is_included = not INNERSEARCH.samefile(workflow.basedir)
     plan = read_plan(INNERSEARCH / "config.yaml", config, is_included)
 
@@ -30,7 +36,7 @@ config["innersearch_findings"] = findings(plan)
 
 # A job's every output needs `update`, or Snakemake would delete it, edits and all, before the job.
 def reported(path):
-    return update(reported_in(plan, INNERSEARCH / "workflow/report", path))
+    return update(reported_in(plan, INNERSEARCH / "workflow/report", path, helpers.require_fresh))
 
 
 report: "workflow/report/overview.rst"

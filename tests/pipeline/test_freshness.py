@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from support import contents, planned
+from support import contents, planned, snakemake
 
 from innersearch.errors import InputError
 from innersearch.pipeline.job import load
@@ -144,6 +144,18 @@ def test_a_path_may_name_a_variant_that_is_not_in_use(toy, variant, status):
     finished = toy.run(target, check=False)
     assert (finished.returncode, (toy.folder / target).exists()) == (status, not status)
     assert status == 0 or "did you mean 'paper'?" in finished.stdout
+
+
+@pytest.mark.stages
+def test_a_report_of_stale_results_is_refused_until_they_are_remade(tmp_path):
+    report, changed = tmp_path / "report.html", ["separation={trials: 7}"]
+    snakemake(tmp_path, "separation")
+    refused = snakemake(tmp_path, "separation", "--report", report, config=changed, check=False)
+    assert (refused.returncode, report.exists()) == (2, False), refused.stdout
+    assert "the results are stale" in refused.stdout
+    assert "separation.trials has changed" in refused.stdout
+    snakemake(tmp_path, "separation", "--report", report, "--report-after-run", config=changed)
+    assert report.exists()
 
 
 def test_a_result_records_the_code_behind_its_inputs(toy):

@@ -71,15 +71,56 @@ def test_a_plain_rule_may_take_the_place_of_ours(toy):
     assert "Nothing to be done" in toy.run().stdout
 
 
-@pytest.mark.parametrize("path", [f"./{WHOLE}", f"{{folder}}/{WHOLE}"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        f"./{WHOLE}",
+        f"{{folder}}/{WHOLE}",
+        f"../work/{WHOLE}",
+        "results/smoke//seed-0/whole.csv",
+        "results/smoke/seed-0/../seed-0/whole.csv",
+        "mine/linked folder/seed-0/whole.csv",
+        "mine/linked.txt",
+        "../outside.txt",
+    ],
+)
 def test_another_spelling_of_a_result_is_refused(toy, path):
     (toy.folder / WHOLE).parent.mkdir(parents=True)
     (toy.folder / WHOLE).write_text("stale")
+    (toy.folder / "mine").mkdir()
+    (toy.folder / "mine/linked folder").symlink_to("../results/smoke")
+    (toy.folder / "mine/linked.txt").symlink_to("linked folder/seed-0/whole.csv")
+    (toy.folder / "mine/odd {name").symlink_to("../results")
+    (toy.home / "outside.txt").symlink_to("work/mine/linked.txt")
     (toy.rules / "users.smk").write_text(
         f'rule users:\n    input: "{path.format(folder=toy.folder)}"\n'
     )
     refused = toy.run("users", check=False)
+    assert (refused.returncode, f" as {WHOLE}" in refused.stdout) == (2, True), refused.stdout
+
+
+@pytest.mark.parametrize("linked", ["results", "results/smoke"])
+def test_results_on_another_disk_are_made_and_refused_by_their_real_path(toy, linked):
+    disk = toy.home / "disk"
+    disk.mkdir()
+    (toy.folder / linked).parent.mkdir(parents=True)
+    (toy.folder / linked).symlink_to(disk)
+    toy.run()
+    refused = toy.run((toy.folder / WHOLE).resolve(), check=False)
     assert (refused.returncode, f" as {WHOLE}" in refused.stdout) == (2, True)
+
+
+def test_a_users_own_files_may_have_any_spelling_and_their_rule_may_link_to_a_result(toy):
+    (toy.home / "data.txt").write_text("data")
+    (toy.rules / "users.smk").write_text(
+        "ruleorder: link > result_by_another_path\n"
+        'rule link:\n    input: "results/smoke/seed-{seed}/whole.csv", "../data.txt"\n'
+        '    output: "mine/{seed}.csv"\n    shell: "ln -s ../{input[0]} {output}"\n'
+    )
+    toy.run("mine/0.csv")
+    toy.settings["trials"] = 7
+    toy.run("mine/0.csv")
+    assert " 7)" in (toy.folder / "mine/0.csv").read_text()
 
 
 def own_snakefile(folder, text, *arguments):
@@ -127,6 +168,28 @@ def test_the_documented_module_keeps_our_results_fresh(tmp_path, prefix):
     }
     again = own_snakefile(tmp_path, text, "innersearch_separation", *config)
     assert "Nothing to be done" in again.stderr
+
+
+def test_a_module_with_a_prefix_refuses_another_spelling(tmp_path):
+    usual = "theirs/results/smoke/seed-0/separation.csv"
+    documented = code_blocks(ROOT / "docs/workflow.md", "snakemake")[-1]
+    text = documented.replace("    config:", '    prefix: "theirs/"\n    config:')
+    text += f'\nrule mine:\n    input: "../{tmp_path.name}/{usual}"\n'
+    refused = own_snakefile(tmp_path, text, "mine", "--config", "use=smoke")
+    assert (refused.returncode, f" as {usual}" in refused.stderr) == (2, True), refused.stderr
+
+
+def test_a_module_from_git_is_told_which_snakefile_to_name(tmp_path):
+    repository = tmp_path / "repository"
+    repository.mkdir()
+    shutil.copy(ROOT / "Snakefile", repository)
+    for command in ("init", "add .", "commit -m rules", "tag v1"):
+        git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org"]
+        subprocess.run([*git, *command.split()], cwd=repository, check=True, capture_output=True)
+    documented = code_blocks(ROOT / "docs/workflow.md", "snakemake")[-1]
+    source = f'gitfile("{repository}", path="Snakefile", tag="v1")'
+    refused = own_snakefile(tmp_path, documented.replace('"path/to/innersearch/Snakefile"', source))
+    assert (refused.returncode, "packaged/Snakefile" in refused.stderr) == (2, True), refused.stderr
 
 
 def test_the_reference_is_a_source_and_no_variant(tmp_path):

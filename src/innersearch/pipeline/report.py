@@ -2,7 +2,7 @@
 
 import csv
 from base64 import encodebytes
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -27,8 +27,11 @@ IN_PLAIN_WORDS = {
 }
 
 
-def reported_in(plan: Plan, captions: Path, path: str) -> Any:
-    """A table, or a figure with the title and the caption of its name from that folder."""
+def reported_in(plan: Plan, captions: Path, path: str, check: Callable[[str], None]) -> Any:
+    """A table, or a figure with the title and the caption of its name from that folder.
+
+    `check` is called with the file's path when a report is about to show it.
+    """
     name, suffix = PurePath(path).stem, PurePath(path).suffix
     if suffix == ".csv":
         kind, caption = "Tables", "table.rst"
@@ -39,6 +42,7 @@ def reported_in(plan: Plan, captions: Path, path: str) -> Any:
         labels = {"Figure": first_line.removeprefix(TITLE), "Format": FORMATS[suffix]}
 
     def category(wildcards: Any) -> str:
+        check(path.format(**wildcards))
         grid = plan.grid_of(wildcards.variant)
         return f"Variant {grid.name if grid else wildcards.variant}"
 

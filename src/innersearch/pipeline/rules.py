@@ -17,10 +17,12 @@ from innersearch.pipeline import ownership, server
 from innersearch.pipeline.arguments import our_part
 from innersearch.pipeline.config import Plan
 from innersearch.pipeline.grids import VariantGrid
+from innersearch.pipeline.planning.freshness import why_stale
 from innersearch.pipeline.planning.graph import Files, Graph, Rule, Wildcards
 from innersearch.pipeline.planning.recipes import Recipes
 from innersearch.pipeline.planning.tasks import Task
 from innersearch.pipeline.report import settings_behind
+from innersearch.pipeline.spellings import Spellings
 
 PYTHON = "INNERSEARCH_PYTHON"  # a variable, so that the report shows no path of this machine
 _MEMORY = " ".join(map("=".join, server.KEEP_FREED_MEMORY.items()))
@@ -36,6 +38,7 @@ class Run:
     def __init__(self, plan: Plan, rules: Any, config: Mapping[str, Any], cores: int):
         self.plan = plan
         self._graph, self._recipes = Graph(rules, plan), Recipes(plan, cores)
+        self.spellings = Spellings(self._graph)
         self._config, self._config_as_read = config, copy.deepcopy(our_part(config))
         self._gathered: set[str] = set()  # the tables that the run's grids gather
         os.environ[PYTHON] = sys.executable
@@ -105,13 +108,15 @@ class Run:
         """Of those that exist, since a user's rule file need not have a target."""
         return [rule.input for rule in map(self._graph.snakemake_rule, targets) if rule]
 
-    def refuse_other_spelling(self, wildcards: Any) -> str:
-        """Snakemake matches a path as text, and would take a stale result for a source file."""
-        usual = os.path.relpath(wildcards.path)
+    def require_fresh(self, path: str) -> None:
+        """Refuse to put a stale result into Snakemake's report, which remakes nothing."""
         with exit_on_bad_input():
-            if self._graph.producer(usual):
-                raise InputError(f"name {wildcards.path} as {usual}, so that it is kept fresh")
-        return f"{ownership.STATE}/missing"  # with this input, the rule does not apply
+            task = self._graph.producer(path)
+            if task and (reason := why_stale(task, self.plan.values(task.variant))):
+                raise InputError(
+                    f"the results are stale, so there is no report: {task.result} must be remade, "
+                    f"because {reason}. Run the same command without --report first."
+                )
 
     def every_run(self, *patterns: str) -> list[str]:
         """For a target: the paths of every variant and seed."""
