@@ -20,7 +20,8 @@ from uuid import uuid4
 from pydantic import TypeAdapter
 
 from innersearch.errors import InputError, exit_on_bad_input, explain
-from innersearch.pipeline import ownership, set_aside
+from innersearch.pipeline import ownership
+from innersearch.pipeline.planning import set_aside
 from innersearch.pipeline.planning.tasks import Task
 from innersearch.pipeline.sources import source_hash
 from innersearch.plumbing.files import Checkpoint, write_whole

@@ -20,9 +20,9 @@ from innersearch.pipeline.grids import VariantGrid
 from innersearch.pipeline.planning.freshness import why_stale
 from innersearch.pipeline.planning.graph import Files, Graph, Rule, Wildcards
 from innersearch.pipeline.planning.recipes import Recipes
+from innersearch.pipeline.planning.spellings import Spellings
 from innersearch.pipeline.planning.tasks import Task
 from innersearch.pipeline.report import settings_behind
-from innersearch.pipeline.spellings import Spellings
 
 PYTHON = "INNERSEARCH_PYTHON"  # a variable, so that the report shows no path of this machine
 _MEMORY = " ".join(map("=".join, server.KEEP_FREED_MEMORY.items()))

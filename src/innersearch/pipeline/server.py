@@ -57,8 +57,8 @@ def _run_alone(recipe_file: str) -> int:
 def _rescue_users_files(recipe_file: str) -> None:
     """Move users' files from a failed job's outputs, which Snakemake will delete or overwrite."""
     from innersearch.errors import exit_on_bad_input
+    from innersearch.pipeline.planning.set_aside import move_users_files
     from innersearch.pipeline.planning.tasks import Task
-    from innersearch.pipeline.set_aside import move_users_files
 
     with exit_on_bad_input():
         move_users_files(Task.read(Path(recipe_file)))

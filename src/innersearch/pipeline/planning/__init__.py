@@ -1,1 +1,1 @@
-"""Which jobs a run needs, and whether it can afford them."""
+"""Which jobs a run needs, whether it can afford them, and which files they may replace."""

@@ -11,8 +11,9 @@ import time
 from pathlib import Path
 
 from innersearch.errors import InputError
-from innersearch.pipeline import ownership, set_aside
+from innersearch.pipeline import ownership
 from innersearch.pipeline.config import Plan
+from innersearch.pipeline.planning import set_aside
 from innersearch.pipeline.planning.freshness import why_stale
 from innersearch.pipeline.planning.limits import Budget
 from innersearch.pipeline.planning.tasks import Task
