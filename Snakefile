@@ -31,12 +31,10 @@ helpers = Run(plan, rules, config, CORES)
 tracked, job, target = helpers.tracked, helpers.job, helpers.target
 each_seed, each_size = helpers.each_seed, helpers.each_size
 every_run, every_size = helpers.every_run, helpers.every_size
+CAPTIONS = INNERSEARCH / "workflow/report"
+# Every output of a job needs `update`, or Snakemake deletes it, edits and all, before the job.
+reported = lambda path: update(reported_in(plan, CAPTIONS, path, helpers.require_fresh))
 config["innersearch_findings"] = findings(plan)
-
-
-# A job's every output needs `update`, or Snakemake would delete it, edits and all, before the job.
-def reported(path):
-    return update(reported_in(plan, INNERSEARCH / "workflow/report", path, helpers.require_fresh))
 
 
 report: "workflow/report/overview.rst"

@@ -8,11 +8,14 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 from innersearch.errors import InputError
 from innersearch.pipeline.ownership import STATE
 from innersearch.pipeline.planning.graph import FOLDERS, Graph
 
+# Snakemake looks for this input only if no rule of the user's comes first for the quoted path.
+MISNAMED_RESULT = f"{STATE}/misnamed/{{quoted}}"
 MOST_LINKS = 40  # in a row; Linux follows no more
 
 
@@ -33,7 +36,13 @@ class Spellings:
         choices = choices.replace(r"\{", r"\x7b").replace(r"\}", r"\x7d")  # braces mark wildcards
         return f"(?!.*{re.escape(str(STATE))}/)(?:{choices})"
 
-    def usual(self, path: str) -> str | None:
+    def guard(self, path: str) -> str:
+        """Return an input that stops the plan if the path is another spelling of a result."""
+        if self._usual(path):
+            return MISNAMED_RESULT.format(quoted=quote(path, safe=""))
+        return f"{STATE}/no-rule-makes-that-file"  # with this input, the rule does not apply
+
+    def _usual(self, path: str) -> str | None:
         """Return the path by which our rules know this result, if it is one and has another."""
         if self._graph.producer(self._graph.plain(path)) and path.startswith(self._graph.prefix):
             return None
@@ -42,8 +51,10 @@ class Spellings:
                 return str(candidate)
         return None
 
-    def refuse(self, path: str) -> None:
-        advice = f"name {path} as {self.usual(path)}, so that it is kept fresh"
+    def refuse(self, quoted_path: str) -> None:
+        """Stop the plan, and say how to name the result."""
+        path = unquote(quoted_path)
+        advice = f"name {path} as {self._usual(path)}, so that it is kept fresh"
         if Path(path).is_symlink():
             advice += "; if a rule of yours makes that link, put it before result_by_another_path"
             advice += " in a ruleorder"
