@@ -173,7 +173,7 @@ def _compare_columns(first: pd.Series, other: pd.Series, tolerance: float) -> di
     """`largest_change` is None if some change has no size: text, a blank or an infinity."""
     a, b = (pd.to_numeric(column, errors="coerce").to_numpy(float) for column in (first, other))
     first_cells, other_cells = (
-        column.astype(object).fillna("").to_numpy() for column in (first, other)
+        column.to_numpy(dtype=object, na_value="") for column in (first, other)
     )
     same = (first_cells == other_cells) | (a == b)
     with np.errstate(invalid="ignore"):
