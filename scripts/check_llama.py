@@ -13,12 +13,12 @@ import numpy as np
 
 from innersearch import Tree, solve
 from innersearch.commands.compile import program_for
-from innersearch.llama.folder import write_checkpoint
-from innersearch.llama.prompts import prompt_for
-from innersearch.llama.runtimes import LlamaCpp, Transformers
+from innersearch.language.llama.folder import write_checkpoint
+from innersearch.language.llama.prompts import prompt_for
+from innersearch.language.llama.runtimes import LlamaCpp, Transformers
+from innersearch.language.words import END, EXACT_UP_TO, Language
 from innersearch.plumbing.progress import progress
 from innersearch.readers.reader import read_tree
-from innersearch.tokens.words import END, EXACT_UP_TO, Language
 from innersearch.trees.shapes import mixed_trees, wide_trees
 from innersearch.trees.tree import DUMMY
 

@@ -17,17 +17,18 @@ from typing import Any
 import numpy as np
 
 from innersearch import find_failure, prove, random_trees
-from innersearch.controller.controller import LOADED_NODES, controller_of, walker_of
-from innersearch.controller.language import LanguageModel
-from innersearch.controller.opening import open_trained
-from innersearch.controller.trained import Trained
-from innersearch.llama.folder import prove_folder, write_checkpoint
-from innersearch.llama.runtimes import Transformers, until_it_strays
-from innersearch.llama.trained import TrainedProgram
+from innersearch.controller.tied import TiedController
+from innersearch.language.llama.folder import prove_folder, write_checkpoint
+from innersearch.language.llama.runtimes import Transformers, until_it_strays
+from innersearch.language.llama.trained import TrainedProgram
+from innersearch.language.model import LanguageModel
+from innersearch.language.words import END, Language
+from innersearch.models.model import LOADED_NODES
+from innersearch.models.opening import open_trained
+from innersearch.models.trained import TrainedModel
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
 from innersearch.proving.proof import Proof
-from innersearch.tokens.words import END, Language
 from innersearch.trees.sampling import TreeClass, renamed
 
 TIED_NOISE, WORDS_NOISE = (0.02, 0.5), (0.001, 0.1)  # the least and most, relative to each weight
@@ -35,15 +36,15 @@ LANGUAGE, LLAMA_TREES, LLAMA_NODES = Language(nodes=2046, levels=10), 4, 24
 MOST_SMALL_NODES, LARGE_NODES, LARGE_TREES = 6, 2000, 2
 
 
-def noise(trained: Trained, count: int) -> bool:
-    intact: Any = walker_of(trained)
-    least, most = WORDS_NOISE if trained.is_language_model else TIED_NOISE
+def noise(intact: Any, count: int) -> bool:
+    is_llama = isinstance(intact, LanguageModel)
+    least, most = WORDS_NOISE if is_llama else TIED_NOISE
     outcomes = Counter[str]()
     for seed, size in enumerate(np.geomspace(least, most, count)):
         model = intact.perturbed(noise=size, seed=seed)
-        proof = prove_compiled(model) if trained.is_language_model else prove(model)
+        proof = prove_compiled(model) if is_llama else prove(model)
         if proof.holds:
-            fails = find_failure(model) or (trained.is_language_model and llama_fails(model))
+            fails = find_failure(model) or (is_llama and llama_fails(model))
             outcome = "proved, BUT IT FAILS" if fails else "proved"
         else:
             is_by_margin = (proof.cases["margin"] < proof.cases["needed"]).any()
@@ -79,10 +80,10 @@ def llama_fails(model: LanguageModel) -> bool:
     return False
 
 
-def walks(trained: Trained, count: int) -> bool:
+def walks(model: TrainedModel, count: int) -> bool:
     kind, errors = TreeClass(children=MOST_SMALL_NODES, gap=0.1), 0
     for dtype in ("float64", "float32"):
-        controller, rng = controller_of(trained, dtype), stream(0, "walks", dtype)
+        controller, rng = TiedController(model.trained, dtype), stream(0, "walks", dtype)
         for tree in random_trees(LARGE_TREES, LARGE_NODES):
             errors += not controller.run(tree).exact
         for index in progress(range(count), dtype):
@@ -101,7 +102,7 @@ def main() -> int:
     parser.add_argument("file", type=Path, help="a proved model")
     options = parser.parse_args()
     check = noise if options.check == "noise" else walks
-    return int(not check(open_trained(options.file, max_nodes=LOADED_NODES), options.count))
+    return int(not check(open_trained(options.file), options.count))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import pandas as pd
 from doc_tables import REFERENCE, ROOT, all_seeds
 
 from innersearch.experiments.sensitivity.figure import OTHER_CHOICES, largest_gap
-from innersearch.tokens import text
+from innersearch.language.format import LEVELS, MOST_NODES
 from innersearch.tokens.explicit import MAX_UNMASKED_NODES
 from innersearch.training.rounds import MOST_TRAINING_NODES
 from innersearch.training.towards_proof import SETTING
@@ -53,14 +53,14 @@ def _proofs() -> dict[str, str]:
     stored = rows.set_index("seed").loc[0]
     llamas = all_seeds("proofs").query("model == 'llama'")
     files = (ROOT / "src/innersearch/proving").glob("*.py")
-    trusted = [path for path in files if path.stem not in ("hints", "language", "situations")]
+    trusted = [path for path in files if path.stem != "hints"]
     trusted.append(ROOT / "src/innersearch/controller/proof.py")
     return {
         "trusted_lines": f"{sum(len(path.read_bytes().splitlines()) for path in trusted):,}",
         "proved_llamas": _count(llamas["holds"] == 1),
         "llama_attempts": str(llamas["attempts"].sum()),
-        "llama_nodes": f"{text.MOST_NODES:,}",
-        "llama_children": str(text.LEVELS),
+        "llama_nodes": f"{MOST_NODES:,}",
+        "llama_children": str(LEVELS),
         "proved_dfs": _count(rows["holds"] == 1),
         "proved_attempts": str(rows["attempts"].sum()),
         "proved_children": str(TreeClass(1, rows["gap"].max() / SETTING.reward_bound).most_rivals),

@@ -1,6 +1,6 @@
-"""A wrong value in any place of a public call gives an `InputError`, if it gives an error."""
+"""A wrong value in any place of a public call gives an `InputError`."""
 
-from contextlib import suppress
+from collections.abc import Hashable
 
 import numpy as np
 import pytest
@@ -84,20 +84,48 @@ CALLS = {
     ),
 }
 CALLABLES = {"front_end", "until", "expand", "score", "is_goal"}
+# The slips that are right values for an argument. Every other one must be refused.
+ALLOWED = {
+    "nodes of Tree": [None],
+    "reward_bound": [2.0],
+    "reward_gap of CausalDfs": [2.0],
+    "reward_gap of Implicit": [2.0],
+    "score_radius": [None, 2.0],
+    "thought_bound": [2.0],
+    "root_thought": [-1, []],
+    "dictionary": [None],
+    "weights": [None],
+    "dtype": [None],
+    "until": [None],
+    "step_limit": [None],
+    "overwrite": [None],
+    "path of export": ["xy"],
+    "policy of load": [None, Dfs],
+    "policy of solve": [None],
+    "goal": [None],
+    "html": [None, "xy"],
+    "root of explore": [slip for slip in SLIPS if isinstance(slip, Hashable)],
+    "score": [None],
+    "is_goal": [None],
+}
 
 
 @pytest.mark.parametrize("name", CALLS)
-def test_no_slip_raises_another_error(name, tmp_path, monkeypatch):
+def test_every_slip_is_refused_with_an_input_error(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     DFS.export("stored")
     call, right = CALLS[name]
     call(**right)
+
+    def is_accepted(argument, slip):
+        try:
+            call(**right | {argument: slip})
+        except InputError:
+            return False
+        return True
+
     for argument in right:
-        refused = 0
         # What the user's own function raises comes through as it is.
-        for slip in (each for each in SLIPS if argument not in CALLABLES or not callable(each)):
-            refused += 1
-            with suppress(InputError):
-                call(**right | {argument: slip})
-                refused -= 1
-        assert refused, argument
+        slips = [each for each in SLIPS if argument not in CALLABLES or not callable(each)]
+        allowed = ALLOWED.get(f"{argument} of {name}", ALLOWED.get(argument, []))
+        assert [slip for slip in slips if is_accepted(argument, slip)] == allowed, argument

@@ -1,4 +1,5 @@
 from .apps.explore import explore as explore
+from .apps.learn import learn as learn
 from .apps.solve import solve as solve
 from .benchmark.text_model import TextModel as TextModel
 from .constructions.best_first import BestFirst as BestFirst
@@ -11,11 +12,10 @@ from .constructions.implicit import Implicit as Implicit
 from .constructions.policy import Policy as Policy
 from .constructions.policy import TreePolicy as TreePolicy
 from .controller.controller import Controller as Controller
-from .controller.proof import prove as prove
 from .errors import InputError as InputError
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.failures import find_failure as find_failure
-from .training.learn import learn as learn
+from .models.prove import prove as prove
 from .transformer import gates as gates
 from .transformer.heads import Head as Head
 from .transformer.heads import match as match

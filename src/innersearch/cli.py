@@ -121,7 +121,7 @@ def _parser() -> argparse.ArgumentParser:
     add("file", type=Path, metavar="FILE")
     add("--nodes", type=int, nargs="+", required=True, metavar="S", help="the sizes of the trees")
     add("--count", type=int, default=100, metavar="N", help="the trees of each size; 100")
-    add("--teacher", choices=["dfs", "greedy", "best-first"], default="dfs", help="dfs by default")
+    add("--teacher", default="dfs", metavar="T", help="dfs, greedy or best-first; dfs by default")
     add("--split", choices=["test", "train"], default="test", help="they share no tree; test")
     add("--seed", type=int, default=0, metavar="K", help="0 by default")
     add("--names", type=int, metavar="M", help="draw from the first M names; 26, or the largest S")

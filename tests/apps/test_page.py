@@ -11,8 +11,9 @@ from support import FAMILY, REFERENCE, discovered, proved, recursive_search
 
 from innersearch import BestFirst, Controller, Dfs, InputError, explore, solve
 from innersearch.cli import main
-from innersearch.tokens.explicit import CustomFormat
+from innersearch.tokens.explicit import TaughtFormat
 from innersearch.transformer.weights import HeadWeights
+from innersearch.trees.searches import search_of
 
 pytestmark = pytest.mark.xdist_group("browser")
 HOSTILE = "</script><b>$data<!--"
@@ -138,7 +139,8 @@ def test_an_illegal_jump_is_not_explained_as_if_it_were_right(opened):
 def test_a_users_teacher_is_not_given_our_reasons(opened):
     model = Controller.load(discovered("dfs"))
     own = Controller(
-        CustomFormat(**model.format.arguments(), taught_by=recursive_search), weights=model.weights
+        TaughtFormat(**model.format.arguments(), search=search_of(recursive_search)),
+        weights=model.weights,
     )
     page = opened([("r", "a", 0.5), ("r", "b", 0.2)], weights=own)
     page.click("#next")

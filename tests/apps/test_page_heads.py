@@ -10,7 +10,7 @@ from support import REFERENCE, discovered
 
 from innersearch import BestFirst, CausalDfs, Controller, Dfs, Greedy, Tree, explore
 from innersearch.apps import explore as explorer
-from innersearch.networks.language import forward, in_float64, text_of
+from innersearch.language.network import forward, in_float64, text_of
 from innersearch.trees.front_ends import ImplicitTree, Proposal
 
 pytestmark = pytest.mark.xdist_group("browser")

@@ -10,9 +10,9 @@ import pytest
 
 from innersearch import solve
 from innersearch.cli import main
-from innersearch.llama import manifest
-from innersearch.llama.runtimes import Transformers
-from innersearch.tokens.words import Language
+from innersearch.language.llama import manifest
+from innersearch.language.llama.runtimes import Transformers
+from innersearch.language.words import Language
 
 needs_extra = pytest.mark.skipif(
     not (find_spec("transformers") and find_spec("gguf")), reason="innersearch[llama] is absent"
@@ -61,7 +61,7 @@ def test_a_failure_on_the_way_leaves_no_folder(tmp_path, capsys):
 PAUSING_COMPILE = """
 import sys
 from innersearch.cli import main
-from innersearch.llama import manifest
+from innersearch.language.llama import manifest
 
 def pause_and_write(*arguments, write=manifest.write):
     print("paused", flush=True)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support import chain, controller_for, fitted, recursive_search, star, trees
 
 from innersearch import Controller, Dfs, Greedy, Tree
-from innersearch.controller.rollout import rollout
+from innersearch.models.rollout import rollout
 from innersearch.transformer.reference import Reference
 from innersearch.trees.tree import irregular_tree
 

@@ -23,7 +23,7 @@ from innersearch import (
     random_trees,
     solve,
 )
-from innersearch.controller.context import DONE, OPEN, QUERIES
+from innersearch.models.context import DONE, OPEN, QUERIES
 from innersearch.transformer.weights import HeadWeights
 
 BOUNDS = {"nodes": 12, "dimension": 16, "reward_bound": 1, "reward_gap": 0.1}

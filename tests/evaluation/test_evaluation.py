@@ -7,7 +7,6 @@ import pytest
 from support import discovered, recursive_search, released, star, worst_first
 
 from innersearch import Controller, Dfs, InputError, Tree, evaluate, find_failure, random_trees
-from innersearch.evaluation.evaluate import margins
 from innersearch.evaluation.failures import Space
 from innersearch.trees.sampling import TreeClass
 
@@ -39,7 +38,7 @@ def test_the_shortcut_gives_the_verdicts_of_closed_loops(flawed):
     ]
     assert result.interval[0] < result.exact == np.mean(exact) < result.interval[1]
     assert result.failures[0] is FAILS
-    leads = margins(flawed, trees)
+    leads = flawed.leads(trees)
     assert list(leads[~np.isnan(leads)] > 0) == list(np.array(exact)[~np.isnan(leads)])
 
 

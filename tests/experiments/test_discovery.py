@@ -4,8 +4,8 @@ import pytest
 from support import discovered, generating, star
 
 from innersearch import Controller, Implicit
-from innersearch.evaluation.walks import thought_error
 from innersearch.experiments.discovery.evaluate import Row, measure
+from innersearch.models.verdicts import thought_error
 from innersearch.tokens.problems import problem_named
 
 PROBLEMS = {"greedy", "dfs", "implicit"}

@@ -10,7 +10,7 @@ from innersearch.evaluation.shifts import Home, shifts
 from innersearch.experiments.generalisation.evaluate import constructed_steps
 from innersearch.experiments.generalisation.fit import _texts
 from innersearch.experiments.generalisation.stock import new_llama, tokenizer_for
-from innersearch.llama.runtimes import until_it_strays
+from innersearch.language.llama.runtimes import until_it_strays
 from innersearch.pipeline.config import load_plan
 from innersearch.training.loop import seeded
 from innersearch.trees.codes import scrambled_code
@@ -52,4 +52,7 @@ def test_the_stock_llama_is_trained_on_no_tree_of_the_test_split():
 
 def test_the_settings_of_the_models_that_are_gone_still_load():
     old = {"steps": 5, "ordinary_steps": 5, "layers": 2, "large_trees": 3, "trees": 7}
-    assert load_plan({"generalisation": old}).settings("paper").generalisation.trees == 7
+    plan = load_plan({"generalisation": old, "variants": {"mine": {"claims": {"sizes": [4]}}}})
+    assert plan.settings("paper").generalisation.trees == 7
+    retired = ["large_trees", "layers", "ordinary_steps", "steps"]
+    assert plan.retired_settings() == ["claims.sizes", *(f"generalisation.{n}" for n in retired)]

@@ -4,11 +4,11 @@ import torch
 from support import GENERAL_MODEL, recursive_search
 
 from innersearch import InputError, solve
-from innersearch.controller.opening import open_trained
-from innersearch.controller.rollout import rollout
+from innersearch.models.opening import open_trained
+from innersearch.models.rollout import rollout
 from innersearch.networks.bilinear import BilinearConfig, BilinearNetwork
 from innersearch.networks.general import GeneralConfig, GeneralNetwork
-from innersearch.networks.saving import save_trained
+from innersearch.networks.saving import Trained
 from innersearch.plumbing.tensor_files import read_tensors, write_tensors
 from innersearch.tokens.explicit import DfsFormat
 from innersearch.training.loop import seeded
@@ -68,7 +68,7 @@ def test_the_cached_decoder_equals_one_masked_pass():
 
 
 def test_every_step_right_is_the_same_as_an_exact_closed_loop():
-    model, outcomes = open_trained(GENERAL_MODEL).model, []
+    model, outcomes = open_trained(GENERAL_MODEL).trained.network, []
     for children in (4, 30):  # it walks the first kind, and not all of the second
         trees, dictionaries, batch = episodes(6, 40, children, model.dimension)
         correct = batch.correct(batch.predict(model))
@@ -108,6 +108,6 @@ def test_damaged_weights_are_refused(tmp_path, scale, metadata, message):
 
 
 def test_solve_refuses_weights_that_know_one_tree(tmp_path):
-    save_trained(tmp_path / "w", untrained("ordinary"))
+    Trained(untrained("ordinary")).save(tmp_path / "w")
     with pytest.raises(InputError, match="knows one tree"):
         solve([(1, 2)], weights=tmp_path / "w")

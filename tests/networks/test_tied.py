@@ -6,7 +6,7 @@ import torch
 from hypothesis import given, settings
 from support import discovered, evenly_spaced, trees
 
-from innersearch.controller.opening import open_trained
+from innersearch.models.opening import open_trained
 from innersearch.networks.distinct import Conditions, DistinctTokens, every_step, predict
 from innersearch.networks.expansion import expand
 from innersearch.networks.tied import TiedConfig, TiedNetwork
@@ -91,6 +91,9 @@ def test_the_quick_step_has_the_plain_steps_outputs_and_gradients(name, layers, 
 def test_every_step_is_the_same_where_attention_is_hard_and_where_it_is_soft(tree):
     _, tokens, first = teacher_forced("dfs", tree, 16)
     tokens, lengths = torch.tensor(tokens)[None], torch.arange(first, len(tokens) + 1)
-    for model in (open_trained(discovered("dfs")).model.double(), untrained("dfs", layers=3)):
+    for model in (
+        open_trained(discovered("dfs")).trained.network.double(),
+        untrained("dfs", layers=3),
+    ):
         plain = model(tokens.expand(len(lengths), -1, -1), lengths, factor=2).detach()
         torch.testing.assert_close(every_step(model, tokens, first)[0], plain, rtol=0, atol=1e-3)

@@ -10,7 +10,7 @@ from scipy import sparse
 from support import proved
 
 from innersearch import Controller, Tree, prove, solve
-from innersearch.controller.controller import controller_of, trained_behind
+from innersearch.controller.tied import TiedController
 from innersearch.networks.expansion import expand
 from innersearch.proving.bounds import Token, through
 from innersearch.proving.certificates import Split, least_value, program_for
@@ -149,12 +149,12 @@ def test_a_score_that_swamps_the_others_is_proved_only_in_a_precision_that_bears
 
 
 def test_tied_weights_that_cancel_run_as_the_prover_reads_them():
-    trained = trained_behind(Controller.load(proved("greedy"))).with_entries(np.copy, "edited")
-    ffn = trained.model.ffns[-1]
+    trained = Controller.load(proved("greedy")).trained.with_entries(np.copy, "edited")
+    ffn = trained.network.ffns[-1]
     with torch.no_grad():
         ffn.read.weight[1], ffn.switch.weight[1] = ffn.read.weight[0], ffn.switch.weight[0]
         ffn.write.weight[:, 0], ffn.write.weight[:, 1] = 1e18, -1e18
-    model = controller_of(trained)
-    plain = expand(trained.model, model.format.layout, trained.model.config.sharpening)
+    model = TiedController(trained)
+    plain = expand(trained.network, model.format.layout, trained.network.config.sharpening)
     assert all(type(each) is tuple for each in plain.ffns)  # no shortcut runs in their place
     assert not prove(model).holds

@@ -24,10 +24,10 @@ from text_support import answered
 import innersearch
 from innersearch import Controller, Tree, solve
 from innersearch.cli import main
-from innersearch.controller.opening import open_trained
 from innersearch.experiments.train.scoring import accuracy_columns, dfs_trajectories
 from innersearch.experiments.trees.files import read_dictionary, read_trees
-from innersearch.llama.runtimes import Transformers
+from innersearch.language.llama.runtimes import Transformers
+from innersearch.models.opening import open_trained
 from innersearch.pipeline.config import load_plan, read_config
 from innersearch.pipeline.selection import Selection
 from innersearch.plumbing.files import Checkpoint
@@ -132,6 +132,7 @@ def test_its_rules_exist_and_its_config_plans_every_stage(release, interface, tm
     assert promised <= set(re.findall(r"^(\w+)", listed, re.MULTILINE))
     plan = snakemake(tmp_path, "everything", "--dry-run", "--configfile", release / "config.yaml")
     assert "generalisation_figure makes" in plan.stdout
+    assert plan.stdout.count("settings are retired") == (release != FOURTH)
 
 
 @pytest.mark.parametrize("variant", ["paper", "smoke"])
@@ -245,7 +246,7 @@ def test_its_trained_weights_give_the_error_that_it_measured(release):
     dictionary = read_dictionary(folder / "trees/train-dictionary.csv")
     examples = dfs_trajectories(read_trees(folder / "trees/test.csv"), dictionary)
     measured = accuracy_columns(
-        open_trained(folder / "models/n-4.safetensors").model, examples, examples
+        open_trained(folder / "models/n-4.safetensors").trained.network, examples, examples
     )
     stored = pd.read_csv(folder / "learning.csv").iloc[0]
     for column in ("test_mse", "test_accuracy"):
@@ -256,7 +257,7 @@ def test_its_checkpoint_restores_every_tensor(release, tmp_path):
     path = release / "n-4.checkpoint"
     with safe_open(path, "numpy") as file:
         job, step = file.metadata()["job"], int(file.metadata()["step"])
-    model = open_trained(release / "results/smoke/seed-0/models/n-4.safetensors").model
+    model = open_trained(release / "results/smoke/seed-0/models/n-4.safetensors").trained.network
     optimisers = optimisers_for(model, Optimisation(0.005))
     draft = tmp_path / "draft"
     with torch.random.fork_rng():

@@ -3,12 +3,12 @@ import pytest
 import torch
 from support import chain, dictionary_for
 
-from innersearch.controller.opening import open_trained
 from innersearch.errors import InputError
 from innersearch.experiments.train.scoring import dfs_trajectories
+from innersearch.models.opening import open_trained
 from innersearch.networks.bilinear import BilinearConfig, BilinearNetwork
 from innersearch.networks.prefixes import NumberedTokens
-from innersearch.networks.saving import save_trained
+from innersearch.networks.saving import Trained
 from innersearch.plumbing.files import Checkpoint
 from innersearch.training.loop import Optimisation, prepare, seeded, train
 from innersearch.training.optimisers import AdamW, Muon, orthogonalise
@@ -62,8 +62,8 @@ def test_orthogonalise_evens_out_the_singular_values():
 
 def test_trained_weights_come_back(tmp_path):
     model, examples = random_controller(), small_examples()
-    save_trained(tmp_path / "model.safetensors", model)
-    loaded = open_trained(tmp_path / "model.safetensors").model
+    Trained(model).save(tmp_path / "model.safetensors")
+    loaded = open_trained(tmp_path / "model.safetensors").trained.network
     assert torch.equal(examples.predict(loaded), examples.predict(model))
 
 

@@ -11,14 +11,15 @@ from innersearch.plumbing.files import Checkpoint
 from innersearch.tokens.problems import problem_named
 from innersearch.training.journal import Journal
 from innersearch.training.pools import Pools
-from innersearch.training.rounds import POLISH, Hyperparameters, Round, Rounds
+from innersearch.training.rounds import POLISH, Hyperparameters, Round
+from innersearch.training.tied_rounds import TiedRounds
 from innersearch.training.trainer import Trainer
 from innersearch.training.trees import TrainingTrees
 
 PROBLEM = replace(problem_named("dfs"), patience=2, polish_steps=500)
 
 
-class Scripted(Rounds):
+class Scripted(TiedRounds):
     """Each round gets the next share, and writes its first step into the model."""
 
     mends_refusals = True

@@ -62,7 +62,7 @@ rule proved_llama:
         mem_mb=2000,
         runtime=120,
     params:
-        **job("discovery.fit_proved.proved_llama"),
+        **job("discovery.fit_llama.proved_llama"),
     message:
         WHY
     shell:

@@ -9,16 +9,17 @@ from typing import Any, cast
 
 import numpy as np
 
-from innersearch.apps import setups, states, walk_page
+from innersearch.apps import states, walk_page
 from innersearch.apps.outcome import faults
 from innersearch.apps.recorder import Recorder
 from innersearch.apps.states import States
 from innersearch.apps.walk_page import Wording
 from innersearch.constructions.causal import CausalImplicit
+from innersearch.controller import setups
 from innersearch.controller.controller import Controller
-from innersearch.controller.rollout import rollout
-from innersearch.controller.walker import Walker
 from innersearch.errors import InputError, shown
+from innersearch.models.model import Model
+from innersearch.models.rollout import rollout
 from innersearch.plumbing.files import as_path, write_whole
 from innersearch.tokens.generated import GeneratedFormat, Record
 from innersearch.trees.codes import MAX_NODES
@@ -132,10 +133,11 @@ def controller() -> Controller:
 
 
 def _given(weights: str | Path | Controller) -> Controller:
-    is_loaded = isinstance(weights, Walker)
-    model = weights if is_loaded else Controller.load(as_path(weights, "weights"))
-    tokens = cast(Walker, model).format
-    if not isinstance(model, Controller) or not isinstance(tokens, GeneratedFormat):
+    """Return the user's model, which must be one for Problem III."""
+    is_loaded = isinstance(weights, Model)
+    model = cast(Controller, weights if is_loaded else Controller.load(as_path(weights, "weights")))
+    tokens = model.format
+    if not isinstance(tokens, GeneratedFormat):
         raise InputError(
             f"{'the model' if is_loaded else weights} is for {tokens.name} search on a given tree; "
             'explore needs one for Problem III, as from learn("implicit")'

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from innersearch.controller.rollout import Rollout
+from innersearch.models.rollout import Rollout
 from innersearch.tokens.format import Step
 
 

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from innersearch.controller.context import KINDS, Context
-from innersearch.controller.controller import silenced_heads
-from innersearch.controller.readings import READINGS, shares, standing_out
-from innersearch.controller.walker import Walker
+from innersearch.models.context import KINDS, Context
+from innersearch.models.model import Model
+from innersearch.models.readings import READINGS, shares, standing_out
 from innersearch.trees.tree import DUMMY
 
 SOURCES_SHOWN, FAINTEST, LEAST_NAMED = 3, 0.005, 0.1
@@ -15,13 +14,13 @@ Frame = dict[str, Any]
 
 
 class Recorder:
-    def __init__(self, walker: Walker, over_tree: bool = False):
+    def __init__(self, model: Model, over_tree: bool = False):
         """Without `over_tree`, the model may see ranks that compare only among siblings."""
-        self._problem, self._dictionary = walker.format, walker.dictionary
-        self._decoder, self._revising = walker.decoder(), walker.revising_heads
+        self._problem, self._dictionary = model.format, model.dictionary
+        self._decoder, self._revising = model.decoder(), model.revising_heads
         self._context = Context(self._problem, self._dictionary)
         self._applies = np.array([over_tree or each.pick != "best open" for each in READINGS])
-        self.silenced = silenced_heads(walker)
+        self.silenced = model.silenced_heads
         self.frames: list[Frame] = []
         if not self._problem.writes_the_root:
             self.frames.append({"token": {}, "heads": {}})  # of the step that is given

@@ -9,20 +9,18 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from innersearch.apps import setups, walk_page
+from innersearch.apps import walk_page
+from innersearch.apps.construction import constructed_for
 from innersearch.apps.outcome import faults
 from innersearch.apps.recorder import Recorder
 from innersearch.controller.controller import Controller
-from innersearch.controller.opening import open_weights
-from innersearch.controller.rollout import Decode, Rollout, rollout
-from innersearch.controller.walker import Parts, Walker
 from innersearch.errors import InputError, require_booleans, require_hashable, shown
+from innersearch.models.model import WITHIN_THE_PROOF, Model, Setup
+from innersearch.models.rollout import Decode, Rollout, rollout
 from innersearch.plumbing.files import as_path, write_whole
 from innersearch.readers.named import NamedTree
 from innersearch.readers.reader import blaming, read_tree
-from innersearch.tokens.explicit import CUSTOM
-
-MAX_TRAINED_NODES = 4096
+from innersearch.trees.searches import CUSTOM
 
 
 @dataclass(frozen=True)
@@ -48,31 +46,31 @@ class Solution:
 
 class _Search(NamedTuple):
     named: NamedTree
-    setup: setups.Setup
+    setup: Setup
     target: int | None
     title: str
 
     def run(self, decode: Decode) -> Rollout:
-        walker = self.setup.walker
+        model = self.setup.model
         return rollout(
-            walker.format,
-            walker.dictionary,
+            model.format,
+            model.dictionary,
             decode,
             self.setup.tree,
-            project=walker.needs_projector,
+            project=model.needs_projector,
             until=lambda step: self.target is not None and step.visit == self.target,
         )
 
     def with_page(self) -> tuple[Rollout, str]:
-        setup, recorder = self.setup, Recorder(self.setup.walker, self.setup.over_tree)
+        setup, recorder = self.setup, Recorder(self.setup.model, self.setup.over_tree)
         run = self.run(recorder)
         about = walk_page.About(
             self.title,
-            walk_page.origin(setup.walker, is_proved=setups.WITHIN_THE_PROOF in setup.warnings),
+            walk_page.origin(setup.model, is_proved=WITHIN_THE_PROOF in setup.notes),
             setup.description,
             self.target,
             setup.over_tree,
-            has_users_teacher=setup.walker.format.name == CUSTOM,
+            has_users_teacher=setup.model.format.name == CUSTOM,
         )
         nodes = walk_page.tree_nodes(self.named, setup.over_tree)
         return run, walk_page.page_text(about, nodes, recorder, run)
@@ -89,7 +87,7 @@ def solve(
     causal: bool = False,
     goal: Hashable | None = None,
     raw_rewards: bool = False,
-    weights: str | Path | Walker | None = None,
+    weights: str | Path | Model | None = None,
     html: str | Path | None = None,
     reward: str | None = None,
 ) -> Solution:
@@ -100,26 +98,21 @@ def solve(
     """
     require_booleans(causal=causal, raw_rewards=raw_rewards)
     page = walk_page.check_place(html)
-    is_given = isinstance(weights, Walker)
-    path = None if weights is None or is_given else as_path(weights, "weights")
+    path = None if weights is None or isinstance(weights, Model) else as_path(weights, "weights")
     named = read_tree(source, reward)
-    stored = open_weights(path, max_nodes=MAX_TRAINED_NODES) if path else None
+    given = Controller.load(path) if path else weights
     with blaming(source):
         target = _goal_node(named, goal)
         if page and len(named.edges) > walk_page.MAX_PAGE_NODES:
             raise InputError(
                 f"a page shows at most {walk_page.MAX_PAGE_NODES:,} nodes, not {len(named.edges):,}"
             )
-        if isinstance(weights, Walker):
-            setup = setups.given(named, weights, raw_rewards)
-        elif path is None or stored is None:
-            setup = setups.constructed(named, policy or "dfs", causal, raw_rewards)
-        elif isinstance(stored, Parts):
-            setup = setups.bounded(named, Controller(*stored), str(path), raw_rewards)
+        if isinstance(given, Model):
+            setup = given.setup_for(named, raw_rewards, name=str(path or "the controller"))
         else:
-            setup = setups.trained(named, stored, raw_rewards)
-    walker, over_tree = setup.walker, setup.over_tree
-    if policy not in (None, walker.format.name) or (causal and not walker.format.causal):
+            setup = constructed_for(named, policy or "dfs", causal, raw_rewards)
+    model, over_tree = setup.model, setup.over_tree
+    if policy not in (None, model.format.name) or (causal and not model.format.causal):
         raise InputError(
             f"{path or '`weights`'} holds a {setup.description}; its policy and mask are fixed"
         )
@@ -130,10 +123,10 @@ def solve(
         run, text = search.with_page()
         write_whole(page, text)
     else:
-        run = search.run(walker.decoder())
+        run = search.run(model.decoder())
     reached = None if target is None else run.walk[-1:] == [target]
     notes = named.all_notes(over_tree, ranked=setup.is_ranked and not raw_rewards)
-    notes += [*setup.warnings, *faults(run, lambda node: repr(named.name(node)))]
+    notes += [*setup.notes, *faults(run, lambda node: repr(named.name(node)))]
     if reached is False:
         notes.append(f"The walk did not reach {goal!r}.")
     labels = {edge.child: edge.label for edge in named.edges if edge.label}

@@ -12,9 +12,9 @@ import numpy as np
 
 from innersearch.apps.recorder import Frame, Recorder
 from innersearch.apps.states import Node, States
-from innersearch.controller.rollout import Rollout, WrongStep
-from innersearch.controller.walker import Walker
 from innersearch.errors import shown
+from innersearch.models.model import Model
+from innersearch.models.rollout import Rollout, WrongStep
 from innersearch.plumbing.files import as_path, refuse_to_replace
 from innersearch.readers.named import NamedTree
 from innersearch.tokens.format import Step
@@ -70,9 +70,9 @@ def check_place(html: str | Path | None) -> Path | None:
     return path
 
 
-def origin(walker: Walker, is_proved: bool = False) -> str:
-    kind = "Trained" if walker.needs_projector else "Constructed"
-    if getattr(walker, "changes", ""):
+def origin(model: Model, is_proved: bool = False) -> str:
+    kind = "Trained" if model.needs_projector else "Constructed"
+    if model.changes:
         kind = "Perturbed"
     return f"{kind} model, proved for this tree" if is_proved else f"{kind} model"
 

@@ -8,10 +8,10 @@ from typing import Any
 from innersearch.benchmark.judging import teacher_named
 from innersearch.benchmark.prompts import LANGUAGE, digest_of, names_of
 from innersearch.errors import InputError, require_count
+from innersearch.language.format import LEVELS
+from innersearch.language.words import MAX_NODES
 from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
-from innersearch.tokens.text import LEVELS
-from innersearch.tokens.words import MAX_NODES
 from innersearch.trees.sampling import MAX_LEVELS, prompt_tree, renamed
 from innersearch.trees.tree import Tree
 
@@ -75,7 +75,7 @@ class Dataset:
 
     @property
     def _siblings_only(self) -> bool:
-        return teacher_named(self.teacher).siblings_only
+        return not teacher_named(self.teacher).compares_all_nodes
 
     @property
     def _name_count(self) -> int:

@@ -3,19 +3,16 @@
 from innersearch.benchmark.answers import Answer, answer_in
 from innersearch.benchmark.prompts import NODE_OF, names_of
 from innersearch.errors import InputError, shown
-from innersearch.tokens.explicit import TreeFormat
-from innersearch.tokens.problems import PROBLEMS, Problem
 from innersearch.trees.mistakes import Verdict, judged
+from innersearch.trees.searches import SEARCHES, SearchSpec
 from innersearch.trees.tree import Tree
 
-TEACHERS = {each.name: each for each in PROBLEMS if issubclass(each.format, TreeFormat)}
 
-
-def teacher_named(name: str) -> Problem:
+def teacher_named(name: str) -> SearchSpec:
     """Return the teacher that a row or an option names."""
-    if name not in TEACHERS:
-        raise InputError(f"there is no teacher {shown(name)}; there are {', '.join(TEACHERS)}")
-    return TEACHERS[name]
+    if name not in SEARCHES:
+        raise InputError(f"there is no teacher {shown(name)}; there are {', '.join(SEARCHES)}")
+    return SEARCHES[name]
 
 
 def read_answer(response: str | None, prompt: str, tree: Tree) -> Answer:
@@ -23,9 +20,9 @@ def read_answer(response: str | None, prompt: str, tree: Tree) -> Answer:
     return answer_in(response, prompt, set(names_of(tree.nodes.tolist())))
 
 
-def verdict_on(answer: Answer, tree: Tree, teacher: Problem) -> Verdict:
+def verdict_on(answer: Answer, tree: Tree, teacher: SearchSpec) -> Verdict:
     """Compare an answer with the teacher's walk."""
     if answer.failure:
         return Verdict(first_wrong=0, steps_right=0, mistake=answer.failure)
     walk = [NODE_OF.get(name) for name in answer.names]
-    return judged(walk, teacher.walk(tree), tree, jumps=teacher.jumps)
+    return judged(walk, teacher.walk(tree), tree, jumps=teacher.compares_all_nodes)

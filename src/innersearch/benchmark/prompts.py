@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from innersearch.errors import InputError, require, shown
-from innersearch.tokens.words import GO, MAX_NODES, TOP, Language
+from innersearch.language.words import GO, MAX_NODES, TOP, Language
 from innersearch.trees.sampling import MAX_LEVELS
 from innersearch.trees.tree import DUMMY, Tree
 

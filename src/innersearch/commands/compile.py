@@ -2,20 +2,17 @@
 
 import sys
 from pathlib import Path
-from typing import Any
 
-from innersearch.controller.opening import open_trained
-from innersearch.errors import InputError
-from innersearch.llama.program import Program
-from innersearch.llama.runtimes import require_the_extra
-from innersearch.llama.trained import TrainedProgram
-from innersearch.tokens.words import Language
+from innersearch.language.llama.program import Program
+from innersearch.language.llama.runtimes import require_the_extra
+from innersearch.language.llama.trained import TrainedProgram
+from innersearch.language.words import Language
 
 
 def run(folder: Path, nodes: int, levels: int, weights: Path | None, gguf: Path | None) -> int:
     language = Language(nodes, levels)
     require_the_extra("compile")
-    from innersearch.llama.folder import write_checkpoint
+    from innersearch.language.llama.folder import write_checkpoint
 
     program = program_for(language, weights)
     write_checkpoint(folder, program, gguf)
@@ -31,8 +28,6 @@ def run(folder: Path, nodes: int, levels: int, weights: Path | None, gguf: Path 
 def program_for(language: Language, path: Path | None) -> Program | TrainedProgram:
     if path is None:
         return Program(language)
-    trained = open_trained(path)
-    if not trained.is_language_model:
-        raise InputError(f"{path} holds no language model; train one with learn(…, causal=True)")
-    network: Any = trained.model
-    return TrainedProgram(language, network.final_weights())
+    from innersearch.language.model import LanguageModel  # the construction needs no torch
+
+    return TrainedProgram(language, LanguageModel.open(path).network.final_weights())

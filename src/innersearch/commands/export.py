@@ -7,9 +7,7 @@ from pathlib import Path
 from innersearch.constructions.catalogue import tree_policy
 from innersearch.controller.close_rewards import close_rewards
 from innersearch.controller.controller import Controller
-from innersearch.controller.opening import open_trained
 from innersearch.errors import InputError
-from innersearch.tokens.explicit import CUSTOM
 from innersearch.trees.codes import MAX_NODES, CodeDictionary
 
 
@@ -29,13 +27,15 @@ def run(
     if not 0 <= reward_bound < math.inf:
         raise InputError(f"--reward-bound must be finite and 0 or more, not {reward_bound:g}")
     if weights:
-        parts = open_trained(weights).expanded(
+        from innersearch.controller.tied import TiedController  # a construction needs no torch
+
+        parts = TiedController.open(weights).expanded(
             nodes=nodes, reward_bound=reward_bound, reward_gap=gap
         )
         controller = Controller(*parts)
         if causal or problem not in (None, parts.format.name):
             raise InputError(f"{weights} holds an unmasked model for {parts.format.name}")
-        if parts.format.name == CUSTOM and reward_bound > 1:
+        if parts.format.reads_values and reward_bound > 1:
             note = f"Its teacher's rewards lay in [-1, 1], so it divides them by {reward_bound:g}."
             print(f"innersearch: {note}", file=sys.stderr)
         for warning in close_rewards(controller, gap):

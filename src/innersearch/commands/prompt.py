@@ -4,8 +4,8 @@ import json
 import sys
 from pathlib import Path
 
-from innersearch.llama import manifest
-from innersearch.llama.prompts import prompt_for
+from innersearch.language.llama import manifest
+from innersearch.language.llama.prompts import prompt_for
 from innersearch.readers.reader import blaming, read_tree
 
 

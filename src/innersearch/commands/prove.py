@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from innersearch.controller.controller import Controller
-from innersearch.controller.proof import Reach, prove, reach
-from innersearch.llama.runtimes import require_the_extra
-from innersearch.proving.proof import Proof
+from innersearch.language.llama.runtimes import require_the_extra
+from innersearch.models.prove import prove
+from innersearch.proving.proof import Proof, Reach
 
 
 def run(file: Path, nodes: int | None, gap: float, as_json: bool) -> int:
@@ -18,14 +18,14 @@ def run(file: Path, nodes: int | None, gap: float, as_json: bool) -> int:
         file = file.parent
     if file.is_dir():
         require_the_extra("the proof of a folder")
-        from innersearch.llama.folder import prove_folder
+        from innersearch.language.llama.folder import prove_folder
 
         proof = prove_folder(file, nodes)
     else:
         model = Controller.load(file)
         proof = prove(model, nodes=nodes, gap=gap)
-        if proof.holds and isinstance(model, Controller):
-            further = reach(model, nodes, gap)
+        if proof.holds:
+            further = model.reach(nodes, gap)
     if as_json:
         cases = proof.cases.replace([np.inf, -np.inf], None).to_dict("records")
         print(json.dumps(vars(proof) | {"cases": cases, "reach": further and further._asdict()}))

@@ -12,7 +12,7 @@ from innersearch import Head, Tree, TreePolicy, gates, match
 from innersearch.constructions.policy import Writes
 from innersearch.tokens.explicit import MAX_UNMASKED_NODES
 from innersearch.trees.dictionaries import Dictionary
-from innersearch.trees.teachers import best_first_walk
+from innersearch.trees.searches import BEST_FIRST
 
 
 class Choice(NamedTuple):
@@ -22,8 +22,8 @@ class Choice(NamedTuple):
 class BestFirst(TreePolicy[Choice]):
     """Two layers, of two heads and one, with p = 3d + 8. Δ separates any two nodes' rewards."""
 
-    name: ClassVar[str] = "best-first"
-    compares_all_nodes = True
+    name: ClassVar[str] = BEST_FIRST.name
+    compares_all_nodes = BEST_FIRST.compares_all_nodes
     max_solved_nodes = MAX_UNMASKED_NODES
 
     def registers(self) -> dict[str, int]:
@@ -43,7 +43,7 @@ class BestFirst(TreePolicy[Choice]):
         }
 
     def teacher(self, instance: Tree) -> Iterator[Choice]:
-        return map(Choice, best_first_walk(instance.root, instance.children, instance.reward))
+        return map(Choice, BEST_FIRST.visits(instance))
 
     def encode(self, step: Choice, dictionary: Dictionary) -> np.ndarray:
         if step.visit is None:

@@ -1,1 +1,1 @@
-"""Weights that can be run: `Controller`, its closed loop, and ways to look inside it."""
+"""The models of the paper's class, whether they were constructed or trained."""

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from innersearch.constructions.policy import Policy
-from innersearch.controller.rollout import rollout
+from innersearch.models.rollout import rollout
 from innersearch.transformer.engine import Engine
 from innersearch.transformer.trace import Trace
 from innersearch.transformer.weights import HeadWeights, Transformer

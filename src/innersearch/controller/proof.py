@@ -1,64 +1,43 @@
-"""`prove`: whether the argument applies to a model, the statement, and how far it stretches."""
+"""The proof of a controller: whether the argument applies, the statement, and its reach."""
 
 import hashlib
 import math
 from bisect import bisect_left
 from fractions import Fraction
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from innersearch.controller.controller import Controller, is_ablated_by_kind, trained_behind
-from innersearch.controller.walker import Walker
-from innersearch.errors import require, require_count
-from innersearch.proving.argument import GAP_SLACK, Argument, Finding, Setting
-from innersearch.proving.cases import SEARCHES, Search
+from innersearch.controller.overrides import overrides
+from innersearch.errors import require_count
+from innersearch.proving.argument import GAP_SLACK, Argument, Setting
+from innersearch.proving.cases import SEARCHES, SearchCases
 from innersearch.proving.coordinate import one_coordinate
 from innersearch.proving.hints import suggest
 from innersearch.proving.intervals import OutOfReachError
-from innersearch.proving.proof import Proof, not_proved, prove_language
+from innersearch.proving.proof import Finding, Proof, Reach, not_proved
 from innersearch.tokens.explicit import DfsFormat
 from innersearch.tokens.problems import problem_named
 from innersearch.transformer.weights import FactoredFfn, Transformer
 from innersearch.trees.codes import CAPACITY
-from innersearch.trees.sampling import require_gap
 
 if TYPE_CHECKING:
-    from innersearch.networks.language import LanguageNetwork
+    from innersearch.controller.controller import Controller
 
 TOKEN_METHODS = ["memory", "teacher", "encode", "decode", "stops", "is_stop", "lift", "asked_once"]
 FINEST = 1000  # the smallest gap that is tried is R over this
 _LEAST_GAPS: dict[tuple[str, str, Setting], float] = {}  # by the search and the weights' digest
 
 
-class Reach(NamedTuple):
-    """How far a proof that holds can be stretched, in one direction at a time."""
-
-    most_nodes: int
-    least_gap: float
-    most_children: int
-
-
-def prove(controller: Walker, *, nodes: int | None = None, gap: float = 0.1) -> Proof:
-    """Try to prove from the weights that the controller walks every tree as its teacher does.
-
-    The trees have at most `nodes` nodes, by default as many as the controller takes. Their rewards
-    keep within its bound, and siblings lie `gap` apart. A proof that does not hold shows nothing.
-    A language model takes whole rewards, so `gap` plays no part there.
-    """
-    require(controller, Walker, "the controller", "one from learn or Controller.load")
-    require_gap(gap)
-    if (trained := trained_behind(controller)) and trained.is_language_model:
-        weights = cast("LanguageNetwork", trained.model).final_weights()
-        subject = "the model, in run(tree) or as the Llama that `innersearch compile` makes,"
-        return prove_language(weights, nodes, subject)
+def prove_controller(controller: "Controller", nodes: int | None, gap: float) -> Proof:
+    """Run the argument on a controller's weights, up to the first finding that fails."""
     setting = setting_for(controller, nodes)
-    digest = digest_of(controller.engine.model) if isinstance(controller, Controller) else None
+    digest = digest_of(controller.engine.model)
     found: list[Finding] = []
     reason = None
     try:
-        for finding in argument_for(controller, setting).findings(float(gap)):
+        for finding in argument_for(controller, setting).findings(gap):
             found.append(finding)
             if not finding.holds:
                 reason = _shortfall(finding)
@@ -67,19 +46,19 @@ def prove(controller: Walker, *, nodes: int | None = None, gap: float = 0.1) -> 
         reason = f"The argument does not cover this model: {error}."
     if reason:
         return not_proved(reason, found, digest)
-    statement = _statement(controller, setting, float(gap), digest)
+    statement = _statement(controller, setting, gap, digest)
     return Proof(True, statement, pd.DataFrame(found), digest=digest)
 
 
-def reach(controller: Controller, nodes: int | None, gap: float) -> Reach:
-    """For a statement that `prove` has accepted."""
+def reach_of(controller: "Controller", nodes: int | None, gap: float) -> Reach:
+    """Stretch a statement that has been proved, to more nodes and to a smaller gap."""
     setting, most = setting_for(controller, nodes), most_nodes(controller)
     least = min(gap, _least_gap(controller, setting))
-    largest = most if prove(controller, nodes=most, gap=gap) else setting.nodes
+    largest = most if prove_controller(controller, most, gap) else setting.nodes
     return Reach(largest, least, _most_children(setting, least))
 
 
-def covers(controller: Controller, gap: float) -> bool | None:
+def covers(controller: "Controller", gap: float) -> bool | None:
     """Return whether a proof covers the controller's trees with that gap, or None if with no gap.
 
     The first statement that is tried is wide enough for controllers of any size to share it.
@@ -98,10 +77,10 @@ def covers(controller: Controller, gap: float) -> bool | None:
     return verdict
 
 
-def _least_gap(controller: Controller, setting: Setting) -> float:
-    """The smallest R / n for which the argument holds, or infinity."""
+def _least_gap(controller: "Controller", setting: Setting) -> float:
+    """Return the smallest gap R / n for which the argument holds, or infinity."""
     try:
-        search_of(controller)
+        cases_for(controller)
         key = controller.format.name, digest_of(controller.engine.model), setting
         if key not in _LEAST_GAPS:
             _LEAST_GAPS[key] = _bisected(argument_for(controller, setting), setting.reward_bound)
@@ -118,14 +97,17 @@ def _bisected(argument: Argument, reward_bound: float) -> float:
     return reward_bound / finest if finest else math.inf
 
 
-def most_nodes(controller: Walker) -> int:
-    """Of the largest dictionary that we build in its dimension."""
+def most_nodes(controller: "Controller") -> int:
+    """Return the nodes of the largest dictionary that we build in the controller's dimension."""
     built = CAPACITY.get(controller.format.dimension, 0) - 2
     return max(built, controller.dictionary.nodes, controller.format.nodes)
 
 
-def setting_for(controller: Walker, nodes: int | None) -> Setting:
-    """More nodes than its dictionary has need a larger one, with any coherence that it admits."""
+def setting_for(controller: "Controller", nodes: int | None) -> Setting:
+    """Return what the statement assumes about trees of so many nodes.
+
+    More nodes than the controller's dictionary has need a larger one, of any coherence it admits.
+    """
     tokens, coherence = controller.format, controller.dictionary.coherence
     nodes = tokens.nodes if nodes is None else nodes
     require_count(nodes, "nodes", most=most_nodes(controller))
@@ -135,29 +117,24 @@ def setting_for(controller: Walker, nodes: int | None) -> Setting:
     return Setting(int(nodes), float(bound), float(coherence), controller.dtype)
 
 
-def argument_for(controller: Walker, setting: Setting) -> Argument:
-    search = search_of(controller)
-    assert isinstance(controller, Controller)
+def argument_for(controller: "Controller", setting: Setting) -> Argument:
+    search = cases_for(controller)
     network = one_coordinate(controller.engine.model, controller.format.dimension)
     return Argument(network, search, setting, suggest)
 
 
-def search_of(controller: Walker) -> Search:
-    """After a check that `run` does nothing but multiply its weights and round the output."""
-    if not isinstance(controller, Controller):
-        raise OutOfReachError("it lies outside the paper's class")
-    if is_ablated_by_kind(controller):
-        raise OutOfReachError("a head is ablated for one kind of token, which no weights express")
+def cases_for(controller: "Controller") -> SearchCases:
+    """Return the cases to prove, if `run` only multiplies the weights and rounds the output."""
+    if reason := controller.more_than_weights():
+        raise OutOfReachError(reason)
     name, engine = controller.format.name, controller.engine
     if name not in SEARCHES:
         raise OutOfReachError(f"it is for {name} search, and not for greedy search or DFS")
     tokens, usual = controller.format, problem_named(name).format
     longest = usual(nodes=tokens.nodes, dimension=tokens.dimension).max_tokens
     runs_as_usual = tokens.max_tokens >= longest and not tokens.writes_the_root
-    if _overrides(tokens, usual, TOKEN_METHODS) or not runs_as_usual:
+    if overrides(tokens, usual, TOKEN_METHODS) or not runs_as_usual:
         raise OutOfReachError("it has tokens or a teacher of its own")
-    if _overrides(controller, Controller, ["run", "decoder"]) or engine.dtype != controller.dtype:
-        raise OutOfReachError("it has a way of running of its own")
     if any(isinstance(ffn, FactoredFfn) for ffn in engine.model.ffns):
         raise OutOfReachError(
             "it has pooled units, and runs through factors of its matrices; "
@@ -167,7 +144,7 @@ def search_of(controller: Walker) -> Search:
 
 
 def digest_of(weights: Transformer) -> str:
-    """Of the registers, the heads' names, and the place and value of each entry that is not 0."""
+    """Hash the registers, the heads' names, and the place and value of each nonzero entry."""
     names = [list(layer) for layer in weights.layers]
     depths = [len(ffn) for ffn in weights.ffns]
     found = hashlib.sha256(repr((weights.layout.widths, names, depths, weights.causal)).encode())
@@ -181,13 +158,6 @@ def digest_of(weights: Transformer) -> str:
         for each in ffn:
             found.update(each.bias.astype("<f8").tobytes())
     return found.hexdigest()
-
-
-def _overrides(instance: object, ours: type, methods: list[str]) -> bool:
-    return any(
-        getattr(getattr(instance, name), "__func__", None) is not getattr(ours, name)
-        for name in methods
-    )
 
 
 def _most_children(setting: Setting, gap: float) -> int:
@@ -204,7 +174,7 @@ def _shortfall(finding: Finding) -> str:
     )
 
 
-def _statement(controller: Walker, setting: Setting, gap: float, digest: str | None) -> str:
+def _statement(controller: "Controller", setting: Setting, gap: float, digest: str) -> str:
     tokens = controller.format
     bound, apart = (repr(number).removesuffix(".0") for number in (setting.reward_bound, gap))
     call = "run(tree)" if controller.needs_projector else "run(tree, project=True)"

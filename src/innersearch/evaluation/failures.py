@@ -5,13 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from innersearch.benchmark.prompts import prompt_of
-from innersearch.benchmark.text_model import TextModel
-from innersearch.controller.walker import Walker
 from innersearch.errors import InputError, require_count
-from innersearch.evaluation.evaluate import clear_margin, evaluate, judge_of, margins
+from innersearch.evaluation.evaluate import evaluate, judge_of
+from innersearch.models.searcher import Searcher, TreeLimits, as_searcher
 from innersearch.plumbing.progress import progress
-from innersearch.tokens.text import LEVELS, TextFormat
 from innersearch.training.trees import TreeSource, require_source, users_tree
 from innersearch.trees.sampling import (
     TreeClass,
@@ -25,14 +22,18 @@ from innersearch.trees.teachers import Teacher
 from innersearch.trees.tree import Tree, identity, plain_number, reordered
 
 MAX_NODES = 256
-GENERATIONS, PARENTS, CHILDREN, NEW_TREES = 24, 8, 32, 32
-GENERATIONS_IN_TEXT = 4  # since each call may cost money
+GENERATIONS = 24
+COSTLY_GENERATIONS = 4
+# The trees of one generation
+PARENTS = 8
+CHILDREN = 32
+NEW_TREES = 32
 LETTERS = 26
 LEAST_USERS_NODES = 3  # as in `learn`
 
 
 def find_failure(
-    controller: Walker | Teacher,
+    controller: Searcher | Teacher,
     *,
     teacher: str | Teacher | None = None,
     trees: TreeSource | None = None,
@@ -47,42 +48,48 @@ def find_failure(
     controller's own bounds. A language model gets whole rewards instead. With `trees`, which is as
     in `learn`, only what that draws is tried.
     """
-    problem = judge_of(controller, teacher, "find_failure")
+    searcher = as_searcher(controller, "find_failure")
+    search = judge_of(searcher, teacher)
     require_source(trees)
     require_count(nodes, "nodes", most=MAX_NODES)
     require_gap(gap)
     nodes, gap = int(nodes), plain_number(gap)
-    siblings_only = problem.siblings_only if problem else True
-    tokens = controller.format if isinstance(controller, Walker) else None
-    is_in_words = isinstance(controller, TextModel) or isinstance(tokens, TextFormat)
-    names, scale = tokens.nodes if tokens else max(nodes, LETTERS), 1.0
-    if is_in_words:
-        kind = TreeClass(LEVELS, 2 / (LEVELS - 1), siblings_only)
-    elif tokens:
-        if gap < tokens.reward_gap:
-            raise InputError(f"the controller takes no gap under Δ = {tokens.reward_gap:g}")
-        scale = min(tokens.reward_bound, 1)
-        siblings_only &= not tokens.compares_all_nodes
-        children = getattr(tokens, "branching", nodes)
-        kind = TreeClass(children, gap / scale if scale else np.inf, siblings_only)
-    else:
-        kind = TreeClass(nodes, gap, siblings_only)
-    space = Space(kind, scale, is_in_words, names, trees, seeded_stream(seed, "failures"))
-    failures = FailureSearch(controller, teacher, space)
+    limits = searcher.tree_limits()
+    compares_all_nodes = limits.compares_all_nodes or bool(search and search.compares_all_nodes)
+    space = Space(
+        kind=_tree_class(limits, nodes, gap, siblings_only=not compares_all_nodes),
+        scale=limits.reward_bound,
+        has_levels=limits.levels is not None,
+        names=limits.names or max(nodes, LETTERS),
+        users_trees=trees,
+        rng=seeded_stream(seed, "failures"),
+    )
+    failures = FailureSearch(searcher, teacher, space)
 
-    most, found = min(nodes, names, nodes if siblings_only or trees else kind.most_rivals), None
+    most_nodes = min(nodes, space.names)
+    if compares_all_nodes and not trees:  # only so many rewards can all lie apart
+        most_nodes = int(min(most_nodes, space.kind.most_rivals))
     try:
-        # Once a failure is known, its shrunken kin are the best place to look for a smaller one.
-        while most and (failure := failures.search(int(most), found)):
-            found = failures.shrunk(failure)
-            most = len(found) - 1 if len(found) > space.least_nodes else 0
+        found = failures.smallest(most_nodes)
     finally:
-        if not tokens:
+        if searcher.is_black_box:
             print(f"find_failure made {len(failures.fails):,} calls.", file=sys.stderr)
-    if found and isinstance(controller, TextModel):
-        prompt = prompt_of(space.as_given(found))
-        print(f"To {prompt} the response is {controller.responses[prompt]!r}.", file=sys.stderr)
-    return found and space.as_given(found)
+    if found is None:
+        return None
+    tree = space.as_given(found)
+    if account := searcher.account_of_failure(tree):
+        print(account, file=sys.stderr)
+    return tree
+
+
+def _tree_class(limits: TreeLimits, nodes: int, gap: float, siblings_only: bool) -> TreeClass:
+    """Return the class of trees, with rewards in [-1, 1], that stands for the searcher's own."""
+    if limits.levels:
+        return TreeClass(limits.levels, 2 / (limits.levels - 1), siblings_only)
+    if gap < limits.reward_gap:
+        raise InputError(f"the controller takes no gap under Δ = {limits.reward_gap:g}")
+    scaled_gap = gap / limits.reward_bound if limits.reward_bound else np.inf
+    return TreeClass(limits.children or nodes, scaled_gap, siblings_only)
 
 
 @dataclass(frozen=True)
@@ -91,7 +98,7 @@ class Space:
 
     kind: TreeClass
     scale: float  # of the rewards
-    is_in_words: bool
+    has_levels: bool
     names: int
     users_trees: TreeSource | None
     rng: np.random.Generator
@@ -103,7 +110,7 @@ class Space:
     def as_given(self, tree: Tree) -> Tree:
         if self.users_trees:
             return tree
-        if self.is_in_words:
+        if self.has_levels:
             levels = ((tree.rewards + 1) / self.kind.gap).round(6)  # so that two halves round alike
             return Tree(tree.parents, np.floor(levels + 0.5), tree.nodes)
         return Tree(tree.parents, self.scale * tree.rewards, tree.nodes)
@@ -132,19 +139,28 @@ class Space:
 
 @dataclass(frozen=True)
 class FailureSearch:
-    searcher: Walker | Teacher
+    searcher: Searcher
     teacher: str | Teacher | None
     space: Space
     fails: dict[bytes, bool] = field(default_factory=dict)  # so that no tree is asked twice
+
+    def smallest(self, most_nodes: int) -> Tree | None:
+        """Find a failure, shrink it, and look again for a smaller one until none turns up."""
+        found = None
+        # Once a failure is known, its shrunken kin are the best place to look for a smaller one.
+        while most_nodes and (failure := self.search(most_nodes, found)):
+            found = self.shrunk(failure)
+            most_nodes = len(found) - 1 if len(found) > self.space.least_nodes else 0
+        return found
 
     def search(self, most: int, known: Tree | None) -> Tree | None:
         """Each generation has new trees, and variations of those that came closest to failing."""
         space = self.space
         parents = space.smaller(known) if known else []
-        generations = GENERATIONS_IN_TEXT if isinstance(self.searcher, TextModel) else GENERATIONS
+        generations = COSTLY_GENERATIONS if self.searcher.calls_may_cost_money else GENERATIONS
         for _ in progress(range(generations), f"failures of at most {most} nodes"):
             trees = [*parents, *space.variations(parents), *space.new_trees(most)]
-            leads, clear = self._leads(trees), clear_margin(self.searcher)
+            leads, clear = self._leads(trees), self.searcher.clear_lead
             suspects = [tree for tree, lead in zip(trees, leads, strict=True) if not lead > clear]
             if failure := self._first_failure(sorted(suspects, key=len)):
                 return failure
@@ -159,9 +175,9 @@ class FailureSearch:
 
     def _leads(self, trees: list[Tree]) -> np.ndarray:
         """NaN where only a walk can tell. A user's tree must also be checked for its fit."""
-        if self.teacher or self.space.users_trees or not isinstance(self.searcher, Walker):
+        if self.teacher or self.space.users_trees:
             return np.full(len(trees), np.nan)
-        return margins(self.searcher, [self.space.as_given(tree) for tree in trees])
+        return self.searcher.leads([self.space.as_given(tree) for tree in trees])
 
     def _first_failure(self, trees: list[Tree]) -> Tree | None:
         for tree in progress(trees, "trees"):

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from innersearch.controller.rollout import rollout
+from innersearch.models.rollout import rollout
 from innersearch.networks.network import Network
 from innersearch.tokens.format import TokenFormat
 from innersearch.tokens.generated import GeneratedFormat

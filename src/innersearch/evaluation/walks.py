@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from innersearch.controller.rollout import Rollout
 from innersearch.networks.network import Network
 from innersearch.tokens.format import TokenFormat
-from innersearch.tokens.generated import GeneratedFormat
 from innersearch.training.trajectories import Trajectories
 from innersearch.transformer.engine import Engine
 from innersearch.trees.dictionaries import Dictionary
@@ -34,12 +32,3 @@ def right_steps(
         else:
             rows.append(walks.correct(walks.predict(model)))
     return np.vstack(rows)
-
-
-def thought_error(problem: TokenFormat, instance: Any, run: Rollout) -> float:
-    """The largest distance from the teacher's thought, before the first wrong step."""
-    if not isinstance(problem, GeneratedFormat):
-        return np.nan
-    right = run.steps[: run.first_wrong.number] if run.first_wrong else run.steps
-    pairs = zip(right, problem.teacher(instance), strict=False)
-    return max(float(np.linalg.norm(ours.thought - wanted.thought)) for ours, wanted in pairs)

@@ -44,9 +44,7 @@ UnderHalf = Annotated[Real, Field(gt=0, lt=0.5)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, validate_default=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
 
     from_the_paper: ClassVar[tuple[str, ...]] = ()  # the settings whose defaults the paper states
     retired: ClassVar[tuple[str, ...]] = ()  # of jobs that are gone; stored configs still hold them

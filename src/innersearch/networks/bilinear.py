@@ -16,7 +16,9 @@ class BilinearConfig:
     layers: int
     heads: int
     ffn_width: int
-    masked: bool = False  # if so, a state sees only the memory and earlier states
+    # If so, a state sees only the memory and earlier states. No stage trains such a model, but the
+    # files of earlier releases hold some.
+    masked: bool = False
 
 
 class BilinearAttention(nn.Module):
@@ -87,6 +89,9 @@ def _hiding(visible: Tensor) -> Tensor:
 
 
 class BilinearNetwork(Network):
+    architecture = "bilinear"
+    config_class = BilinearConfig
+
     def __init__(self, config: BilinearConfig):
         super().__init__()
         self.config, width = config, config.width

@@ -78,6 +78,9 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None
 
 
 class GeneralNetwork(Network):
+    architecture = "general"
+    config_class = GeneralConfig
+
     def __init__(self, config: GeneralConfig):
         super().__init__()
         self.config = config

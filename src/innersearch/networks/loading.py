@@ -10,16 +10,33 @@ from pydantic import TypeAdapter, ValidationError
 
 from innersearch.errors import InputError
 from innersearch.networks.network import Network
-from innersearch.networks.saving import MODELS, TrainedFor, Training
+from innersearch.networks.saving import Trained, TrainedFor, Training
+from innersearch.plumbing.tensor_files import TensorFile
+from innersearch.trees.searches import DFS, stored_search
+from innersearch.trees.teachers import Teacher
 
 MOST_SHARPENING = 1e6
 
 
-def network(path: Path, tensors: dict[str, np.ndarray], metadata: dict[str, str]) -> Network:
-    if metadata.get("model") not in MODELS:
-        raise InputError(f"{path}: these are not the weights of a trained controller")
-    model_class, config_class = MODELS[metadata["model"]]
-    config = _architecture(path, config_class, metadata, tensors)
+def read_trained(
+    file: TensorFile, network_class: type[Network], function: Teacher | None
+) -> Trained:
+    """Build a network of that class from a file. `function` is its teacher, if it was a user's."""
+    path, _, metadata = file
+    network = _network(file, network_class)
+    limits = _trained_for(path, metadata)
+    try:
+        name = limits.problem if limits else DFS.name
+        search = stored_search(name, function, metadata.get("examples", ""))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    training = _training(path, metadata)
+    return Trained(network, search, limits, training, metadata.get("changes", ""), path)
+
+
+def _network(file: TensorFile, model_class: Any) -> Network:
+    path, tensors, metadata = file
+    config = _architecture(path, model_class.config_class, metadata, tensors)
     try:
         with torch.device("meta"):  # no memory is taken until the shapes are known to fit
             model = model_class(config)
@@ -35,7 +52,7 @@ def network(path: Path, tensors: dict[str, np.ndarray], metadata: dict[str, str]
 def _architecture(
     path: Path, config_class: Any, metadata: dict[str, str], tensors: dict[str, np.ndarray]
 ) -> Any:
-    """Checked against the file's size, since building a million layers would take hours."""
+    """Read the config, and hold it to the file's size: a million layers take hours to build."""
     try:
         config = TypeAdapter(config_class).validate_json(metadata.get("architecture", ""))
     except ValidationError as error:
@@ -56,7 +73,7 @@ def _architecture(
     return config
 
 
-def trained_for(path: Path, metadata: dict[str, str]) -> TrainedFor | None:
+def _trained_for(path: Path, metadata: dict[str, str]) -> TrainedFor | None:
     text = metadata.get("trained_for")
     try:
         return TypeAdapter(TrainedFor).validate_json(text) if text else None
@@ -66,7 +83,7 @@ def trained_for(path: Path, metadata: dict[str, str]) -> TrainedFor | None:
         ) from error
 
 
-def training(path: Path, metadata: dict[str, str]) -> Training | None:
+def _training(path: Path, metadata: dict[str, str]) -> Training | None:
     text = metadata.get("training")
     try:
         return TypeAdapter(Training).validate_json(text) if text else None

@@ -1,7 +1,7 @@
 """What every trainable controller offers."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -14,6 +14,10 @@ class Stream(NamedTuple):
 
 
 class Network(nn.Module, ABC):
+    """A trainable architecture. Its name leads back to it through `architectures.py`."""
+
+    architecture: ClassVar[str]
+    config_class: ClassVar[type]
     config: Any  # the dataclass that builds it, and that is stored with its weights
 
     @property

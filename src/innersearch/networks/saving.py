@@ -1,30 +1,26 @@
-"""Writing trained weights, with the record of their training.
+"""A trained network with the record of its training, and how it is written.
 
 Reading lies apart, so that a change to it retrains nothing.
 """
 
 import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 
-from innersearch.networks.bilinear import BilinearConfig, BilinearNetwork
-from innersearch.networks.general import GeneralConfig, GeneralNetwork
-from innersearch.networks.language import LanguageConfig, LanguageNetwork
+from innersearch.errors import InputError
 from innersearch.networks.network import Network
-from innersearch.networks.tied import TiedConfig, TiedNetwork
 from innersearch.plumbing.tensor_files import write_tensors
+from innersearch.transformer.weights import joined
+from innersearch.trees.codes import CAPACITY
+from innersearch.trees.searches import DFS, SearchSpec
 
-# By the name in a file's metadata: the class, and that of its config.
-MODELS: dict[str, tuple[Any, Any]] = {
-    "bilinear": (BilinearNetwork, BilinearConfig),
-    "general": (GeneralNetwork, GeneralConfig),
-    "language": (LanguageNetwork, LanguageConfig),
-    "tied": (TiedNetwork, TiedConfig),
-}
+MOST_SOLVED_NODES = 4096
 
 
 class Stretch(NamedTuple):
@@ -58,19 +54,59 @@ class TrainedFor(NamedTuple):
     problem: str = "dfs"
 
 
-def save_trained(
-    path: Path,
-    model: Network,
-    limits: TrainedFor | None = None,
-    training: Training | None = None,
-    notes: Mapping[str, str] = {},
-) -> None:
-    tensors = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}
-    kind = next(name for name, (known, _) in MODELS.items() if isinstance(model, known))
-    metadata = {"model": kind, "architecture": json.dumps(asdict(model.config))}
-    metadata |= {name: text for name, text in notes.items() if text}
-    if limits:
-        metadata["trained_for"] = json.dumps(limits._asdict())
-    if training:
-        metadata["training"] = json.dumps(asdict(training))
-    write_tensors(path, tensors, metadata)
+@dataclass(frozen=True)
+class Trained:
+    """All that a file of trained weights holds."""
+
+    network: Network
+    search: SearchSpec = DFS
+    limits: TrainedFor | None = None  # None if it knows one tree and one dictionary
+    training: Training | None = None
+    changes: str = ""  # what was done to it after the training
+    path: Path = Path()  # of its file, if it was read from one
+
+    @property
+    def name(self) -> str:
+        """What a message calls it."""
+        return str(self.path) if self.path.name else "the model"
+
+    @property
+    def most_nodes(self) -> int:
+        """The nodes of our largest dictionary in its dimension, which has two other symbols."""
+        return CAPACITY.get(self.network.dimension, 3) - 2
+
+    def require_solvable_size(self, nodes: int) -> None:
+        """Refuse a tree that is too large for `solve` with a trained controller."""
+        most = min(MOST_SOLVED_NODES, self.most_nodes)
+        if nodes > most:
+            raise InputError(f"{self.name} takes at most {most:,} nodes, not {nodes:,}")
+
+    def with_network(self, network: Network, change: str) -> Self:
+        """Return it with changed weights, which the record of training no longer describes."""
+        return replace(self, network=network, training=None, changes=joined(self.changes, change))
+
+    def with_entries(self, change: Callable[[np.ndarray], np.ndarray], what: str) -> Self:
+        """Return it with `change` applied to each matrix. Each head has matrices of its own."""
+        network = deepcopy(self.network)
+        for weight in network.parameters():
+            for matrix in weight.data if weight.ndim == 3 else [weight.data]:
+                matrix.copy_(matrix.new_tensor(change(matrix.numpy())))
+        return self.with_network(network, what)
+
+    def save(self, path: Path) -> None:
+        """Write the network's parameters by name, and the rest as metadata."""
+        network = self.network
+        tensors = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+        metadata = {
+            "model": network.architecture,
+            "architecture": json.dumps(asdict(network.config)),
+        }
+        if examples := self.search.examples_to_store():
+            metadata["examples"] = examples
+        if self.changes:
+            metadata["changes"] = self.changes
+        if self.limits:
+            metadata["trained_for"] = json.dumps(self.limits._asdict())
+        if self.training:
+            metadata["training"] = json.dumps(asdict(self.training))
+        write_tensors(path, tensors, metadata)

@@ -115,6 +115,9 @@ class Attention(nn.Module):
 
 
 class TiedNetwork(Network):
+    architecture = "tied"
+    config_class = TiedConfig
+
     def __init__(self, config: TiedConfig):
         super().__init__()
         self.config = config

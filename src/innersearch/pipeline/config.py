@@ -61,6 +61,20 @@ class Plan:
                 if isinstance(layer.get(section), Mapping) and name in layer[section]:
                     raise InputError(f"{axis} is an axis of grid {grid.name}; change it there")
 
+    def retired_settings(self) -> list[str]:
+        """Return those of the user's settings that belonged to jobs which are gone."""
+        groups = list(self._layers)
+        for layer in self._layers:
+            groups += [*_named(layer, "variants").values(), *_named(layer, "grids").values()]
+        found = {
+            f"{section}.{name}"
+            for section, defaults in Settings()
+            for name in defaults.retired
+            for group in groups
+            if isinstance(group.get(section), Mapping) and name in group[section]
+        }
+        return sorted(found)
+
     def sensitivity_grid(self, variant: str) -> str:
         """The name of the grid behind that stage."""
         return SENSITIVITY if variant == "paper" else f"{SENSITIVITY}.{variant}"

@@ -19,11 +19,12 @@ from uuid import uuid4
 
 from pydantic import TypeAdapter
 
+from innersearch import architectures
 from innersearch.errors import InputError, exit_on_bad_input, explain
 from innersearch.pipeline import ownership
 from innersearch.pipeline.planning import set_aside
 from innersearch.pipeline.planning.tasks import Task
-from innersearch.pipeline.sources import source_hash
+from innersearch.pipeline.sources import source_files, source_hash
 from innersearch.plumbing.files import Checkpoint, write_whole
 from innersearch.tables import provenance
 
@@ -61,6 +62,8 @@ def _run(task: Task, folder: Path) -> None:
     """The job writes in `folder`, and its files are renamed into place once all are whole."""
     function = load(task.recipe)
     origin = provenance.origin(task.recipe, task.input_lists)
+    # Before the job imports any of them, so that a later edit makes the result stale.
+    class_hashes = _hashes_of_architectures(task.recipe)
     drafts = {name: folder / path.name for name, path in task.outputs.items()}
     checkpoint = Checkpoint(
         path=task.result.with_name(f".{task.result.stem}.checkpoint"),
@@ -69,6 +72,8 @@ def _run(task: Task, folder: Path) -> None:
     )
     offered = {"inputs": task.inputs, "outputs": drafts, "checkpoint": checkpoint}
     call(function, task.recipe.settings, task.recipe.wildcards | offered)
+    for name in architectures.used_classes:
+        origin["input_hashes"][name.replace(":", ".")] = class_hashes[name]
 
     results = list(task.outputs.values())
     records = {path.with_suffix(provenance.SUFFIX) for path in results}
@@ -96,6 +101,14 @@ def load(recipe: provenance.Recipe) -> Callable[..., None]:
     if source_hash(module) != recipe.source_hash:
         raise InputError(f"the code of {name} has changed since the run began; run it again")
     return function
+
+
+def _hashes_of_architectures(recipe: provenance.Recipe) -> dict[str, str]:
+    """Return the source hash of each class that the job could import by name, to open weights."""
+    if Path(architectures.__file__) not in source_files(recipe.job.rpartition(".")[0]):
+        return {}
+    names = [name for classes in architectures.ARCHITECTURES.values() for name in classes]
+    return {name: source_hash(name.partition(":")[0]) for name in names}
 
 
 def _bring_back_from_the_future(inputs: list[Path], result: Path) -> None:

@@ -42,6 +42,11 @@ class Run:
         self._config, self._config_as_read = config, copy.deepcopy(our_part(config))
         self._gathered: set[str] = set()  # the tables that the run's grids gather
         os.environ[PYTHON] = sys.executable
+        if ownership.is_main_process() and (retired := plan.retired_settings()):
+            names = ", ".join(retired)
+            print(
+                f"innersearch: these settings are retired, and do nothing: {names}", file=sys.stderr
+            )
         if ownership.is_main_process() and sys.platform == "linux":
             server.start()
         else:

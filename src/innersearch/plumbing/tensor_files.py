@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -14,6 +15,18 @@ from innersearch.plumbing.files import holds_anything, write_whole
 
 FORMAT_VERSION = 1
 UNREADABLE_TYPES = ("BF16", "F8", "F6_", "F4", "C")  # bfloat16, small floats and complex numbers
+
+
+class TensorFile(NamedTuple):
+    """What a file holds, with its path for messages."""
+
+    path: Path
+    tensors: dict[str, np.ndarray]
+    metadata: dict[str, str]
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls(path, *read_tensors(path))
 
 
 def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], metadata: dict[str, str]) -> None:

@@ -21,10 +21,11 @@ from innersearch.proving.attention import (
     sibling_lead,
 )
 from innersearch.proving.bounds import SIGNS, Token, through
-from innersearch.proving.cases import CHOICES, SYMBOLS, Search, Source, View
+from innersearch.proving.cases import CHOICES, SYMBOLS, SearchCases, Source, View
 from innersearch.proving.certificates import Certificate, Program, least_value, program_for
 from innersearch.proving.coordinate import Head, Network
 from innersearch.proving.intervals import Interval, OutOfReachError, concatenated, interval
+from innersearch.proving.proof import Finding
 from innersearch.proving.rounding import Rounding
 from innersearch.tokens.kinds import RELATIONS, STATE
 
@@ -42,27 +43,13 @@ class Setting(NamedTuple):
     dtype: np.dtype
 
 
-class Finding(NamedTuple):
-    """What a head reads, with its lead; or what a register gets, with its least coordinate."""
-
-    case: str
-    part: str
-    what: str
-    margin: float
-    needed: float
-
-    @property
-    def holds(self) -> bool:
-        return bool(self.margin > self.needed)
-
-
 class Argument:
     """Only the choice among siblings depends on the gap, so all else is worked out once."""
 
     def __init__(
         self,
         network: Network,
-        search: Search,
+        search: SearchCases,
         setting: Setting,
         suggest: Callable[[Program, float], Certificate],
     ):

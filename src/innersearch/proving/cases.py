@@ -35,7 +35,7 @@ class Case(NamedTuple):
     wanted: dict[str, str]  # the teacher's symbol for each register that is read
 
 
-class Search(NamedTuple):
+class SearchCases(NamedTuple):
     symbols: dict[str, tuple[str | None, str]]  # each kind's registers for the parent and the node
     ones: dict[str, list[str]]  # each kind's scalars that are 1
     views: dict[str, View]  # for the layers before the last
@@ -56,7 +56,7 @@ _NEXT = [Source(UNVISITED, "child")]
 _ELSEWHERE = _sources([UNVISITED], "sibling", "other")
 _FROM_A_SEEN_NODE = View(_OWN, _BELOW + _NEXT + _ELSEWHERE)  # all its ancestors have been seen
 
-DFS = Search(
+DFS = SearchCases(
     symbols={
         UNVISITED: ("parent", "child"),
         VISITED: ("parent", "child"),
@@ -89,7 +89,7 @@ DFS = Search(
 )
 
 # The states are the path from the root to v. At a leaf the model is not asked.
-GREEDY = Search(
+GREEDY = SearchCases(
     symbols={EDGE: ("parent", "child"), STATE: (None, "child")},
     ones={EDGE: ["is_memory"], STATE: []},
     views={},

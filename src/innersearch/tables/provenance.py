@@ -81,7 +81,7 @@ def origin(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
 
 
 def code_behind(record: dict[str, Any]) -> dict[str, str]:
-    """By job, the source hash of a result and of all that it rests on."""
+    """Return the source hash of each job behind a result, and of each class that one opened."""
     return {**record.get("input_hashes", {}), record["job"]: record["source_hash"]}
 
 

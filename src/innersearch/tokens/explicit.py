@@ -1,24 +1,23 @@
 """The tokens of a search on an explicit tree: its edges, and then a token for each step.
 
 Problem I (Appendix B.1) writes the node of each step. Problem II (Appendix B.2) writes the node
-with its parent, and so do best-first search and a user's own teacher.
+with its parent, and so does every other search.
 """
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from innersearch.errors import InputError
 from innersearch.tokens.format import StepT, TokenFormat
 from innersearch.trees.dictionaries import Dictionary
-from innersearch.trees.teachers import Teacher, best_first_walk, checked_walk, dfs_walk, greedy_walk
+from innersearch.trees.searches import DFS, GREEDY, SearchSpec, least_gap
 from innersearch.trees.tree import DUMMY, Tree
 
 MAX_UNMASKED_NODES = 8000  # for a model in which each new token revises the earlier ones
-CUSTOM = "custom"
 
 
 class TreeFormat(TokenFormat[Tree, StepT]):
@@ -43,14 +42,6 @@ class TreeFormat(TokenFormat[Tree, StepT]):
             is_memory=1,
         )
 
-    @classmethod
-    def gap_of(cls, tree: Tree) -> float:
-        """The least difference between two rewards that compete. The root's never does."""
-        if not cls.compares_all_nodes:
-            return tree.reward_gap
-        rewards = np.sort(tree.rewards[tree.nodes != tree.root])
-        return float(np.diff(rewards).min(initial=np.inf))
-
     def check_tree(self, tree: Tree) -> None:
         if len(tree) > self.nodes:
             raise InputError(f"the tree has {len(tree):,} nodes; the weights allow {self.nodes:,}")
@@ -63,7 +54,7 @@ class TreeFormat(TokenFormat[Tree, StepT]):
                 f"two siblings' rewards differ by {tree.reward_gap:g}, "
                 f"less than Δ = {self.reward_gap:g}"
             )
-        if (gap := self.gap_of(tree)) < self.reward_gap - self.slack:
+        if (gap := least_gap(tree, self.compares_all_nodes)) < self.reward_gap - self.slack:
             raise InputError(
                 f"two rewards differ by {gap:g}, less than Δ = {self.reward_gap:g}; "
                 f"{self.name} search compares all nodes, and not only siblings"
@@ -75,7 +66,7 @@ class Position(NamedTuple):
 
 
 class GreedyFormat(TreeFormat[Position]):
-    name = "greedy"
+    name = GREEDY.name
 
     def registers(self) -> dict[str, int]:
         d = self.dimension
@@ -92,7 +83,7 @@ class GreedyFormat(TreeFormat[Position]):
         return super().memory(instance, dictionary)[instance.parents != DUMMY]
 
     def teacher(self, instance: Tree) -> Iterator[Position]:
-        return map(Position, greedy_walk(instance.root, instance.children))
+        return map(Position, GREEDY.visits(instance))
 
     def encode(self, step: Position, dictionary: Dictionary) -> np.ndarray:
         return self.layout.tokens(child=dictionary[step.visit])
@@ -122,7 +113,7 @@ class State(NamedTuple):
 
 
 class DfsFormat(TreeFormat[State]):
-    name = "dfs"
+    name = DFS.name
     max_solved_nodes: ClassVar[float] = MAX_UNMASKED_NODES
 
     def registers(self) -> dict[str, int]:
@@ -141,8 +132,7 @@ class DfsFormat(TreeFormat[State]):
         }
 
     def teacher(self, instance: Tree) -> Iterator[State]:
-        walk = dfs_walk(instance.root, instance.children)
-        return (State(instance.parent(node), node) for node in walk)
+        return (State(instance.parent(node), node) for node in DFS.visits(instance))
 
     def stops(self, instance: Tree, step: State) -> bool:
         """There is no stop token, but from an exhausted root the model returns to the dummy."""
@@ -163,31 +153,39 @@ class DfsFormat(TreeFormat[State]):
         return {"current": DUMMY}
 
 
-class BestFirstFormat(DfsFormat):
-    name = "best-first"
-    compares_all_nodes = True
-
-    def teacher(self, instance: Tree) -> Iterator[State]:
-        walk = best_first_walk(instance.root, instance.children, instance.reward)
-        return (State(instance.parent(node), node) for node in walk)
-
-
 @dataclass(frozen=True, kw_only=True)
-class CustomFormat(DfsFormat):
-    """For a user's teacher. Like its model, it sees the rewards divided by any R above 1."""
+class TaughtFormat(DfsFormat):
+    """Problem II's tokens, with any other search as their teacher."""
 
-    taught_by: Teacher | None  # None if the weights are only passed on
-    examples: str = ""  # of its walks, by which a file recognises it
+    search: SearchSpec
 
-    name = CUSTOM
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self.search.name
+
+    @property
+    def compares_all_nodes(self) -> bool:  # type: ignore[override]
+        return self.search.compares_all_nodes
+
+    @property
+    def reads_values(self) -> bool:  # type: ignore[override]
+        return self.search.reads_values
 
     @property
     def reward_unit(self) -> float:
+        """What the model divides the rewards by. Values that count are never scaled up."""
+        if not self.reads_values:
+            return super().reward_unit
         return self.reward_bound if 1 < self.reward_bound < math.inf else 1
 
+    def arguments(self) -> dict[str, Any]:
+        arguments = super().arguments()
+        del arguments["search"]  # a file names it apart, and holds no function
+        if self.search.is_users_function:
+            arguments["examples"] = self.search.examples_to_store()
+        return arguments
+
     def teacher(self, instance: Tree) -> Iterator[State]:
-        assert self.taught_by
-        if self.reward_unit != 1:
+        if self.reads_values and self.reward_unit != 1:  # it sees the rewards as the model does
             instance = Tree(instance.parents, instance.rewards / self.reward_unit, instance.nodes)
-        walk = checked_walk(self.taught_by, instance)
-        return (State(instance.parent(node), node) for node in walk)
+        return (State(instance.parent(node), node) for node in self.search.visits(instance))

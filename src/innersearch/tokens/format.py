@@ -49,6 +49,7 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
     name: ClassVar[str]
     causal: ClassVar[bool] = False
     compares_all_nodes: ClassVar[bool] = False  # and not only siblings
+    reads_values: ClassVar[bool] = False  # whether the teacher needs more than the rewards' order
     carried: ClassVar[tuple[str, ...]] = ()  # registers that are passed on, and decide nothing
     writes_the_root: ClassVar[bool] = False  # from a given step that is no part of the walk
 
@@ -66,9 +67,8 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
         return self.reward_bound or 1
 
     def arguments(self) -> dict[str, Any]:
-        """Those that a file can hold."""
-        given = {each.name: getattr(self, each.name) for each in fields(self)}
-        return {name: value for name, value in given.items() if name != "taught_by"}
+        """Return the arguments that build this format again, as far as a file can hold them."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @cached_property
     def layout(self) -> Layout:

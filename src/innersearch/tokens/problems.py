@@ -1,22 +1,13 @@
-"""One record for each problem that a model can be trained on. It knows no construction."""
+"""For each search, the tokens and the sizes with which a model of the paper's class learns it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from innersearch.errors import InputError, shown
-from innersearch.tokens.explicit import (
-    CUSTOM,
-    BestFirstFormat,
-    CustomFormat,
-    DfsFormat,
-    GreedyFormat,
-    TreeFormat,
-)
+from innersearch.tokens.explicit import DfsFormat, GreedyFormat, TaughtFormat
 from innersearch.tokens.format import TokenFormat
 from innersearch.tokens.generated import GeneratedFormat
-from innersearch.trees.teachers import Teacher, example_walks, require_same_teacher
-from innersearch.trees.tree import Tree
+from innersearch.trees.searches import BEST_FIRST, DFS, GREEDY, IMPLICIT, SearchSpec, search_named
 
 
 class InThePaper(NamedTuple):
@@ -29,9 +20,10 @@ class InThePaper(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Problem:
-    """The defaults suit a search on Problem II's tokens of which nothing is known."""
+    """How a search is learnt. The defaults suit a search of which nothing is known."""
 
-    format: type[TokenFormat]
+    search: SearchSpec
+    format: type[TokenFormat] = TaughtFormat
     layers: int = 2  # K
     heads: int = 3  # J
     first_heads: int | None = None  # in the first layer, if it has fewer than J
@@ -50,7 +42,7 @@ class Problem:
 
     @property
     def name(self) -> str:
-        return self.format.name
+        return self.search.name
 
     @property
     def title(self) -> str:
@@ -59,38 +51,19 @@ class Problem:
     @property
     def siblings_only(self) -> bool:
         """Whether a reward competes with those of its siblings alone."""
-        return not self.format.compares_all_nodes
+        return not self.search.compares_all_nodes
 
-    def tokens(self, nodes: int, dimension: int, **bounds: float) -> TokenFormat:
-        return self.format(nodes=nodes, dimension=dimension, **self.fixed, **bounds)
-
-    @property
-    def jumps(self) -> bool:
-        """Whether the teacher is known to move to nodes that are no neighbours."""
-        return self.format is BestFirstFormat
-
-    def walk(self, tree: Tree) -> list[int]:
-        """The teacher's."""
-        tokens = self.tokens(int(tree.nodes.max()), dimension=1)
-        return [step.visit for step in tokens.teacher(tokens.usual_instance(tree)) if step.visit]
-
-    def require_no_tie(self, tree: Tree) -> None:
-        """Our teachers would call one of two equally good orders wrong."""
-        gap = self.format.gap_of(tree) if issubclass(self.format, TreeFormat) else tree.reward_gap
-        if self.name != CUSTOM and gap == 0:
-            rivals = "siblings'" if self.siblings_only else "nodes'"
-            raise InputError(
-                f"two {rivals} rewards differ by 0, so {self.name} search has no one right order"
-            )
-
-    def with_examples(self, trees: list[Tree]) -> Self:
-        """For a user's teacher."""
-        examples = example_walks(self.fixed["taught_by"], trees)
-        return replace(self, fixed={**self.fixed, "examples": examples})
+    def tokens(self, nodes: int, dimension: int, **bounds: Any) -> TokenFormat:
+        """Return the token format for these sizes and bounds."""
+        arguments = {**self.fixed, **bounds}
+        if self.format is TaughtFormat:
+            arguments["search"] = self.search
+        return self.format(nodes=nodes, dimension=dimension, **arguments)
 
 
 PROBLEMS = [
     Problem(
+        search=GREEDY,
         format=GreedyFormat,
         layers=1,
         heads=1,
@@ -99,6 +72,7 @@ PROBLEMS = [
         paper=InThePaper("I", width=(4, 2), rate_power=6, control=["child"]),
     ),
     Problem(
+        search=DFS,
         format=DfsFormat,
         first_heads=1,
         patience=3,
@@ -108,6 +82,7 @@ PROBLEMS = [
         ),
     ),
     Problem(
+        search=IMPLICIT,
         format=GeneratedFormat,
         first_heads=1,
         max_children=4,
@@ -126,34 +101,17 @@ PROBLEMS = [
             in_section_5=False,
         ),
     ),
-    Problem(format=BestFirstFormat, steps=20_000),
+    Problem(search=BEST_FIRST, steps=20_000),
 ]
 PAPER = {problem.name: problem.paper for problem in PROBLEMS if problem.paper}
 
 
+def problem_for(search: SearchSpec) -> Problem:
+    """Return the record that was tuned for a search, or else the defaults."""
+    tuned = {problem.name: problem for problem in PROBLEMS}
+    return tuned.get(search.name, Problem(search=search))
+
+
 def problem_named(name: str) -> Problem:
-    known = {problem.name: problem for problem in PROBLEMS}
-    if name not in known:
-        raise InputError(f"there is no problem {shown(name)}; there are {', '.join(known)}")
-    return known[name]
-
-
-def problem_taught_by(teacher: str | Teacher) -> Problem:
-    """A user's teacher: the name of one of ours, or a function."""
-    if isinstance(teacher, str):
-        return problem_named(teacher)
-    if not callable(teacher) or isinstance(teacher, type):
-        raise InputError(
-            'the teacher must be a name such as "dfs", or a function from a Tree to the nodes of '
-            f"its walk, not {shown(teacher)}"
-        )
-    return Problem(format=CustomFormat, fixed={"taught_by": teacher})
-
-
-def stored_problem(name: str, teacher: Teacher | None, examples: str) -> Problem:
-    """The one that a file names. No file holds code, so a user's teacher has to be given again."""
-    if name != CUSTOM:
-        return problem_named(name)
-    if teacher:
-        require_same_teacher(teacher, examples)
-    return Problem(format=CustomFormat, fixed={"taught_by": teacher, "examples": examples})
+    """Return the record for one of our searches."""
+    return problem_for(search_named(name))

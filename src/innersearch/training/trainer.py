@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from innersearch.networks.network import Network
-from innersearch.networks.saving import Stretch, TrainedFor, Training
+from innersearch.networks.saving import Stretch, Training
 from innersearch.training.journal import Journal
 from innersearch.training.rounds import FIND, Phase, Round, Rounds
 
@@ -34,10 +34,14 @@ class Trainer:
         watch: Callable[[int, Network], None] | None = None,
         journal: Journal | None = None,
     ):
-        self._rounds, self._budget, self._watch, self._journal = rounds, steps, watch, journal
-        self._problem = problem = rounds.training_trees.problem
-        self.limits = TrainedFor(rounds.most_nodes, problem.max_children, problem.name)
-        self._spent, self._attempt = 0, 0
+        self._rounds = rounds
+        self._schedule = rounds.schedule
+        self._name = rounds.limits.problem
+        self._budget = steps
+        self._watch = watch
+        self._journal = journal
+        self._spent = 0
+        self._attempt = 0
         self._stretches: list[Stretch] = []
         self._unfinished: list[Candidate] = []
         self._polished: list[Candidate] = []
@@ -67,14 +71,14 @@ class Trainer:
 
     def _find(self) -> Candidate | None:
         """A model that mostly walks right or, if the budget leaves no choice, the best so far."""
-        reserve = 0 if self._polished else min(self._problem.polish_steps, self._budget // 2)
+        reserve = 0 if self._polished else min(self._schedule.polish_steps, self._budget // 2)
         model = self._rounds.new_model(self._attempt)
-        for _ in range(self._problem.patience):
+        for _ in range(self._schedule.patience):
             if self._left <= reserve:
                 break
             model, _, validation = self._round(model, FIND, min(SHORT_ROUND, self._left - reserve))
             self._unfinished.append(Candidate(validation, self._attempt, model))
-            if validation >= self._problem.found:
+            if validation >= self._schedule.found:
                 if self._is_dead_end(model):
                     break
                 return self._unfinished[-1]
@@ -84,7 +88,7 @@ class Trainer:
         """A round that makes the model worse is taken back."""
         best, idle_rounds = start._replace(validation=-1), 0
         while idle_rounds < IDLE_ROUNDS:
-            steps = min(self._problem.polish_steps, self._left)
+            steps = min(self._schedule.polish_steps, self._left)
             phase = self._rounds.polishing(best.validation)
             model, _, validation = self._round(best.model, phase, steps)
             latest = Candidate(validation, start.attempt, model)
@@ -95,12 +99,12 @@ class Trainer:
 
             if self._is_dead_end(model):
                 return
-            if validation >= self._problem.converged:
+            if validation >= self._schedule.converged:
                 if self._is_accepted(model):
                     self._passed = latest
                 if self._passed or not self._rounds.mends_refusals:
                     return
-            has_lost_the_search = best.validation < self._problem.found / 2
+            has_lost_the_search = best.validation < self._schedule.found / 2
             if has_lost_the_search or not self._left:
                 return
 
@@ -115,7 +119,7 @@ class Trainer:
         return is_accepted
 
     def _say(self, news: str) -> None:
-        print(f"{self._problem.name}: attempt {self._attempt}: {news}", file=sys.stderr)
+        print(f"{self._name}: attempt {self._attempt}: {news}", file=sys.stderr)
 
     def _round(self, model: Network, phase: Phase, steps: int) -> Round:
         first, journal = self._spent, self._journal
@@ -130,7 +134,7 @@ class Trainer:
             step, loss = first + start + len(losses), float(f"{losses.mean():.6g}")
             self._stretches.append(Stretch(step, self._attempt, phase.name, loss))
         print(
-            f"{self._problem.name}: attempt {self._attempt}, {phase.name}, step {self._spent:,} of "
+            f"{self._name}: attempt {self._attempt}, {phase.name}, step {self._spent:,} of "
             f"at most {self._budget:,}: exact on {done.validation:.0%} of the validation trees",
             file=sys.stderr,
         )

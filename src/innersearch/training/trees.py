@@ -1,6 +1,7 @@
 """The trees that a model is trained and validated on. They come from one source."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,7 +9,6 @@ import numpy as np
 
 from innersearch.errors import InputError, shown
 from innersearch.plumbing.randomness import stream
-from innersearch.tokens.explicit import CUSTOM
 from innersearch.tokens.format import TokenFormat
 from innersearch.tokens.problems import Problem
 from innersearch.training.trajectories import Trajectories
@@ -23,8 +23,40 @@ EXAMPLES, EXAMPLE_NODES = 24, 12
 TreeSource = Callable[[int, np.random.Generator], Tree]
 
 
+class TreeDrawer(ABC):
+    """A source of training trees, with the tokens in which a model sees them."""
+
+    @abstractmethod
+    def draw(self, nodes: int, rng: np.random.Generator, *, hard: bool) -> Tree:
+        """Draw one tree of that size."""
+
+    @abstractmethod
+    def tokens(self, nodes: int, dimension: int) -> TokenFormat:
+        """Return the token format for trees of that size."""
+
+    def walks(
+        self, trees: list[Tree], dictionaries: list[Dictionary], rng: np.random.Generator
+    ) -> Trajectories:
+        tokens = self.tokens(len(trees[0]), dictionaries[0].dimension)
+        instances = [tokens.instance_for(tree, rng) for tree in trees]
+        return Trajectories(tokens, instances, dictionaries, stop=bool(tokens.stop_symbols()))
+
+    def sample(
+        self, count: int, nodes: int, rng: np.random.Generator, *, hard: bool, d: int = DIMENSION
+    ) -> Trajectories:
+        trees = [self.draw(nodes, rng, hard=hard) for _ in range(count)]
+        return self.walks(trees, [scrambled_code(nodes, d, rng) for _ in trees], rng)
+
+    def examples(self) -> list[Tree]:
+        """Those by which a file recognises its teacher."""
+        rng = stream(0, "examples")
+        return [self.draw(EXAMPLE_NODES, rng, hard=bool(index % 2)) for index in range(EXAMPLES)]
+
+
 @dataclass(frozen=True)
-class TrainingTrees:
+class TrainingTrees(TreeDrawer):
+    """The trees for a model of the paper's class: ours, or those of a user's function."""
+
     problem: Problem
     users_trees: TreeSource | None = None
 
@@ -46,24 +78,6 @@ class TrainingTrees:
 
     def tokens(self, nodes: int, dimension: int) -> TokenFormat:
         return self.problem.tokens(nodes, dimension)
-
-    def walks(
-        self, trees: list[Tree], dictionaries: list[Dictionary], rng: np.random.Generator
-    ) -> Trajectories:
-        tokens = self.tokens(len(trees[0]), dictionaries[0].dimension)
-        instances = [tokens.instance_for(tree, rng) for tree in trees]
-        return Trajectories(tokens, instances, dictionaries, stop=bool(tokens.stop_symbols()))
-
-    def sample(
-        self, count: int, nodes: int, rng: np.random.Generator, *, hard: bool, d: int = DIMENSION
-    ) -> Trajectories:
-        trees = [self.draw(nodes, rng, hard=hard) for _ in range(count)]
-        return self.walks(trees, [scrambled_code(nodes, d, rng) for _ in trees], rng)
-
-    def examples(self) -> list[Tree]:
-        """Those by which a file recognises its teacher."""
-        rng = stream(0, "examples")
-        return [self.draw(EXAMPLE_NODES, rng, hard=bool(index % 2)) for index in range(EXAMPLES)]
 
     def _hard_class(self, nodes: int, rng: np.random.Generator) -> TreeClass:
         exponent = rng.uniform(math.log(self.problem.least_gap), math.log(EASY_GAP))
@@ -99,7 +113,7 @@ def _checked(tree: Tree, problem: Problem) -> Tree:
         raise InputError(
             f"{call} gave a reward outside [-1, 1]; scale the rewards. The tree is {tree}"
         )
-    if not tree.reward_gap and problem.name != CUSTOM:
+    if not tree.reward_gap and not problem.search.is_users_function:
         raise InputError(
             f"{call} gave siblings of equal reward, which no model can order. The tree is {tree}"
         )

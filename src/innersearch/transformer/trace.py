@@ -65,7 +65,7 @@ class Trace:
         if head in self._silenced:
             output[self._silenced[head]] = 0
         if head in self._patches:
-            _patch(output, self._patches[head], head)
+            patch_output(output, self._patches[head], head)
         return scores, output[-queries:]
 
     def prediction_without(self, head: str, tokens: np.ndarray) -> np.ndarray:
@@ -115,8 +115,8 @@ class Trace:
         return x
 
 
-def _patch(output: np.ndarray, values: ArrayLike, head: str) -> None:
-    """Rows go to the first tokens, so that the output at another step or length fits too."""
+def patch_output(output: np.ndarray, values: ArrayLike, head: str) -> None:
+    """Replace a head's output. Rows go to the first tokens, so that another length fits too."""
     try:
         given = np.asarray(values, dtype=float)
         if given.ndim == 2:

@@ -28,6 +28,7 @@ class Verdict(NamedTuple):
     steps_right: float = 1  # the share of the teacher's steps before it
     mistake: str | None = None
     thought_error: float = np.nan
+    unreadable: str | None = None  # a text model's response, if no walk could be read in it
 
 
 def judged(walk: Iterable[object], wanted: list[int], tree: Tree, *, jumps: bool) -> Verdict:

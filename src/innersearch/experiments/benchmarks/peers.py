@@ -16,17 +16,17 @@ from threadpoolctl import threadpool_limits
 from innersearch.experiments.benchmarks.timed_walk import BRANCHING, benchmark_tree, fastest
 from innersearch.experiments.jobs import TableFile
 from innersearch.experiments.schema import Settings
-from innersearch.llama.program import Program
-from innersearch.llama.runtimes import LLAMA_CPP, LlamaCpp, Transformers
+from innersearch.language.llama.program import Program
+from innersearch.language.llama.runtimes import LLAMA_CPP, LlamaCpp, Transformers
+from innersearch.language.words import Language
 from innersearch.tables.files import write_table
-from innersearch.tokens.words import Language
 from innersearch.trees.tree import Tree
 
 LANGUAGE = Language(nodes=2046, levels=10)
 EXTRA = ("gguf", "tokenizers", "transformers")
 SECONDS = 2  # of repeats
 
-Walker = Callable[[Tree], bool]  # walks a tree, and says whether it was exact
+Model = Callable[[Tree], bool]  # walks a tree, and says whether it was exact
 
 
 def _why_absent(runtime: str) -> str:
@@ -37,12 +37,12 @@ def _why_absent(runtime: str) -> str:
     return ""
 
 
-def _walker(runtime: str, folder: Path) -> Walker:
+def _walker(runtime: str, folder: Path) -> Model:
     if runtime == "engine":
         controller = Program(LANGUAGE).controller()
         return lambda tree: controller.run(tree).exact
 
-    from innersearch.llama.folder import write_checkpoint  # it needs the extra
+    from innersearch.language.llama.folder import write_checkpoint  # it needs the extra
 
     write_checkpoint(folder, Program(LANGUAGE), folder / "dfs.gguf")
     generate = Transformers(folder) if runtime == "transformers" else LlamaCpp(folder / "dfs.gguf")

@@ -15,8 +15,7 @@ from innersearch.apps import explore
 from innersearch.constructions.causal import CausalDfs
 from innersearch.constructions.dfs import Dfs
 from innersearch.controller.controller import Controller
-from innersearch.controller.opening import open_trained
-from innersearch.controller.rollout import rollout
+from innersearch.models.rollout import rollout
 from innersearch.plumbing.randomness import stream
 from innersearch.transformer.engine import Decoder
 from innersearch.trees.tree import Tree, complete_parents, sibling_ranks
@@ -44,7 +43,10 @@ def fastest(work: Callable[[], Result], seconds: float) -> tuple[float, Result]:
 
 def set_up(evaluator: str, tree: Tree, weights: Path) -> Controller:
     if evaluator == "trained":
-        parts = open_trained(weights).expanded(nodes=len(tree), reward_bound=tree.reward_bound)
+        from innersearch.controller.tied import TiedController  # the others are timed without torch
+
+        trained = TiedController.open(weights)
+        parts = trained.expanded(nodes=len(tree), reward_bound=tree.reward_bound)
         return Controller(*parts, np.float32)
     kind = CausalDfs if evaluator == "causal" else Dfs
     policy = kind(

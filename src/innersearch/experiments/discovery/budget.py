@@ -3,7 +3,7 @@
 import pandas as pd
 
 from innersearch.controller.controller import Controller
-from innersearch.controller.opening import open_trained
+from innersearch.controller.tied import TiedController
 from innersearch.experiments.claims.audit import allowed, gain_reached
 from innersearch.experiments.discovery.evaluate import NARROW_GAP
 from innersearch.experiments.jobs import TableFile, WeightsFile
@@ -15,7 +15,7 @@ NODES = 64
 
 
 def budget_part(inputs: WeightsFile, outputs: TableFile) -> None:
-    parts = open_trained(inputs.weights).expanded(nodes=NODES, reward_gap=NARROW_GAP)
+    parts = TiedController.open(inputs.weights).expanded(nodes=NODES, reward_gap=NARROW_GAP)
     controller, problem = Controller(*parts), parts.format.name
     models = {"construction": controller.policy.weights(), "learned": controller.weights}
     rows = [

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from innersearch.controller.controller import LOADED_NODES, Controller, controller_of
-from innersearch.controller.opening import open_trained
+from innersearch.controller.controller import Controller
+from innersearch.controller.tied import TiedController
 from innersearch.evaluation.evaluate import evaluate
 from innersearch.evaluation.failures import find_failure
 from innersearch.experiments.jobs import TableFile, WeightsFile, of_problem
 from innersearch.experiments.schema import Settings
+from innersearch.models.model import LOADED_NODES
 from innersearch.plumbing.randomness import stream
 from innersearch.tables.files import write_table
 from innersearch.tables.intervals import share_columns
@@ -88,12 +89,13 @@ def measure(controller: Controller, problem: Problem, row: Row, seed: int) -> di
 def discovery_part(
     seed: int, problem: str, settings: Settings, inputs: WeightsFile, outputs: TableFile
 ) -> None:
-    trained = open_trained(inputs.weights, max_nodes=LOADED_NODES)
-    controller, record = controller_of(trained, np.float32), trained.problem
+    trained = TiedController.open(inputs.weights).trained
+    controller = TiedController(trained, np.float32)
+    record = controller.problem
     table = pd.DataFrame(
         measure(controller, record, row, seed) for row in rows_for(record, settings)
     )
-    table["sharpening"] = trained.model.config.sharpening
+    table["sharpening"] = trained.network.config.sharpening
     for name in ("converged", "attempts", "steps", "lost_steps"):
         table[name] = int(getattr(trained.training, name))
     write_table(outputs.table, table[[*FIRST_COLUMNS, *table.columns.drop(FIRST_COLUMNS)]])

@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from innersearch.controller.context import DONE, OPEN
 from innersearch.experiments.jobs import FigureFiles, TableFiles
+from innersearch.models.context import DONE, OPEN
 from innersearch.tables import style
 from innersearch.tables.files import read_seeds
 from innersearch.tokens.kinds import UNVISITED, VISITED

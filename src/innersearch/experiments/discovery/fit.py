@@ -2,13 +2,14 @@
 
 from innersearch.experiments.jobs import WeightsAndTable, of_problem
 from innersearch.experiments.schema import Settings
-from innersearch.networks.saving import save_trained
+from innersearch.networks.saving import Trained
 from innersearch.plumbing.files import Checkpoint
 from innersearch.tables.files import write_table
 from innersearch.tokens.problems import problem_named
 from innersearch.training.journal import Journal
 from innersearch.training.loop import prepare
-from innersearch.training.rounds import Hyperparameters, Rounds
+from innersearch.training.rounds import Hyperparameters
+from innersearch.training.tied_rounds import TiedRounds
 from innersearch.training.trainer import Trainer
 from innersearch.training.trees import TrainingTrees
 
@@ -22,12 +23,10 @@ def discovered_model(
         score_noise=settings.discovery.score_noise,
         device=str(prepare(settings.train.device)),
     )
-    trainer = Trainer(
-        Rounds(TrainingTrees(problem_named(problem)), seed, hyperparameters),
-        of_problem(settings.discovery, problem, "steps"),
-        journal=Journal(checkpoint),
-    )
-    model, training = trainer.run()
-    save_trained(outputs.weights, model, trainer.limits, training)
+    record = problem_named(problem)
+    rounds = TiedRounds(TrainingTrees(record), seed, hyperparameters)
+    steps = of_problem(settings.discovery, problem, "steps")
+    network, training = Trainer(rounds, steps, journal=Journal(checkpoint)).run()
+    Trained(network, record.search, rounds.limits, training).save(outputs.weights)
     losses = training.losses.assign(problem=problem)
     write_table(outputs.table, losses[["problem", "step", "loss", "attempt", "phase"]])

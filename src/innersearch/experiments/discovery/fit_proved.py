@@ -2,16 +2,16 @@
 
 from innersearch.experiments.jobs import WeightsFile
 from innersearch.experiments.schema import Settings
-from innersearch.networks.saving import save_trained
+from innersearch.networks.saving import Trained
 from innersearch.plumbing.files import Checkpoint
 from innersearch.tokens.problems import problem_named
 from innersearch.training.journal import Journal
-from innersearch.training.language import LevelledTrees, in_words
 from innersearch.training.loop import prepare
 from innersearch.training.rounds import Hyperparameters, Rounds
-from innersearch.training.towards_proof import ProvableRounds, RoundsOnMargins, provable
+from innersearch.training.towards_proof import ProvableRounds, provable
 from innersearch.training.trainer import Trainer
 from innersearch.training.trees import TrainingTrees
+from innersearch.trees.searches import search_named
 
 
 def proved_model(
@@ -19,13 +19,6 @@ def proved_model(
 ) -> None:
     trees = TrainingTrees(provable(problem_named(problem)))
     _fit(ProvableRounds(trees, seed, _hyperparameters(settings)), settings, outputs, checkpoint)
-
-
-def proved_llama(
-    seed: int, settings: Settings, outputs: WeightsFile, checkpoint: Checkpoint
-) -> None:
-    trees = LevelledTrees(in_words(problem_named("dfs")))
-    _fit(RoundsOnMargins(trees, seed, _hyperparameters(settings)), settings, outputs, checkpoint)
 
 
 def _hyperparameters(settings: Settings) -> Hyperparameters:
@@ -39,7 +32,7 @@ def _hyperparameters(settings: Settings) -> Hyperparameters:
 
 def _fit(rounds: Rounds, settings: Settings, outputs: WeightsFile, checkpoint: Checkpoint) -> None:
     """If the budget ends first, it stores its best model, and proofs.csv says so."""
-    steps, journal = settings.discovery.proved_steps, Journal(checkpoint)
-    trainer = Trainer(rounds, steps, journal=journal)
-    model, training = trainer.run()
-    save_trained(outputs.weights, model, trainer.limits, training)
+    trainer = Trainer(rounds, settings.discovery.proved_steps, journal=Journal(checkpoint))
+    network, training = trainer.run()
+    search = search_named(rounds.limits.problem)
+    Trained(network, search, rounds.limits, training).save(outputs.weights)

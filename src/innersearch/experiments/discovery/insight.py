@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from innersearch.constructions.catalogue import UNMASKED
-from innersearch.controller.controller import LOADED_NODES, Controller, controller_of
-from innersearch.controller.opening import open_trained
+from innersearch.controller.controller import Controller
+from innersearch.controller.tied import TiedController
 from innersearch.evaluation.evaluate import evaluate
 from innersearch.experiments.discovery.evaluate import NARROW, NARROW_GAP, Row
 from innersearch.experiments.schema import Settings
@@ -37,7 +37,7 @@ class Tables(NamedTuple):
 
 
 def beside_its_construction(path: Path) -> dict[str, Controller]:
-    trained = controller_of(open_trained(path, max_nodes=LOADED_NODES))
+    trained = TiedController.open(path)
     construction = UNMASKED[trained.format.name](**trained.format.arguments())
     policy = replace(construction, reward_gap=NARROW_GAP)
     # Its outputs are rounded as a trained model's are, or the comparison would be unfair.

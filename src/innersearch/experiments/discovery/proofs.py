@@ -8,11 +8,12 @@ import pandas as pd
 
 from innersearch.constructions.catalogue import UNMASKED
 from innersearch.controller.controller import Controller
-from innersearch.controller.language import LanguageModel
-from innersearch.controller.proof import Reach, prove, reach, setting_for
-from innersearch.proving.proof import Proof
+from innersearch.controller.proof import setting_for
+from innersearch.language.format import LEVELS
+from innersearch.language.model import LanguageModel
+from innersearch.models.prove import prove
+from innersearch.proving.proof import Proof, Reach
 from innersearch.tables.files import write_table
-from innersearch.tokens.text import LEVELS
 
 GAP = 0.1
 SCORE_RADIUS = 2000  # Λ_B of the constructions, whose usual one leaves 1/8 to wrong sources
@@ -31,7 +32,7 @@ class Outputs(NamedTuple):
 def proof_row(controller: Controller, proof: Proof) -> dict[str, Any]:
     setting = setting_for(controller, None)
     outputs = proof.cases[proof.cases["part"].str.startswith("output")]
-    further = reach(controller, None, GAP) if proof.holds else Reach(0, np.nan, 0)
+    further = controller.reach(None, GAP) if proof.holds else Reach(0, np.nan, 0)
     training = controller.training
     return {
         "problem": controller.format.name,

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from innersearch.constructions.dfs import Dfs
-from innersearch.controller.opening import open_trained
+from innersearch.controller.tied import TiedController
 from innersearch.evaluation.shifts import Home, Subject, bounds_for, under_shifts
 from innersearch.evaluation.walks import right_steps
 from innersearch.experiments.jobs import TableFile, WeightsFile
 from innersearch.experiments.schema import Settings
 from innersearch.experiments.trees.files import read_dictionary, read_trees
+from innersearch.models.opening import open_trained
 from innersearch.networks.network import Network
 from innersearch.networks.tied import TEST_DIMENSION
 from innersearch.tables.files import write_table
@@ -48,20 +49,21 @@ def construction_shifts(seed: int, settings: Settings, outputs: TableFile) -> No
 
 
 def tied_shifts(seed: int, settings: Settings, inputs: WeightsFile, outputs: TableFile) -> None:
-    trained = open_trained(inputs.weights)
+    trained = TiedController.open(inputs.weights)
 
     def correct(trees: list[Tree], dictionaries: list[Dictionary]) -> np.ndarray:
         problem, _, weights = trained.expanded(**bounds_for(trees))
         return right_steps(Engine(weights, np.float32), problem, trees, dictionaries)
 
-    subject = Subject("tied", _home(settings), trained.model.dimension, correct)
+    subject = Subject("tied", _home(settings), trained.network.dimension, correct)
     write_table(outputs.table, under_shifts(subject, seed, settings.generalisation.trees))
 
 
 def paper_shifts(seed: int, settings: Settings, inputs: PaperFiles, outputs: TableFile) -> None:
     """Figure 1's model knows one tree and one dictionary, and never learnt to stop."""
     prepare("cpu")
-    learned, held_out = open_trained(inputs.weights).model, read_trees(inputs.test_trees)
+    learned = open_trained(inputs.weights).trained.network
+    held_out = read_trees(inputs.test_trees)
     branching = len(held_out[0].children(held_out[0].root))
     home = Home(len(held_out[0]), branching, branching - 1, held_out)
     correct = partial(learned_steps, learned, stop=False)

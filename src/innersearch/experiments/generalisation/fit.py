@@ -11,12 +11,12 @@ from innersearch.benchmark.datasets import Dataset
 from innersearch.experiments.generalisation.stock import new_llama, tokenizer_for
 from innersearch.experiments.jobs import WeightsAndTable
 from innersearch.experiments.schema import Settings
+from innersearch.language.rounds import POLISHING_SIZES, TREES_IN_BATCH
+from innersearch.language.words import END
 from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.randomness import stream
 from innersearch.plumbing.tensor_files import write_tensors
 from innersearch.tables.files import write_table
-from innersearch.tokens.words import END
-from innersearch.training.language import POLISHING_SIZES, TREES_IN_BATCH
 from innersearch.training.loop import Optimisation, prepare, seeded, train
 
 SIZES = POLISHING_SIZES[1:]  # ours, but for the single node, which has too few different trees

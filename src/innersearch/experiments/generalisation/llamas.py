@@ -11,18 +11,18 @@ from innersearch.benchmark.datasets import Dataset
 from innersearch.benchmark.judging import teacher_named, verdict_on
 from innersearch.benchmark.prompts import tree_in
 from innersearch.benchmark.scores import Scored, scores
-from innersearch.controller.opening import open_trained
 from innersearch.experiments.generalisation.fit import dataset_seed, names_for
 from innersearch.experiments.generalisation.stock import new_llama, tokenizer_for
 from innersearch.experiments.jobs import TableFile
 from innersearch.experiments.schema import Settings
-from innersearch.llama.program import Program
-from innersearch.llama.runtimes import Transformers, require_the_extra, until_it_strays
-from innersearch.llama.trained import TrainedProgram
+from innersearch.language.format import LEVELS
+from innersearch.language.llama.program import Program
+from innersearch.language.llama.runtimes import Transformers, require_the_extra, until_it_strays
+from innersearch.language.llama.trained import TrainedProgram
+from innersearch.language.model import LanguageModel
+from innersearch.language.words import END, Language
 from innersearch.plumbing.tensor_files import read_tensors
 from innersearch.tables.files import write_table
-from innersearch.tokens.text import LEVELS
-from innersearch.tokens.words import END, Language
 from innersearch.training.loop import prepare
 
 
@@ -62,10 +62,10 @@ def _stock(path: Path, names: int) -> tuple[Any, Any]:
 
 def _ours(weights: list[Path], language: Language, folder: Path) -> tuple[Any, Any]:
     require_the_extra("the generalisation stage")
-    from innersearch.llama.folder import write_checkpoint
+    from innersearch.language.llama.folder import write_checkpoint
 
     if weights:
-        network: Any = open_trained(weights[0]).model
+        network = LanguageModel.open(weights[0]).network
         write_checkpoint(folder / "llama", TrainedProgram(language, network.final_weights()))
     else:
         write_checkpoint(folder / "llama", Program(language))

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from innersearch.llama.runtimes import require_the_extra
-from innersearch.tokens.text import LEVELS
-from innersearch.tokens.words import GO, TOP, Language
+from innersearch.language.format import LEVELS
+from innersearch.language.llama.runtimes import require_the_extra
+from innersearch.language.words import GO, TOP, Language
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -21,7 +21,7 @@ SHAPE: dict[str, Any] = {
 def tokenizer_for(names: int) -> "Tokenizer":
     """As in our own Llamas, each word is one token."""
     require_the_extra("the generalisation stage")
-    from innersearch.llama.vocabulary import Vocabulary
+    from innersearch.language.llama.vocabulary import Vocabulary
 
     language = Language(names, LEVELS)
     return Vocabulary([TOP, GO, *language.names, *language.rewards]).tokenizer()

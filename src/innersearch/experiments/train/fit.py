@@ -15,7 +15,7 @@ from innersearch.experiments.train.scoring import TrainingFiles, accuracy_column
 from innersearch.experiments.trees.files import read_dictionary, read_trees
 from innersearch.networks.bilinear import BilinearConfig, BilinearNetwork
 from innersearch.networks.prefixes import NumberedTokens
-from innersearch.networks.saving import save_trained
+from innersearch.networks.saving import Trained
 from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.randomness import stream
 from innersearch.tables.files import write_table
@@ -79,7 +79,7 @@ def train_model(
     losses = train(model, loss_at, steps, how, f"train, N = {n_train}", checkpoint)
     curve = pd.DataFrame({"n_train": n_train, "step": range(1, steps + 1), "loss": losses})
     write_table(outputs.losses, curve)
-    save_trained(outputs.weights, model.cpu())
+    Trained(model.cpu()).save(outputs.weights)
 
     seen = dfs_trajectories(trees[:SCORED_TRAINING_TREES], dictionary)
     unseen = dfs_trajectories(read_trees(inputs.test_trees), dictionary)

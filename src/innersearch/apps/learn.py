@@ -1,0 +1,142 @@
+"""`learn`: from a teacher to a trained model."""
+
+import warnings
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+from innersearch.controller.tied import TiedController
+from innersearch.errors import InputError, require_booleans, require_count, shown
+from innersearch.language.margins import RoundsOnMargins
+from innersearch.language.model import LanguageModel
+from innersearch.language.rounds import (
+    USUAL_HEADS,
+    LanguageRounds,
+    require_learnable,
+    warn_of_far_endings,
+)
+from innersearch.language.trees import PromptTrees
+from innersearch.models.trained import TrainedModel
+from innersearch.networks.network import Network
+from innersearch.networks.saving import Trained
+from innersearch.tokens.problems import problem_for
+from innersearch.training.loop import own_torch_settings
+from innersearch.training.rounds import Hyperparameters, Rounds
+from innersearch.training.tied_rounds import TiedRounds
+from innersearch.training.towards_proof import ProvableRounds, provable
+from innersearch.training.trainer import Trainer
+from innersearch.training.trees import TrainingTrees, TreeSource, require_source
+from innersearch.trees.searches import DFS, SearchSpec, search_of
+from innersearch.trees.teachers import Teacher
+
+MAX_LAYERS = 6
+MAX_HEADS = 16
+MAX_STEPS = 10**6
+
+Watch = Callable[[int, Any], object]
+
+
+def learn(
+    teacher: str | Teacher,
+    *,
+    seed: int = 0,
+    trees: TreeSource | None = None,
+    layers: int | None = None,
+    heads: int | None = None,
+    steps: int | None = None,
+    causal: bool = False,
+    proved: bool = False,
+    watch: Watch | None = None,
+) -> Any:
+    """Train a model of the paper's class, from random weights, on the teacher's next token.
+
+    `teacher` is "greedy", "dfs", "implicit", "best-first", or a function from a `Tree` to the
+    nodes of its walk. `trees(nodes, rng)` draws one tree of that size, with rewards in [-1, 1].
+    `heads` is for each layer. `steps` caps all attempts together. `watch(step, controller)` gets
+    a snapshot every 100 steps. If no attempt passes validation, it warns and gives the best model.
+    With `causal`, it is a language model of Llama's blocks, and its trees have `levels=10`.
+    With `proved`, an attempt passes only if `prove` holds for it, too.
+    """
+    search = search_of(teacher)
+    require_booleans(causal=causal, proved=proved)
+    require_count(seed, "the seed", least=0)
+    require_source(trees)
+    if layers is not None:
+        require_count(layers, "layers", most=MAX_LAYERS)
+    if heads is not None:
+        require_count(heads, "heads", most=MAX_HEADS)
+    if not causal:
+        rounds = _tied_rounds(search, int(seed), trees, layers, heads, proved)
+        return _trained(TiedController, search, rounds, steps, watch, proved)
+    if layers is not None:
+        raise InputError("a language model has two trained layers; leave out layers")
+    rounds = _language_rounds(search, int(seed), trees, heads, proved)
+    return _trained(LanguageModel, search, rounds, steps, watch, proved)
+
+
+def _tied_rounds(
+    search: SearchSpec,
+    seed: int,
+    trees: TreeSource | None,
+    layers: int | None,
+    heads: int | None,
+    proved: bool,
+) -> Rounds:
+    """Return the training of a model of the paper's class, with the sizes that the user chose."""
+    problem = problem_for(search)
+    if proved and layers not in (None, problem.layers):
+        raise InputError("a proved model has the paper's number of layers; leave out layers")
+    if layers is not None:
+        problem = replace(problem, layers=int(layers), first_heads=None)
+    if heads is not None:
+        problem = replace(problem, heads=int(heads), first_heads=None)
+    if proved:
+        return ProvableRounds(TrainingTrees(provable(problem), trees), seed, Hyperparameters())
+    return TiedRounds(TrainingTrees(problem, trees), seed, Hyperparameters())
+
+
+def _language_rounds(
+    search: SearchSpec, seed: int, trees: TreeSource | None, heads: int | None, proved: bool
+) -> Rounds:
+    """Return the training of a language model."""
+    require_learnable(search)
+    if proved and search is not DFS:
+        raise InputError('a language model can be proved only for the teacher "dfs"')
+    source = PromptTrees(search, trees)
+    warn_of_far_endings(source)
+    kind = RoundsOnMargins if proved else LanguageRounds
+    return kind(source, seed, Hyperparameters(), heads=int(heads or USUAL_HEADS))
+
+
+def _trained(
+    kind: type[TrainedModel],
+    search: SearchSpec,
+    rounds: Rounds,
+    steps: int | None,
+    watch: Watch | None,
+    proved: bool,
+) -> TrainedModel:
+    """Run the trainer, and make a model of that kind from its best network."""
+    steps = rounds.schedule.usual_steps if steps is None else steps
+    require_count(steps, "steps", most=MAX_STEPS)
+    if not (watch is None or callable(watch)):
+        raise InputError(f"watch must be a function, not {shown(watch)}")
+    if search.is_users_function:
+        search = search.with_examples(rounds.trees.examples())
+
+    def show(step: int, network: Network) -> None:
+        if watch:
+            watch(step, kind(Trained(deepcopy(network), search, rounds.limits)))
+
+    with own_torch_settings():
+        network, training = Trainer(rounds, int(steps), show).run()
+    if not training.converged:
+        unproved = ", and is not proved" if proved else ""
+        warnings.warn(
+            f"training did not converge in {training.steps:,} steps: the best model is exact on "
+            f"{training.validation:.0%} of the validation trees{unproved}. More steps or a larger "
+            "model may help, or this search may be out of the class's reach.",
+            stacklevel=3,
+        )
+    return kind(Trained(network, search, rounds.limits, training))

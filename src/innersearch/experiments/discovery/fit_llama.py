@@ -1,0 +1,29 @@
+"""Train a language model as `learn(causal=True, proved=True)` does."""
+
+from innersearch.experiments.jobs import WeightsFile
+from innersearch.experiments.schema import Settings
+from innersearch.language.margins import RoundsOnMargins
+from innersearch.language.trees import PromptTrees
+from innersearch.networks.saving import Trained
+from innersearch.plumbing.files import Checkpoint
+from innersearch.training.journal import Journal
+from innersearch.training.loop import prepare
+from innersearch.training.rounds import Hyperparameters
+from innersearch.training.trainer import Trainer
+from innersearch.trees.searches import DFS
+
+
+def proved_llama(
+    seed: int, settings: Settings, outputs: WeightsFile, checkpoint: Checkpoint
+) -> None:
+    """Store the proved model or, if the budget ends first, the best one. proofs.csv says which."""
+    hyperparameters = Hyperparameters(
+        rate=settings.discovery.learning_rate,
+        weight_decay=settings.discovery.weight_decay,
+        score_noise=settings.discovery.score_noise,
+        device=str(prepare(settings.train.device)),
+    )
+    rounds = RoundsOnMargins(PromptTrees(DFS), seed, hyperparameters)
+    trainer = Trainer(rounds, settings.discovery.proved_steps, journal=Journal(checkpoint))
+    network, training = trainer.run()
+    Trained(network, DFS, rounds.limits, training).save(outputs.weights)

@@ -1,0 +1,1 @@
+"""The language model: its words, its network, its training, its proof and its Llama."""

@@ -1,0 +1,57 @@
+"""`innersearch.json`: what a compiled folder accepts, and which of its files are ours."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple
+
+from innersearch.errors import InputError
+from innersearch.language.words import Language
+
+NAME, FORMAT_VERSION = "innersearch.json", 1
+
+
+class Manifest(NamedTuple):
+    language: Language
+    files: dict[str, str]  # the digest of each that was compiled
+    is_trained: bool
+
+
+def write(folder: Path, language: Language, is_trained: bool) -> None:
+    files = {path.name: _digest(path) for path in sorted(folder.iterdir())}
+    content = {"format_version": FORMAT_VERSION, **asdict(language), "files": files}
+    if is_trained:
+        content["trained"] = True
+    (folder / NAME).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+
+
+def read(folder: Path) -> Manifest:
+    path = folder / NAME
+    if not path.is_file():
+        raise InputError(f"{folder} has no {NAME}; name the folder of `innersearch compile`")
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format_version"] > FORMAT_VERSION:
+            raise ValueError("a later release of innersearch wrote it")
+        language = Language(int(content["nodes"]), int(content["levels"]))
+        return Manifest(language, dict(content["files"]), bool(content.get("trained")))
+    except (ValueError, TypeError, KeyError) as error:
+        raise InputError(f"{path} cannot be read: {error}") from None
+
+
+def foreign_files(folder: Path) -> list[str]:
+    """Those that `compile` did not write, or that have changed since."""
+    has_manifest = (folder / NAME).is_file()
+    ours = read(folder).files if has_manifest else {}
+    return [
+        path.name
+        for path in sorted(folder.iterdir())
+        if not (has_manifest and path.name == NAME)
+        and not (path.name in ours and path.is_file() and _digest(path) == ours[path.name])
+    ]
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

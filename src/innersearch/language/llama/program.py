@@ -1,0 +1,91 @@
+"""What the compiled Llama computes, over named registers: the front layers, then the policy.
+
+A token that is neither an edge nor a state becomes a *blank*: an edge between no nodes. The
+policy's heads pass over it as over any edge that lies elsewhere, so its weights need no change.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from innersearch.constructions.causal import CausalDfs
+from innersearch.controller.controller import Controller
+from innersearch.language.llama import blocks
+from innersearch.language.llama.blocks import Layer, mlp_for
+from innersearch.language.llama.front import DIMENSION, AnyHead, Front
+from innersearch.language.words import Language
+from innersearch.transformer import gates
+from innersearch.transformer.heads import Head, match
+from innersearch.transformer.weights import HeadWeights
+
+PARENT_TAIL = 1e-6  # nothing rounds the parent before the policy reads it
+# By the number of precisions that are exact, a bit that the others lack.
+PROBE_BITS = {3: 0, 2: 9, 1: 12}
+
+
+class Program:
+    norm_gain = 1024.0  # a larger one would cost float16 its precision
+    logit_scale = 64
+
+    def __init__(self, language: Language):
+        self.language, self.middle_level = language, (language.levels - 1) / 2
+        # Any token may be an edge, and the temperatures must allow for that many.
+        self.policy = CausalDfs(
+            nodes=language.context,
+            dimension=DIMENSION,
+            reward_bound=self.middle_level,
+            reward_gap=1,
+        )
+        probe_bits = PROBE_BITS[len(language.precisions)]
+        self.front = Front(language, self.policy.layout.widths, probe_bits)
+        self.layout, self.dictionary = self.front.layout, self.front.dictionary
+        self.next_node, self.refusal = self.layout.current, 8 * self.front.alarm
+        self.ending = 512 * self.layout.is_error
+        self.precisions = tuple(language.precisions)
+
+    @property
+    def head_size(self) -> int:
+        heads = [head for layer in self.layers() for head in layer.heads.values()]
+        return blocks.head_size(heads, self.language.context)
+
+    def controller(self) -> Controller:
+        """The search layers alone, in our own engine."""
+        named_nodes = replace(self.policy, nodes=self.language.nodes)
+        return Controller(named_nodes, self.dictionary, self.policy.weights(), np.float32)
+
+    def embeddings(self) -> dict[str, np.ndarray]:
+        words = self.front.embeddings()
+        for word, level in self.language.rewards.items():
+            words[word] = words[word] + self.layout.tokens(reward=level - self.middle_level)
+        return words
+
+    def layers(self) -> list[Layer]:
+        x, front, weights = self.layout, self.front, self.policy.weights()
+        writes = front.word_writes() | gates.keep(x.reward)
+        writes[x.is_state] = front.when(x.one, front.is_step)
+        writes[x.is_memory] = gates.copy(x.one) - writes[x.is_state]
+        heads: list[dict[str, AnyHead]] = [
+            front.word_heads(),
+            {"parent_of": self._parent_of(), **front.edge_heads()},
+        ]
+        for layer in weights.layers:
+            heads.append({**layer})
+        heads[2]["faults"] = front.gathering_head()
+        ffns = [gates.feed_forward(writes), *weights.ffns]
+        # An FFN replaces the policy's registers, and adds to the others.
+        mlps = [mlp_for(ffn, x, replaced=self.policy.layout.width) for ffn in ffns]
+        return list(map(Layer, heads, mlps))
+
+    def _parent_of(self) -> HeadWeights:
+        """The edge into a state's node scores 1, and any other at most ε.
+
+        Blanks score halfway between, so that an edge, or `<go>`, reads their parent of zeros.
+        """
+        x, eps = self.layout, self.policy.coherence
+        is_blank = x.is_memory - self.front.word.reward
+        head = Head(
+            score=match(x.child, x.current) + match((1 + eps) / 2 * is_blank, x.one),
+            writes={x.parent: x.parent},
+            margin=(1 - eps) / 2,
+        )
+        return head.weights(head.temperature_for_tail(PARENT_TAIL, self.language.context))

@@ -1,0 +1,65 @@
+"""A user's tree as a prompt. One that does not fit is refused, with the cause."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import numpy as np
+
+from innersearch.errors import InputError
+from innersearch.language.words import MAX_LEVELS, MAX_NODES, Language
+from innersearch.readers.named import NamedTree
+from innersearch.trees.tree import DUMMY, Tree
+
+
+class Prompt(NamedTuple):
+    text: str
+    names: dict[str, Hashable]  # from each of the model's words to the user's node
+    is_ranked: bool
+
+
+def prompt_for(named: NamedTree, language: Language, is_trained: bool = False) -> Prompt:
+    """The user's names stay if the model knows them all. Otherwise they go in file order.
+
+    A trained model's teacher may look at the rewards' values, so there those stay if they fit.
+    """
+    _check_fit(named, language, is_trained)
+    is_ranked = not (is_trained and _has_levels(named, language))
+    levels = named.levels() if is_ranked else named.as_given().rewards
+    own_names = [edge.child for edge in named.edges]
+    node_of_word: dict[Hashable, int] = {word: i for i, word in enumerate(language.names, 1)}
+    if all(name in node_of_word for name in own_names):
+        nodes = [node_of_word[name] for name in own_names]
+    else:
+        nodes = list(range(1, len(own_names) + 1))
+    parents = np.array([DUMMY, *nodes])[named.parents]
+    tree = Tree(parents, levels, nodes)
+    words = [language.names[node - 1] for node in nodes]
+    return Prompt(language.prompt(tree), dict(zip(words, own_names, strict=True)), is_ranked)
+
+
+def _has_levels(named: NamedTree, language: Language) -> bool:
+    if not named.has_finite_rewards:
+        return False
+    tree = named.as_given()
+    return bool(np.isin(tree.rewards, range(language.levels)).all() and tree.reward_gap)
+
+
+def _check_fit(named: NamedTree, language: Language, is_trained: bool) -> None:
+    nodes, families = len(named.edges), np.bincount(named.parents)
+    if nodes > language.nodes:
+        raise InputError(
+            f"the tree has {nodes:,} nodes, and the model has {language.nodes:,} names; "
+            + _advice("--nodes", nodes, MAX_NODES, is_trained)
+        )
+    children = int(families.max())
+    if children > language.levels:
+        raise InputError(
+            f"{named.name(int(families.argmax()))!r} has {children:,} children, and the model can "
+            f"rank {language.levels}; " + _advice("--levels", children, MAX_LEVELS, is_trained)
+        )
+
+
+def _advice(flag: str, needed: int, most: int, is_trained: bool) -> str:
+    if needed > most:
+        return f"no compiled model takes more than {most:,}, so use `innersearch solve`"
+    return f"compile one with {flag} {needed}" + (", and without --weights" if is_trained else "")

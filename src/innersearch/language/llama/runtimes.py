@@ -1,0 +1,71 @@
+"""Other people's programs running a compiled model, for the benchmark and for checks."""
+
+import subprocess
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from innersearch.errors import InputError
+from innersearch.language.words import END
+
+LLAMA_CPP = "llama-completion"
+
+
+def require_the_extra(work: str) -> None:
+    if not (find_spec("tokenizers") and find_spec("gguf") and find_spec("transformers")):
+        raise InputError(f"{work} needs innersearch[llama]; in the clone, pip install '.[llama]'")
+    if not version("tokenizers").startswith("0."):
+        raise InputError(f"{work} needs tokenizers below version 1; pip install 'tokenizers<1'")
+
+
+def until_it_strays(llama: Any, tokenizer: Any, prompt: str, completion: str) -> str:
+    """What greedy decoding writes, up to its first word that is not the completion's.
+
+    One pass over the whole text gives that, since until then the model has read the same words.
+    """
+    import torch
+
+    text = tokenizer.encode(prompt + completion + END).ids
+    wanted = text[len(tokenizer.encode(prompt).ids) :]
+    with torch.no_grad():
+        logits = llama(
+            torch.tensor([text[:-1]]), logits_to_keep=len(wanted), use_cache=False
+        ).logits
+    written = []
+    for token, right in zip(logits[0].argmax(dim=-1).tolist(), wanted, strict=True):
+        written.append(token)
+        if token != right:
+            break
+    return str(tokenizer.decode(written, skip_special_tokens=False))
+
+
+class Transformers:
+    def __init__(self, folder: Path, precision: str = "float32"):
+        from transformers import AutoModelForCausalLM, AutoTokenizer  # optional, and slow to import
+
+        self.tokenizer = AutoTokenizer.from_pretrained(folder)
+        self.model = AutoModelForCausalLM.from_pretrained(folder, dtype=precision)
+
+    def __call__(self, prompt: str, limit: int, with_start: bool = True) -> list[str]:
+        """The words that follow the prompt, with the end token if there is one."""
+        inputs = self.tokenizer(prompt, return_tensors="pt", add_special_tokens=with_start)
+        given = inputs["input_ids"].shape[1]
+        (output,) = self.model.generate(**inputs, max_length=given + limit)
+        return _words(str(self.tokenizer.decode(output[given:])))
+
+
+class LlamaCpp:
+    def __init__(self, gguf: Path):
+        self._command = [LLAMA_CPP, "--model", str(gguf), "--threads", "1"]
+        self._command += ["--temp", "0", "--special", "--no-display-prompt"]
+
+    def __call__(self, prompt: str, limit: int) -> list[str]:
+        command = [*self._command, "--predict", str(limit), "--prompt", prompt]
+        return _words(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
+
+
+def _words(text: str) -> list[str]:
+    """llama.cpp adds a remark of its own after the end."""
+    walk, end, _ = text.partition(END)
+    return f"{walk} {end}".split()

@@ -1,0 +1,1 @@
+"""The proof that a language model's weights write the right word in every situation."""

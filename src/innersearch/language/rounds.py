@@ -1,0 +1,122 @@
+"""The rounds in which a language model is trained. Its loss is the next node's cross-entropy."""
+
+import warnings
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from innersearch.errors import InputError
+from innersearch.language.format import DIMENSION, LEVELS
+from innersearch.language.network import LanguageConfig, LanguageNetwork
+from innersearch.language.trees import TREES_IN_POOL, PromptTrees, TextPool, words_of
+from innersearch.networks.saving import TrainedFor
+from innersearch.training.loop import Optimisation, seeded, train
+from innersearch.training.rounds import FIND, Phase, Round, Rounds, Schedule, Validation
+from innersearch.trees.searches import BEST_FIRST, GREEDY, IMPLICIT, SearchSpec
+
+USUAL_HEADS = 6  # of the last layer
+SCHEDULE = Schedule(patience=8, found=0.7, converged=1, polish_steps=1000, usual_steps=40_000)
+FINDING_SIZES = range(4, 10)
+POLISHING_SIZES = range(1, 14)
+TREES_IN_BATCH = 32
+# As multiples of the learning rate
+FINDING_RATE = 4
+POLISHING_RATE = 2
+EVEN_SHARE = 0.3  # so that an easy tree still comes up
+SMALL_VALIDATION = Validation(trees=200, nodes=12, hard=True)
+LARGE_VALIDATION = Validation(trees=200, nodes=64, hard=True)
+
+
+def require_learnable(search: SearchSpec) -> None:
+    """Refuse those of our searches that a language model cannot learn."""
+    if search is IMPLICIT:
+        raise InputError("a language model reads the whole tree from its prompt; choose dfs")
+    if search in (GREEDY, BEST_FIRST):
+        raise InputError(
+            "a language model ends its walk by copying <top> from the root's edge, and "
+            f"{search.name} search ends at a leaf; choose dfs, or a function that "
+            "returns to the root"
+        )
+
+
+def warn_of_far_endings(trees: PromptTrees) -> None:
+    """Warn if the teacher ends one of the example walks far from the root."""
+    for tree in trees.examples():
+        *_, previous, last, _ = words_of(trees.search, tree)
+        if tree.root not in (previous, last):
+            warnings.warn(
+                "a language model ends its walk by copying <top> from the root's edge, and this "
+                f"teacher ends far from the root, so it will hardly be learnt. The tree is {tree}",
+                stacklevel=4,
+            )
+            return
+
+
+@dataclass(frozen=True)
+class LanguageRounds(Rounds[PromptTrees]):
+    """Training on the teacher's walks alone."""
+
+    heads: int = USUAL_HEADS
+    _pools: dict[int, TextPool] = field(default_factory=dict)
+
+    @property
+    def schedule(self) -> Schedule:
+        return SCHEDULE
+
+    @property
+    def limits(self) -> TrainedFor:
+        return TrainedFor(POLISHING_SIZES[-1], LEVELS, self.trees.search.name)
+
+    def new_model(self, attempt: int) -> LanguageNetwork:
+        with seeded(self.stream("weights", attempt)):
+            model = LanguageNetwork(LanguageConfig(heads=self.heads))
+        return model.to(self.hyperparameters.device)
+
+    def round(
+        self, model: Any, phase: Phase, steps: range, before_step: Callable[[int, Any], None]
+    ) -> Round:
+        model = deepcopy(model)
+        rng = self.stream("round", steps.start)
+        given = self.hyperparameters
+        sizes = FINDING_SIZES if phase is FIND else POLISHING_SIZES
+        # Once the search is found, a tree is drawn in proportion to its last loss.
+        last_losses = {nodes: torch.ones(TREES_IN_POOL) for nodes in sizes}
+        further_loss = self.further_loss(model, phase)
+
+        def loss_at(step: int) -> Tensor:
+            before_step(steps[step], model)
+            nodes = int(rng.choice(sizes))
+            last = last_losses[nodes]
+            rows = torch.multinomial(last + EVEN_SHARE * last.mean() + 1e-9, TREES_IN_BATCH)
+            # Noisy scores of varying size rule out solutions that count on soft weights.
+            weights = model.weights(2 ** rng.uniform(-1, 1))
+            losses = self._pool(nodes).losses(weights, rows, given.score_noise)
+            if phase is not FIND:
+                last[rows] = losses.detach().nan_to_num(1, 1).cpu()
+            return losses.mean() + further_loss()
+
+        rate = given.rate * (FINDING_RATE if phase is FIND else POLISHING_RATE)
+        how = Optimisation(rate, weight_decay=given.weight_decay, decays=phase is not FIND)
+        with seeded(rng):
+            losses = train(model, loss_at, len(steps), how, phase.name)
+        return Round(model, losses, self._validation(model, phase))
+
+    def further_loss(self, model: LanguageNetwork, phase: Phase) -> Callable[[], Tensor | float]:
+        """Return a function that gives what each step adds to the cross-entropy."""
+        return lambda: 0.0
+
+    def _validation(self, model: LanguageNetwork, phase: Phase) -> float:
+        """Return the share of exact walks on the small trees or, if it is less, the large ones."""
+        small = self.exact_share(model, SMALL_VALIDATION, DIMENSION)
+        if phase is FIND or not small:
+            return small
+        return min(small, self.exact_share(model, LARGE_VALIDATION, DIMENSION))
+
+    def _pool(self, nodes: int) -> TextPool:
+        if nodes not in self._pools:
+            self._pools[nodes] = TextPool(self.trees, nodes, self.stream("pool", nodes))
+        return self._pools[nodes]

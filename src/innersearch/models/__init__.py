@@ -1,0 +1,1 @@
+"""What every kind of model shares: one interface, the closed loop, and its tools."""

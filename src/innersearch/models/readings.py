@@ -1,0 +1,122 @@
+"""What a head may read: sets of sources, named from the query's place in the tree."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from innersearch.models.context import KINDS, Context
+from innersearch.tokens.kinds import RELATIONS, STATE, UNVISITED, VISITED
+
+# A set stands out if it gets this share of the attention that an even spread would put elsewhere.
+STANDS_OUT = 0.75
+LEAST_PRESENCE = 0.25  # of the queries must have such sources at all
+NEARLY_ALL = 0.95  # a narrower set is named if it gets this share of a wider one's attention
+EDGES, ANY = [UNVISITED, VISITED], list(RELATIONS)
+
+
+class Reading(NamedTuple):
+    name: str
+    kinds: list[str]
+    relations: list[str]
+    pick: str = ""  # one of `_picked`'s ways to narrow them down
+    from_an_edge: str = ""  # its name there, if that differs. An edge's own node is its child.
+
+    def words(self, query_is_edge: bool) -> str:
+        return self.from_an_edge if query_is_edge and self.from_an_edge else self.name
+
+
+# Where two name the same sources, the earlier is taken.
+READINGS = [
+    Reading("itself", KINDS, ["own"], "itself"),
+    Reading("its node's states", [STATE], ["own"], from_an_edge="its child's states"),
+    Reading("the edge into its node", EDGES, ["own"]),
+    Reading("its node's edge and states", KINDS, ["own"], "", "itself and its child's states"),
+    Reading("the parent's states", [STATE], ["parent"]),
+    Reading("the edge into the parent", EDGES, ["parent"]),
+    Reading("the parent's edge and states", KINDS, ["parent"]),
+    Reading("the best unvisited child's edge", [UNVISITED], ["child"], "best"),
+    Reading("the worst unvisited child's edge", [UNVISITED], ["child"], "worst"),
+    Reading("the best edge out of the visited nodes", [UNVISITED], ANY, "best open"),
+    Reading("the best unvisited edge of its family", [UNVISITED], ["own", "sibling"], "best"),
+    Reading("the edge into the child just left", [VISITED], ["child"], "just left"),
+    Reading("the unvisited children's edges", [UNVISITED], ["child"]),
+    Reading("the visited children's edges", [VISITED], ["child"]),
+    Reading("the children's edges", EDGES, ["child"]),
+    Reading("the worst visited child's states", [STATE], ["child"], "worst"),
+    Reading("the children's states", [STATE], ["child"]),
+    Reading("the siblings' edges", EDGES, ["sibling"]),
+    Reading("its own and its siblings' edges", EDGES, ["own", "sibling"]),
+    Reading("the siblings' states", [STATE], ["sibling"]),
+    Reading("all unvisited edges alike", [UNVISITED], ANY, "evenly"),
+    Reading("all visited edges alike", [VISITED], ANY, "evenly"),
+    Reading("all edges alike", EDGES, ANY, "evenly"),
+    Reading("all states alike", [STATE], ANY, "evenly"),
+]
+# [reading, kind × relation]
+_COVERS = np.array(
+    [
+        [k in each.kinds and r in each.relations for k in KINDS for r in RELATIONS]
+        for each in READINGS
+    ]
+)
+_IS_BROAD = np.array([each.pick == "evenly" for each in READINGS])
+
+
+class Shares(NamedTuple):
+    """Of one query, or with a first axis for several."""
+
+    attention: np.ndarray  # [head, reading]
+    even: np.ndarray  # [reading]: what a head would give it that attends to all tokens alike
+
+
+def shares(context: Context, query: int, weights: np.ndarray) -> Shares:
+    """`weights` is [head, source]."""
+    classes = context.kinds() * len(RELATIONS) + context.relations(query)
+    rows = np.vstack([weights, np.full(len(context), 1 / len(context))])
+    by_class = np.stack([np.bincount(classes, row, _COVERS.shape[1]) for row in rows])
+    found = by_class @ _COVERS.T
+    for place, reading in enumerate(READINGS):
+        if not reading.pick or not found[-1, place]:
+            continue
+        sources = np.flatnonzero(_COVERS[place][classes])
+        if reading.pick == "evenly":  # so a few sources that take it all count for little
+            found[:, place] = np.minimum(rows[:, sources], 2 / len(sources)).sum(axis=1)
+        else:
+            found[:, place] = rows[:, _picked(context, query, reading.pick, sources)].sum(axis=1)
+    return Shares(found[:-1], found[-1])
+
+
+def _picked(context: Context, query: int, pick: str, sources: np.ndarray) -> np.ndarray:
+    if pick == "itself":
+        return np.array([query])
+    if pick == "just left":
+        is_return = context.is_state[query] and context.is_state[query - 1]
+        return sources[is_return & (context.nodes[sources] == context.nodes[query - 1])]
+    if pick == "best open":
+        sources = sources[context.is_visited(context.parents[sources])]
+    edges = sources
+    if context.is_state[sources].any():
+        edges = np.array([context.edge_into[node] for node in context.nodes[sources]])
+    rewards = context.rewards[edges] * (-1 if pick == "worst" else 1)
+    return sources[rewards == rewards.max(initial=-np.inf)]
+
+
+class Verdict(NamedTuple):
+    reading: Reading | None  # None if no set stands out
+    attention: float  # its mean, over the queries that have such sources
+    presence: float  # the share of those queries
+
+
+def standing_out(attention: np.ndarray, even: np.ndarray) -> Verdict:
+    """What one head reads, from the `Shares` of some queries. Both are [query, reading]."""
+    presence, total, even_total = (even > 0).mean(axis=0), attention.mean(axis=0), even.mean(axis=0)
+    room = presence - even_total
+    is_clear = (total - even_total >= STANDS_OUT * room) & (room > 1e-9)
+    is_clear &= presence >= LEAST_PRESENCE
+    if (is_clear & ~_IS_BROAD).any():
+        is_clear &= ~_IS_BROAD
+    if not is_clear.any():
+        return Verdict(None, np.nan, np.nan)
+    is_clear &= total >= NEARLY_ALL * total[is_clear].max()
+    place = np.where(is_clear, even_total.round(9), np.inf).argmin()
+    return Verdict(READINGS[place], total[place] / presence[place], presence[place])
