@@ -14,7 +14,7 @@ from innersearch.trees.tree import DUMMY, Tree
 
 LEVELS = 10  # the rewards are the whole numbers below this
 DIMENSION = 64  # of a name's symbol
-MOST_NODES = 2046  # so many symbols overlap by at most 1/8
+MOST_NODES = 2046  # with the top and a spare, 2,048 symbols, which overlap by at most 1/8
 # [level, k]: 1 if the level is at least k, so that neighbours share most of their code.
 LEVEL_CODE = np.tril(np.ones((LEVELS, LEVELS), dtype=np.float32))
 

@@ -54,7 +54,9 @@ class RoundsOnMargins(LanguageRounds):
 
         def margins(rows: Tensor) -> Tensor:
             chosen = Table(*(column[rows] for column in cases))
-            return bounds.StepBounds(model.weights(sharpening), chosen, nearness).margins()
+            return bounds.StepBounds(
+                model.weights(sharpening), chosen, nearness
+            ).unchecked_margins()
 
         with torch.no_grad():
             last = margins(torch.arange(len(cases.own))).cpu()

@@ -1,6 +1,6 @@
 """The argument for a language model: in each situation, by how much the right word leads.
 
-It follows `language/network.py` line by line, with intervals in place of numbers.
+It follows `forward` in `language/network.py`, with intervals in place of numbers, in four parts.
 
 1. A head cannot read a source whose score trails far behind that of a source which must exist.
 2. So a head gives some mixture of the other sources, and we keep the range of all such mixtures.
@@ -8,8 +8,10 @@ It follows `language/network.py` line by line, with intervals in place of number
 4. The output is then a sum of names, each with a coefficient in a known range. Different names are
    nearly orthogonal, so that bounds the lead of the right word's logit over every other.
 
-Each line also allows for what a Llama's float32 does to it. docs/llama-proof.md derives those
-allowances. The axes are those of `tables.py`, where a *case* is one situation.
+A compiled Llama computes the same, but in float32, with an RMSNorm before each block, and from
+edges and steps that its two fixed layers have built with small errors. The allowances cover all
+that, and docs/llama-proof.md derives them. The axes are those of `tables.py`, where a *case* is one
+situation.
 """
 
 from collections.abc import Callable, Mapping
@@ -36,7 +38,7 @@ NEEDED_MARGIN = 2.0**-4  # it outweighs the logits of the words that are no name
 # The allowances for rounding. Each is a share of the sum of the terms' sizes.
 MAP_ERROR = 2.0**-14  # of a norm and a linear map, with the errors of the fixed layers
 SCORE_ERROR = 3 * MAP_ERROR  # of the query's map, the key's map and their product
-READ_ERROR = 2.0**-8  # of a head's output, and of the last MLP's use of it
+READ_ERROR = 2.0**-8  # of a head's output and its use, with what the ruled-out sources add
 SILU_ERROR = 2.0**-18  # of our `tanh`, and of the Llama's `exp`
 
 # Within these limits nothing overflows, RMSNorm changes little, and the allowances hold.
@@ -55,12 +57,15 @@ Nearness = Callable[[Array], Array]
 
 def is_near(trails: np.ndarray) -> np.ndarray:
     """Return 1 for each source that does not trail far enough to be ruled out, and else 0."""
-    return (trails <= NEEDED_LEAD).astype(float)
+    return np.where(trails > NEEDED_LEAD, 0.0, 1.0)
 
 
 def margins(weights: Mapping[str, np.ndarray], cases: Table) -> np.ndarray:
-    """Return a margin for each case. If it is positive, the right word leads by at least that."""
-    return StepBounds.of(weights, cases).checked_margins()
+    """Return a margin for each case. If it is positive, the right name leads all others by that.
+
+    To lead the words that are no names too, it must exceed `NEEDED_MARGIN`.
+    """
+    return StepBounds.of(weights, cases).margins()
 
 
 class StepBounds:
@@ -87,7 +92,7 @@ class StepBounds:
 
         self.last_near = self._near_sources("last", self.after_mlp)
         self.last = AfterHeads(self, self.after_mlp, weights["last_value"], self.last_near)
-        self.gates = _silu(self.last.mapped(weights["last_gate"]))  # [case, gate]
+        self.last_gates = _silu(self.last.mapped(weights["last_gate"]))  # [case, gate]
 
     @classmethod
     def of(cls, weights: Mapping[str, np.ndarray], cases: Table) -> "StepBounds":
@@ -102,38 +107,40 @@ class StepBounds:
         """Return the values as an array of the same library and type as the cases."""
         return self.xp.asarray(values, dtype=self.cases.own.dtype, device=self.cases.own.device)
 
-    # Step 1: what a head can read
+    # Part 1: what a head can read
 
     def _near_sources(self, layer: str, scalars: Interval) -> Array:
         """Return [case, head, shape, level], with 1 for each source that a head may read.
 
         A score has one part from the names, and one from the reward. We bound the lead of each
-        rival over each source, and not the two scores, since the terms that they share cancel.
+        witness over each source, and not the two scores, since the terms that they share cancel.
         """
-        by_names = self._leads_by_names(layer)[self.cases.rival_kinds]  # [case, rival, head, shape]
-        by_rewards = self._leads_by_rewards(layer, scalars)  # [case, rival, head, level]
+        by_names = self._leads_by_names(layer)[
+            self.cases.witness_kinds
+        ]  # [case, witness, head, shape]
+        by_rewards = self._leads_by_rewards(layer, scalars)  # [case, witness, head, level]
         errors = self._errors_of_two_scores(layer, scalars)  # [case, head]
 
         by_names = by_names - errors[:, None, :, None]
         leads = by_names[:, :, :, :, None] + by_rewards[:, :, :, None, :]
-        trails = self.xp.max(leads.low, axis=1)  # behind the rival that is surest to lead it
+        trails = self.xp.max(leads.low, axis=1)  # behind the witness that is surest to lead it
         return self.nearness(trails) * self.cases.exists[:, None]
 
     def _leads_by_names(self, layer: str) -> Interval:
-        """Return [kind of rival, head, shape]: what the names add to a rival's lead."""
+        """Return [kind of witness, head, shape]: what the names add to a witness's lead."""
         is_one = self.constant([[product == WITH_ITSELF] for product in INNER_PRODUCTS])
         products = interval(is_one).widened(COHERENCE * (1 - is_one))  # [inner product, 1]
         term_weights = interval(self.weights[f"{layer}_pairs"].reshape(-1, 4))  # [head, term]
-        # [kind of rival, shape, head, inner product]
+        # [kind of witness, shape, head, inner product]
         coefficients = term_weights @ self.constant(products_in_a_lead())
-        leads = (coefficients @ products)[..., 0]  # [kind of rival, shape, head]
-        return leads.rearranged(lambda end: end.mT)
+        leads = (coefficients @ products)[..., 0]  # [kind of witness, shape, head]
+        return leads.rearranged(lambda bound: bound.mT)
 
     def _leads_by_rewards(self, layer: str, scalars: Interval) -> Interval:
-        """Return [case, rival, head, level]: what the rewards add to a rival's lead."""
+        """Return [case, witness, head, level]: what the rewards add to a witness's lead."""
         queries = _queries(scalars, self.weights[f"{layer}_query"])  # [case, head, k]
-        rivals_keys = self.code[self.cases.rival_levels]  # [case, rival, k]
-        differences = rivals_keys[:, :, None] - self.code  # [case, rival, level, k]
+        witness_keys = self.code[self.cases.witness_levels]  # [case, witness, k]
+        differences = witness_keys[:, :, None] - self.code  # [case, witness, level, k]
         return queries[:, None] @ differences.mT
 
     def _errors_of_two_scores(self, layer: str, scalars: Interval) -> Interval:
@@ -144,13 +151,13 @@ class StepBounds:
         of_names = interval(abs(self.weights[f"{layer}_pairs"])).total(axis=(1, 2))
         return (of_rewards + of_names) * (2 * SCORE_ERROR)
 
-    # Step 2: what a head gives
+    # Part 2: what a head gives
 
     def mixture(self, values: Interval, near: Array) -> Interval:
         """Return the range of all weighted means of the values whose sources are near.
 
         `values` is [case, head, source, part], `near` is [case, head, source], and the result is
-        [case, head, part].
+        [case, head, part]. Some source is always near, since none leads the one that scores most.
         """
         # A source that is not near takes the opposite end of the whole range, so it widens nothing.
         whole = values.hull(axis=2)
@@ -159,20 +166,26 @@ class StepBounds:
         high = near * values.high + (1 - near) * whole.low
         return Interval(low, high).hull(axis=2)[:, :, 0]
 
-    # Step 4: the lead of the right word
+    # Part 3 is in `__init__` and in `AfterHeads`. Part 4: the lead of the right word
 
-    def checked_margins(self) -> np.ndarray:
-        """Return `margins`, or -inf where a step may grow so large that RMSNorm would change it."""
-        return np.where(self._squared_norms() <= MOST_NORM**2, self.margins(), -np.inf)
+    def margins(self) -> np.ndarray:
+        """Return [case]: the margin, or -inf where RMSNorm might change a step that is large."""
+        return np.where(self._squared_norms() <= MOST_NORM**2, self.unchecked_margins(), -np.inf)
 
-    def margins(self) -> Array:
-        """Return [case]: a lower bound on the right word's logit less any other name's.
+    def unchecked_margins(self) -> Array:
+        """Return [case]: if it is positive, a lower bound on the right name's lead over any other.
 
-        Let the right name have the coefficient w in the output, another name r, and let the sizes
-        of all coefficients but w add up to s. With the coherence ε, the lead is then at least
-        (w - r)(1 - ε) - 2εs. We take the largest r, and at least 0 for a name that is not there.
+        The output is y = w·a + r·b + Σ cᵢ·eᵢ, where a is the right name, b is another one, and the
+        eᵢ are the rest. Names have length 1, and different ones overlap by at most ε. So the lead
+
+            ⟨y, a⟩ - ⟨y, b⟩ = (w - r)(1 - ⟨a, b⟩) + Σ cᵢ (⟨eᵢ, a⟩ - ⟨eᵢ, b⟩)
+
+        is at least (w - r)(1 - ε) - 2ε Σ|cᵢ|, provided that w ≥ r, as a positive bound implies.
+        We take the largest r, which is at least the 0 of a name that the output does not hold.
         """
-        gains = self.gates @ self.weights["last_up"]  # [case, the step's two names and each head]
+        gains = (
+            self.last_gates @ self.weights["last_up"]
+        )  # [case, the step's two names and each head]
         own_gains, head_gains = gains[:, :2], gains[:, 2:]
         # A head passes on a fixed mixture of its source's two ends.
         end_gains = head_gains[:, :, None] * self.weights["last_ends"]  # [case, head, end]
@@ -181,8 +194,8 @@ class StepBounds:
         named = (own_gains[:, :, None] * self.cases.own).total(axis=1)  # [case, named role]
         named += self._named_coefficients(end_gains, near_shapes)
         positive_gains = self.xp.clip(end_gains.high, min=0)
-        best_stranger = self._spent_on_strangers(positive_gains, near_shapes)
-        all_strangers = self._spent_on_strangers(end_gains.size, near_shapes)
+        best_stranger = self._sum_over_strangers(positive_gains, near_shapes)
+        all_strangers = self._sum_over_strangers(end_gains.size, near_shapes)
 
         right = (named * self.cases.wanted).total(axis=1)
         others = named * (1 - self.cases.wanted)  # with a 0 in the right name's place
@@ -195,24 +208,29 @@ class StepBounds:
         """Return [case, named role]: what all the last heads add to each named node."""
         has_role = np.stack([ends_with_role(role) for role in NAMED_ROLES], axis=-1)
         flat = end_gains @ self.constant(has_role.reshape(2, -1))
-        by_shape = flat.rearranged(lambda end: end.reshape(*near_shapes.shape, len(NAMED_ROLES)))
+        by_shape = flat.rearranged(
+            lambda bound: bound.reshape(*near_shapes.shape, len(NAMED_ROLES))
+        )
         return self.mixture(by_shape, near_shapes).total(axis=1)
 
-    def _spent_on_strangers(self, end_gains: Array, near_shapes: Array) -> Interval:
+    def _sum_over_strangers(self, end_gains: Array, near_shapes: Array) -> Interval:
         """Return [case]: the sum of these gains over all the strangers that the last heads read."""
         by_shape = interval(end_gains) @ self.constant(ends_with_role(STRANGER))
         return self.mixture(by_shape[..., None], near_shapes).total(axis=(1, 2))
 
     def _output_sizes(self) -> Interval:
         """Return [case]: the sum of the sizes of the output's terms, before any of them cancel."""
-        sizes = interval(self.gates.size) @ abs(self.weights["last_up"])
+        sizes = interval(self.last_gates.size) @ abs(self.weights["last_up"])
         of_own_names, of_heads = sizes[:, :2], sizes[:, 2:] @ abs(self.weights["last_ends"])
         return of_own_names.total(axis=1) + of_heads.total(axis=1)
 
     def _squared_norms(self) -> Array:
-        """Return [case]: a bound on the squared norm of all that the two layers write in a step."""
-        read = interval(abs(self.weights["last_ends"])).total(axis=(0, 1))
-        names = (self._output_sizes() + read)[:, None] * 2.0  # twice, to cover their rounding
+        """Return [case]: a bound on the squared norm of all that the two layers write in a step.
+
+        The scalars take three values in turn, and the sum of their squares bounds each of them.
+        """
+        read_names = interval(abs(self.weights["last_ends"])).total(axis=(0, 1))
+        names = (self._output_sizes() + read_names)[:, None] * 2.0  # twice, to cover rounding
         after_last_heads = self.last.mapped(self.identity)
         parts = [self.after_first_heads, self.after_mlp, after_last_heads, names]
         squares = [(part * part).total(axis=1) for part in parts]
@@ -220,7 +238,7 @@ class StepBounds:
 
 
 class AfterHeads:
-    """Step 3: the scalars once a layer's heads have added to them.
+    """The scalars once a layer's heads have added to them.
 
     We apply a linear map to each source's value first, and take the range of the mixtures last.
     The other order would forget that the scalars vary together.
@@ -250,7 +268,7 @@ def _queries(scalars: Interval, query: Array) -> Interval:
     """Apply each head's matrix [head, k, scalar] to [case, scalar], which gives [case, head, k]."""
     heads, width, _ = query.shape
     flat = scalars @ query.reshape(heads * width, -1).T
-    return flat.rearranged(lambda end: end.reshape(len(end), heads, width))
+    return flat.rearranged(lambda bound: bound.reshape(len(bound), heads, width))
 
 
 def _rounded_map(weight: Array, inputs: Interval) -> Interval:

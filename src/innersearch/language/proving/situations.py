@@ -19,7 +19,7 @@ ALL_REWARDS = range(LEVELS)
 
 
 class Role(Enum):
-    """What a node is to a step. Each role but `STRANGER` belongs to at most one node."""
+    """What a node is to a step. A node has one role, and only `STRANGER` can have several nodes."""
 
     PREVIOUS = "the previous node"
     CURRENT = "the current node"
@@ -32,7 +32,7 @@ PREVIOUS, CURRENT, PARENT, NEXT_CHILD, STRANGER = Role
 
 
 class Edge(NamedTuple):
-    """A kind of edge. A tree may have any number of a kind that has a stranger as its child."""
+    """A kind of edge: the roles of its two ends, and its child's reward."""
 
     parent: Role
     child: Role

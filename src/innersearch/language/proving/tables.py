@@ -1,7 +1,8 @@
 """The situations as arrays, so that the bounds can treat all of them at once.
 
-A *source* is a word that a head may read: an edge, or a *blank*, which is any other word. A
-*rival* is a source that is sure to exist, and so can rule out those that score far less.
+A *source* is a word that a head may read. It is either an edge, which the reward's word of a triple
+stands for, or a *blank*, which is any other word. A *witness* is a source that is sure to exist,
+and so can rule out those that score far less.
 """
 
 from collections.abc import Iterable
@@ -24,7 +25,7 @@ from innersearch.language.proving.situations import (
 )
 
 NAMED_ROLES = [PREVIOUS, CURRENT, PARENT, NEXT_CHILD]  # each stands for one node
-MOST_RIVALS = 4  # a situation has up to three certain edges, and blanks always exist
+MOST_WITNESSES = 4  # a situation has up to three certain edges, and blanks always exist
 
 # A source has a *shape*, which is the roles of its two ends, and a *level*, which is its reward.
 Shape = tuple[Role, Role] | None
@@ -46,22 +47,22 @@ SHAPES: list[Shape] = [
 ]
 
 
-class RivalKind(NamedTuple):
-    """All that the names add to a rival's score depends on this."""
+class WitnessKind(NamedTuple):
+    """The roles of the four names in a witness's score: the step's two, and its own two."""
 
     previous: Role  # of the step, as in a situation
     shape: Shape
 
 
-RIVAL_KINDS = [
-    RivalKind(CURRENT, (CURRENT, NEXT_CHILD)),
-    RivalKind(CURRENT, BLANK),
-    RivalKind(PREVIOUS, (CURRENT, NEXT_CHILD)),
-    RivalKind(PREVIOUS, BLANK),
-    RivalKind(PREVIOUS, (PREVIOUS, CURRENT)),
-    RivalKind(PREVIOUS, (CURRENT, PREVIOUS)),
-    RivalKind(PREVIOUS, (STRANGER, PREVIOUS)),
-    RivalKind(PREVIOUS, (PARENT, CURRENT)),
+WITNESS_KINDS = [
+    WitnessKind(CURRENT, (CURRENT, NEXT_CHILD)),
+    WitnessKind(CURRENT, BLANK),
+    WitnessKind(PREVIOUS, (CURRENT, NEXT_CHILD)),
+    WitnessKind(PREVIOUS, BLANK),
+    WitnessKind(PREVIOUS, (PREVIOUS, CURRENT)),
+    WitnessKind(PREVIOUS, (CURRENT, PREVIOUS)),
+    WitnessKind(PREVIOUS, (STRANGER, PREVIOUS)),
+    WitnessKind(PREVIOUS, (PARENT, CURRENT)),
 ]
 
 
@@ -71,8 +72,8 @@ class Table(NamedTuple):
     own: Any  # [case, the step's previous or current node, named role]: 1 for the role that it has
     wanted: Any  # [case, named role]: 1 for the node that the step must write
     exists: Any  # [case, shape, level]: 1 if the prompt may hold such a source
-    rival_levels: Any  # [case, rival]
-    rival_kinds: Any  # [case, rival]: places in RIVAL_KINDS
+    witness_levels: Any  # [case, witness]
+    witness_kinds: Any  # [case, witness]: places in WITNESS_KINDS
 
 
 def table_of(situations: Iterable[Situation]) -> Table:
@@ -82,18 +83,19 @@ def table_of(situations: Iterable[Situation]) -> Table:
 
 
 def _row_of(situation: Situation) -> Table:
-    rivals = [_source_of(edge) for edge in situation.certain]
-    rivals += [(BLANK, BLANK_LEVEL)] * (MOST_RIVALS - len(rivals))
-    kinds = [RivalKind(situation.previous, shape) for shape, _ in rivals]
+    witnesses = [_source_of(edge) for edge in situation.certain]
+    blank = (BLANK, BLANK_LEVEL)
+    witnesses += [blank] * (MOST_WITNESSES - len(witnesses))
+    kinds = [WitnessKind(situation.previous, shape) for shape, _ in witnesses]
     exists = np.zeros((len(SHAPES), LEVELS + 1))
-    for shape, level in [*rivals, *map(_source_of, situation.possible)]:
+    for shape, level in [blank, *witnesses, *map(_source_of, situation.possible)]:
         exists[SHAPES.index(shape), level] = 1
     return Table(
         own=[_one_hot(situation.previous), _one_hot(CURRENT)],
         wanted=_one_hot(situation.wanted),
         exists=exists,
-        rival_levels=[level for _, level in rivals],
-        rival_kinds=[RIVAL_KINDS.index(kind) for kind in kinds],
+        witness_levels=[level for _, level in witnesses],
+        witness_kinds=[WITNESS_KINDS.index(kind) for kind in kinds],
     )
 
 
@@ -113,13 +115,13 @@ def ends_with_role(role: Role) -> np.ndarray:
 
 
 # A score adds four terms. Each is a trained weight times the inner product of one of the step's two
-# names with one of the source's two. A rival and another source may have such a product in common,
-# which then cancels in the difference of their scores. So we keep track of which product is which.
+# names with one of the source's two. A witness and another source may have such a product in
+# common, which then cancels in the difference of their scores. So we track which product is which.
 
 Node = Role | str  # a stranger is called by its place, since two of them need not be the same node
-RIVALS_STRANGERS = ("the rival's parent", "the rival's child")
-SOURCES_STRANGERS = ("the source's parent", "the source's child")
-OTHER_NODES: list[Node] = [PARENT, NEXT_CHILD, *RIVALS_STRANGERS, *SOURCES_STRANGERS]
+WITNESS_STRANGERS = ("the witness's parent", "the witness's child")
+SOURCE_STRANGERS = ("the source's parent", "the source's child")
+OTHER_NODES: list[Node] = [PARENT, NEXT_CHILD, *WITNESS_STRANGERS, *SOURCE_STRANGERS]
 
 # An inner product is known by the set of its two nodes.
 InnerProduct = frozenset[Node]
@@ -133,18 +135,18 @@ INNER_PRODUCTS: list[InnerProduct] = [
 
 @cache
 def products_in_a_lead() -> np.ndarray:
-    """Return how often each inner product counts in a rival's score less another source's.
+    """Return how often each inner product counts in a witness's score less another source's.
 
-    The axes are [kind of rival, shape of the source, term of the score, inner product].
+    The axes are [kind of witness, shape of the source, term of the score, inner product].
     """
     return np.array(
         [
             [
-                _products_in_a_score(rival.previous, rival.shape, RIVALS_STRANGERS)
-                - _products_in_a_score(rival.previous, shape, SOURCES_STRANGERS)
+                _products_in_a_score(witness.previous, witness.shape, WITNESS_STRANGERS)
+                - _products_in_a_score(witness.previous, shape, SOURCE_STRANGERS)
                 for shape in SHAPES
             ]
-            for rival in RIVAL_KINDS
+            for witness in WITNESS_KINDS
         ]
     )
 
