@@ -66,8 +66,10 @@ TRAINED_HEAD = "It is trained. `explain` says what it reads."
 
 
 def model_card(model: Compiled) -> str:
+    """Return the text of a checkpoint's README.md."""
     program = model.program
-    language, layout = program.language, program.layout
+    language = program.language
+    layout = program.layout
     is_trained = isinstance(program, TrainedProgram)
     meanings = REGISTERS | (TRAINED_REGISTERS if is_trained else {})
     heads = [
@@ -85,7 +87,8 @@ def model_card(model: Compiled) -> str:
     if isinstance(program, TrainedProgram):
         origin, is_right = _trained_origin(program, parameters)
     else:
-        origin, is_right = _page("constructed.md", parameters=parameters), True
+        origin = _page("constructed.md", parameters=parameters)
+        is_right = True
     return _page(
         "card.md",
         origin=origin.strip(),
@@ -102,7 +105,7 @@ def model_card(model: Compiled) -> str:
 
 
 def _trained_origin(program: TrainedProgram, parameters: str) -> tuple[str, bool]:
-    """With whether it is proved."""
+    """Return the card's section on a trained model's origin, and whether the model is proved."""
     proof = prove_language(dict(program.weights), program.language.nodes, "this Llama")
     verdict = f"**It is proved to run depth-first search.** {proof.statement}"
     if not proof.holds:
@@ -116,4 +119,5 @@ def _trained_origin(program: TrainedProgram, parameters: str) -> tuple[str, bool
 
 
 def _page(name: str, **values: object) -> str:
+    """Return a template of the folder `cards`, with the values filled in."""
     return Template((files(__package__) / "cards" / name).read_text("utf-8")).substitute(values)

@@ -1,4 +1,4 @@
-"""A program as the config and the tensors of a `LlamaForCausalLM`."""
+"""Compile a program into the config and the tensors of a `LlamaForCausalLM`."""
 
 import math
 from typing import Any, NamedTuple
@@ -18,6 +18,8 @@ AnyProgram = Program | TrainedProgram
 
 
 class Compiled(NamedTuple):
+    """A program, with the vocabulary, config and tensors of the Llama that runs it."""
+
     program: AnyProgram
     vocabulary: Vocabulary
     config: dict[str, Any]
@@ -25,11 +27,15 @@ class Compiled(NamedTuple):
 
 
 def compile_program(program: AnyProgram) -> Compiled:
-    x, context, layers = program.layout, program.language.context, program.layers()
+    """Return the stock Llama that computes a program."""
+    x = program.layout
+    context = program.language.context
+    layers = program.layers()
     vocabulary = Vocabulary(program.embeddings())
     heads = _head_count(max(len(layer.heads) for layer in layers), x.width)
     size = program.head_size
-    units = ROW_MULTIPLE * math.ceil(max(len(layer.mlp.gate) for layer in layers) / ROW_MULTIPLE)
+    most_units = max(len(layer.mlp.gate) for layer in layers)
+    units = ROW_MULTIPLE * math.ceil(most_units / ROW_MULTIPLE)
 
     # With this gain, and its square as ε, an RMSNorm is the identity within (rms / gain)² / 2.
     gains = np.full(x.width, program.norm_gain)
@@ -76,6 +82,7 @@ def compile_program(program: AnyProgram) -> Compiled:
 
 
 def special_ids(vocabulary: Vocabulary) -> dict[str, int]:
+    """Return the ids of the start, the end and the padding, by their keys in a config."""
     ids = vocabulary.ids
     return {"bos_token_id": ids[START], "eos_token_id": ids[END], "pad_token_id": ids[UNKNOWN]}
 
@@ -89,6 +96,7 @@ def _head_count(needed: int, width: int) -> int:
 
 
 def _embedding(program: AnyProgram, vocabulary: Vocabulary) -> np.ndarray:
+    """Return the embeddings, [token, coordinate]. A token that is no word holds only `one`."""
     matrix = program.layout.tokens(len(vocabulary.tokens), one=1)
     for word, vector in program.embeddings().items():
         matrix[vocabulary.id_of_word(word)] += vector
@@ -96,11 +104,12 @@ def _embedding(program: AnyProgram, vocabulary: Vocabulary) -> np.ndarray:
 
 
 def _unembedding(program: AnyProgram, vocabulary: Vocabulary) -> np.ndarray:
-    """The walk ends where the search moves to the root's parent, or after `<error>`.
+    """Return the matrix, [token, coordinate], that gives each token's logit.
 
-    The program's `refusal` outweighs every name, and its `ending` outweighs that.
+    The walk ends where the search moves to the root's parent, or after `<error>`. The program's
+    `refusal` outweighs every name, and its `ending` outweighs the refusal.
     """
-    symbols = program.dictionary.vectors @ program.next_node.matrix
+    symbols = program.dictionary.vectors @ program.next_node.matrix  # [node, coordinate]
     matrix = program.layout.tokens(len(vocabulary.tokens))
     for node, name in enumerate(program.language.names, 1):
         matrix[vocabulary.id_of_word(name)] = symbols[node]

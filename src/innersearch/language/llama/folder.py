@@ -30,10 +30,19 @@ from innersearch.plumbing.scratch import scratch_beside
 from innersearch.proving.intervals import OutOfReachError
 from innersearch.proving.proof import Proof, uncovered
 
-TENSORS, CONFIG = "model.safetensors", "config.json"
+TENSORS = "model.safetensors"
+CONFIG = "config.json"
 # Loading the folder reads none of these. Any other file might change the model.
-IDLE_FILES = ["README.md", "LICENSE", manifest.NAME, "*.gguf"]
-IDLE_FILES += [".git", ".gitattributes", ".cache", ".DS_Store"]
+IDLE_FILES = [
+    "README.md",
+    "LICENSE",
+    manifest.NAME,
+    "*.gguf",
+    ".git",
+    ".gitattributes",
+    ".cache",
+    ".DS_Store",
+]
 
 
 def write_checkpoint(folder: Path, program: AnyProgram, gguf: Path | None = None) -> None:
@@ -77,7 +86,11 @@ def _replace_folder(target: Path, draft: Path, discarded: Path) -> None:
 
 
 def prove_folder(folder: Path, nodes: int | None = None) -> Proof:
-    """It reads no manifest. All that a runtime reads must be what the trained matrices give."""
+    """Try to prove that the trained Llama in a folder is right on trees of up to `nodes` nodes.
+
+    By default that is as many as it has names. The manifest is not trusted: every file that a
+    runtime reads must be what the folder's trained matrices compile to.
+    """
     try:
         program = _program_in(folder)
     except OutOfReachError as error:
@@ -90,6 +103,10 @@ def prove_folder(folder: Path, nodes: int | None = None) -> Proof:
 
 
 def _program_in(folder: Path) -> TrainedProgram:
+    """Return the program in a folder's tensors, after checking that it compiles to that folder.
+
+    Raise `OutOfReachError` if it does not.
+    """
     config = _read_json(folder / CONFIG)
     if not isinstance(config, dict) or TRAINED_SIZES not in config:
         raise OutOfReachError("`innersearch compile --weights` did not write it")
@@ -105,7 +122,8 @@ def _program_in(folder: Path) -> TrainedProgram:
         raise OutOfReachError(f"its tensors do not have the shapes that {CONFIG} gives") from None
 
     for name in sorted(tensors.keys() | model.tensors.keys()):
-        stored, ours = tensors.get(name), model.tensors.get(name)
+        stored = tensors.get(name)
+        ours = model.tensors.get(name)
         if stored is None or ours is None or not _same_numbers(stored, ours):
             raise OutOfReachError(f"its tensor {name} is not what its trained matrices compile to")
     settings = _settings(model)
@@ -131,6 +149,7 @@ def _read_json(path: Path) -> Any:
 
 
 def _check_replaceable(folder: Path) -> None:
+    """Refuse a folder that is in use as the working one, or holds files that are not ours."""
     if not folder.exists():
         return
     if not folder.is_dir():
@@ -145,17 +164,22 @@ def _check_replaceable(folder: Path) -> None:
 
 
 def _check_gguf_place(gguf: Path, folder: Path) -> None:
+    """Refuse a path for the GGUF file that is misnamed, is taken, or clashes with the folder."""
     if gguf.suffix.lower() != ".gguf":
         raise InputError(f"--gguf takes a file whose name ends in .gguf, not {gguf}")
     refuse_to_replace(
         gguf, rb"GGUF.{,100}general\.name.{8}\0{4}innersearch", "a GGUF file of innersearch"
     )
-    place, target = followed(gguf), followed(folder)
-    if target.is_relative_to(place) or (place.is_relative_to(target) and place.parent != target):
+    place = followed(gguf)
+    target = followed(folder)
+    holds_the_folder = target.is_relative_to(place)
+    is_in_a_subfolder = place.is_relative_to(target) and place.parent != target
+    if holds_the_folder or is_in_a_subfolder:
         raise InputError(f"{gguf} must lie directly in {folder}, or outside it")
 
 
 def _settings(model: Compiled) -> dict[str, bytes]:
+    """Return the contents of the checkpoint's configs and tokenizer, by their files' names."""
     # transformers 5 writes configs whose rotary base version 4 ignores, and these suit both.
     tokenizer_config = {
         "tokenizer_class": "PreTrainedTokenizerFast",

@@ -26,7 +26,7 @@ VETO = 16  # no value that a condition guards is larger
 
 
 class Kind(NamedTuple):
-    """Of a word. All are 0 for one that the model does not know."""
+    """For each kind of word, a function that is 1 on such a word. All are 0 on an unknown one."""
 
     name: Linear
     top: Linear
@@ -36,7 +36,7 @@ class Kind(NamedTuple):
 
     @property
     def end(self) -> Linear:
-        """Of an edge."""
+        """1 on a word that can be an end of an edge: a name or `<top>`."""
         return self.name + self.top
 
 
@@ -55,7 +55,7 @@ class RotationCheck(NamedTuple):
 
 
 class Factors(NamedTuple):
-    """A head as Llama holds it, with no product left to round. Each is [row, coordinate]."""
+    """A head as Llama's four matrices, each [row, coordinate], so no product is rounded."""
 
     query: np.ndarray
     key: np.ndarray
@@ -67,29 +67,39 @@ AnyHead = HeadWeights | LookBack | RotationCheck | Factors
 
 
 class Front:
-    def __init__(self, language: Language, search: dict[str, int], probe_bits: int):
-        """`search` has the search's registers, among them `parent`, `child` and `current`.
+    """The registers, embeddings, heads and FFN of the layers in front of a search."""
 
-        The model refuses to work in a precision that cannot hold 1 + 2^-`probe_bits`.
+    def __init__(self, language: Language, search: dict[str, int], probe_bits: int):
+        """Lay out the search's registers, and the front's own after them.
+
+        `search` gives the widths of the search's registers, among them `parent`, `child` and
+        `current`. The model refuses to work in a precision that cannot hold 1 + 2^-`probe_bits`.
         """
-        self.language, self._probe_bits = language, probe_bits
+        self.language = language
+        self._probe_bits = probe_bits
         self.dictionary = CodeDictionary(language.nodes, DIMENSION)
         kinds = ["kind", "kind_one_back", "kind_two_back", "kind_so_far"]
         scalars = ["one", "balance", "probe", "is_root_edge", "is_faulty", "error", "is_error"]
         widths = search | {"symbol": DIMENSION, "level": language.levels}
         widths |= dict.fromkeys(kinds, len(Kind._fields)) | dict.fromkeys(scalars, 1)
-        self.layout = Layout(**widths, unused=ROW_MULTIPLE - sum(widths.values()) % ROW_MULTIPLE)
-        self.word, self._one_back, self._two_back, self._so_far = (
-            Kind(*(self.layout[name][place] for place in range(len(Kind._fields))))
-            for name in kinds
-        )
+        padding = ROW_MULTIPLE - sum(widths.values()) % ROW_MULTIPLE
+        self.layout = Layout(**widths, unused=padding)
+        self.word = self._kind_in("kind")
+        self._one_back = self._kind_in("kind_one_back")
+        self._two_back = self._kind_in("kind_two_back")
+        self._so_far = self._kind_in("kind_so_far")
+
+    def _kind_in(self, register: str) -> Kind:
+        """Return a register's coordinates, named by the kinds of word."""
+        return Kind(*(self.layout[register][place] for place in range(len(Kind._fields))))
 
     @property
     def is_step(self) -> Linear:
+        """1 on `<go>` and on every later word, once layer 0's heads have run."""
         return self._so_far.go
 
     def embeddings(self) -> dict[str, np.ndarray]:
-        """Of each word. The register `one` is added for every token of the vocabulary."""
+        """Return each word's embedding, without the register `one`, which the compiler sets."""
         symbols = self.dictionary.vectors
 
         def token(kind: str, **values: np.ndarray | float) -> np.ndarray:
@@ -110,16 +120,18 @@ class Front:
         return words
 
     def word_heads(self) -> dict[str, AnyHead]:
-        """Layer 0."""
-        x, word = self.layout, self.word
-        # All read <go> if they can. Before it, an end reads the rewards and the start, and a
-        # reward reads all words alike. Whole triples then balance.
+        """Return layer 0's heads, which read the earlier words and check the runtime."""
+        x = self.layout
+        word = self.word
+        # Every word from <go> on reads <go>. Before it, an end reads the rewards and the start,
+        # and a reward reads all words alike. So a reward's balance is 0 after whole triples.
         context = Head(
             score=match(2 * word.go, x.one) + match(word.reward + word.start, word.end),
             writes={x.kind_so_far: x.kind, x.balance: 2 * word.reward - word.end},
             margin=1,
         )
-        # <go> clears its own mark, if the runtime keeps the probe's last bit. No other reads it.
+        # <go> starts as faulty, and clears that mark if the runtime keeps the probe's last bit.
+        # No other word reads <go> in this head.
         runtime = Head(
             score=match(word.go, 2 * word.go - x.one),
             writes={x.is_faulty: 2**self._probe_bits * (word.go - x.probe)},
@@ -133,8 +145,13 @@ class Front:
         }
 
     def word_writes(self) -> dict[Register, Hidden]:
-        """Layer 0's FFN. It replaces the search's registers, and adds to the others."""
-        x, word, below_top = self.layout, self.word, self._two_back.top
+        """Return what layer 0's FFN writes into each register.
+
+        It replaces the search's registers, and adds to the others.
+        """
+        x = self.layout
+        word = self.word
+        below_top = self._two_back.top
         on_edges = gates.switch_on(word.reward, x.one)
         first_level = word.reward.mapped(np.eye(self.language.levels, 1))
         return {
@@ -148,12 +165,18 @@ class Front:
         }
 
     def on_steps(self, symbol: Linear) -> Hidden:
-        """For layer 0's FFN."""
+        """Return the gate of layer 0's FFN that gives `symbol` on a step, and 0 elsewhere."""
         return gates.gate_symbol(symbol, gates.switch_on(self._so_far.go, self.layout.one))
 
     def _faults(self) -> Hidden:
-        x, word, when = self.layout, self.word, self.when
-        one, one_back, two_back, so_far = x.one, self._one_back, self._two_back, self._so_far
+        """Return the sum of the marks for each way in which a word can break the grammar."""
+        x = self.layout
+        one = x.one
+        when = self.when
+        word = self.word
+        one_back = self._one_back
+        two_back = self._two_back
+        so_far = self._so_far
         in_prompt = one - so_far.go
         faults = {
             "unknown": when(one, one - word.end - word.reward - word.go - word.start),
@@ -173,21 +196,28 @@ class Front:
         return Hidden(tuple(term for fault in faults.values() for term in fault.terms))
 
     def when(self, value: Linear, *bits: Linear) -> Hidden:
-        """The value, clipped to [0, 1], where all the bits are 1. Elsewhere it is 0."""
+        """Return the value, clipped to [0, 1], where all the bits are 1, and 0 elsewhere."""
         for bit in bits:
             value = value - VETO * (self.layout.one - bit)
         return gates.clip(value, self.layout.one)
 
     def edge_heads(self) -> dict[str, AnyHead]:
-        """Layer 1. Each reads the words that are no edge, unless it finds the edge that it seeks.
+        """Return layer 1's heads, which look for ties, second parents and a wrong first step.
 
-        The figures allow for symbols that overlap by up to 1/4.
+        Each reads the words that are no edge, unless it finds the edge that it seeks. The bounds on
+        the scores allow for symbols that overlap by up to 1/4.
         """
-        x, is_edge = self.layout, self.word.reward
-        parents, children, levels = (match(each, each) for each in (x.parent, x.child, x.level))
+        x = self.layout
+        is_edge = self.word.reward
+        parents = match(x.parent, x.parent)
+        children = match(x.child, x.child)
+        levels = match(x.level, x.level)
 
         def seeking(score: sparse.csr_array, least: float, most: float, mark: int) -> HeadWeights:
-            """A sought edge scores at least `least`, and any other at most `most`."""
+            """Return a head that adds `mark` to `is_faulty` if it finds the edge that it seeks.
+
+            Such an edge scores at least `least`, and any other edge at most `most`.
+            """
             halfway = match((least + most) / 2 * (x.one - is_edge), x.one)
             return _sharp(Head(score + halfway, {x.is_faulty: mark * is_edge}, (least - most) / 2))
 
@@ -199,17 +229,25 @@ class Front:
         }
 
     def gathering_head(self) -> HeadWeights:
-        """It reads a faulty word if there is one, and else `<top>`. Only the last gives 0."""
-        x, top = self.layout, self.word.top
+        """Return the head that sets `error` if a word so far is faulty, or if there is no root.
+
+        It reads a faulty word if there is one, and else `<top>`. Only reading `<top>` gives 0.
+        """
+        x = self.layout
+        top = self.word.top
         score = match(2 * x.is_faulty + top, x.one)
         return _sharp(Head(score, {x.error: x.is_faulty + x.one - top}, margin=1))
 
     @property
     def alarm(self) -> Linear:
-        """At least 1 where the next word is `<error>`, and else 0. A prompt may lack its `<go>`."""
+        """A function that is at least 1 where the next word is `<error>`, and else 0.
+
+        It is raised before `<go>` too, since a prompt may lack that word.
+        """
         x = self.layout
         return 2 * x.error + x.is_faulty + x.one - self._so_far.go
 
 
 def _sharp(head: Head) -> HeadWeights:
+    """Return a head's weights, at the temperature that gives its wanted sources `LEAD`."""
     return head.weights(LEAD / head.margin)

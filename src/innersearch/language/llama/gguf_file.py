@@ -19,6 +19,7 @@ TOKEN_TYPES = {
 
 
 def write_gguf(path: Path, model: Compiled) -> None:
+    """Write a model as a GGUF file. Its matrices are in float16 if it is exact in that."""
     is_half = "float16" in model.program.precisions
     writer = gguf.GGUFWriter(path, "llama")
     writer.add_name("innersearch")
@@ -55,7 +56,8 @@ def _add_architecture(writer: gguf.GGUFWriter, model: Compiled) -> None:
 
 
 def _add_vocabulary(writer: gguf.GGUFWriter, model: Compiled) -> None:
-    tokens, ids = model.vocabulary.tokens, model.vocabulary.ids
+    tokens = model.vocabulary.tokens
+    ids = model.vocabulary.ids
     writer.add_tokenizer_model("llama")
     writer.add_token_list(tokens)
     writer.add_token_scores([0.0] * len(tokens))
@@ -67,6 +69,9 @@ def _add_vocabulary(writer: gguf.GGUFWriter, model: Compiled) -> None:
 
 
 def _with_adjacent_pairs(projection: np.ndarray, heads: int) -> np.ndarray:
-    """llama.cpp turns rows 2i and 2i + 1 of a head together, and transformers its two halves."""
-    halves = projection.reshape(heads, 2, -1, projection.shape[1])
+    """Return a query's or key's projection, with its rows in the order of llama.cpp.
+
+    llama.cpp turns rows 2i and 2i + 1 of a head together, and transformers rows i and i + size / 2.
+    """
+    halves = projection.reshape(heads, 2, -1, projection.shape[1])  # [head, half, pair, coordinate]
     return halves.swapaxes(1, 2).reshape(projection.shape)

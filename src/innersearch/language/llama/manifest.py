@@ -9,16 +9,20 @@ from typing import NamedTuple
 from innersearch.errors import InputError
 from innersearch.language.words import Language
 
-NAME, FORMAT_VERSION = "innersearch.json", 1
+NAME = "innersearch.json"
+FORMAT_VERSION = 1
 
 
 class Manifest(NamedTuple):
+    """What a compiled folder's `innersearch.json` says."""
+
     language: Language
-    files: dict[str, str]  # the digest of each that was compiled
+    files: dict[str, str]  # the digest of each file that `compile` wrote, by its name
     is_trained: bool
 
 
 def write(folder: Path, language: Language, is_trained: bool) -> None:
+    """Write a folder's manifest, with the digest of every file that is there."""
     files = {path.name: _digest(path) for path in sorted(folder.iterdir())}
     content = {"format_version": FORMAT_VERSION, **asdict(language), "files": files}
     if is_trained:
@@ -27,6 +31,7 @@ def write(folder: Path, language: Language, is_trained: bool) -> None:
 
 
 def read(folder: Path) -> Manifest:
+    """Return the manifest of a folder that `compile` wrote."""
     path = folder / NAME
     if not path.is_file():
         raise InputError(f"{folder} has no {NAME}; name the folder of `innersearch compile`")
@@ -41,15 +46,16 @@ def read(folder: Path) -> Manifest:
 
 
 def foreign_files(folder: Path) -> list[str]:
-    """Those that `compile` did not write, or that have changed since."""
+    """Return the names in a folder that `compile` did not write, or that have changed since."""
     has_manifest = (folder / NAME).is_file()
     ours = read(folder).files if has_manifest else {}
-    return [
-        path.name
-        for path in sorted(folder.iterdir())
-        if not (has_manifest and path.name == NAME)
-        and not (path.name in ours and path.is_file() and _digest(path) == ours[path.name])
-    ]
+
+    def is_ours(path: Path) -> bool:
+        if has_manifest and path.name == NAME:
+            return True
+        return path.name in ours and path.is_file() and _digest(path) == ours[path.name]
+
+    return [path.name for path in sorted(folder.iterdir()) if not is_ours(path)]
 
 
 def _digest(path: Path) -> str:

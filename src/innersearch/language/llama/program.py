@@ -19,16 +19,20 @@ from innersearch.transformer.heads import Head, match
 from innersearch.transformer.weights import HeadWeights
 
 PARENT_TAIL = 1e-6  # nothing rounds the parent before the policy reads it
-# By the number of precisions that are exact, a bit that the others lack.
-PROBE_BITS = {3: 0, 2: 9, 1: 12}
+# For each precision, a number of bits b such that it holds 1 + 2^-b and no lower precision does.
+# bfloat16 has 7 bits after the point, and float16 has 10.
+PROBE_BITS = {"float32": 12, "float16": 9, "bfloat16": 0}
 
 
 class Program:
+    """The constructed model's embeddings and layers, ready to be compiled."""
+
     norm_gain = 1024.0  # a larger one would cost float16 its precision
     logit_scale = 64
 
     def __init__(self, language: Language):
-        self.language, self.middle_level = language, (language.levels - 1) / 2
+        self.language = language
+        self.middle_level = (language.levels - 1) / 2
         # Any token may be an edge, and the temperatures must allow for that many.
         self.policy = CausalDfs(
             nodes=language.context,
@@ -36,12 +40,15 @@ class Program:
             reward_bound=self.middle_level,
             reward_gap=1,
         )
-        probe_bits = PROBE_BITS[len(language.precisions)]
-        self.front = Front(language, self.policy.layout.widths, probe_bits)
-        self.layout, self.dictionary = self.front.layout, self.front.dictionary
-        self.next_node, self.refusal = self.layout.current, 8 * self.front.alarm
-        self.ending = 512 * self.layout.is_error
         self.precisions = tuple(language.precisions)
+        lowest_precision = self.precisions[-1]
+        self.front = Front(language, self.policy.layout.widths, PROBE_BITS[lowest_precision])
+        self.layout = self.front.layout
+        self.dictionary = self.front.dictionary
+        # The logits are read from these: the names', that of `<error>`, and that of the end.
+        self.next_node = self.layout.current
+        self.refusal = 8 * self.front.alarm
+        self.ending = 512 * self.layout.is_error
 
     @property
     def head_size(self) -> int:
@@ -49,18 +56,22 @@ class Program:
         return blocks.head_size(heads, self.language.context)
 
     def controller(self) -> Controller:
-        """The search layers alone, in our own engine."""
+        """Return the search layers alone, as a controller that runs in our own engine."""
         named_nodes = replace(self.policy, nodes=self.language.nodes)
         return Controller(named_nodes, self.dictionary, self.policy.weights(), np.float32)
 
     def embeddings(self) -> dict[str, np.ndarray]:
+        """Return each word's embedding. A reward's also holds its level less the middle one."""
         words = self.front.embeddings()
         for word, level in self.language.rewards.items():
             words[word] = words[word] + self.layout.tokens(reward=level - self.middle_level)
         return words
 
     def layers(self) -> list[Layer]:
-        x, front, weights = self.layout, self.front, self.policy.weights()
+        """Return the two front layers, and then the policy's."""
+        x = self.layout
+        front = self.front
+        weights = self.policy.weights()
         writes = front.word_writes() | gates.keep(x.reward)
         writes[x.is_state] = front.when(x.one, front.is_step)
         writes[x.is_memory] = gates.copy(x.one) - writes[x.is_state]
@@ -77,11 +88,13 @@ class Program:
         return list(map(Layer, heads, mlps))
 
     def _parent_of(self) -> HeadWeights:
-        """The edge into a state's node scores 1, and any other at most ε.
+        """Return the head with which a state reads its parent from the edge into its node.
 
-        Blanks score halfway between, so that an edge, or `<go>`, reads their parent of zeros.
+        That edge scores 1, and any other at most ε. Blanks score halfway between, so that an edge,
+        or `<go>`, reads their parent of zeros.
         """
-        x, eps = self.layout, self.policy.coherence
+        x = self.layout
+        eps = self.policy.coherence
         is_blank = x.is_memory - self.front.word.reward
         head = Head(
             score=match(x.child, x.current) + match((1 + eps) / 2 * is_blank, x.one),

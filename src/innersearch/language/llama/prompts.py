@@ -12,15 +12,19 @@ from innersearch.trees.tree import DUMMY, Tree
 
 
 class Prompt(NamedTuple):
+    """A tree's prompt, with what is needed to read the answer in the user's terms."""
+
     text: str
     names: dict[str, Hashable]  # from each of the model's words to the user's node
-    is_ranked: bool
+    is_ranked: bool  # whether the rewards were replaced by ranks among siblings
 
 
 def prompt_for(named: NamedTree, language: Language, is_trained: bool = False) -> Prompt:
-    """The user's names stay if the model knows them all. Otherwise they go in file order.
+    """Return the prompt that gives a user's tree to a compiled model.
 
-    A trained model's teacher may look at the rewards' values, so there those stay if they fit.
+    The user's names stay if the model knows them all. Otherwise the nodes are renamed in file
+    order. The rewards become ranks, except that a trained model gets them as they are if they fit,
+    since its teacher may look at their values.
     """
     _check_fit(named, language, is_trained)
     is_ranked = not (is_trained and _has_levels(named, language))
@@ -38,6 +42,7 @@ def prompt_for(named: NamedTree, language: Language, is_trained: bool = False) -
 
 
 def _has_levels(named: NamedTree, language: Language) -> bool:
+    """Return whether all the rewards are levels of the language, and no siblings tie."""
     if not named.has_finite_rewards:
         return False
     tree = named.as_given()
@@ -45,7 +50,9 @@ def _has_levels(named: NamedTree, language: Language) -> bool:
 
 
 def _check_fit(named: NamedTree, language: Language, is_trained: bool) -> None:
-    nodes, families = len(named.edges), np.bincount(named.parents)
+    """Refuse a tree with more nodes than the model has names, or more siblings than levels."""
+    nodes = len(named.edges)
+    families = np.bincount(named.parents)  # each node's number of children
     if nodes > language.nodes:
         raise InputError(
             f"the tree has {nodes:,} nodes, and the model has {language.nodes:,} names; "
@@ -60,6 +67,7 @@ def _check_fit(named: NamedTree, language: Language, is_trained: bool) -> None:
 
 
 def _advice(flag: str, needed: int, most: int, is_trained: bool) -> str:
+    """Return what to do about a tree that needs a larger value of a flag of `compile`."""
     if needed > most:
         return f"no compiled model takes more than {most:,}, so use `innersearch solve`"
     return f"compile one with {flag} {needed}" + (", and without --weights" if is_trained else "")

@@ -13,6 +13,7 @@ LLAMA_CPP = "llama-completion"
 
 
 def require_the_extra(work: str) -> None:
+    """Raise an error that names `work`, unless the packages of the extra `llama` are usable."""
     if not (find_spec("tokenizers") and find_spec("gguf") and find_spec("transformers")):
         raise InputError(f"{work} needs innersearch[llama]; in the clone, pip install '.[llama]'")
     if not version("tokenizers").startswith("0."):
@@ -20,7 +21,7 @@ def require_the_extra(work: str) -> None:
 
 
 def until_it_strays(llama: Any, tokenizer: Any, prompt: str, completion: str) -> str:
-    """What greedy decoding writes, up to its first word that is not the completion's.
+    """Return what greedy decoding writes, up to and with its first word off the completion.
 
     One pass over the whole text gives that, since until then the model has read the same words.
     """
@@ -41,6 +42,8 @@ def until_it_strays(llama: Any, tokenizer: Any, prompt: str, completion: str) ->
 
 
 class Transformers:
+    """A checkpoint that is loaded in transformers. Call it to continue a prompt."""
+
     def __init__(self, folder: Path, precision: str = "float32"):
         from transformers import AutoModelForCausalLM, AutoTokenizer  # optional, and slow to import
 
@@ -48,7 +51,7 @@ class Transformers:
         self.model = AutoModelForCausalLM.from_pretrained(folder, dtype=precision)
 
     def __call__(self, prompt: str, limit: int, with_start: bool = True) -> list[str]:
-        """The words that follow the prompt, with the end token if there is one."""
+        """Return the words of at most `limit` new tokens, with the end token if there is one."""
         inputs = self.tokenizer(prompt, return_tensors="pt", add_special_tokens=with_start)
         given = inputs["input_ids"].shape[1]
         (output,) = self.model.generate(**inputs, max_length=given + limit)
@@ -56,16 +59,22 @@ class Transformers:
 
 
 class LlamaCpp:
+    """A GGUF file that llama.cpp runs. Call it to continue a prompt."""
+
     def __init__(self, gguf: Path):
         self._command = [LLAMA_CPP, "--model", str(gguf), "--threads", "1"]
         self._command += ["--temp", "0", "--special", "--no-display-prompt"]
 
     def __call__(self, prompt: str, limit: int) -> list[str]:
+        """Return the words of at most `limit` new tokens, with the end token if there is one."""
         command = [*self._command, "--predict", str(limit), "--prompt", prompt]
         return _words(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
 
 
 def _words(text: str) -> list[str]:
-    """llama.cpp adds a remark of its own after the end."""
+    """Split a text into words, up to and with the end token.
+
+    llama.cpp adds a remark of its own after that.
+    """
     walk, end, _ = text.partition(END)
     return f"{walk} {end}".split()

@@ -17,6 +17,8 @@ BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
 
 
 class Vocabulary:
+    """The tokens and their ids, among which each of the given words is one token."""
+
     def __init__(self, words: Iterable[str]):
         marked = [WORD_START + word for word in words if word not in WHOLE]
         letters = sorted({letter for word in marked for letter in word})
@@ -26,9 +28,11 @@ class Vocabulary:
         self.ids = {token: index for index, token in enumerate(self.tokens)}
 
     def id_of_word(self, word: str) -> int:
+        """Return the id of the token that is this whole word."""
         return self.ids[word if word in WHOLE else WORD_START + word]
 
     def tokenizer(self) -> Tokenizer:
+        """Return the BPE tokenizer, which builds each word from its start, letter by letter."""
         merges = [(piece[:-1], piece[-1]) for piece in self._pieces]
         tokenizer = Tokenizer(models.BPE(self.ids, merges, unk_token=UNKNOWN, byte_fallback=True))
         tokenizer.add_special_tokens(list(SPECIAL))
