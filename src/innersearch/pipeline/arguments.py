@@ -16,19 +16,23 @@ from innersearch.experiments.schema import Settings
 from innersearch.pipeline.config import TOP_LEVEL, Plan, load_plan, read_config
 
 OUR_KEYS = {*TOP_LEVEL, *Settings.model_fields}
+# A value such as 030, after a colon, in a list or after a dash, and outside a comment.
 LEADING_ZERO = re.compile(r"^(?:[^#]*[:,\[]|\s*-)\s*(0\d+)\s*(?:[,\]}#]|$)")
 
 
 def read_plan(defaults: Path, config: Mapping[str, Any], is_included: bool) -> Plan:
-    """In rising precedence: the defaults, this folder's config.yaml, `config`, and --config.
+    """Return the run's plan, from the config files and the command line.
 
-    Under another Snakefile, the folder's config.yaml and all keys but ours are that file's.
+    In rising precedence, its sources are the defaults, this folder's config.yaml, `config`, and
+    --config. If another Snakefile includes ours, the folder's config.yaml and all keys but ours
+    belong to that Snakefile, and are ignored.
     """
     options = config_options(sys.argv[1:])
     for path in filter(Path.is_file, options.files):
         check_config_file(path)
     if is_included:
-        files, config = [defaults], our_part(config)
+        files = [defaults]
+        config = our_part(config)
     else:
         local = Path("config.yaml")
         files = [defaults, local] if local.exists() and not local.samefile(defaults) else [defaults]
@@ -36,10 +40,12 @@ def read_plan(defaults: Path, config: Mapping[str, Any], is_included: bool) -> P
 
 
 def our_part(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the entries of Snakemake's `config` that belong to this workflow."""
     return {key: value for key, value in config.items() if key in OUR_KEYS}
 
 
 def config_options(arguments: list[str]) -> argparse.Namespace:
+    """Parse a command line's --config values as `entries`, and its config files as `files`."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--config", "-C", dest="entries", nargs="*", default=[])
     parser.add_argument(
@@ -49,7 +55,7 @@ def config_options(arguments: list[str]) -> argparse.Namespace:
 
 
 def _named_in(entries: list[str], config: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that --config names. They beat a variant that a config file defines."""
+    """Return the settings that --config names. They beat a variant that a config file defines."""
     named = {}
     for entry in entries:
         section, _, text = entry.partition("=")
@@ -62,7 +68,7 @@ def _named_in(entries: list[str], config: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _entry(text: str) -> dict[str, Any]:
-    """Every value stays text, as it does in Snakemake."""
+    """Parse the value of one --config entry. Every scalar stays text, as it does in Snakemake."""
     try:
         entry = YAML(typ="base", pure=True).load(text)
     except YAMLError as error:
@@ -71,7 +77,10 @@ def _entry(text: str) -> dict[str, Any]:
 
 
 def check_config_file(path: Path) -> None:
-    """Snakemake's reader keeps the last of a repeated key, and takes 030 for 24."""
+    """Refuse a config file that Snakemake would misread.
+
+    Snakemake's reader keeps the last of a repeated key, and takes 030 for 24.
+    """
     read_config(path)
     try:
         lines = path.read_text(encoding="utf-8").splitlines()

@@ -1,4 +1,4 @@
-"""From config.yaml and the command line to checked settings, or to one clear message."""
+"""Turns config.yaml and the command line into checked settings, or into one clear error."""
 
 import difflib
 import re
@@ -25,7 +25,11 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 class Plan:
-    """The variants and seeds to run. A target's path may name any other variant too."""
+    """The variants and seeds to run, with the settings of each.
+
+    It is built from layers of config, of which a later one wins. It also gives the settings of
+    variants that were not chosen, since a target's path may name any of them.
+    """
 
     def __init__(self, layers: list[Mapping[str, Any]]):
         chosen = {k: v for layer in layers for k, v in layer.items() if k in Selection.model_fields}
@@ -38,7 +42,8 @@ class Plan:
         if taken := entries.keys() & self._names:
             raise InputError(f"grids.{min(taken)}: a variant has that name too")
         self._grids = {name: read_grid(name, entry) for name, entry in entries.items()}
-        self.settings, self.values = cache(self._settings), cache(self._values)
+        self.settings = cache(self._settings)
+        self.values = cache(self._values)
         self.grid = cache(self._grid)
 
         self.grids = [name for name in self.selection.use if name in self._grids]
@@ -47,12 +52,14 @@ class Plan:
         self.variants: dict[str, Settings] = {}
         for name in self.selection.use:
             grid = self.grid(name)
-            self.variants |= {
-                each: self.settings(each) for each in (grid.cells if grid else [name])
-            }
+            for variant in grid.cells if grid else [name]:
+                self.variants[variant] = self.settings(variant)
 
     def _refuse_overridden_axes(self, grid: VariantGrid) -> None:
-        """A later layer wins everywhere else, but here the cells would silently undo it."""
+        """Refuse a setting that a later layer gives, if the grid varies that setting.
+
+        A later layer wins everywhere else, but here the cells would silently undo it.
+        """
         for layer in reversed(self._layers):
             if grid.name in _named(layer, "grids"):
                 return
@@ -76,16 +83,17 @@ class Plan:
         return sorted(found)
 
     def sensitivity_grid(self, variant: str) -> str:
-        """The name of the grid behind that stage."""
+        """Return the name of the grid that the sensitivity stage runs for a variant."""
         return SENSITIVITY if variant == "paper" else f"{SENSITIVITY}.{variant}"
 
     def grid_of(self, variant: str) -> VariantGrid | None:
-        """The grid of which a variant is a cell."""
+        """Return the grid of which a variant is a cell, or None if it is no cell."""
         name, plus, _ = variant.partition("+")
         grid = self.grid(name) if plus and variant not in self._names else None
         return grid if grid and variant in grid.cells else None
 
     def _grid(self, name: str) -> VariantGrid | None:
+        """Return the grid of that name, be it the user's or a sensitivity grid, or else None."""
         grid = self._grids.get(name)
         bases = {self.sensitivity_grid(variant): variant for variant in self._names}
         if not grid and name in bases and name not in self._names:
@@ -99,10 +107,15 @@ class Plan:
         return self._checked(grid)
 
     def _checked(self, grid: VariantGrid) -> VariantGrid:
-        """Its size comes first, so that a huge grid is never listed."""
+        """Return the grid, or refuse it if it may need too many training jobs.
+
+        The jobs are counted from the axes, so that a huge grid's cells are never listed.
+        """
         sizes = grid.axes.get("train.sizes", [self.settings(grid.base).train.sizes])
+        # A cell trains one model for each size in its value of `train.sizes`.
         models = sum(len(each) if isinstance(each, list) else 1 for each in sizes)
-        jobs = grid.size // len(sizes) * models * len(self.seeds)
+        other_combinations = grid.size // len(sizes)
+        jobs = other_combinations * models * len(self.seeds)
         if jobs > self.selection.max_grid_jobs:
             raise InputError(
                 f"grids.{grid.name}: its {grid.size:,} cells may need {jobs:,} training jobs, and "
@@ -124,6 +137,7 @@ class Plan:
         return merged
 
     def _settings(self, variant: str) -> Settings:
+        """Return the checked settings of a variant or a cell. A grid has those of its base."""
         if grid := self.grid_of(variant):
             merged = _merge(self._merged(grid.base), overrides(grid.cells[variant]))
             return _validate(Settings, merged, f" (in grid {grid.name})")
@@ -133,7 +147,10 @@ class Plan:
         return _validate(Settings, self._merged(variant), where)
 
     def _values(self, variant: str) -> dict[str, Any]:
-        """By `section.name`, as the provenance holds them. A grid has `grid.cells` too."""
+        """Return a variant's settings by `section.name`, as the provenance holds them.
+
+        A grid has `grid.cells` too.
+        """
         sections = self.settings(variant).model_dump(mode="json")
         values = {
             f"{section}.{name}": value
@@ -147,11 +164,15 @@ class Plan:
 
 
 def load_plan(*sources: Path | Mapping[str, Any]) -> Plan:
+    """Return the plan for these config files and mappings, of which a later one wins."""
     return Plan([read_config(each) if isinstance(each, Path) else each for each in sources])
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    """YAML 1.2, in which 1e-3 is a number, 010 is ten and a repeated key is an error."""
+    """Read a config file as YAML 1.2.
+
+    In that version 1e-3 is a number, 010 is ten, and a repeated key is an error.
+    """
     text = read_text(path, max_bytes=1_000_000).replace("\u00a0", " ")  # as pasted from a page
     try:
         content = YAML(typ="safe", pure=True).load(text)
@@ -168,7 +189,7 @@ def read_config(path: Path) -> dict[str, Any]:
 
 
 def _named(layer: Mapping[str, Any], kind: str) -> dict[str, Mapping[str, Any]]:
-    """The layer's `variants` or `grids`."""
+    """Return the layer's `variants` or `grids` by name, after checking their form."""
     given = layer.get(kind) or {}
     if not isinstance(given, Mapping):
         raise InputError(f"{kind}: expected `name: overrides` entries")
@@ -192,6 +213,7 @@ def _named(layer: Mapping[str, Any], kind: str) -> dict[str, Mapping[str, Any]]:
 
 
 def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Return `base` with the changes applied, within nested mappings too."""
     merged = dict(base)
     for key, value in changes.items():
         if isinstance(value, Mapping) and isinstance(base.get(key), Mapping):
@@ -201,6 +223,7 @@ def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 
 
 def _validate(schema: type[Model], values: Mapping[str, Any], where: str) -> Model:
+    """Return the values as that schema, or raise an InputError about one wrong setting."""
     try:
         return schema.model_validate(values)
     except ValidationError as failure:
@@ -228,7 +251,7 @@ def _suggest_setting(path: list[str]) -> str:
 
 
 def _suggest(word: str, near: Iterable[str], choices: Iterable[str]) -> str:
-    """A name from `near` if one is much like the word, and otherwise all the choices."""
+    """Return advice on a wrong word: a similar name from `near`, or else all the choices."""
     if nearest := difflib.get_close_matches(word.lower(), sorted(near), n=1):
         return f"did you mean {nearest[0]!r}?"
     return f"the choices are {', '.join(sorted(choices))}."

@@ -18,6 +18,8 @@ MAX_GRID_NAME = MAX_NAME - 9  # with room for a + and a hash
 
 @dataclass(frozen=True)
 class VariantGrid:
+    """A family of variants, with one cell for each combination of its axes' values."""
+
     name: str
     base: str  # the variant whose other settings every cell takes
     axes: dict[str, list[Any]]  # by `section.name`
@@ -25,18 +27,22 @@ class VariantGrid:
 
     @property
     def size(self) -> int:
+        """The number of cells."""
         return math.prod(map(len, self.axes.values()))
 
     @cached_property
     def cells(self) -> dict[str, dict[str, Any]]:
-        """By the name of its variant, each combination. The last axis changes fastest."""
+        """Each combination of values, by its variant's name. The last axis changes fastest."""
         combinations = (
             dict(zip(self.axes, values, strict=True)) for values in product(*self.axes.values())
         )
         return {self._cell_name(cell): cell for cell in combinations}
 
     def _cell_name(self, cell: dict[str, Any]) -> str:
-        """Such as `mine+adamw+64`, or with a hash where the values make no name for a folder."""
+        """Return the name of a cell's variant, such as `mine+adamw+64`.
+
+        A hash takes the place of values that cannot be part of a folder's name.
+        """
         words = ["_".join(map(str, v)) if isinstance(v, list) else str(v) for v in cell.values()]
         name = "+".join([self.name, *words])
         if len(name) <= MAX_NAME and all(re.fullmatch(r"[\w.-]+", word) for word in words):
@@ -46,6 +52,7 @@ class VariantGrid:
 
 
 def read_grid(name: str, entry: Any) -> VariantGrid:
+    """Return the grid that one entry of `grids` in the config describes."""
     example = "as in `train: {optimiser: [muon, adamw]}`"
     if not isinstance(entry, Mapping):
         raise InputError(f"grids.{name}: expected sections with lists of values, {example}")
@@ -66,6 +73,7 @@ def read_grid(name: str, entry: Any) -> VariantGrid:
 
 
 def overrides(cell: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Return a cell's values nested by section, as a variant in the config gives them."""
     sections: dict[str, dict[str, Any]] = {}
     for setting, value in cell.items():
         section, _, name = setting.partition(".")

@@ -32,6 +32,7 @@ ORPHAN_CHECK_SECONDS = 1
 
 
 def main(recipe_file: Path) -> None:
+    """Run the job that a recipe file describes, and delete its drafts afterwards."""
     with exit_on_bad_input():
         task = Task.read(recipe_file)
         drafts = task.drafts(uuid4().hex)
@@ -59,10 +60,10 @@ def _stop_if_orphaned(task: Task, drafts: Path) -> None:
 
 
 def _run(task: Task, folder: Path) -> None:
-    """The job writes in `folder`, and its files are renamed into place once all are whole."""
+    """Run the job with its outputs in `folder`, and rename them into place once all are whole."""
     function = load(task.recipe)
     origin = provenance.origin(task.recipe, task.input_lists)
-    # Before the job imports any of them, so that a later edit makes the result stale.
+    # Hash the architectures before the job imports any, so that a later edit makes it stale.
     class_hashes = _hashes_of_architectures(task.recipe)
     drafts = {name: folder / path.name for name, path in task.outputs.items()}
     checkpoint = Checkpoint(
@@ -91,7 +92,10 @@ def _run(task: Task, folder: Path) -> None:
 
 
 def load(recipe: provenance.Recipe) -> Callable[..., None]:
-    """A process reads each file once, to import it and to hash it, so the two agree."""
+    """Import and return the job's function. Refuse it if its code has changed since planning.
+
+    A process reads each file once, to import it and to hash it, so the two agree.
+    """
     module, _, name = recipe.job.rpartition(".")
     # Importing makes many objects and no garbage, so the collector would scan them in vain.
     gc.disable()
@@ -112,7 +116,10 @@ def _hashes_of_architectures(recipe: provenance.Recipe) -> dict[str, str]:
 
 
 def _bring_back_from_the_future(inputs: list[Path], result: Path) -> None:
-    """Snakemake would delete a result that is dated before one of its inputs."""
+    """Give the result's date to any input that is dated after it.
+
+    Snakemake would delete a result that is dated before one of its inputs.
+    """
     now = result.stat().st_mtime
     for path in inputs:
         if path.stat().st_mtime > now:
@@ -131,7 +138,7 @@ def call(function: Callable[..., None], settings: dict[str, Any], offered: dict[
 
 
 def _sections(settings: dict[str, Any]) -> SimpleNamespace:
-    """Stands in for `Settings`, but holds only what the job is known to read."""
+    """Return a stand-in for `Settings` that holds only what the job is known to read."""
     sections: dict[str, dict[str, Any]] = {}
     for setting, value in settings.items():
         section, name = setting.split(".")

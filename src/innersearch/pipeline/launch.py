@@ -12,17 +12,19 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def launch(arguments: list[str], *options: str) -> NoReturn:
+    """Replace this process with Snakemake, given our `options` and the user's `arguments`."""
     if sys.platform == "win32":
         raise InputError("the workflow needs Linux or macOS; on Windows, run it in WSL")
     _explain_slips(arguments)
-    root = _PACKAGE / "packaged" if (_PACKAGE / "packaged").exists() else _PACKAGE.parents[1]
+    packaged = _PACKAGE / "packaged"  # only an installed package has it
+    root = packaged if packaged.exists() else _PACKAGE.parents[1]
     command = [sys.executable, "-m", "snakemake", f"--snakefile={root / 'Snakefile'}", *options]
     command += (_with_our_profiles(argument, root) for argument in arguments)
     os.execv(sys.executable, command)
 
 
 def _explain_slips(arguments: list[str]) -> None:
-    """Snakemake would pass over these, or meet them with a traceback."""
+    """Refuse mistakes in the arguments that Snakemake would ignore, or meet with a traceback."""
     if arguments.count("--config") > 1:
         raise InputError("Snakemake would keep only the last --config; put all values after one")
     options = config_options(arguments)
@@ -42,7 +44,10 @@ def _explain_slips(arguments: list[str]) -> None:
 
 
 def _with_our_profiles(argument: str, root: Path) -> str:
-    """`profiles/slurm` names the one beside the Snakefile, unless the user has one there."""
+    """Return the argument, with a path such as `profiles/slurm` pointing to our own profile.
+
+    A profile that the user has at that path is left as it is.
+    """
     option, equals, value = argument.rpartition("=")
     is_ours = value.startswith("profiles/") and (root / value / "config.yaml").is_file()
     if is_ours and not Path(value).exists():

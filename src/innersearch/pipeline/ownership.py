@@ -23,7 +23,10 @@ OWNER_SUFFIX = ".owner"
 
 @cache
 def is_main_process() -> bool:
-    """Begins a run, unless a run in this folder has started this Snakemake, as on a cluster."""
+    """Return whether this Snakemake leads its run, and if so, give the run a name.
+
+    It does not lead if a run in this folder has started it, as happens on a cluster.
+    """
     folder = f"{Path().stat().st_ino}-"
     if os.environ.get(RUN_VARIABLE, "").startswith(folder):
         return False
@@ -32,6 +35,7 @@ def is_main_process() -> bool:
 
 
 def claim(variant: str) -> None:
+    """Lock a variant for this run. In a cluster's job, check that the run still holds it."""
     if is_main_process():
         _lock(_lock_file(variant))
     else:
@@ -39,18 +43,23 @@ def claim(variant: str) -> None:
 
 
 def require_ours(variant: str) -> None:
+    """Raise an InputError unless this process's run still holds the variant."""
     path = _lock_file(variant).with_suffix(OWNER_SUFFIX)
     if not path.exists() or path.read_text() != os.environ[RUN_VARIABLE]:
         raise InputError(f"this job's run no longer holds variant {variant}, so it stops")
 
 
 def _lock_file(variant: str) -> Path:
-    """A grid has one for all its cells, since a process may keep only so many files open."""
+    """Return the path of a variant's lock.
+
+    A grid has one for all its cells, since a process may keep only so many files open.
+    """
     return STATE / f"{variant.partition('+')[0]}.lock"
 
 
 @cache
 def _lock(path: Path) -> None:
+    """Lock the file until this process ends, and record this run as the owner."""
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)  # open until this process ends
     try:

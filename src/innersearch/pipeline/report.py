@@ -28,16 +28,20 @@ IN_PLAIN_WORDS = {
 
 
 def reported_in(plan: Plan, captions: Path, path: str, check: Callable[[str], None]) -> Any:
-    """A table, or a figure with the title and the caption of its name from that folder.
+    """Mark an output as a table or a figure of Snakemake's report.
 
-    `check` is called with the file's path when a report is about to show it.
+    A figure takes its title and its caption from the file of its name in `captions`. `check` is
+    called with the output's path when a report is about to show it.
     """
-    name, suffix = PurePath(path).stem, PurePath(path).suffix
+    name = PurePath(path).stem
+    suffix = PurePath(path).suffix
     if suffix == ".csv":
-        kind, caption = "Tables", "table.rst"
+        kind = "Tables"
+        caption = "table.rst"
         labels = {"Table": f"{name}, seed {{seed}}" if "{seed}" in path else name}
     else:
-        kind, caption = "Figures", f"{name}.rst"
+        kind = "Figures"
+        caption = f"{name}.rst"
         first_line = (captions / caption).read_text(encoding="utf-8").partition("\n")[0]
         labels = {"Figure": first_line.removeprefix(TITLE), "Format": FORMATS[suffix]}
 
@@ -53,13 +57,14 @@ def reported_in(plan: Plan, captions: Path, path: str, check: Callable[[str], No
 
 
 def findings(plan: Plan) -> dict[str, dict[str, Any]]:
-    """For the first screen: each variant's Figure 1 and verdicts, whatever the target."""
+    """Return each variant's Figure 1 and verdicts, for the report's first screen.
+
+    They are shown whatever the target was, but only if they are current.
+    """
     found: dict[str, dict[str, Any]] = {}
     for variant in (name for name in plan.variants if not plan.grid_of(name)):
-        figure, table = (
-            Path(f"figures/{variant}/figure1.png"),
-            Path(f"results/{variant}/claims.csv"),
-        )
+        figure = Path(f"figures/{variant}/figure1.png")
+        table = Path(f"results/{variant}/claims.csv")
         found[variant] = {}
         if _is_current(figure, plan, variant):
             found[variant]["figure"] = encodebytes(figure.read_bytes()).decode()  # in short lines
@@ -81,14 +86,16 @@ def _rows(table: Path) -> list[dict[str, str]]:
 
 
 def settings_behind(result: Path, inputs: Iterable[str]) -> dict[str, str]:
-    """Those that the paper states, and ours, from the result's own provenance."""
+    """Describe the settings in a result's provenance, as the paper's and as ours."""
     record = provenance.read_checkable(result)
     if not record:
         return {"paper": "not known", "ours": "not known"}
-    papers, ours = [], []
+    papers = []
+    ours = []
     settings = dict(record["settings"]) | _training_sizes(record, [*map(Path, inputs), result])
     cells = settings.pop(provenance.GRID_CELLS, [])
-    for axis in cells[0] if cells else []:
+    axes = cells[0].keys() if cells else []
+    for axis in axes:
         values = dict.fromkeys(str(cell[axis]) for cell in cells)
         settings.pop(axis, None)
         ours.append(f"{axis} = {' or '.join(values)}")
@@ -105,7 +112,10 @@ def settings_behind(result: Path, inputs: Iterable[str]) -> dict[str, str]:
 
 
 def _training_sizes(record: dict[str, Any], files: list[Path]) -> dict[str, Any]:
-    """No job reads this setting, since it decides which jobs there are. Their table shows it."""
+    """Return the setting `train.sizes` behind a result, if one of its tables shows the sizes.
+
+    The provenance lacks that setting. It decides which jobs there are, so no job reads it.
+    """
     behind = [*record["outputs"].values(), *record["inputs"].get("tables", [])]
     for path in files:
         if path.name in TABLES_BY_SIZE and path.is_file() and provenance.digest(path) in behind:

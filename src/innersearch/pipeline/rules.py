@@ -25,7 +25,7 @@ from innersearch.pipeline.planning.tasks import Task
 from innersearch.pipeline.report import settings_behind
 
 PYTHON = "INNERSEARCH_PYTHON"  # a variable, so that the report shows no path of this machine
-_MEMORY = " ".join(map("=".join, server.KEEP_FREED_MEMORY.items()))
+_MEMORY = " ".join(f"{name}={value}" for name, value in server.KEEP_FREED_MEMORY.items())
 _PROGRAM = f'{_MEMORY} "${PYTHON}" -m {server.__name__}'
 RUN_JOB = _PROGRAM + " {input.recipe[0]:q} 2>&1 | tee {log:q} >&2"
 WHY = "{rule} makes {output[0]}, because {params.runs_when}."
@@ -33,13 +33,18 @@ DONE = "The target {rule} is complete."
 
 
 class Run:
-    """The variants and seeds that were asked for. `rules` and `config` are Snakemake's."""
+    """The variants and seeds that were asked for, with the helpers that rule files call.
+
+    `rules` and `config` are Snakemake's.
+    """
 
     def __init__(self, plan: Plan, rules: Any, config: Mapping[str, Any], cores: int):
         self.plan = plan
-        self._graph, self._recipes = Graph(rules, plan), Recipes(plan, cores)
+        self._graph = Graph(rules, plan)
+        self._recipes = Recipes(plan, cores)
         self.spellings = Spellings(self._graph)
-        self._config, self._config_as_read = config, copy.deepcopy(our_part(config))
+        self._config = config
+        self._config_as_read = copy.deepcopy(our_part(config))
         self._gathered: set[str] = set()  # the tables that the run's grids gather
         os.environ[PYTHON] = sys.executable
         if ownership.is_main_process() and (retired := plan.retired_settings()):
@@ -55,7 +60,7 @@ class Run:
     def tracked(
         self, rule: str, constraints: Mapping[str, str] | None = None, **inputs: Files
     ) -> dict[str, Callable[[Any], str | list[str]]]:
-        """The inputs of a rule that runs a job: those that are named, and its recipe file."""
+        """Return the inputs of a rule that runs a job: the named ones, and its recipe file."""
         self._graph.rules[rule] = Rule(rule, inputs, constraints or {})
 
         def named(name: str) -> Callable[[Any], str | list[str]]:
@@ -79,9 +84,10 @@ class Run:
             return self._graph.task(rule, dict(wildcards.items()))
 
     def job(self, function: str) -> dict[str, Any]:
-        """The parameters of a rule that runs a function, which is named from `experiments` on.
+        """Return the `params` of a rule that runs a function, such as `gather.stack`.
 
-        Snakemake does not watch a parameter that takes `input`, so these never cause a rerun.
+        The function is named relative to `innersearch.experiments`. Snakemake does not watch a
+        parameter that takes `input`, so the reason and the settings never cause a rerun.
         """
 
         def reason(wildcards: Any, input: Any, output: Any) -> str:
@@ -93,7 +99,7 @@ class Run:
         return {"function": function, "runs_when": reason, "settings": settings}
 
     def target(self, *groups: Iterable[str]) -> Callable[[Any], list[str]]:
-        """The input of a stage's target: its files, and then the grids that gather them."""
+        """Return the input of a stage's target: its files, and the grids that gather them."""
 
         def paths(_: Any) -> list[str]:
             graph = self._graph
@@ -103,14 +109,18 @@ class Run:
             made = {path.stem for path in behind if path.parent.name.startswith("seed-")}
             tables = {name for name in made & TABLES.keys() if TABLES[name].summary}
             self._gathered |= tables
-            for grid in self.plan.grids if tables else []:
-                files += [f"results/{grid}/grid.csv", f"figures/{grid}/grid.png"]
+            if tables:
+                for grid in self.plan.grids:
+                    files += [f"results/{grid}/grid.csv", f"figures/{grid}/grid.png"]
             return files
 
         return paths
 
     def inputs_of(self, targets: Iterable[str]) -> list[Any]:
-        """Of those that exist, since a user's rule file need not have a target."""
+        """Return the inputs of the named targets.
+
+        A name without a rule is skipped, since a user's rule file need not have a target.
+        """
         return [rule.input for rule in map(self._graph.snakemake_rule, targets) if rule]
 
     def require_fresh(self, path: str) -> None:
@@ -124,11 +134,11 @@ class Run:
                 )
 
     def every_run(self, *patterns: str) -> list[str]:
-        """For a target: the paths of every variant and seed."""
+        """Return the paths for every variant and seed, for use in a target."""
         return expand(patterns, variant=self.plan.variants, seed=self.plan.seeds)
 
     def every_size(self, pattern: str) -> list[str]:
-        """For a target: the same, and for every size that Figure 1 trains on."""
+        """Return the paths for every variant, seed and training size, for use in a target."""
         return [
             path
             for variant, settings in self.plan.variants.items()
@@ -138,10 +148,11 @@ class Run:
         ]
 
     def settings(self, wildcards: Wildcards) -> Settings:
+        """Return the settings of the variant that the wildcards name."""
         return self.plan.settings(wildcards["variant"])
 
     def each_seed(self, *tables: str) -> list[str]:
-        """For a job that gathers: the named tables of each seed of its variant."""
+        """Return the patterns of the named tables in each seed, for a job that gathers them."""
         return [
             f"results/{{variant}}/seed-{seed}/{table}.csv"
             for table in tables
@@ -149,7 +160,7 @@ class Run:
         ]
 
     def each_size(self, pattern: str) -> Callable[[Wildcards], list[str]]:
-        """For a job that gathers: a path for each size that Figure 1 trains on."""
+        """Return an input function that gives a path for each size that Figure 1 trains on."""
 
         def paths(wildcards: Wildcards) -> list[str]:
             return expand(pattern, n_train=self.settings(wildcards).train.sizes, **wildcards)
@@ -157,7 +168,7 @@ class Run:
         return paths
 
     def grid_tables(self, wildcards: Wildcards) -> list[str]:
-        """For a job that gathers a grid: each cell's tables in turn, for every seed."""
+        """Return the tables that a grid gathers: each cell's in turn, for every seed."""
         grid = self._grid(wildcards)
         gathered = [name for name in TABLES if name in self._gathered]
         default = [name for name, table in TABLES.items() if table.summary == "summary"]
@@ -169,15 +180,20 @@ class Run:
         ]
 
     def first_size_tables(self, wildcards: Wildcards) -> list[str]:
-        """The sensitivity grid at the paper's first size, if Figure 1's verdict can use it."""
-        variant, sizes = wildcards["variant"], self.settings(wildcards).train.sizes
+        """Return the sensitivity grid's tables at the paper's first size, one for each seed.
+
+        There are none where Figure 1's verdict cannot use them: in a grid's cell, and in a variant
+        that lacks one of the sizes that the paper quotes.
+        """
+        variant = wildcards["variant"]
+        sizes = self.settings(wildcards).train.sizes
         if self.plan.grid_of(variant) or not set(paper.TEST_ACCURACY) <= set(sizes):
             return []
         grid = self.plan.sensitivity_grid(variant)
         return [f"results/{grid}/seed-{seed}/first_size.csv" for seed in self.plan.seeds]
 
     def first_size_models(self, wildcards: Wildcards) -> list[str]:
-        """The table of each cell's model at that size."""
+        """Return the table of each cell's model at the first size that the paper quotes."""
         name = f"seed-{wildcards['seed']}/models/n-{min(paper.TEST_ACCURACY)}.csv"
         return [f"results/{cell}/{name}" for cell in self._grid(wildcards).cells]
 
@@ -189,7 +205,7 @@ class Run:
 
 @exit_on_bad_input()
 def _planned_task(input: Any, output: Any) -> Task:
-    """The task of a rule's recipe file, which must be about the files that the rule names."""
+    """Return the task in a rule's recipe file, after checking that it has the rule's outputs."""
     if "recipe" in input.keys():  # noqa: SIM118
         task = Task.read(Path(input.recipe[0]))
         if list(task.outputs.values()) == list(map(Path, output)):

@@ -41,12 +41,14 @@ def submit(recipe_file: str) -> int:
 
 
 def _run_on_server(recipe_file: str, server: socket.socket) -> int:
+    """Have the server run the job with this process's output streams, and return its status."""
     socket.send_fds(server, [b"."], OUTPUT_STREAMS)
     server.sendall(json.dumps([recipe_file, dict(os.environ)]).encode() + b"\n")
     return int(server.recv(1) or KILLED)
 
 
 def _run_alone(recipe_file: str) -> int:
+    """Run the job in a new Python process, and return its status."""
     import subprocess
 
     command = [sys.executable, "-m", "innersearch.pipeline.job", recipe_file]
@@ -65,6 +67,7 @@ def _rescue_users_files(recipe_file: str) -> None:
 
 
 def _run_forked(recipe_file: str, stand_in: socket.socket) -> NoReturn:
+    """Run the job in this fork of the server, report success to its stand-in, and exit."""
     from innersearch.pipeline import job
 
     os.environ.update(NO_DISPLAY)
@@ -75,8 +78,12 @@ def _run_forked(recipe_file: str, stand_in: socket.socket) -> NoReturn:
 
 
 def serve(listener: socket.socket) -> None:
+    """Fork a process for each job that is submitted, until standard input closes."""
     signal.signal(signal.SIGCHLD, _reap)
-    while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
+    while True:
+        readable, _, _ = select.select([listener, sys.stdin], [], [])
+        if sys.stdin in readable:  # it has closed, so the run is over
+            return
         from innersearch.pipeline import job  # only now, so that a dry run need not wait for it
 
         with listener.accept()[0] as client, client.makefile() as lines:
@@ -99,7 +106,10 @@ def serve(listener: socket.socket) -> None:
 
 
 def _reap(*_: object) -> None:
-    """A job reports its own end. Waiting for it lets `time` count its work."""
+    """Wait for the jobs that have ended, so that `time` counts their work.
+
+    Their statuses are not needed, since each job reports its own.
+    """
     with suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass
@@ -107,7 +117,10 @@ def _reap(*_: object) -> None:
 
 @cache
 def start() -> None:
-    """For the rest of this process. Only on Linux is it safe to fork after those imports."""
+    """Start the server, which lasts until this process ends.
+
+    Call it only on Linux. Elsewhere it is not safe to fork after importing torch and the others.
+    """
     import atexit  # a job's stand-in has no need of these
     import shutil
     import subprocess

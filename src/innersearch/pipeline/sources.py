@@ -1,5 +1,6 @@
-"""What a job depends on, found from its source: the files that it imports and the settings that
-it reads. Importing the job would tell as much, but torch alone takes seconds to import.
+"""Finds in a job's source the files that it imports and the settings that it reads.
+
+Importing the job would tell as much, but torch alone takes seconds to import.
 """
 
 import ast
@@ -21,8 +22,9 @@ _UNWATCHED = {
 
 @cache
 def settings_read(function: str) -> list[str]:
-    """Each `settings.SECTION.NAME` in a function, and in those of its module that it calls.
+    """Return the settings that a function reads, as `SECTION.NAME`.
 
+    It looks for `settings.SECTION.NAME` in the function, and in those of its module that it calls.
     A setting that is read through `of_problem` comes back as `SECTION.{problem}_NAME`.
     """
     module, _, name = function.rpartition(".")
@@ -31,7 +33,8 @@ def settings_read(function: str) -> list[str]:
     functions = {node.name: node for node in nodes if isinstance(node, ast.FunctionDef)}
     if name not in functions:
         raise LookupError(f"there is no job {function}")
-    reached, found = [name], set()
+    reached = [name]
+    found = set()
     for each in reached:
         for node in ast.walk(functions[each]):
             match node:
@@ -45,7 +48,9 @@ def settings_read(function: str) -> list[str]:
 
 
 def source_files(module: str) -> list[Path]:
-    seen, waiting = set(), [module]
+    """Return the package's watched files that a module needs, directly or through others."""
+    seen = set()
+    waiting = [module]
     while waiting:
         name = waiting.pop()
         if name not in seen:
@@ -55,6 +60,7 @@ def source_files(module: str) -> list[Path]:
 
 
 def _needed_by(name: str) -> list[str]:
+    """Return the names that importing this module, or this public name, imports directly."""
     if path := _file_of(name):
         return [name.rpartition(".")[0], *_imported_by(path)]
     # A public name leads to the module that the package's stub takes it from.
@@ -68,7 +74,10 @@ def _needed_by(name: str) -> list[str]:
 
 @cache
 def source_hash(module: str) -> str:
-    """Changes with the code in `source_files`, and not with comments, docstrings or formatting."""
+    """Return a hash of the code in a module's `source_files`.
+
+    Comments, docstrings and formatting do not change it.
+    """
     digest = hashlib.sha256()
     for path in source_files(module):
         digest.update(path.relative_to(_SOURCE_ROOT).as_posix().encode())
@@ -82,7 +91,10 @@ def _code_in(path: Path) -> bytes:
 
 
 def _code(node: object) -> object:
-    """Unlike `ast.dump`, it leaves out empty fields, which differ between versions of Python."""
+    """Return a syntax tree as plain values, without its docstrings.
+
+    Unlike `ast.dump`, it leaves out empty fields, which differ between versions of Python.
+    """
     match node:
         case ast.Constant(value):
             return repr(value)
@@ -100,10 +112,12 @@ def _is_text_alone(node: object) -> bool:
 
 @cache
 def _file_of(module: str) -> Path | None:
+    """Return the file of one of our watched modules, or None for any other name."""
     if module.partition(".")[0] != "innersearch" or module in _UNWATCHED:
         return None
     stem = _SOURCE_ROOT.joinpath(*module.split("."))
-    return next((p for p in (stem.with_suffix(".py"), stem / "__init__.py") if p.is_file()), None)
+    candidates = (stem.with_suffix(".py"), stem / "__init__.py")
+    return next((path for path in candidates if path.is_file()), None)
 
 
 @cache
@@ -118,13 +132,14 @@ def _imported_by(path: Path) -> list[str]:
 
 
 def _imports(node: ast.AST, package: str) -> Iterator[str]:
-    """Modules, and `module.name` for each name that is taken from one."""
+    """Yield each module that the code imports, and `module.name` for each name taken from one."""
     match node:
         case ast.Import(names=names):
             for alias in names:
                 yield alias.name
-                # This binds the package itself, and any of its names may be used through it.
-                if (alias.name if alias.asname else alias.name.split(".")[0]) == "innersearch":
+                # If this binds the package itself, any of its names may be used through it.
+                bound_module = alias.name if alias.asname else alias.name.split(".")[0]
+                if bound_module == "innersearch":
                     yield "innersearch.*"
         case ast.ImportFrom(module=written, names=names, level=level):
             module = resolve_name("." * level + (written or ""), package)

@@ -17,11 +17,15 @@ def _file() -> Path:
 
 
 def record_verdict(status: int, sentence: str) -> None:
+    """Store the exit status and the closing sentence of `verify` for this run."""
     _file().write_text(json.dumps([status, sentence]))
 
 
 def end_with_the_verdict(least_status: int) -> None:
-    """If this run has reached one."""
+    """If this run has recorded a verdict, exit with its status and print its sentence last.
+
+    The status is at least `least_status`.
+    """
     if _file().exists():
         status, sentence = json.loads(_file().read_text())
         _file().unlink()

@@ -13,6 +13,7 @@ from innersearch.tables.across_seeds import ERROR_RATE, compare_across_seeds, ro
 from innersearch.tables.noise_report import count
 from innersearch.tables.seed_samples import Samples, read_samples
 
+# For each table that is verified: the part of the paper that it shows, and what its rows are.
 PARTS = {
     "sweep": ("Figure 1's left panel", "radii"),
     "learning": ("Figure 1's right panel", "sizes"),
@@ -32,7 +33,10 @@ def main() -> int:
 
 
 def verify(reference_folder: Path, files: set[Path]) -> tuple[int, str]:
-    """The worst status, and the last variant's sentence."""
+    """Compare each variant among the files with the reference, and print the findings.
+
+    Return the worst exit status, and the last variant's closing sentence.
+    """
     tables = {name: TABLES[name] for name in PARTS}
     reference = read_samples(reference_folder, tables)
     folders = {path.parent.parent for path in files if path.parent.name.startswith("seed-")}
@@ -40,7 +44,8 @@ def verify(reference_folder: Path, files: set[Path]) -> tuple[int, str]:
     worst = 0
     for comparison in compare_across_seeds(reference, own, tables):
         status, judgement = _judged(comparison)
-        worst, sentence = max(worst, status), f"{judgement}; {_scope(comparison, reference)}."
+        worst = max(worst, status)
+        sentence = f"{judgement}; {_scope(comparison, reference)}."
         print("\n".join([*noise_report.lines(comparison, ERROR_RATE), "", sentence]))
     return worst, sentence
 
@@ -51,7 +56,7 @@ def _rows_tested(comparison: dict[str, Any], table: str) -> int:
 
 
 def _judged(comparison: dict[str, Any]) -> tuple[int, str]:
-    """The exit status, and the start of the sentence that a reviewer may quote."""
+    """Return the exit status, and the start of the sentence that a reviewer may quote."""
     if comparison["broken"]:
         return 1, "This run is not verified, because a table is broken"
     if comparison["more_seeds_needed"]:
@@ -59,7 +64,8 @@ def _judged(comparison: dict[str, Any]) -> tuple[int, str]:
     if not all(_rows_tested(comparison, table) for table in FIGURE_1):
         return 2, "This run is not verified, because that takes both panels of Figure 1"
     theirs, own = min(comparison["seeds"].values())
-    run, against = f"This run of {count(own, 'seed')}", f"the {theirs} reference seeds"
+    run = f"This run of {count(own, 'seed')}"
+    against = f"the {theirs} reference seeds"
     values = f"{len(comparison['cells']):,} values"
     rate = f"at an overall false-alarm rate of {ERROR_RATE * 100:g}%"
     if differing := noise_report.differing_cells(comparison):
@@ -75,7 +81,9 @@ def _judged(comparison: dict[str, Any]) -> tuple[int, str]:
 
 
 def _scope(comparison: dict[str, Any], reference: Samples) -> str:
-    compared, left_out = [], []
+    """Return the end of that closing sentence, which says what was compared and what was not."""
+    compared = []
+    left_out = []
     for table, (part, rows) in PARTS.items():
         if tested := _rows_tested(comparison, table):
             stored = len(rows_of(reference.tables[table], TABLES[table]))

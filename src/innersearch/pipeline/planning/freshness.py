@@ -9,7 +9,10 @@ from innersearch.tables import provenance
 
 
 def why_stale(task: Task, settings: dict[str, Any]) -> str | None:
-    """None if the task's results are right, given that its inputs are."""
+    """Return why the task must run again, or None if its results are fresh.
+
+    It takes the inputs as they are, and does not ask whether they are fresh themselves.
+    """
     missing = [path for path in task.outputs.values() if not path.is_file()]
     if missing:
         return "it is missing" if task.result in missing else f"{missing[0].name} is missing"
@@ -34,7 +37,10 @@ def why_stale(task: Task, settings: dict[str, Any]) -> str | None:
 
 
 def changes_since(record: dict[str, Any], settings: dict[str, Any]) -> Iterator[str]:
-    """In the settings and the code behind a result, and behind all that it rests on."""
+    """Yield a phrase for each change in the settings or the code behind a result.
+
+    `record` is the result's provenance, which also covers all that the result rests on.
+    """
     if record.get("format_version") != provenance.FORMAT_VERSION:
         yield "an earlier release made it"
         return

@@ -29,31 +29,41 @@ FOLDERS = ("results/", "figures/")
 
 @dataclass
 class Rule:
+    """What a rule declares through `tracked`: its name, its inputs and its constraints."""
+
     name: str
     inputs: Mapping[str, Files]
     constraints: Mapping[str, str]  # on wildcards that only this rule has
 
 
 class Graph:
-    """Its methods take and give paths without a module's prefix. A task's own paths have it."""
+    """Finds the task that makes each of our files, and the files that it rests on.
+
+    Its methods take and give paths without a Snakemake module's prefix. A task's own paths have
+    that prefix.
+    """
 
     def __init__(self, rules: Any, plan: Plan):
-        self._snakemake_rules, self._plan = rules, plan
+        self._snakemake_rules = rules
+        self._plan = plan
         self.rules: dict[str, Rule] = {}
         self._tasks: dict[tuple[str, frozenset[tuple[str, str]]], Task] = {}
-        self.producer, self._owners = cache(self._producer), cache(self._owners_within)
+        self.producer = cache(self._producer)
+        self._owners = cache(self._owners_within)
 
     @cached_property
     def prefix(self) -> str:
-        """What `module` puts before our paths."""
+        """The text that Snakemake's `module` puts before our paths. It is usually empty."""
         first = next(filter(None, map(self._outputs, self.rules)))
         return re.split(r"(?:results|figures)/\{variant\}/", next(iter(first.values())))[0]
 
     def plain(self, path: str | Path) -> str:
+        """Return the path without the module's prefix."""
         has_prefix = str(path).startswith(tuple(self.prefix + folder for folder in FOLDERS))
         return str(path).removeprefix(self.prefix) if has_prefix else str(path)
 
     def task(self, name: str, wildcards: Wildcards) -> Task:
+        """Return the task of the named rule for these wildcards."""
         key = name, frozenset(wildcards.items())
         if key not in self._tasks:
             outputs = {k: each.format(**wildcards) for k, each in self._outputs(name).items()}
@@ -72,12 +82,15 @@ class Graph:
         return self._tasks[key]
 
     def _outputs(self, name: str) -> dict[str, str]:
-        """Empty for a rule that the user of a module has left out."""
+        """Return the patterns of a rule's outputs by name.
+
+        There are none for a rule that the user of a module has left out.
+        """
         rule = self.snakemake_rule(name)
         return {k: str(pattern) for k, pattern in rule.output.items()} if rule else {}
 
     def snakemake_rule(self, name: str) -> Any:
-        """None if there is none of that name."""
+        """Return Snakemake's rule of that name, or None if there is none."""
         try:
             return getattr(self._snakemake_rules, name)
         except WorkflowError:
@@ -98,6 +111,8 @@ class Graph:
         )
 
     def _input(self, files: Files, wildcards: Wildcards) -> Path | list[Path]:
+        """Return the path or paths of one of a rule's inputs, for these wildcards."""
+
         def filled(pattern: str | Path) -> Path:
             if isinstance(pattern, Path):
                 return pattern
@@ -120,14 +135,16 @@ class Graph:
         return patterns
 
     def _producer(self, path: str) -> Task | None:
+        """Return the task that makes the file, or None if none of our rules does."""
         for expression, name in self._patterns:
             if match := expression.fullmatch(path):
                 return self.task(name, match.groupdict())
         return None
 
     def upstream(self, paths: Iterable[str]) -> set[str]:
-        """The paths, and all that they rest on."""
-        found, waiting = set(), list(paths)
+        """Return the paths, together with all files that they rest on."""
+        found = set()
+        waiting = list(paths)
         while waiting:
             path = waiting.pop()
             if path not in found:
@@ -137,7 +154,10 @@ class Graph:
         return found
 
     def shared(self, path: str) -> str:
-        """For a cell's file, that of the first cell which makes the same one."""
+        """Return the path at which a file is really made.
+
+        For a file of a grid's cell, that is in the first cell which makes the same file.
+        """
         match path.split("/", 2):
             case ["results" | "figures" as folder, cell, name] if grid := self._plan.grid_of(cell):
                 pattern = f"{folder}/{{}}/{name}"
@@ -145,7 +165,10 @@ class Graph:
         return path
 
     def _owners_within(self, grid_name: str, pattern: str) -> dict[str, str]:
-        """For each cell, the first one whose task for this file has the same recipe and inputs."""
+        """Map each cell of a grid to the cell that makes this file for it.
+
+        That is the first cell whose task for the file has the same recipe and inputs.
+        """
         grid = self._plan.grid(grid_name)
         assert grid
         tasks = {cell: self.producer(pattern.format(cell)) for cell in grid.cells}

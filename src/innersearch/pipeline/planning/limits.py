@@ -9,18 +9,24 @@ from innersearch.errors import InputError
 from innersearch.pipeline.config import Plan
 from innersearch.pipeline.planning.tasks import Task
 
-DAY, GIGABYTE = 86_400, 1e9
-GROUPS, OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+DAY = 86_400
+GIGABYTE = 1e9
+GROUPS = Path("/sys/fs/cgroup")
+OWN_GROUPS = Path("/proc/self/cgroup")
 LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # by controller
 
 
 class Budget:
+    """Adds up the estimated costs of a run's jobs, and holds them to the limits."""
+
     def __init__(self, plan: Plan, cores: int):
-        self._plan, self._cores = plan, cores
+        self._plan = plan
+        self._cores = cores
         self._gigabytes = plan.selection.max_memory_gb or available_bytes() / GIGABYTE
         self._seconds = 0.0  # of all the jobs so far
 
     def add(self, task: Task) -> None:
+        """Count a job, and refuse the run if it would need too much memory or time."""
         n_train = int(task.recipe.wildcards.get("n_train", 0))
         cost = self._plan.settings(task.variant).costs(n_train).get(task.rule)
         if cost is None:
@@ -50,15 +56,20 @@ class Budget:
 
 
 def available_bytes() -> int:
-    """This machine's memory, or less in a container or under `ulimit -v`."""
+    """Return this machine's memory, or a lower limit of a container or of `ulimit -v`."""
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_container_limits()]
     allowed, _ = resource.getrlimit(resource.RLIMIT_AS)
     return min(limits if allowed == resource.RLIM_INFINITY else [*limits, allowed])
 
 
 def _container_limits() -> Iterator[int]:
-    """Of this process's control group and those above it, in either version of Linux's."""
-    for line in OWN_GROUPS.read_text().splitlines() if OWN_GROUPS.exists() else []:
+    """Yield the memory limits of this process's control group and of those above it.
+
+    Both versions of Linux's control groups are read.
+    """
+    if not OWN_GROUPS.exists():
+        return
+    for line in OWN_GROUPS.read_text().splitlines():
         _, controller, name = line.split(":", 2)
         if controller not in LIMIT_FILES:
             continue

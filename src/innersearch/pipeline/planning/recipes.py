@@ -23,17 +23,25 @@ RECIPES = ownership.STATE / "recipes"
 # Snakemake looks for this input only if it picks our rule, rather than a user's, for the result.
 UNKNOWN_RESULT = f"{ownership.STATE}/unknown/{{result}}"
 TIME_STEP = 2  # in seconds; some file systems record no finer times
+LONG_AGO = 1  # the date of a fresh result's recipe file, in seconds since 1970
 
 
 class Recipes:
+    """Writes and dates the recipe file of each job, and remembers why the job must run."""
+
     def __init__(self, plan: Plan, cores: int):
-        self._plan, self._budget = plan, Budget(plan, cores)
+        self._plan = plan
+        self._budget = Budget(plan, cores)
         self._stale: dict[Path, str] = {}  # by each output, the reason
         self._made_at: dict[Path, float] = {}  # by each fresh result
         self._written: dict[Path, list[str]] = {}
 
     def inputs_for(self, task: Task, prefix: str) -> list[str]:
-        """The recipe file comes first. Snakemake will put a module's prefix before each path."""
+        """Return the inputs that we add to a job, and write its recipe file on the first call.
+
+        The recipe file comes first. Any others stop the plan, because an unknown file lies in a
+        result's place. Snakemake will put a module's prefix before each path.
+        """
         if task.result not in self._written:
             # A folder for each, since Snakemake remembers what a folder held when it first looked.
             name = RECIPES / task.result.relative_to(prefix) / "recipe.json"
@@ -47,7 +55,7 @@ class Recipes:
         return self._written[task.result]
 
     def reason(self, task: Task) -> str:
-        """Why the job runs, given that it does."""
+        """Return why Snakemake runs this job, assuming that it does."""
         if task.result in self._stale:
             return self._stale[task.result]
         if any(path in self._stale for path in task.input_files):
@@ -58,10 +66,11 @@ class Recipes:
         return "an option or Snakemake's own record asks for it"
 
     def _write(self, task: Task, recipe_file: Path) -> None:
+        """Write the recipe file, dated so that Snakemake runs the job if its result is stale."""
         for drafts in task.result.parent.glob(task.drafts("*").name):
             shutil.rmtree(drafts, ignore_errors=True)  # an orphan may still be writing there
         for path in filter(provenance.is_stored, task.input_files):
-            path.stat()  # without it, Snakemake would take the result as it finds it
+            path.stat()  # raises if it is missing; Snakemake would just accept the old result
         results = [path for path in task.outputs.values() if path.is_file()]
         for path in results:
             _protect(path, task.variant)
@@ -72,7 +81,8 @@ class Recipes:
             self._budget.add(task)
             date = time.time()
         else:
-            self._made_at[task.result], date = min(times), 1
+            self._made_at[task.result] = min(times)
+            date = LONG_AGO
         # The run's name makes the content new: Snakemake ignores a newer file of equal content.
         content = task.model_dump(mode="json") | {"run": os.environ[ownership.RUN_VARIABLE]}
         recipe_file.parent.mkdir(parents=True, exist_ok=True)
@@ -80,7 +90,8 @@ class Recipes:
         os.utime(recipe_file, (date, date))
         # A date in the future makes `--touch` fail, so it is the last resort.
         if reason and times and recipe_file.stat().st_mtime <= max(times):
-            os.utime(recipe_file, (max(times) + TIME_STEP,) * 2)
+            after_the_results = max(times) + TIME_STEP
+            os.utime(recipe_file, (after_the_results, after_the_results))
 
 
 def _unknown_results(task: Task) -> list[Path]:
@@ -90,6 +101,7 @@ def _unknown_results(task: Task) -> list[Path]:
 
 
 def refuse_unknown(result: str) -> None:
+    """Stop the plan, because something without usable provenance lies in a result's place."""
     fault = "has no provenance" if Path(result).is_file() else "is not a regular file"
     raise InputError(
         f"{result} {fault}, so the workflow neither uses nor replaces it. "

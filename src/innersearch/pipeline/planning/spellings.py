@@ -20,6 +20,8 @@ MOST_LINKS = 40  # in a row; Linux follows no more
 
 
 class Spellings:
+    """Recognises a path that names one of our results in a way that the rules do not match."""
+
     def __init__(self, graph: Graph):
         self._graph = graph
 

@@ -8,6 +8,8 @@ from innersearch.tables.provenance import Recipe
 
 
 class Task(BaseModel):
+    """One job: its rule, its variant, its recipe and its files."""
+
     rule: str
     variant: str
     recipe: Recipe
@@ -25,6 +27,7 @@ class Task(BaseModel):
 
     @property
     def input_lists(self) -> dict[str, list[Path]]:
+        """The inputs by name, each as a list of paths."""
         return {k: each if isinstance(each, list) else [each] for k, each in self.inputs.items()}
 
     @property
@@ -32,5 +35,8 @@ class Task(BaseModel):
         return [path for paths in self.input_lists.values() for path in paths]
 
     def drafts(self, attempt: str) -> Path:
-        """A folder for unfinished files. It lies beside the result, on the same file system."""
+        """Return the folder for one attempt's unfinished files.
+
+        It lies beside the result, so that both are on the same file system.
+        """
         return self.result.with_name(f".{self.result.name}.drafts-{attempt}")
