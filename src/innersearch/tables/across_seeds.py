@@ -52,7 +52,10 @@ class Column(NamedTuple):
 def compare_across_seeds(
     first: Samples, others: list[Samples], catalogue: Catalogue, error_rate: float = ERROR_RATE
 ) -> list[dict[str, Any]]:
-    """As JSON, one entry for each of the others. They share the error rate."""
+    """Compare `first` with each of the others, and return one JSON object for each.
+
+    `error_rate` is the chance of any false alarm in all the comparisons together.
+    """
     columns = [list(_columns(first, other, catalogue)) for other in others]
     tests = sum(len(column.first) for each in columns for column in each if column.is_testable)
     level = error_rate / max(2 * tests, 1)
@@ -63,6 +66,7 @@ def compare_across_seeds(
 
 
 def _whole_tables(first: Samples, other: Samples) -> list[str]:
+    """Return the names of the tables that both sides have, and that are broken on neither."""
     shared = (name for name in first.tables if name in other.tables)
     return [name for name in shared if not first.broken.get(name) and not other.broken.get(name)]
 
@@ -73,6 +77,7 @@ def _columns(first: Samples, other: Samples, catalogue: Catalogue) -> Iterator[C
 
 
 def _columns_of(name: str, table: Table, first: Seeds, other: Seeds) -> Iterator[Column]:
+    """Yield each compared column of one table, in the rows that both sides have."""
     by_folder = {file.parent.name: frame for file, frame in first.items()}
     twins = [
         len(first) + place
@@ -82,7 +87,9 @@ def _columns_of(name: str, table: Table, first: Seeds, other: Seeds) -> Iterator
     for column in table.compared:
         if not has_column(first, table, column) or not has_column(other, table, column):
             continue
-        a, b = by_seed(first, table, column).align(by_seed(other, table, column), "inner", axis=0)
+        first_values = by_seed(first, table, column)  # [row, seed]
+        other_values = by_seed(other, table, column)
+        a, b = first_values.align(other_values, "inner", axis=0)
         if a.empty:
             continue
         variance = None
@@ -97,6 +104,7 @@ def _columns_of(name: str, table: Table, first: Seeds, other: Seeds) -> Iterator
 def _compare(
     first: Samples, other: Samples, columns: list[Column], catalogue: Catalogue, level: float
 ) -> dict[str, Any]:
+    """Return the comparison of two sides as JSON. `level` is one test's chance of an alarm."""
     cells = [cell for column in columns for cell in _cells(column, level)]
     lacking = {
         column.table: LEAST_SEEDS - column.seeds
@@ -134,7 +142,10 @@ def _compare(
 
 
 def _cut_short(own: Samples, rest: Samples, catalogue: Catalogue) -> Iterator[str]:
-    """Other settings may give other rows, but an edit that leaves fewer has lost some."""
+    """Yield a fault for each edited file of `own` that lacks rows which `rest` has.
+
+    Other settings may give other rows, but an edit that leaves fewer has lost some.
+    """
     for name in _whole_tables(own, rest):
         ours, theirs = (rows_of(side.tables[name], catalogue[name]) for side in (own, rest))
         if lost := len(theirs.difference(ours)):
@@ -143,10 +154,12 @@ def _cut_short(own: Samples, rest: Samples, catalogue: Catalogue) -> Iterator[st
 
 
 def _left_out(own: Samples, rest: Samples, catalogue: Catalogue) -> Iterator[str]:
+    """Yield a phrase for each part of `own` that cannot be compared with `rest`."""
     if names := [name for name in own.tables if name not in rest.tables]:
         yield f"{', '.join(names)}, which only {own.path} has"
     for name in _whole_tables(own, rest):
-        table, seeds = catalogue[name], own.tables[name]
+        table = catalogue[name]
+        seeds = own.tables[name]
         if folders := own.absent.get(name):
             yield f"{name} of {', '.join(folders)} in {own.path}, where that table is missing"
         if older := [column for column in table.compared if not has_column(seeds, table, column)]:
@@ -161,11 +174,12 @@ def _left_out(own: Samples, rest: Samples, catalogue: Catalogue) -> Iterator[str
 
 
 def rows_of(seeds: Seeds, table: Table) -> pd.Index:
-    """Those of a whole table, which are the same in every seed."""
+    """Return the keys of a table's rows. In a whole table they are the same in every seed."""
     return next(iter(seeds.values())).groupby(table.keys).size().index
 
 
 def _cells(column: Column, level: float) -> list[dict[str, Any]]:
+    """Return the comparison of each row of a column, or nothing if it has too few seeds."""
     if column.sampling_variance is None:
         cells = _fixed(column)
     elif column.is_testable:
@@ -177,6 +191,7 @@ def _cells(column: Column, level: float) -> list[dict[str, Any]]:
 
 
 def _fixed(column: Column) -> dict[str, Any]:
+    """Compare a column that no seed affects, whose values must agree up to rounding."""
     every = np.hstack([column.first, column.other])
     return {
         "kind": "fixed",
@@ -188,11 +203,14 @@ def _fixed(column: Column) -> dict[str, Any]:
 
 
 def _tested(column: Column, level: float) -> dict[str, Any]:
-    """A share's change is a difference, and a magnitude's a factor."""
-    a, b = (
-        to_even_scale(side.to_numpy(), column.is_share) for side in (column.first, column.other)
-    )
-    centre, shift = a.mean(axis=1), b.mean(axis=1) - a.mean(axis=1)
+    """Test each row of a column for a shift of its mean, and for seeds that stand out.
+
+    A share's change is a difference, and a magnitude's a factor.
+    """
+    a = to_even_scale(column.first.to_numpy(), column.is_share)  # [row, seed]
+    b = to_even_scale(column.other.to_numpy(), column.is_share)
+    centre = a.mean(axis=1)
+    shift = b.mean(axis=1) - a.mean(axis=1)
     freedom = column.seeds - 2
     pooled = (a.var(axis=1) * a.shape[1] + b.var(axis=1) * b.shape[1]) / freedom
     variance = np.asarray(column.sampling_variance)

@@ -23,7 +23,7 @@ ROUNDING = 4 * np.finfo(float).eps  # 0.4 - 0.3 is a little over 0.1
 
 @dataclass(frozen=True)
 class Folder:
-    """A seed's or a variant's. Tables are named by their paths within it."""
+    """The results of one seed or one variant. Tables are named by their paths within it."""
 
     path: Path
     tables: dict[str, pd.DataFrame]
@@ -34,11 +34,15 @@ class Folder:
     @property
     def is_reference(self) -> bool:
         path = self.path.resolve()
-        return (path.parent if re.fullmatch(SEED_FOLDER, path.name) else path).name == "reference"
+        variant = path.parent if re.fullmatch(SEED_FOLDER, path.name) else path
+        return variant.name == "reference"
 
 
 def read_folders(paths: list[Path], catalogue: Catalogue) -> list[Folder]:
-    """Beside a seed's folder, a variant's stands for its own folder of that seed."""
+    """Read the folders that are to be compared.
+
+    If one of them is a seed's folder, each variant's folder is narrowed to that seed.
+    """
     for path in paths:
         require_folder(path)
     of_one_seed = [path for path in paths if _is_a_seeds(path)]
@@ -49,14 +53,21 @@ def read_folders(paths: list[Path], catalogue: Catalogue) -> list[Folder]:
 
 
 def _is_a_seeds(path: Path) -> bool:
+    """Return whether a folder holds the results of one seed, rather than those of a variant."""
     names = [file.name for file in path.glob("[!.]*.csv")]
     return not seed_folders(path) and not all(re.fullmatch(VARIANTS_TABLE, name) for name in names)
 
 
 def _seed_name(path: Path, catalogue: Catalogue) -> str:
-    """A renamed copy still has its seed in its provenance."""
-    name, seeds = path.resolve().name, _read_folder(path, catalogue).seeds
-    return name if re.fullmatch(SEED_FOLDER, name) or len(seeds) != 1 else f"seed-{seeds[0]}"
+    """Return the name `seed-N` of a seed's folder.
+
+    A renamed copy still has its seed in its provenance.
+    """
+    name = path.resolve().name
+    seeds = _read_folder(path, catalogue).seeds
+    if re.fullmatch(SEED_FOLDER, name) or len(seeds) != 1:
+        return name
+    return f"seed-{seeds[0]}"
 
 
 def require_folder(path: Path) -> None:
@@ -69,7 +80,10 @@ def seed_folders(path: Path) -> list[Path]:
 
 
 def _narrowed(path: Path, seed_name: str) -> Path:
-    """The folder of the named seed, or else of the only one."""
+    """Return the folder of the named seed within `path`, or else of its only seed.
+
+    Without any seed's folder in it, that is `path` itself.
+    """
     seeds = seed_folders(path)
     if path / seed_name in seeds:
         return path / seed_name
@@ -82,9 +96,13 @@ def _read_folder(path: Path, catalogue: Catalogue) -> Folder:
     files = sorted(file for each in (path, *seed_folders(path)) for file in each.glob("[!.]*.csv"))
     if not files:
         raise InputError(f"{path}: no tables; expected results/VARIANT or results/VARIANT/seed-N")
-    tables, settings, broken, seeds = {}, {}, {}, set()
+    tables = {}
+    settings = {}
+    broken = {}
+    seeds = set()
     for file in files:
-        name, origin = file.relative_to(path).as_posix(), provenance.read(file)
+        name = file.relative_to(path).as_posix()
+        origin = provenance.read(file)
         kind = look_up(catalogue, file)
         tables[name] = read_table(file, kind)
         broken[name] = list(bad_values(file, tables[name], kind))
@@ -94,7 +112,7 @@ def _read_folder(path: Path, catalogue: Catalogue) -> Folder:
 
 
 def read_table(path: Path, kind: Table) -> pd.DataFrame:
-    """Indexed by its keys, or by row number if it is none of ours."""
+    """Read a table, indexed by its keys, or by row number if it is none of ours."""
     text = read_text(path, max_bytes=2**28)
     try:
         table = pd.read_csv(StringIO(text)).dropna(how="all")
@@ -115,7 +133,10 @@ def read_table(path: Path, kind: Table) -> pd.DataFrame:
 
 
 def compare(first: Folder, other: Folder, tolerance: float) -> dict[str, Any]:
-    """As JSON. The reference holds every stage, so a table that only it has is no difference."""
+    """Compare two folders value by value, and return the differences as JSON.
+
+    The reference holds every stage, so a table that only it has is no difference.
+    """
     shared = [name for name in first.tables if name in other.tables]
     tables = {n: _compare_tables(first.tables[n], other.tables[n], tolerance) for n in shared}
     only_first = [name for name in first.tables if name not in shared]
@@ -136,10 +157,14 @@ def compare(first: Folder, other: Folder, tolerance: float) -> dict[str, Any]:
 
 
 def _changed_settings(first: Folder, other: Folder, tables: list[str]) -> dict[str, list[Any]]:
-    """A setting on which a folder's own tables disagree is listed for each table."""
+    """Return each setting that differs between the folders, with its two values.
+
+    A setting on which a folder's own tables disagree is listed for each table.
+    """
     pairs: dict[str, dict[str, list[Any]]] = defaultdict(dict)
     for table in tables:
-        ours, theirs = first.settings[table], other.settings[table]
+        ours = first.settings[table]
+        theirs = other.settings[table]
         for name in ours.keys() & theirs.keys():
             pairs[name][table] = [ours[name], theirs[name]]
     listed = {"seeds": [first.seeds, other.seeds]} if first.seeds and other.seeds else {}
@@ -170,14 +195,18 @@ def _compare_tables(first: pd.DataFrame, other: pd.DataFrame, tolerance: float) 
 
 
 def _compare_columns(first: pd.Series, other: pd.Series, tolerance: float) -> dict[str, Any]:
-    """`largest_change` is None if some change has no size: text, a blank or an infinity."""
+    """Return how many rows changed by more than the tolerance, and the largest change.
+
+    `largest_change` is None if some change has no size: text, a blank or an infinity.
+    """
     a, b = (pd.to_numeric(column, errors="coerce").to_numpy(float) for column in (first, other))
     first_cells, other_cells = (
         column.to_numpy(dtype=object, na_value="") for column in (first, other)
     )
     same = (first_cells == other_cells) | (a == b)
     with np.errstate(invalid="ignore"):
-        change = np.where(same, 0, np.nan_to_num(np.abs(a - b), nan=np.inf, posinf=np.inf))
+        distance = np.nan_to_num(np.abs(a - b), nan=np.inf, posinf=np.inf)
+        change = np.where(same, 0, distance)
     slack = ROUNDING * np.nan_to_num(np.maximum(abs(a), abs(b)), posinf=0) if tolerance else 0
     if not change.any():
         return {"changed_rows": 0, "largest_change": 0.0, "at": None}

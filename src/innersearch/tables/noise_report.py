@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 LISTED = 5  # differing rows of one column; the JSON has them all
-# On both sides together. With fewer, Student's test may miss even a doubled accuracy.
+# The seeds of both sides together. With fewer, Student's test may miss even a doubled accuracy.
 ENOUGH_SEEDS = 6
 VERDICTS = {
     "differ": "differ by more than the noise between seeds",
@@ -17,11 +17,13 @@ VERDICTS = {
 
 
 def lines(comparison: dict[str, Any], error_rate: float) -> Iterator[str]:
+    """Yield the lines of the report on one comparison from `compare_across_seeds`."""
     verdict = _verdict(comparison)
     is_partial = comparison["not_compared"] and not comparison["broken"]
     where = ", in the rows that both have" if is_partial else ""
     if shares_nothing(comparison):
-        verdict, where = "share no row of a table", ""
+        verdict = "share no row of a table"
+        where = ""
     yield f"{comparison['first']} and {comparison['other']} {verdict}{where}."
     for fault in comparison["broken"]:
         yield f"  broken: {fault}"
@@ -62,7 +64,8 @@ def lines(comparison: dict[str, Any], error_rate: float) -> Iterator[str]:
 
 def _verdict(comparison: dict[str, Any]) -> str:
     """Say how the two sides compare, without taking a weak test for a sign that they agree."""
-    verdict, lacking = comparison["verdict"], comparison["more_seeds_needed"]
+    verdict = comparison["verdict"]
+    lacking = comparison["more_seeds_needed"]
     tested = {cell["table"] for cell in comparison["cells"] if cell["kind"] != "fixed"}
     is_weak = any(sum(comparison["seeds"][table]) < ENOUGH_SEEDS for table in tested)
     kinds = {cell["kind"] for cell in differing_cells(comparison)}
@@ -80,10 +83,12 @@ def _verdict(comparison: dict[str, Any]) -> str:
 
 
 def differing_cells(comparison: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return the cells whose means differ, or in which a seed stands out."""
     return [cell for cell in comparison["cells"] if cell["differs"] or cell["standing_out"]]
 
 
 def shares_nothing(comparison: dict[str, Any]) -> bool:
+    """Return whether the two sides have no row of any table in common."""
     return not any(comparison[key] for key in ("cells", "more_seeds_needed", "broken"))
 
 
@@ -99,6 +104,7 @@ def _seeds_that_stand_out(comparison: dict[str, Any]) -> Iterator[str]:
 
 
 def count(number: int, noun: str) -> str:
+    """Return a number with its noun, such as "1 seed" or "5 seeds"."""
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
@@ -114,8 +120,10 @@ def _change(cell: dict[str, Any]) -> str:
 
 
 def _could_have_seen(rows: pd.DataFrame) -> str:
+    """Say how large a change the test would have detected in these rows."""
     what = "a change of" if (rows["kind"] == "share").all() else "a factor of"
-    usual, worst = rows["detectable"].median(), rows["detectable"].max()
+    usual = rows["detectable"].median()
+    worst = rows["detectable"].max()
     seen = f"it could have seen {what} {usual:.3g}"
     if f"{usual:.3g}" == f"{worst:.3g}":
         return seen

@@ -21,9 +21,10 @@ def standing_out(
     level: float,
     twins: list[int],
 ) -> np.ndarray:
-    """[row, seed], for the seeds of both sides in turn. `level` is a row's chance of an alarm.
+    """Return whether each seed stands out, as [row, seed], for the seeds of both sides in turn.
 
-    `twins` are the places, among all those seeds, of runs that the first side holds too.
+    `level` is a row's chance of a false alarm. `twins` are the places, among all those seeds, of
+    the other side's runs that the first side holds too.
     """
     every = np.hstack([first, other])
     level /= 2 * every.shape[1]  # each seed meets two groups
@@ -33,7 +34,8 @@ def standing_out(
     in_first[in_other.all(axis=1)] = False  # one whole side has moved, so name just that
     found = np.hstack([in_first, in_other])
 
-    # The opposite side may be too small, or may hold a broken seed too.
+    # The opposite side may be too small, or may hold a broken seed too. So each seed is also
+    # judged by the majority of all other seeds that lie closest together.
     runs = [seed for seed in range(every.shape[1]) if seed not in twins]
     majority = max(len(runs) // 2 + 1, LEAST_GROUP)
     if len(runs) <= majority:
@@ -46,13 +48,17 @@ def standing_out(
 
 
 def _closest_together(values: np.ndarray, count: int) -> np.ndarray:
-    windows = sliding_window_view(np.sort(values, axis=1), count, axis=1)
-    return windows[np.arange(len(values)), windows.var(axis=2).argmin(axis=1)]
+    """Return, for each row, the `count` values that have the least variance."""
+    ordered = np.sort(values, axis=1)  # [row, seed]
+    windows = sliding_window_view(ordered, count, axis=1)  # [row, window, count]
+    tightest = windows.var(axis=2).argmin(axis=1)  # [row]
+    return windows[np.arange(len(values)), tightest]
 
 
 def _outside(
     values: np.ndarray, group: np.ndarray, sampling_variance: np.ndarray, level: float
 ) -> np.ndarray:
+    """Return whether each value lies further from its row's group than noise explains."""
     size = group.shape[1]
     if size < LEAST_GROUP:
         return np.zeros(values.shape, dtype=bool)
@@ -64,7 +70,7 @@ def _outside(
 def noise_limit(
     spread: np.ndarray, freedom: int, sampling_variance: np.ndarray, level: float
 ) -> np.ndarray:
-    """The most that noise explains in one seed's value.
+    """Return the largest deviation that noise explains in one seed's value.
 
     A few seeds can agree by chance, and then their spread says nothing. So the noise that the
     finite number of trees causes is a floor.

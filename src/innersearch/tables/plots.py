@@ -17,7 +17,10 @@ MADE_BY = "innersearch diff"  # so that it replaces no other figure
 
 
 def overlay(folders: list[Folder], catalogue: Catalogue, path: Path) -> None:
-    """A colour for each folder, and a line for each of its seeds and curves."""
+    """Draw the tables that the folders share on common axes, and save the figure to `path`.
+
+    Each folder has a colour, and a line for each of its seeds and curves.
+    """
     plotted = [(name, column) for name, table in catalogue.items() for column in table.plotted]
     panels = {}
     for name, column in plotted:
@@ -38,6 +41,7 @@ def overlay(folders: list[Folder], catalogue: Catalogue, path: Path) -> None:
 
 
 def _holding(folder: Folder, name: str, column: str) -> list[pd.DataFrame]:
+    """Return the folder's tables of that name that have numbers in the column."""
     return [
         table.reset_index().assign(folder=style.as_label(folder.path), file=file)
         for file, table in folder.tables.items()
@@ -75,7 +79,7 @@ def _draw(
 
 
 def plot_changes(comparisons: list[dict[str, Any]], path: Path) -> None:
-    """A point for each tested cell, in units of the largest change that noise explains."""
+    """Draw each tested cell's change, in units of the largest change that noise explains."""
     every = [cell for comparison in comparisons for cell in comparison["cells"]]
     cells = pd.DataFrame(
         cell | {"folder": style.as_label(comparison["other"])}

@@ -39,16 +39,21 @@ class Recipe(NamedTuple):
 
 
 def digest(path: Path) -> str:
+    """Return a hash of a file's bytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
 def digests(inputs: Inputs) -> dict[str, list[str]]:
+    """Return the digest of each input file, by the inputs' names."""
     return {name: [digest(path) for path in paths] for name, paths in inputs.items()}
 
 
 def origin(recipe: Recipe, inputs: Inputs) -> dict[str, Any]:
-    """The provenance of what a job is about to make. Inputs that do not belong together fail."""
+    """Return the provenance of what a job is about to make.
+
+    Raise an InputError if the inputs do not belong together.
+    """
     input_digests = digests(inputs)
     settings = dict(recipe.settings)
     seeds = {int(recipe.wildcards["seed"])} if "seed" in recipe.wildcards else set()
@@ -86,11 +91,15 @@ def code_behind(record: dict[str, Any]) -> dict[str, str]:
 
 
 def is_stored(path: Path) -> bool:
-    """Whether an input is a seed's file of the reference. No variant may have that name."""
+    """Return whether an input is a seed's file of the reference.
+
+    No variant may be named `reference`.
+    """
     return path.parent.parent.name == "reference"
 
 
 def join(settings: dict[str, Any], more: dict[str, Any], path: Path) -> None:
+    """Add the settings of the result at `path` to `settings`, and refuse any that conflict."""
     for name, value in more.items():
         if settings.setdefault(name, value) != value:
             raise InputError(
@@ -100,12 +109,13 @@ def join(settings: dict[str, Any], more: dict[str, Any], path: Path) -> None:
 
 
 def as_text(origin: dict[str, Any], outputs: Sequence[Path]) -> str:
+    """Return the text of a provenance file: the origin, with the digest of each output."""
     record = origin | {"outputs": {path.name: digest(path) for path in outputs}}
     return json.dumps(record, indent=1, sort_keys=True) + "\n"
 
 
 def read(result: Path) -> dict[str, Any]:
-    """Empty if the result has none."""
+    """Return a result's provenance, which is empty if it has none."""
     path = result.with_suffix(SUFFIX)
     if not path.is_file():
         return {}
@@ -119,7 +129,7 @@ def read(result: Path) -> dict[str, Any]:
 
 
 def read_checkable(result: Path) -> dict[str, Any]:
-    """Empty unless the provenance is whole, and holds a digest of this result."""
+    """Return a result's provenance if it is whole and holds the result's digest, or else {}."""
     try:
         record = read(result)
     except InputError:
@@ -133,5 +143,6 @@ def read_checkable(result: Path) -> dict[str, Any]:
 
 
 def is_edited(result: Path) -> bool:
+    """Return whether a result's bytes differ from those that its provenance records."""
     record = read_checkable(result)
     return bool(record) and record["outputs"][result.name] != digest(result)

@@ -25,6 +25,8 @@ Seeds = dict[Path, pd.DataFrame]  # one table of each seed, by its file
 
 @dataclass(frozen=True)
 class Samples:
+    """The compared tables of one folder, seed by seed, with their settings and their faults."""
+
     path: Path
     tables: dict[str, Seeds]  # by name
     settings: dict[str, Any]
@@ -35,13 +37,17 @@ class Samples:
 
 
 def read_samples(path: Path, catalogue: Catalogue, only: Collection[Path] | None = None) -> Samples:
-    """From a variant's folder or a seed's. With `only`, from just those of its files."""
+    """Read the compared tables of a variant's folder or a seed's.
+
+    With `only`, read just those of its files.
+    """
     require_folder(path)
     tables: dict[str, Seeds] = {}
     settings: dict[str, Any] = {}
     seeds: set[int] = set()
     edited: list[Path] = []
-    broken, absent = {}, {}
+    broken = {}
+    absent = {}
     for name, table in catalogue.items():
         candidates = [folder / f"{name}.csv" for folder in seed_folders(path) or [path]]
         candidates = [file for file in candidates if only is None or file in only]
@@ -49,7 +55,8 @@ def read_samples(path: Path, catalogue: Catalogue, only: Collection[Path] | None
         if files and table.compared:
             tables[name] = {file: read_table(file, table) for file in files}
             shared, drawn = _common_origin(files)
-            settings, seeds = settings | shared, seeds | drawn
+            settings = settings | shared
+            seeds = seeds | drawn
             edited += filter(provenance.is_edited, files)
             broken[name] = list(faults(tables[name], table, _never_written(tables[name], table)))
             missing = [file for file in candidates if file not in files]
@@ -65,7 +72,7 @@ def read_samples(path: Path, catalogue: Catalogue, only: Collection[Path] | None
 
 
 def _never_written(seeds: Seeds, table: Table) -> list[str]:
-    """The columns that these files lack because an older release made them."""
+    """Return the columns that these files lack because an older release made them."""
     versions = [provenance.read(file).get("format_version") for file in seeds]
     if any(version in provenance.VERSIONS_WITH_ALL_COLUMNS for version in versions):
         return []
@@ -73,7 +80,10 @@ def _never_written(seeds: Seeds, table: Table) -> list[str]:
 
 
 def _common_origin(files: list[Path]) -> tuple[dict[str, Any], set[int]]:
-    """Samples of one table must have the same settings, and different seeds."""
+    """Return the settings and the seeds behind the files of one table.
+
+    Refuse files whose settings differ, or that repeat a seed.
+    """
     settings: dict[str, Any] = {}
     seeds: set[int] = set()
     for file in files:
@@ -86,14 +96,14 @@ def _common_origin(files: list[Path]) -> tuple[dict[str, Any], set[int]]:
 
 
 def has_column(seeds: Seeds, table: Table, column: str) -> bool:
-    """With the column that counts its trees, if it has one."""
+    """Return whether every seed has the column, and any column that counts its trees."""
     count = table.shares.get(column)
     needed = {column, count} if isinstance(count, str) and count != "sample" else {column}
     return all(needed <= set(frame) for frame in seeds.values())
 
 
 def by_seed(seeds: Seeds, table: Table, column: str) -> pd.DataFrame:
-    """[row, seed's folder], in the column's own units. Blank rows are left out."""
+    """Return a column's mean for each key, as [row, seed's folder]. Blank rows are left out."""
     means = {
         str(file.parent): frame[column].astype(float).groupby(table.keys).mean()
         for file, frame in seeds.items()
@@ -102,27 +112,31 @@ def by_seed(seeds: Seeds, table: Table, column: str) -> pd.DataFrame:
 
 
 def to_even_scale(values: Any, is_share: bool) -> Any:
-    """A scale on which the noise depends little on the value."""
-    return (
-        np.arcsin(np.sqrt(np.clip(values, 0, 1)))
-        if is_share
-        else np.log(np.maximum(values, SMALLEST))
-    )
+    """Map values to a scale on which the noise depends little on the value."""
+    if is_share:
+        return np.arcsin(np.sqrt(np.clip(values, 0, 1)))
+    return np.log(np.maximum(values, SMALLEST))
 
 
 def from_even_scale(values: Any, is_share: bool) -> Any:
+    """Map values from the scale of `to_even_scale` back to their own units."""
     with np.errstate(over="ignore"):
         return np.sin(np.clip(values, 0, np.pi / 2)) ** 2 if is_share else np.exp(values)
 
 
 def sampling_variances(seeds: Seeds, table: Table, column: str) -> pd.DataFrame:
-    """[row, seed]: the variance that a seed's finite sample alone causes, on the even scale."""
+    """Return the variance that each seed's finite sample alone causes, as [row, seed].
+
+    It is measured on the scale of `to_even_scale`.
+    """
     return pd.concat([_variance(frame, table, column) for frame in seeds.values()], axis=1)
 
 
 def _variance(frame: pd.DataFrame, table: Table, column: str) -> pd.Series:
+    """Return one seed's sampling variance for each row, on the even scale."""
     rows = frame[column].astype(float).groupby(table.keys)
     if column in table.shares:
+        # On the even scale, a share of n outcomes has a variance of about 1 / 4n.
         out_of = table.shares[column]
         if out_of == "sample":
             return 1 / (4 * rows.size())
@@ -133,5 +147,5 @@ def _variance(frame: pd.DataFrame, table: Table, column: str) -> pd.Series:
     if f"{column}_high" in frame:
         error = (frame[f"{column}_high"].groupby(table.keys).mean() - rows.mean()) / NORMAL_95
     relative = error / rows.mean().clip(lower=SMALLEST)
-    # No mean of positive numbers is less sure than 1, and a wrong interval must not say so.
+    # A mean of positive numbers has a relative error of at most 1, whatever a wrong interval says.
     return relative.fillna(0).clip(LEAST_LOG_NOISE, 1) ** 2

@@ -20,10 +20,12 @@ from innersearch.plumbing.files import write_whole
 from innersearch.tokens.problems import PROBLEMS
 
 PALETTE = sns.color_palette("colorblind")
-BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY = PALETTE[:8]
+BLUE, ORANGE, GREEN, RED, PURPLE = PALETTE[:5]
+GREY = PALETTE[7]
 PROBLEM_NAMES = {problem.name: problem.title for problem in PROBLEMS if problem.paper}
 WIDE_RANGE = 30  # values that span more than this factor get a logarithmic axis
-TITLE_WIDTH, FOOTNOTE_WIDTH = 78, 112  # characters
+TITLE_WIDTH = 78  # characters
+FOOTNOTE_WIDTH = 112  # characters
 TEXT_WIDTH = 6.75  # inches: the paper's two columns, so that a panel is one column wide
 
 _STYLE = {
@@ -46,9 +48,10 @@ _STYLE = {
 def drawing(
     *paths: Path, height: float = 2.9, title: str = "", made_by: str = ""
 ) -> Iterator[SubFigure]:
-    """A figure to draw on, saved to each path. It needs no display and ignores matplotlibrc.
+    """Yield a figure to draw on, and then save it to each path.
 
-    The title states the figure's point. Take it from the table, so that it holds for any settings.
+    It needs no display and ignores matplotlibrc. The title states the figure's point. Take it from
+    the table, so that it holds for any settings.
     """
     with matplotlib.style.context(["default", _STYLE]):
         figure = Figure(figsize=(TEXT_WIDTH, height), layout="constrained")
@@ -58,7 +61,8 @@ def drawing(
         # Without a frame of its own, a legend above the panels would cover the title.
         yield figure.add_subfigure(figure.add_gridspec()[0])
         for path in paths:
-            kind, content = path.suffix[1:].lower(), BytesIO()
+            kind = path.suffix[1:].lower()
+            content = BytesIO()
             metadata: dict[str, Any] = {"CreationDate": None} if kind == "pdf" else {}
             if made_by:
                 metadata["Title"] = made_by
@@ -67,7 +71,7 @@ def drawing(
 
 
 def lines(axes: Axes, table: pd.DataFrame, x: str, y: str, **looks: Any) -> None:
-    """Seaborn's `lineplot`, with the mean and the range of the seeds.
+    """Draw seaborn's `lineplot`, with the mean and the range of the seeds.
 
     For a single seed the band is the table's own interval, where it has one. Call this before
     making an axis logarithmic, or seaborn averages the logarithms.
@@ -76,7 +80,8 @@ def lines(axes: Axes, table: pd.DataFrame, x: str, y: str, **looks: Any) -> None
     if table["seed"].nunique() == 1 and f"{y}_low" in table:
         # A value is the median of itself and its interval's ends, and their range is the interval.
         ends = [table.assign(**{y: table[f"{y}_{end}"]}) for end in ("low", "high")]
-        table, estimator = pd.concat([table, *ends], ignore_index=True), "median"
+        table = pd.concat([table, *ends], ignore_index=True)
+        estimator = "median"
     defaults = {"err_kws": {"linewidth": 0}, "markeredgecolor": "auto", "markeredgewidth": 1}
     whole_range = ("pi", 100)
     sns.lineplot(
@@ -85,12 +90,13 @@ def lines(axes: Axes, table: pd.DataFrame, x: str, y: str, **looks: Any) -> None
 
 
 def spread_note(table: pd.DataFrame) -> str:
+    """Return a footnote's words for the bands that `lines` draws for this table."""
     seeds = table["seed"].nunique()
     return "95% intervals over trees" if seeds == 1 else f"mean and range of {seeds} seeds"
 
 
 def doubling_x(axes: Axes, values: pd.Series) -> None:
-    """A logarithmic x axis with plain numbers at the values, thinned to at most seven."""
+    """Make the x axis logarithmic, with plain numbers at up to seven of the values."""
     ticks = sorted(values.unique())
     axes.set_xscale("log", base=2)
     stride = math.ceil(len(ticks) / 7)
@@ -100,6 +106,7 @@ def doubling_x(axes: Axes, values: pd.Series) -> None:
 
 
 def scale_to_fit(axes: Axes, x: pd.Series, y: pd.Series) -> None:
+    """Make each axis logarithmic whose values are positive and span a wide range."""
     if _spans_wide_range(x):
         axes.set_xscale("log")
     if _spans_wide_range(y):
@@ -113,7 +120,7 @@ def _spans_wide_range(values: pd.Series) -> bool:
 
 
 def legend_above(figure: SubFigure, axes: Axes, columns: int, without: Sequence[str] = ()) -> None:
-    """Seaborn's legend of one panel, for all of them, and without some of its labels."""
+    """Move one panel's legend above all panels, and drop the labels in `without`."""
     entries = zip(*axes.get_legend_handles_labels(), strict=True)
     kept = [(handle, label) for handle, label in entries if label not in without]
     figure.legend(
@@ -128,10 +135,11 @@ def legend_above(figure: SubFigure, axes: Axes, columns: int, without: Sequence[
 
 
 def as_label(text: object) -> str:
-    """Users' text, which matplotlib neither takes for a formula nor hides for its first `_`."""
+    """Escape a user's text, so that matplotlib neither sees a formula nor hides a leading `_`."""
     return " " + str(text).replace("$", r"\$")
 
 
 def footnote(figure: SubFigure, text: str) -> None:
+    """Write a small, wrapped note under the panels."""
     wrapped = "\n".join(textwrap.fill(line, FOOTNOTE_WIDTH) for line in text.splitlines())
     figure.supxlabel(wrapped, x=0.01, ha="left", fontsize=8, color="0.3")

@@ -10,7 +10,10 @@ from innersearch.tables.keys import Table
 
 
 def bad_values(file: Path, frame: pd.DataFrame, table: Table) -> Iterator[str]:
-    """In the compared columns that it has, and at the upper ends of their intervals."""
+    """Yield a fault for each column that holds an impossible value.
+
+    It checks the compared columns that the file has, and the upper ends of magnitudes' intervals.
+    """
     for column in (*table.compared, *(f"{name}_high" for name in table.magnitudes)):
         if column not in frame:
             continue
@@ -29,9 +32,13 @@ def bad_values(file: Path, frame: pd.DataFrame, table: Table) -> Iterator[str]:
 
 
 def faults(seeds: Mapping[Path, pd.DataFrame], table: Table, excused: list[str]) -> Iterator[str]:
-    """Of one table, given for each seed by its file. The `excused` columns may be missing."""
+    """Yield all that is broken or missing in one table, which is given for each seed by its file.
+
+    The `excused` columns may be missing.
+    """
     counts = [count for count in table.shares.values() if isinstance(count, str)]
-    needed = {*table.compared, *counts}.union(*seeds.values()) - {"sample", *excused}
+    in_any_seed = {column for frame in seeds.values() for column in frame}
+    needed = {*table.compared, *counts, *in_any_seed} - {"sample", *excused}
     for file, frame in seeds.items():
         if frame.empty:
             yield f"{file} has no rows"
@@ -49,22 +56,28 @@ def faults(seeds: Mapping[Path, pd.DataFrame], table: Table, excused: list[str])
 def _lacking(
     seeds: Mapping[Path, pd.DataFrame], table: Table, column: str | None = None
 ) -> Iterator[tuple[Path, str]]:
-    """The files that have fewer rows under some key than another has, or values in that column."""
+    """Yield each file that has fewer rows under some key than another has, with those keys.
+
+    Given a column, it counts that column's values instead of the rows.
+    """
     if not seeds:
         return
     rows = [frame.groupby(table.keys, dropna=False) for frame in seeds.values()]
     counts = pd.concat([each[column].count() if column else each.size() for each in rows], axis=1)
     counts = counts.fillna(0)
     for place, file in enumerate(seeds):
-        if len(short := counts.index[counts.iloc[:, place] < counts.max(axis=1)]):
-            yield file, _some_rows(short)
+        is_short = counts.iloc[:, place] < counts.max(axis=1)  # [key]
+        if is_short.any():
+            yield file, _some_rows(counts.index[is_short])
 
 
 def _some_rows(index: pd.Index) -> str:
+    """Name the first of the rows, and say how many more there are."""
     more = f" and {len(index) - 1:,} more" if len(index) > 1 else ""
     return row_names(index[:1])[0] + more
 
 
 def row_names(index: pd.Index) -> list[str]:
+    """Return a name for each row of an index, such as `zeta=0.1 depth=8`."""
     records = index.to_frame(index=False).to_dict("records")
     return [" ".join(f"{key}={value}" for key, value in record.items()) for record in records]
