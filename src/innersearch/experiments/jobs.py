@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 
 def of_problem(section: Any, problem: str, name: str) -> Any:
-    """The setting `PROBLEM_NAME`, for a job whose rule has the wildcard `problem`."""
+    """Return a problem's own setting, such as `dfs_steps`, in a job with the wildcard `problem`."""
     return getattr(section, f"{problem.replace('-', '_')}_{name}")
 
 
@@ -26,6 +26,7 @@ class TableFiles(NamedTuple):
     tables: list[Path]
 
     def named(self, name: str) -> list[Path]:
+        """Return the files of the table with that name."""
         return [path for path in self.tables if path.stem == name]
 
 

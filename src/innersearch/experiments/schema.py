@@ -28,7 +28,10 @@ class Settings(Section):
     sensitivity: Sensitivity = Sensitivity()
 
     def costs(self, n_train: int) -> dict[str, Cost]:
-        """By rule, for the jobs that can be expensive. `n_train` is that of a training job."""
+        """Return the estimated cost of each rule that can be expensive.
+
+        `n_train` is the number of trees of a training job.
+        """
         return {
             **self.sweep.costs(),
             **self.train.costs(n_train),
@@ -40,7 +43,7 @@ class Settings(Section):
         }
 
     def stated_by_the_paper(self) -> dict[str, Any]:
-        """By `section.name`, the values that the paper states."""
+        """Return the values that the paper states, by `section.name`."""
         return {
             f"{title}.{name}": type(section).model_fields[name].default
             for title, section in self

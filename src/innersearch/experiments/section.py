@@ -30,11 +30,12 @@ def _sorted_set(values: list[Any]) -> list[Any]:
     return sorted(set(values))
 
 
-# For the rules, which cannot wait for the problems' records.
+# The problems' names are repeated here, so that the rules need not import their records.
 PROBLEMS = ["dfs", "greedy", "implicit"]  # the paper's
 LEARNED_PROBLEMS = ["best-first", *PROBLEMS]
 
 Item = TypeVar("Item")
+# One value or a list of them, which becomes a sorted list without repeats.
 Grid = Annotated[list[Item], BeforeValidator(_as_list), AfterValidator(_sorted_set)]
 Whole = Annotated[int, BeforeValidator(_number)]
 Real = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_number)]
@@ -44,10 +45,12 @@ UnderHalf = Annotated[Real, Field(gt=0, lt=0.5)]
 
 
 class Section(BaseModel):
+    """A group of settings, which is checked on creation and refuses unknown names."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
 
     from_the_paper: ClassVar[tuple[str, ...]] = ()  # the settings whose defaults the paper states
-    retired: ClassVar[tuple[str, ...]] = ()  # of jobs that are gone; stored configs still hold them
+    retired: ClassVar[tuple[str, ...]] = ()  # ignored settings, which old config files still hold
 
     @model_validator(mode="before")
     @classmethod

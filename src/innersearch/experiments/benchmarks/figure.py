@@ -19,22 +19,33 @@ EVALUATORS = {
     "causal": "Causal decoder",
     "plain": "Ordinary DFS",
 }
-COLOURS = dict(
-    zip(
-        EVALUATORS.values(),
-        [style.RED, style.ORANGE, style.GREEN, "black", style.BLUE, style.GREY],
-        strict=True,
-    )
-)
-MARKERS = dict(zip(EVALUATORS.values(), "sD^Pov", strict=True))
+COLOURS = {
+    EVALUATORS["dense"]: style.RED,
+    EVALUATORS["prefixes"]: style.ORANGE,
+    EVALUATORS["closed_loop"]: style.GREEN,
+    EVALUATORS["trained"]: "black",
+    EVALUATORS["causal"]: style.BLUE,
+    EVALUATORS["plain"]: style.GREY,
+}
+MARKERS = {
+    EVALUATORS["dense"]: "s",
+    EVALUATORS["prefixes"]: "D",
+    EVALUATORS["closed_loop"]: "^",
+    EVALUATORS["trained"]: "P",
+    EVALUATORS["causal"]: "o",
+    EVALUATORS["plain"]: "v",
+}
 RADII = {"derived": "Derived", "smallest_exact": "Smallest exact", "theorem": "Theorem 3.2"}
-FITTED_POINTS = 3  # the largest; fixed costs dominate the small trees
+FITTED_POINTS = 3  # a slope is fitted to the largest sizes, since fixed costs dominate small trees
 
 
 def draw_growth(
     axes: Axes, timings: pd.DataFrame, column: str, labelled_left: list[str], legend: bool
 ) -> None:
-    """Each line ends in its slope, which is on its left where another line is in the way."""
+    """Draw one column against the tree's size, with a line for each evaluator.
+
+    Each line ends in its slope, which stands on the left for the evaluators in `labelled_left`.
+    """
     timings = timings[timings[column] > 0]
     rows = timings.replace({"evaluator": EVALUATORS})
     looks = {"palette": COLOURS, "markers": MARKERS, "dashes": False, "markeredgewidth": 0}
@@ -85,6 +96,7 @@ def _speed_title(timings: pd.DataFrame) -> str:
 
 
 def benchmarks_figure(inputs: Timings, outputs: FigureFiles) -> None:
+    """Draw the time and the peak memory of a whole walk against the tree's size."""
     timings = pd.read_csv(inputs.timings)
     timings = timings[timings["evaluator"] != "explore"]  # the table alone has room for it
     transformers = timings[timings["evaluator"] != "plain"]
@@ -103,6 +115,7 @@ def benchmarks_figure(inputs: Timings, outputs: FigureFiles) -> None:
 
 
 def radius_figure(inputs: Radii, outputs: FigureFiles) -> None:
+    """Draw the smallest exact Λ_B against the tree's size, beside ours and the theorem's."""
     radii = pd.read_csv(inputs.radius, index_col="nodes")
     least = radii["smallest_exact"]
     title = (

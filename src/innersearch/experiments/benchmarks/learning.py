@@ -1,4 +1,7 @@
-"""Training steps and `evaluate`, each beside the plain way, and a step beside its arithmetic."""
+"""Times training steps and `evaluate`, each beside the plain way to do the same work.
+
+A training step is also compared with the time that its arithmetic alone would take.
+"""
 
 import time
 from collections.abc import Callable
@@ -32,13 +35,19 @@ from innersearch.trees.dictionaries import draw_dictionary
 from innersearch.trees.sampling import random_trees
 from innersearch.trees.tree import complete_tree
 
-NODES, TURNS, LARGE = 12, 3, 768
+NODES = 12
+TURNS = 3  # each work is timed so often, and the best time counts
+LARGE = 768  # the side of the matrices on which the machine's best rate is measured
 Work = Callable[[], object]
 
 
 def training_steps(steps: int) -> tuple[Work, Work]:
-    """Of a DFS model with the paper's heads. The plain one takes a forward pass for each prefix."""
-    problem, rng = problem_named("dfs"), stream(0, "benchmarks", "training")
+    """Return two trainings of a DFS model with the paper's heads: ours, and a plain one.
+
+    The plain one takes a forward pass for each prefix.
+    """
+    problem = problem_named("dfs")
+    rng = stream(0, "benchmarks", "training")
     cases = [(tree, scrambled_code(NODES, DIMENSION, rng)) for tree in random_trees(32, NODES)]
     pool = Pool(TrainingTrees(problem), cases, rng)
     walks = pool.walks
@@ -60,20 +69,24 @@ def training_steps(steps: int) -> tuple[Work, Work]:
 
 
 def figure1_steps(steps: int) -> tuple[Work, Work]:
-    """At the default settings. The plain one computes every token of each prefix."""
-    settings, rng = Train(), stream(0, "benchmarks", "figure1")
+    """Return two trainings of Figure 1's model at the default settings: ours, and a plain one.
+
+    The plain one computes every token of each prefix.
+    """
+    settings = Train()
+    rng = stream(0, "benchmarks", "figure1")
     trees = [complete_tree(settings.branching, settings.levels, rng) for _ in range(32)]
     dictionary = draw_dictionary(settings.nodes, settings.dimension, settings.epsilon, rng)
     walks = dfs_trajectories(trees, dictionary)
-    numbered, (_, length, width) = NumberedTokens(walks.tokens), walks.targets.shape
+    numbered = NumberedTokens(walks.tokens)
+    _, length, width = walks.targets.shape
     with seeded(rng):
         config = BilinearConfig(width, settings.layers, settings.heads, settings.ffn_width)
         model = BilinearNetwork(config)
 
     def loss_at(step: int, is_plain: bool) -> Tensor:
-        tree, place = (
-            torch.tensor(rng.integers(n, size=settings.batch_size)) for n in (32, length)
-        )
+        tree = torch.tensor(rng.integers(len(trees), size=settings.batch_size))
+        place = torch.tensor(rng.integers(length, size=settings.batch_size))
         if is_plain:
             predicted = model(walks.tokens[tree], walks.first + place)
         else:
@@ -81,13 +94,13 @@ def figure1_steps(steps: int) -> tuple[Work, Work]:
         return walks.squared_error(predicted, walks.targets[tree, place]).mean()
 
     training = partial(train, model, steps=steps, how=Optimisation(rate=1e-3), label="benchmarks")
-    return partial(training, partial(loss_at, is_plain=False)), partial(
-        training, partial(loss_at, is_plain=True)
-    )
+    shared = partial(loss_at, is_plain=False)
+    plain = partial(loss_at, is_plain=True)
+    return partial(training, shared), partial(training, plain)
 
 
 def arithmetic_seconds(work: Work) -> float:
-    """What its matrix products would take, at the rate that this machine reaches on large ones."""
+    """Return the time that the work's matrix products would take at this machine's best rate."""
     with FlopCounterMode(display=False) as counter:
         work()
     square = torch.ones(LARGE, LARGE)
@@ -96,6 +109,7 @@ def arithmetic_seconds(work: Work) -> float:
 
 
 def evaluations(controller: Controller, count: int) -> tuple[Work, Work]:
+    """Return two ways to test a controller on trees: `evaluate`, and one run for each tree."""
     trees = random_trees(count, NODES)
     return partial(evaluate, controller, trees), lambda: [controller.run(tree) for tree in trees]
 
@@ -107,8 +121,10 @@ def _seconds(work: Work) -> float:
 
 
 def learning_speed_table(settings: Settings, inputs: WeightsFile, outputs: TableFile) -> None:
+    """Write the seconds that each kind of work takes, in our way and in the plain way."""
     prepare("cpu")
-    repeats, rows = settings.benchmarks.repeats, []
+    repeats = settings.benchmarks.repeats
+    rows = []
     pairs = {
         "evaluate": evaluations(Controller.load(inputs.weights), repeats),
         "figure1_step": figure1_steps(repeats),

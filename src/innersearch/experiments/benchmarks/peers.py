@@ -24,12 +24,13 @@ from innersearch.trees.tree import Tree
 
 LANGUAGE = Language(nodes=2046, levels=10)
 EXTRA = ("gguf", "tokenizers", "transformers")
-SECONDS = 2  # of repeats
+SECONDS = 2  # the longest that one walk is repeated for
 
 Model = Callable[[Tree], bool]  # walks a tree, and says whether it was exact
 
 
 def _why_absent(runtime: str) -> str:
+    """Return why a runtime cannot be timed here, or "" if it can."""
     if runtime != "engine" and not all(map(find_spec, EXTRA)):
         return "innersearch[llama] is not installed"
     if runtime == "llama.cpp" and not shutil.which(LLAMA_CPP):
@@ -53,7 +54,8 @@ def _rows(runtime: str, sizes: list[int], folder: Path) -> list[dict[str, Any]]:
     if reason := _why_absent(runtime):
         print(f"benchmarks: skipping {runtime}, since {reason}", file=sys.stderr)
         return [{"runtime": runtime, "nodes": nodes, "skipped": reason} for nodes in sizes]
-    walk, rows = _walker(runtime, folder), []
+    walk = _walker(runtime, folder)
+    rows = []
     for nodes in sizes:
         print(f"benchmarks: {runtime}, {nodes:,} nodes", file=sys.stderr, flush=True)
         centred = benchmark_tree(nodes)
@@ -64,7 +66,9 @@ def _rows(runtime: str, sizes: list[int], folder: Path) -> list[dict[str, Any]]:
 
 
 def peers_table(settings: Settings, outputs: TableFile) -> None:
-    rows, runtimes = [], ("engine", "llama.cpp", "transformers")
+    """Write each runtime's seconds for a walk at each size, and their ratio to our engine's."""
+    rows = []
+    runtimes = ("engine", "llama.cpp", "transformers")
     torch.set_num_threads(1)
     with TemporaryDirectory() as scratch, threadpool_limits(1):
         for runtime in runtimes:

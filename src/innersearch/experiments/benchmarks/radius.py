@@ -20,7 +20,10 @@ RESOLUTION = 0.25
 
 
 def is_exact(controller: Controller, tree: Tree) -> bool:
-    """Every unrounded token is right. It stops at the first that is not: soft steps are slow."""
+    """Return whether every unrounded token of the walk is right.
+
+    It stops at the first wrong one, since steps with soft attention are slow.
+    """
     tokens, first = controller.policy.teacher_forced(tree, controller.dictionary)
     decode = controller.engine.decoder()
     unread = tokens[:first]
@@ -32,15 +35,20 @@ def is_exact(controller: Controller, tree: Tree) -> bool:
 
 
 def smallest_radius(nodes: int) -> dict[str, float]:
+    """Find the smallest exact Λ_B by bisection, and return it beside ours and the theorem's."""
     tree = benchmark_tree(nodes)
     dictionary = CodeDictionary(nodes, DIMENSION)
     policy = Dfs(nodes=nodes, dimension=DIMENSION, reward_bound=tree.reward_bound, reward_gap=1)
     derived = Controller(policy, dictionary).budget().score_norm
-    low, high = 0.0, derived
+    low = 0.0
+    high = derived
     while high - low > RESOLUTION:
         middle = (low + high) / 2
         exact = is_exact(Controller(replace(policy, score_radius=middle), dictionary), tree)
-        low, high = (low, middle) if exact else (middle, high)
+        if exact:
+            high = middle
+        else:
+            low = middle
     theorem = math.log(2 * nodes) / (1 - 2 * policy.coherence)
     return {"nodes": nodes, "smallest_exact": high, "derived": derived, "theorem": theorem}
 

@@ -20,19 +20,20 @@ from innersearch.plumbing.randomness import stream
 from innersearch.transformer.engine import Decoder
 from innersearch.trees.tree import Tree, complete_parents, sibling_ranks
 
-DIMENSION, BRANCHING = 64, 4
+DIMENSION = 64
+BRANCHING = 4
 Result = TypeVar("Result")
 
 
 def benchmark_tree(nodes: int) -> Tree:
-    """The first nodes of the complete 4-ary tree, with centred sibling ranks as rewards."""
+    """Return the first nodes of the complete 4-ary tree, with centred sibling ranks as rewards."""
     parents = complete_parents(nodes, BRANCHING)
     ranks = sibling_ranks(parents, stream(0, "benchmarks", nodes).random(nodes))
     return Tree(parents, ranks - (BRANCHING - 1) / 2)
 
 
 def fastest(work: Callable[[], Result], seconds: float) -> tuple[float, Result]:
-    """The best time over as many repeats as start within `seconds`."""
+    """Repeat the work for about `seconds`, and return its best time and its last result."""
     times: list[float] = []
     while sum(times) < seconds:
         start = time.perf_counter()
@@ -42,6 +43,7 @@ def fastest(work: Callable[[], Result], seconds: float) -> tuple[float, Result]:
 
 
 def set_up(evaluator: str, tree: Tree, weights: Path) -> Controller:
+    """Return the controller that this evaluator is timed with, sized for the tree."""
     if evaluator == "trained":
         from innersearch.controller.tied import TiedController  # the others are timed without torch
 
@@ -56,8 +58,10 @@ def set_up(evaluator: str, tree: Tree, weights: Path) -> Controller:
 
 
 def measure_explore(nodes: int) -> dict[str, float]:
-    """The same tree, which `expand` reveals one family at a time."""
-    tree, idle, start = benchmark_tree(nodes), peak_megabytes(), time.perf_counter()
+    """Time `explore` on the benchmark's tree, which it discovers one family at a time."""
+    tree = benchmark_tree(nodes)
+    idle = peak_megabytes()
+    start = time.perf_counter()
     explore.explore(tree.root, lambda _: [])
     row = {"set_up_seconds": time.perf_counter() - start}
     row["seconds"], search = fastest(
@@ -68,14 +72,16 @@ def measure_explore(nodes: int) -> dict[str, float]:
 
 
 def measure(evaluator: str, nodes: int, weights: Path) -> dict[str, float]:
+    """Return one evaluator's time, memory and exactness on a tree of that size."""
     if evaluator == "explore":
         return measure_explore(nodes)
     if evaluator in ("dense", "trained"):
-        from innersearch.transformer.reference import (
-            Reference,  # torch would inflate the others' memory
-        )
+        # Imported only here, since torch would inflate the other evaluators' memory.
+        from innersearch.transformer.reference import Reference
 
-    tree, idle, start = benchmark_tree(nodes), peak_megabytes(), time.perf_counter()
+    tree = benchmark_tree(nodes)
+    idle = peak_megabytes()
+    start = time.perf_counter()
     controller = set_up(evaluator, tree, weights)
     policy = controller.format
     model = Reference(controller.weights) if evaluator == "dense" else controller.engine
@@ -108,7 +114,7 @@ def measure(evaluator: str, nodes: int, weights: Path) -> dict[str, float]:
 
 
 def _step_and_read(decoder: Decoder, token: np.ndarray) -> dict[str, float]:
-    """With the cache full: one more step, and one matrix-vector product over each stored band."""
+    """Time one more step with a full cache, and a matrix-vector product over each of its bands."""
     bands = decoder.cache()
     ones = [np.ones(len(band), band.dtype) for band in bands]
     read, _ = fastest(lambda: [one @ band for one, band in zip(ones, bands, strict=True)], 0.05)
@@ -121,10 +127,13 @@ def _step_and_read(decoder: Decoder, token: np.ndarray) -> dict[str, float]:
 
 
 def peak_megabytes() -> float:
+    """Return the peak resident memory of this process so far."""
     if sys.platform == "darwin":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     # On Linux, getrusage starts from the parent's size.
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
+    status = Path("/proc/self/status").read_text()
+    kilobytes = int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
+    return kilobytes * 1024 / 1e6
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ def _measure(evaluator: str, nodes: int, weights: Path) -> dict[str, float]:
 
 
 def timings_table(settings: Settings, inputs: WeightsFile, outputs: TableFile) -> None:
+    """Write each evaluator's time and memory at each size, each measured in a new process."""
     causal = settings.benchmarks.causal
     sizes = {
         "causal": causal,

@@ -27,11 +27,15 @@ from innersearch.trees.dictionaries import lemma_dimension
 
 
 def allowed(policy: Policy) -> dict[str, float]:
-    """The theorem's orders of growth, with every hidden constant set to 1."""
-    s, eps, gap = policy.nodes, policy.coherence, policy.reward_gap
-    magnitude, width = 1 + policy.reward_bound + gap, policy.dimension
+    """Return the theorem's order of growth for each norm and width, with hidden constants of 1."""
+    s = policy.nodes
+    eps = policy.coherence
+    gap = policy.reward_gap
+    magnitude = 1 + policy.reward_bound + gap
+    width = policy.dimension
     if isinstance(policy, GeneratingPolicy):
-        magnitude, width = magnitude + policy.thought_bound, width + policy.branching
+        magnitude = magnitude + policy.thought_bound
+        width = width + policy.branching
         score = math.log((policy.branching + 2) * s) / min(1 - eps, (1 - 2 * eps) * gap)
     elif isinstance(policy, Greedy):
         score = math.log(2 * s) / (1 - 2 * eps) / gap
@@ -47,7 +51,10 @@ def allowed(policy: Policy) -> dict[str, float]:
 
 
 def scaled(kind: type[Policy], decades: int) -> Iterator[tuple[str, float, Policy]]:
-    """One bound at a time, multiplied by a factor. Along S, d grows as in Lemma A.1."""
+    """Yield policies in which one bound is multiplied, each with the bound's name and the factor.
+
+    As S grows, d grows with it as in Lemma A.1.
+    """
     base = {"nodes": 100, "reward_bound": 3, "thought_bound": 3, "dimension": 16}
     for factor in (10**power for power in range(decades + 1)):
         changes = {
@@ -68,13 +75,17 @@ def scaled(kind: type[Policy], decades: int) -> Iterator[tuple[str, float, Polic
 
 
 def gain_reached(model: Transformer, rng: np.random.Generator) -> float:
-    """c_ffn from below. The scalar registers drive the gates, so the ascent starts from each."""
+    """Return a lower bound on c_ffn: the largest gain that an ascent finds in any FFN.
+
+    The scalar registers drive the gates, so the ascent starts from each of them.
+    """
     scalars = [name for name, width in model.layout.widths.items() if width == 1]
     starts = np.array([model.layout.tokens(**{name: 1}) for name in scalars])
     return max(gain_from_below(ffn, starts, rng) for ffn in model.ffns)
 
 
 def audit(decades: int) -> pd.DataFrame:
+    """Return the measured and the allowed budget of each construction, as each bound grows."""
     cases = [case for kind in PAPER_POLICIES for case in scaled(kind, decades)]
     cases += [
         (varied, factor, with_deep_ffns(p)) for varied, factor, p in scaled(Implicit, decades)

@@ -22,6 +22,7 @@ LABELS = {"generated": "Problem III", "listed": "Problems I and II"}
 
 
 def theorems_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    """Draw how far each norm and width outgrows its theorem's budget, as each bound grows."""
     audit = read_seeds(inputs.tables)
     rises = {
         name: budgets.growth(audit[audit["problem"] == problem])
@@ -48,6 +49,7 @@ def theorems_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
 
 
 def thoughts_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    """Draw Problem III's error on a thought and its risk against Λ_B, beside their bounds."""
     table = read_seeds(inputs.tables)
     errors = table.groupby("lambda_b")["thought_error"].max()
     title = (
@@ -70,6 +72,7 @@ def thoughts_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
 
 
 def tuning_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    """Draw each head's loss during descent on its temperature, beside its bound."""
     table = read_seeds(inputs.tables).replace({"problem": style.PROBLEM_NAMES}).query("step > 0")
     is_under = at_most(table["loss"], table["loss_bound"])
     heads = is_under.groupby([table["problem"], table["head"]]).all()
@@ -88,6 +91,7 @@ def tuning_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
 
 
 def minimisers_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    """Draw the trained models' risk against the number of training trees."""
     models = read_seeds(inputs.tables).replace({"problem": style.PROBLEM_NAMES})
     medians = models.groupby(["n_train", "problem"])["risk"].median().unstack()
     title = (
@@ -111,6 +115,7 @@ def minimisers_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
 
 
 def failures_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    """Draw each model's chance of a failed walk against its control risk, beside the bound."""
     checks = read_seeds(inputs.tables).replace({"problem": style.PROBLEM_NAMES})
     is_under = checks["failure"] <= 8 * checks["control_risk"]
     title = f"Theorem 5.1's bound on failures holds for {is_under.sum()} of {len(checks)} models"
@@ -130,10 +135,9 @@ def failures_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
 
 
 def noisy_walks_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
-    walked, simulated = (
-        read_per_level(inputs.named("noisy_walks")),
-        read_per_level(inputs.named("separation")),
-    )
+    """Draw the Transformers' walks on Appendix E's trees, beside the simulation's."""
+    walked = read_per_level(inputs.named("noisy_walks"))
+    simulated = read_per_level(inputs.named("separation"))
     by_noise = {"hue": "noise", "palette": "colorblind"}
     same = walked[["greedy_as_simulated", "dfs_as_simulated"]].min(axis="columns").sum()
     title = (

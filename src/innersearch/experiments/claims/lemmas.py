@@ -33,18 +33,23 @@ from innersearch.trees.codes import CodeDictionary
 from innersearch.trees.dictionaries import Dictionary, lemma_dimension
 from innersearch.trees.tree import Tree
 
-SIZES, EPSILONS = (10, 85, 341), (0.125, 0.25, 0.45)
+SIZES = (10, 85, 341)
+EPSILONS = (0.125, 0.25, 0.45)
 SHARES_OF_DIMENSION = (0.5, 1.0)  # half of the lemma's d shows that a draw can fail
-NODES, TREES, RANDOM_MODELS = 6, 4, 3
+NODES = 6
+TREES = 4
+RANDOM_MODELS = 3
 DIMENSION = 16
 DEPTHS = [1, 2, 4, 8, 16, 32]
 
 
 def lemma(seed: int, trials: int) -> pd.DataFrame:
+    """Return how often random signs are within ε of each other, for each size, ε and d."""
     rows = []
     for case in progress(list(product(SIZES, EPSILONS, SHARES_OF_DIMENSION)), "lemma"):
         nodes, epsilon, share = case
-        rng, needed = stream(seed, "lemma", *case), lemma_dimension(nodes, epsilon)
+        rng = stream(seed, "lemma", *case)
+        needed = lemma_dimension(nodes, epsilon)
         shape = (nodes + 2, round(share * needed))
         draws = (Dictionary(2 * rng.integers(2, size=shape, dtype="i1") - 1) for _ in range(trials))
         rows.append(
@@ -60,7 +65,7 @@ def lemma_table(seed: int, settings: Settings, outputs: TableFile) -> None:
 
 
 def random_model(layout: Layout, shape: list[int], rng: np.random.Generator) -> Transformer:
-    """With so many heads in each layer, and Gaussian weights."""
+    """Return a model with Gaussian weights. `shape` gives the number of heads in each layer."""
 
     def matrix() -> sparse.csr_array:
         return sparse.csr_array(rng.normal(size=(layout.width,) * 2) / math.sqrt(layout.width))
@@ -75,7 +80,10 @@ def random_model(layout: Layout, shape: list[int], rng: np.random.Generator) -> 
 
 
 def amplifier(layout: Layout, shape: list[int]) -> Transformer:
-    """Every part stretches a token as far as its norm allows, so the envelope is nearly met."""
+    """Return a model that nearly meets Lemma C.1's envelope.
+
+    Each of its parts stretches a token as far as its norm allows.
+    """
     identity = sparse.eye_array(layout.width, format="csr")
     doubling = gates.feed_forward({x: 2 * gates.copy(x) for x in layout.registers.values()})
     most_similar = HeadWeights(score=100 * identity, value=identity)
@@ -87,6 +95,7 @@ def amplifier(layout: Layout, shape: list[int]) -> Transformer:
 
 
 def models(policy: Policy, rng: np.random.Generator) -> Iterator[tuple[str, Transformer]]:
+    """Yield the named models to test, with the policy's layout and number of layers."""
     shape = [len(layer) for layer in policy.attention()]
     yield "construction", policy.weights()
     yield "amplifier", amplifier(policy.layout, shape)
@@ -95,7 +104,10 @@ def models(policy: Policy, rng: np.random.Generator) -> Iterator[tuple[str, Tran
 
 
 def measure(policy: Policy, engine: Engine, budget: Budget, instance: Any) -> dict[str, float]:
-    """B_x, B_y and L_max are this instance's own, which makes the envelopes smallest."""
+    """Return a model's largest output and its loss on one instance, beside their envelopes.
+
+    B_x, B_y and L_max are this instance's own, which makes the envelopes smallest.
+    """
     dictionary = CodeDictionary(NODES, DIMENSION)
     tokens, first = policy.teacher_forced(instance, dictionary)
     targets = np.array([policy.encode(step, dictionary) for step in policy.teacher(instance)])[1:]
@@ -115,13 +127,15 @@ def measure(policy: Policy, engine: Engine, budget: Budget, instance: Any) -> di
 
 
 def envelope(seed: int) -> pd.DataFrame:
+    """Return Lemma C.1's measurements for each problem, model and sampled tree."""
     rows = []
     for kind in progress(PAPER_POLICIES, "envelope"):
         rng = stream(seed, "envelope", kind.name)
         policy = build(kind, nodes=NODES, dimension=DIMENSION, reward_bound=NODES)
         drawn = [instance for _, instance in islice(instances(policy, rng, ranks=True), TREES)]
         for name, model in models(policy, rng):
-            engine, budget = Engine(model), measure_budget(model)
+            engine = Engine(model)
+            budget = measure_budget(model)
             for sample, instance in enumerate(drawn):
                 key = {"problem": kind.name, "model": name, "sample": sample}
                 rows.append(key | measure(policy, engine, budget, instance))
@@ -133,11 +147,12 @@ def envelope_table(seed: int, outputs: TableFile) -> None:
 
 
 def entropy() -> pd.DataFrame:
-    """One model doubles a token in each FFN and has V = 0. The other's weights are all zero."""
-    policy, tree = (
-        build(Greedy, nodes=NODES, dimension=DIMENSION, reward_bound=1),
-        Tree([0, 1], [0, 0]),
-    )
+    """Return the losses of two models at each depth, which Lemma C.2 is judged by.
+
+    One model doubles a token in each FFN and has V = 0. The other's weights are all zero.
+    """
+    policy = build(Greedy, nodes=NODES, dimension=DIMENSION, reward_bound=1)
+    tree = Tree([0, 1], [0, 0])
     rows = []
     for depth in DEPTHS:
         doubling = amplifier(policy.layout, [1] * depth)
@@ -147,9 +162,9 @@ def entropy() -> pd.DataFrame:
         )
         doubling = replace(doubling, layers=tuple(silent))
         budget = measure_budget(doubling)
+        all_zero = doubling.with_entries(lambda entries: 0 * entries)
         large, zero = (
-            measure(policy, Engine(model), budget, tree)
-            for model in (doubling, doubling.with_entries(lambda entries: 0 * entries))
+            measure(policy, Engine(model), budget, tree) for model in (doubling, all_zero)
         )
         rows.append(
             {

@@ -30,8 +30,10 @@ from innersearch.training.loop import Optimisation, prepare, seeded, train
 from innersearch.training.trajectories import Chosen, Trajectories
 from innersearch.transformer.engine import Engine
 
-TREES_IN_BATCH, PREFIXES_OF_A_TREE = 8, 4
-MOST_STARTS, FITTED = 3, 1e-3  # it starts anew while the training risk is above that
+TREES_IN_BATCH = 8
+PREFIXES_OF_A_TREE = 4
+MOST_STARTS = 3
+FITTED = 1e-3  # training starts anew while the training risk is above this
 OPTIMISATION = Optimisation(rate=0.01, weight_decay=0.2)
 SNAPSHOTS = [0, 1 / 32, 1 / 8]  # shares of the training after which the first set's model is kept
 
@@ -48,12 +50,14 @@ def minimise(
     steps: int,
     rng: np.random.Generator,
 ) -> dict[int, TiedNetwork]:
-    """The model after some numbers of steps, the last included.
+    """Train the model, and return its snapshots and its final state by their numbers of steps.
 
     Each tree that was `seen` is met equally often. The least risk is zero, so that leaves the
     minimisers as they are, and a tree that was drawn once is fitted as well as a common one.
     """
-    device, distinct, kept = model.vectors_in.weight.device, DistinctTokens(walks.tokens), {}
+    device = model.vectors_in.weight.device
+    distinct = DistinctTokens(walks.tokens)
+    kept = {}
     lengths = walks.predictions.numpy()
 
     def loss_at(step: int) -> Tensor:
@@ -80,16 +84,21 @@ def best_start(
     device: torch.device,
     rng: np.random.Generator,
 ) -> tuple[dict[int, TiedNetwork], int]:
-    """What `minimise` gives for the start of least training risk, and the number of starts."""
+    """Train from new weights until a model fits its trees, at most `MOST_STARTS` times.
+
+    Return the snapshots of the start with the least training risk, and the number of starts.
+    """
     starts = []
     for _ in range(MOST_STARTS):
         with seeded(rng):
             model = TiedNetwork(config).to(device)
         models = minimise(model, walks, np.unique(drawn), steps, rng)
-        starts.append((predictions(model, walks).losses()[drawn].mean(), models))
-        if starts[-1][0] <= FITTED:
+        training_risk = predictions(model, walks).losses()[drawn].mean()
+        starts.append((training_risk, models))
+        if training_risk <= FITTED:
             break
-    return min(starts, key=lambda start: start[0])[1], len(starts)
+    _, best_models = min(starts, key=lambda start: start[0])
+    return best_models, len(starts)
 
 
 def predictions(model: TiedNetwork, walks: Trajectories) -> Predictions:
@@ -97,20 +106,22 @@ def predictions(model: TiedNetwork, walks: Trajectories) -> Predictions:
 
 
 def checked(model: TiedNetwork, of: Population) -> dict[str, Any]:
-    """Theorem 5.1's proof on every tree."""
+    """Check the steps of Theorem 5.1's proof on every tree of the population."""
     engine = Engine(expand(model, of.walks.problem.layout))
     return tree_by_tree(engine, predictions(model, of.walks), of.weights)
 
 
 def risks(model: TiedNetwork, of: Population, drawn: np.ndarray) -> dict[str, Any]:
-    problem, on = of.walks.problem, predictions(model, of.walks)
-    losses = on.losses()
+    """Return a model's risks on the `drawn` trees and on the population, beside the rate."""
+    problem = of.walks.problem
+    predicted = predictions(model, of.walks)
+    losses = predicted.losses()  # [tree]
     return {
         "train_risk": losses[drawn].mean(),
         "risk": losses @ of.weights,
-        "control_risk": on.losses(PAPER[problem.name].control) @ of.weights,
+        "control_risk": predicted.losses(PAPER[problem.name].control) @ of.weights,
         "trees": len(losses),
-        "zero_risk": Predictions(of.walks, 0 * on.outputs).losses() @ of.weights,
+        "zero_risk": Predictions(of.walks, 0 * predicted.outputs).losses() @ of.weights,
         "risk_rate": rate(problem, len(drawn), magnitude=2 + GAP, coherence=COHERENCE),
         "unseen_weight": np.delete(of.weights, drawn).sum(),
     }
@@ -119,13 +130,17 @@ def risks(model: TiedNetwork, of: Population, drawn: np.ndarray) -> dict[str, An
 def minimiser_row(
     seed: int, problem: str, n_train: int, settings: Settings, outputs: Outputs
 ) -> None:
-    device, record = prepare(settings.train.device), problem_named(problem)
-    tokens, steps = record.tokens(NODES, DIMENSION), settings.claims.minimiser_steps
+    """Train a model on each training set of N trees, and write their risks and checks."""
+    device = prepare(settings.train.device)
+    record = problem_named(problem)
+    tokens = record.tokens(NODES, DIMENSION)
+    steps = settings.claims.minimiser_steps
     config = replace(
         TiedConfig.for_token(tokens.parts(), record.layers, record.heads), sharpening=1
     )
     everyone = population(tokens, seed, settings.claims.minimiser_trees)
-    rows, checks = [], []
+    rows = []
+    checks = []
     for index in range(settings.claims.minimiser_sets):
         rng = stream(seed, "minimisers", problem, n_train, index)
         drawn = rng.choice(len(everyone.weights), n_train, p=everyone.weights)
@@ -133,7 +148,8 @@ def minimiser_row(
         names: dict[str, Any] = {"problem": problem, "n_train": n_train, "set": index}
         row = names | risks(models[steps], everyone, drawn) | {"starts": starts}
         if PAPER[problem].in_section_5:
-            for step in models if index == 0 else [steps]:
+            checked_steps = list(models) if index == 0 else [steps]
+            for step in checked_steps:
                 checks.append(names | {"steps": step} | checked(models[step], everyone))
             row["walk_success"] = 1 - checks[-1]["failure"]
             row["success_bound"] = success_bound(row["control_risk"])

@@ -1,5 +1,7 @@
-"""The simulation's own trees, walked by Problem III's controller and, while they are small enough
-to list, by those of Problems I and II.
+"""Transformers walk the trees of Appendix E's simulation.
+
+Problem III's controller walks all of them. Those of Problems I and II walk the trees that are small
+enough to list.
 """
 
 from collections.abc import Callable
@@ -28,23 +30,25 @@ MAX_NAMES = 32_766  # a walk needs more with a chance of under one in a million
 
 
 class Walks(NamedTuple):
-    """Nodes are those of `NoisyTree`."""
+    """The walks of both searches on one tree, with the nodes numbered as in `NoisyTree`."""
 
     greedy: list[int]
     dfs: list[int]  # up to the goal
 
 
 def simulated(tree: NoisyTree) -> Walks:
+    """Return the walks that the ordinary algorithms take."""
     before_goal = takewhile(lambda node: node != tree.goal, dfs_walk(ROOT, tree.children))
     return Walks(list(greedy_walk(ROOT, tree.children)), [*before_goal, tree.goal])
 
 
 def to_thought(node: int) -> list[int]:
-    """The path from the root, with -1 for a left turn and 1 for a right one."""
+    """Return the path from the root to a node, with -1 for a left turn and 1 for a right one."""
     return [1 if bit == "1" else -1 for bit in f"{node:b}"[1:]]
 
 
 def from_thought(thought: np.ndarray) -> int:
+    """Return the node to which a thought's path leads. It undoes `to_thought`."""
     node = ROOT
     for turn in thought[np.abs(thought) > 0.5].tolist():
         node = 2 * node + (turn > 0)
@@ -52,7 +56,10 @@ def from_thought(thought: np.ndarray) -> int:
 
 
 def unfolded(tree: NoisyTree) -> ImplicitTree:
-    """The front end knows where it is only from the thought that the model hands it."""
+    """Return the tree as a front end for Problem III.
+
+    The front end knows where it is only from the thought that the model hands it.
+    """
     names = {ROOT: 1}
 
     def propose(thought: np.ndarray, name: int, phase: int) -> Proposal | None:
@@ -67,6 +74,7 @@ def unfolded(tree: NoisyTree) -> ImplicitTree:
 
 
 def generating_walker(depth: int) -> Callable[[NoisyTree], Walks]:
+    """Return a function that walks a tree of that depth with Problem III's controller."""
     policy = Implicit(
         nodes=min(2 ** (depth + 1) - 1, MAX_NAMES),
         dimension=64 if depth <= 64 else 256,
@@ -89,6 +97,7 @@ def generating_walker(depth: int) -> Callable[[NoisyTree], Walks]:
 
 
 def listing_walker(depth: int) -> Callable[[NoisyTree], Walks]:
+    """Return a function that lists a whole tree for the controllers of Problems I and II."""
     nodes = range(ROOT, 2 ** (depth + 1))
     greedy, dfs = (
         Controller(kind(nodes=len(nodes), dimension=32, reward_bound=1, reward_gap=1))
@@ -105,6 +114,7 @@ def listing_walker(depth: int) -> Callable[[NoisyTree], Walks]:
 
 
 def noisy_walks(seed: int, zetas: list[float], depths: list[int], trials: int) -> pd.DataFrame:
+    """Return how the Transformers' walks compare with the simulation's, by ζ̄ and depth."""
     walkers = {("generated", depth): generating_walker(depth) for depth in depths}
     walkers |= {
         ("listed", depth): listing_walker(depth) for depth in depths if depth <= MAX_LISTED_DEPTH
@@ -112,17 +122,21 @@ def noisy_walks(seed: int, zetas: list[float], depths: list[int], trials: int) -
     rows = []
     for (kind, depth), zeta in progress(list(product(walkers, zetas)), "noisy walks"):
         trees = list(islice(noisy_trees(seed, zeta, depth), trials))
-        pairs = [(tree, walkers[kind, depth](tree)) for tree in trees]
+        walks = [walkers[kind, depth](tree) for tree in trees]
+        pairs = list(zip(trees, walks, strict=True))
+        same_greedy = sum(walk.greedy == simulated(tree).greedy for tree, walk in pairs)
+        same_dfs = sum(walk.dfs == simulated(tree).dfs for tree, walk in pairs)
+        found = [walk.greedy[-1] == tree.goal for tree, walk in pairs]
         rows.append(
             {
                 "tree": kind,
                 "zeta": zeta,
                 "depth": depth,
                 "trials": trials,
-                "greedy_as_simulated": sum(w.greedy == simulated(t).greedy for t, w in pairs),
-                "dfs_as_simulated": sum(w.dfs == simulated(t).dfs for t, w in pairs),
-                **share_columns("greedy_success", [w.greedy[-1] == t.goal for t, w in pairs]),
-                **mean_columns("walk_mean", [len(w.dfs) for _, w in pairs]),
+                "greedy_as_simulated": same_greedy,
+                "dfs_as_simulated": same_dfs,
+                **share_columns("greedy_success", found),
+                **mean_columns("walk_mean", [len(walk.dfs) for walk in walks]),
             }
         )
     return pd.DataFrame(rows).sort_values(["tree", "zeta", "depth"])

@@ -17,16 +17,22 @@ from innersearch.trees.codes import scrambled_code
 from innersearch.trees.sampling import TreeClass
 from innersearch.trees.tree import DUMMY, Tree, shuffled
 
-NODES, MAX_CHILDREN, GAP, DIMENSION, COHERENCE = 7, 4, 0.5, 16, 0.25
+NODES = 7
+MAX_CHILDREN = 4
+GAP = 0.5
+DIMENSION = 16
+COHERENCE = 0.25
 
 
 class Population(NamedTuple):
+    """The teacher's walk on each tree, and the chance of drawing that tree."""
+
     walks: Trajectories
     weights: np.ndarray  # they sum to 1
 
 
 def ordered_shapes(nodes: int) -> Iterator[list[int]]:
-    """The parents of each, with the nodes numbered in the order in which DFS enters them."""
+    """Yield every ordered shape of tree as its parents, with the nodes numbered in DFS order."""
     if nodes == 1:
         yield [DUMMY]
         return
@@ -38,7 +44,12 @@ def ordered_shapes(nodes: int) -> Iterator[list[int]]:
 
 
 def ranked_trees(seed: int) -> list[Tree]:
-    rng, kind = stream(seed, "population"), TreeClass(MAX_CHILDREN, GAP)
+    """Return a tree for each shape, with the narrow ones first.
+
+    Rewards are drawn so that DFS takes siblings in the shape's order.
+    """
+    rng = stream(seed, "population")
+    kind = TreeClass(MAX_CHILDREN, GAP)
     shapes = [each for each in map(np.array, ordered_shapes(NODES)) if kind.admits_shape(each)]
     shapes.sort(key=lambda parents: (np.bincount(parents).max(), rng.random()))
     trees = []
@@ -51,6 +62,7 @@ def ranked_trees(seed: int) -> list[Tree]:
 
 
 def population(problem: TokenFormat, seed: int, most_trees: int) -> Population:
+    """Return the population's first `most_trees` trees as walks, with their weights."""
     rng = stream(seed, "population", "thoughts")
     instances = [problem.instance_for(tree, rng) for tree in ranked_trees(seed)[:most_trees]]
     dictionary = scrambled_code(NODES, DIMENSION, stream(seed, "population", "dictionary"))

@@ -17,12 +17,19 @@ from innersearch.trees.front_ends import synthetic
 from innersearch.trees.tree import Tree, irregular_tree, sibling_ranks
 
 PAPER_POLICIES: list[type[Policy]] = [UNMASKED[name] for name in PAPER]
-DIMENSION, COHERENCE = 64, 0.25  # those of Figure 1, left
-BRANCHING, THOUGHT_BOUND = 4, 2.0
+# The d and the ε of Figure 1, left.
+DIMENSION = 64
+COHERENCE = 0.25
+
+BRANCHING = 4
+THOUGHT_BOUND = 2.0
 
 
 def build(kind: type[Policy], **bounds: Any) -> Policy:
-    """`kind`, given only the bounds that it takes."""
+    """Return a policy of that kind.
+
+    Bounds have defaults, and those that it does not take are dropped.
+    """
     generating = {"branching": BRANCHING, "thought_bound": THOUGHT_BOUND}
     bounds = {"dimension": DIMENSION, "coherence": COHERENCE, "reward_gap": 1} | generating | bounds
     if not issubclass(kind, GeneratingPolicy):
@@ -31,6 +38,7 @@ def build(kind: type[Policy], **bounds: Any) -> Policy:
 
 
 def controller_for(kind: type[Policy], nodes: int, rng: np.random.Generator) -> Controller:
+    """Return a construction for trees of up to `nodes` nodes, with a random dictionary."""
     dictionary = draw_dictionary(nodes, DIMENSION, COHERENCE, rng)
     return Controller(build(kind, nodes=nodes, reward_bound=nodes), dictionary)
 
@@ -38,22 +46,26 @@ def controller_for(kind: type[Policy], nodes: int, rng: np.random.Generator) -> 
 def instances(
     policy: Policy, rng: np.random.Generator, ranks: bool = False
 ) -> Iterator[tuple[Tree, Any]]:
-    """Trees, each with what the policy is given for it. With `ranks`, siblings are just Δ apart."""
+    """Yield random trees without end, each with what the policy is given for it.
+
+    With `ranks`, siblings' rewards are just Δ apart.
+    """
     generating = isinstance(policy, GeneratingPolicy)
     while True:
         tree = irregular_tree(policy.nodes, rng, BRANCHING if generating or ranks else None)
         if ranks:
             tree = Tree(tree.parents, sibling_ranks(tree.parents, tree.rewards), tree.nodes)
-        yield tree, synthetic(tree, policy.dimension, THOUGHT_BOUND, rng) if generating else tree
+        instance = synthetic(tree, policy.dimension, THOUGHT_BOUND, rng) if generating else tree
+        yield tree, instance
 
 
 def with_deep_ffns(policy: Policy) -> Policy:
-    """Problem III's policy at L_ffn = ⌈½ log₂(d + C)⌉."""
+    """Return Problem III's policy with FFNs of depth L_ffn = ⌈½ log₂(d + C)⌉, and at least 2."""
     assert isinstance(policy, GeneratingPolicy)
     depth = math.ceil(math.log2(policy.dimension + policy.branching) / 2)
     return replace(policy, ffn_depth=max(depth, 2))
 
 
 def label(policy: Policy) -> str:
-    """Its name in a table."""
+    """Return the name that a policy has in the tables."""
     return "implicit, deep" if getattr(policy, "ffn_depth", 2) > 2 else policy.name

@@ -38,6 +38,9 @@ class Claims(Section):
     """How many of the simulation's trees they walk for each depth and ζ̄."""
 
     def costs(self) -> dict[str, Cost]:
-        """The limits on single settings keep the other jobs of this stage within a day."""
+        """Estimate the cost of training the minimisers.
+
+        The limits on single settings keep the other jobs of this stage within a day.
+        """
         seconds = 0.02 * self.minimiser_steps * self.minimiser_sets
         return {"minimiser_row": Cost(seconds, 7e8, "claims.minimiser_steps")}

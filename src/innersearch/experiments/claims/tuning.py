@@ -31,46 +31,57 @@ from innersearch.tables.files import write_table
 from innersearch.transformer.trace import Trace
 from innersearch.trees.tree import Tree
 
-TREES, NODES = 12, 12
+TREES = 12
+NODES = 12
 WARM_START_TAIL = 0.5  # ζ
 
 
 class SourceSelection:
+    """One head's source-selection loss, as a function of its temperature."""
+
     def __init__(self, scores: Sequence[np.ndarray], oracles: Sequence[np.ndarray]):
-        """For each prefix: the sources' scores at temperature 1, and which of them are wanted."""
+        """Take, for each prefix, the sources' scores at temperature 1 and which are wanted."""
         pairs = list(zip(scores, oracles, strict=True))
-        self.margin = min(s[o].min() - s[~o].max(initial=-np.inf) for s, o in pairs)  # γ
-        self.spread = max(np.ptp(s) for s, _ in pairs)  # Γ
+        # γ: the least lead of the wanted sources over the others
+        self.margin = min(
+            score[wanted].min() - score[~wanted].max(initial=-np.inf) for score, wanted in pairs
+        )
+        self.spread = max(np.ptp(score) for score in scores)  # Γ
         # Scores repeat, so count how many sources of each prefix lie at each distance from its top.
-        gaps = [np.round(s.max() - s, 9) for s, _ in pairs]
+        gaps = [np.round(score.max() - score, 9) for score in scores]
         self._gaps = np.unique(np.concatenate(gaps))
-        counts = np.zeros((len(pairs), 2, len(self._gaps)))
+        counts = np.zeros((len(pairs), 2, len(self._gaps)))  # [prefix, is wanted, gap]
         for prefix, (gap, oracle) in enumerate(zip(gaps, oracles, strict=True)):
-            np.add.at(counts[prefix], (oracle.astype(int), np.searchsorted(self._gaps, gap)), 1)
+            places = np.searchsorted(self._gaps, gap)  # [source]
+            np.add.at(counts[prefix], (oracle.astype(int), places), 1)
         counts, repeats = np.unique(counts, axis=0, return_counts=True)
-        self._counts, self._share = counts.swapaxes(0, 1).copy(), repeats / len(pairs)
+        self._counts = counts.swapaxes(0, 1).copy()  # [is wanted, distinct prefix, gap]
+        self._share = repeats / len(pairs)  # [distinct prefix]
 
     def tails(self, temperature: float) -> np.ndarray:
-        """τ: the attention on unwanted sources, for each distinct prefix."""
+        """Return τ, the attention on unwanted sources, for each distinct prefix."""
         wrong, right = self._counts @ np.exp(-temperature * self._gaps)
         return wrong / (wrong + right)
 
     def loss(self, temperature: float) -> float:
+        """Return the mean of −log(1 − τ) over the prefixes."""
         return float(self._share @ -np.log1p(-self.tails(temperature)))
 
     def gradient(self, temperature: float) -> float:
+        """Return the derivative of the loss in the temperature."""
         weights = np.exp(-temperature * self._gaps)
         wrong, right = self._counts @ weights
         wrong_gap, right_gap = self._counts @ (self._gaps * weights)
-        return float(self._share @ ((right_gap * wrong / right - wrong_gap) / (wrong + right)))
+        by_prefix = (right_gap * wrong / right - wrong_gap) / (wrong + right)
+        return float(self._share @ by_prefix)
 
     @property
     def step_size(self) -> float:
-        """1 / L_sm. The curvature is a difference of two variances, each at most Γ²/4."""
+        """The step 1 / L_sm. The curvature is a difference of two variances, each at most Γ²/4."""
         return 4 / self.spread**2
 
     def descend(self, start: float) -> Iterator[float]:
-        """λ_0, λ_1, …"""
+        """Yield the temperatures λ_0, λ_1, … of gradient descent, without end."""
         temperature = start
         while True:
             yield temperature
@@ -87,6 +98,7 @@ class Selection(NamedTuple):
 
 
 def selections(controller: Controller, tree: Tree, instance: Any) -> Iterator[Selection]:
+    """Yield each use of a head along the teacher's walk on one tree."""
     policy = controller.policy
     heads = policy.named_heads()
     layer_of = {name: index for index, layer in enumerate(policy.attention()) for name in layer}
@@ -103,6 +115,7 @@ def selections(controller: Controller, tree: Tree, instance: Any) -> Iterator[Se
 
 
 def head_uses(kind: type[Policy], seed: int) -> tuple[Policy, dict[str, list[Selection]]]:
+    """Return a policy of that kind, and each head's uses on some random trees."""
     rng = stream(seed, "tuning", kind.name)
     base = controller_for(kind, NODES, rng)
     controller = Controller(replace(base.policy, reward_bound=BRANCHING - 1), base.dictionary)
@@ -114,17 +127,22 @@ def head_uses(kind: type[Policy], seed: int) -> tuple[Policy, dict[str, list[Sel
 
 
 def payload_columns(uses: list[Selection], temperature: float, loss: float) -> dict[str, float]:
-    """The mean squared error of what the head transports, beside B.4's bound D² × the loss."""
-    errors, diameter = [], 0.0
+    """Return the mean squared error of what the head transports, and B.4's bound D² × the loss."""
+    errors = []
+    diameter = 0.0
     for use in uses:
         deviations = use.values - use.values[use.oracle][0]
-        errors.append(np.square(special.softmax(temperature * use.scores) @ deviations).sum())
+        attention = special.softmax(temperature * use.scores)  # [source]
+        errors.append(np.square(attention @ deviations).sum())
         diameter = max(diameter, np.linalg.norm(deviations, axis=1).max())
     return {"payload_error": float(np.mean(errors)), "payload_bound": diameter**2 * loss}
 
 
 def tune(uses: list[Selection], margin: float, sources: int, steps: int) -> pd.DataFrame:
-    """The bounds use the paper's `margin`, and not the measured one."""
+    """Descend on one head's temperature, and return a row for each logged step.
+
+    The bounds use the paper's `margin`, and not the measured one.
+    """
     loss = SourceSelection([use.scores for use in uses], [use.oracle for use in uses])
     start = math.log(sources / WARM_START_TAIL) / margin
     rate = loss.step_size * (margin * (1 - WARM_START_TAIL)) ** 2 / 2
@@ -147,6 +165,7 @@ def tune(uses: list[Selection], margin: float, sources: int, steps: int) -> pd.D
 
 
 def tuning(seed: int, steps: int) -> pd.DataFrame:
+    """Return the descent of every head of the paper's three constructions."""
     parts = {}
     for kind in progress(PAPER_POLICIES, "tuning"):
         policy, uses = head_uses(kind, seed)

@@ -20,6 +20,7 @@ CLAIMS = [  # in the paper's order, with its figure last
 
 
 def verdicts(tables: Tables) -> pd.DataFrame:
+    """Judge every claim, and return a row for each."""
     rows = []
     for claim in CLAIMS:
         verdict, measured = claim.judge(tables)

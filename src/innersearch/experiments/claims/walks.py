@@ -24,12 +24,14 @@ from innersearch.plumbing.progress import progress
 from innersearch.plumbing.randomness import stream
 from innersearch.tables.files import write_table
 
-DEEP_SHARE = 0.2  # of the generated trees: the engine has no fast path for deep FFNs
+DEEP_SHARE = 0.2  # deep FFNs walk this share of the trees, since the engine is slow on them
 TREES = 20
 
 
 def walks(controller: Controller, seed: int, trees: int) -> pd.DataFrame:
-    problem, rows = label(controller.policy), []
+    """Run the controller in closed loop on random trees, and return a row for each."""
+    problem = label(controller.policy)
+    rows = []
     drawn = islice(instances(controller.policy, stream(seed, "walks", problem)), trees)
     for sample, (tree, instance) in enumerate(progress(drawn, problem, trees)):
         run = controller.run(instance)
@@ -48,6 +50,7 @@ def walks(controller: Controller, seed: int, trees: int) -> pd.DataFrame:
 
 
 def walks_table(seed: int, settings: Settings, outputs: TableFile) -> None:
+    """Write the closed-loop walks of the three constructions, and of Problem III with deep FFNs."""
     parts = []
     for kind in PAPER_POLICIES:
         rng = stream(seed, "walks", "dictionary")
@@ -62,6 +65,7 @@ def walks_table(seed: int, settings: Settings, outputs: TableFile) -> None:
 
 
 def thoughts(seed: int, max_nodes: int, lambda_b: list[float]) -> pd.DataFrame:
+    """Return Problem III's error on a thought and its risk at each Λ_B, beside their bounds."""
     rng = stream(seed, "thoughts")
     base = controller_for(Implicit, max_nodes, rng)
     drawn = [instance for _, instance in islice(instances(base.policy, rng, ranks=True), TREES)]
@@ -71,7 +75,8 @@ def thoughts(seed: int, max_nodes: int, lambda_b: list[float]) -> pd.DataFrame:
     rows = []
     for radius in progress(lambda_b, "thoughts"):
         policy = replace(base.policy, score_radius=radius, reward_bound=BRANCHING - 1)
-        controller, x = Controller(policy, base.dictionary), policy.layout
+        controller = Controller(policy, base.dictionary)
+        x = policy.layout
         errors = np.vstack([controller.engine.predict(t[:-1], 1) for t in sequences]) - targets
         discrete = (x.parent, x.current, x.child, x.phase, x.returning, x.one)
         tail = max(policy.tails().values())

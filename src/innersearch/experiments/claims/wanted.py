@@ -13,6 +13,8 @@ NONE = -1
 
 
 class Wanted(NamedTuple):
+    """The sources that one head should read at one token."""
+
     head: str
     query: int  # a token's place
     sources: np.ndarray  # [source]: whether it matches
@@ -21,22 +23,25 @@ class Wanted(NamedTuple):
 def wanted_sources(
     problem: TokenFormat, dictionary: Dictionary, tree: Tree, instance: Any
 ) -> Iterator[tuple[np.ndarray, list[Wanted]]]:
-    """Each of the teacher's prefixes, with what the paper's heads look for in it."""
+    """Yield each of the teacher's prefixes, with what the paper's heads look for in it."""
     tokens, first = problem.teacher_forced(instance, dictionary)
     steps = list(problem.teacher(instance))
 
     # Each token is an edge into a node or a visit to one. Candidates count as edges.
     listed = [dictionary.nearest(problem.layout.child.read(edge)) for edge in tokens[: first - 1]]
+    # For each token: the node that it leads into, the node that it visits, and the first's parent.
     into = np.array(listed + [getattr(step, "child", None) or NONE for step in steps])
     at = np.array([NONE] * len(listed) + [step.visit or NONE for step in steps])
     below = np.array([NONE if node == NONE else tree.parent(node) for node in into])
 
     for end, following in enumerate(steps[1:], first):
-        edges, visits = into[:end], at[:end]
+        edges = into[:end]
+        visits = at[:end]
         current = visits[visits != NONE][-1]
         wanted = [("visited", i, visits == node) for i, node in enumerate(edges) if node != NONE]
         if following.visit is not None:
-            wanted.append(("route", -1, (below[:end] == current) & ~np.isin(edges, visits)))
+            unvisited_children = (below[:end] == current) & ~np.isin(edges, visits)
+            wanted.append(("route", -1, unvisited_children))
             if following.visit in visits:
                 wanted.append(("backtrack", -1, visits == following.visit))
             else:

@@ -15,8 +15,10 @@ NODES = 64
 
 
 def budget_part(inputs: WeightsFile, outputs: TableFile) -> None:
+    """Write the norms of one trained model, of the construction, and of the theorem."""
     parts = TiedController.open(inputs.weights).expanded(nodes=NODES, reward_gap=NARROW_GAP)
-    controller, problem = Controller(*parts), parts.format.name
+    controller = Controller(*parts)
+    problem = parts.format.name
     models = {"construction": controller.policy.weights(), "learned": controller.weights}
     rows = [
         {"problem": problem, "model": name}

@@ -22,10 +22,13 @@ from innersearch.trees.sampling import TreeClass, renamed, roomy_gap
 from innersearch.trees.shapes import wide_trees
 from innersearch.trees.tree import Tree
 
-NARROW, NARROW_GAP = 4, 0.1
-LEAST_WIDE_NODES, WORST_CASE_NODES = 64, 12
-HUGE_NODES, FEWER_HUGE_TREES = 1024, 12
-MORE_SMALL_TREES = 10  # where `evaluate` has its shortcut
+NARROW = 4  # the most children in a tree that is not wide
+NARROW_GAP = 0.1
+LEAST_WIDE_NODES = 64
+WORST_CASE_NODES = 12
+HUGE_NODES = 1024
+FEWER_HUGE_TREES = 12  # a costly set of huge trees is smaller by this factor
+MORE_SMALL_TREES = 10  # the worst-case set is larger by this factor, where `evaluate` is fast
 FIRST_COLUMNS = [
     "problem",
     "children",
@@ -41,16 +44,20 @@ FIRST_COLUMNS = [
 
 
 class Row(NamedTuple):
+    """One set of test trees, which gives one row of the table."""
+
     children: int
     nodes: int
     trees: int
     rewards: str = "uniform"  # or "extreme"
 
     def tree_class(self, siblings_only: bool = True) -> TreeClass:
+        """Return the class of these trees, with a gap that leaves room for all rivals."""
         gap = 1 / self.children if siblings_only else roomy_gap(self.nodes)
         return TreeClass(self.children, min(NARROW_GAP, gap), siblings_only)
 
     def draw(self, rng: np.random.Generator, siblings_only: bool = True) -> list[Tree]:
+        """Draw this set's trees."""
         kind = self.tree_class(siblings_only)
         if self.children > NARROW:
             shapes = wide_trees(self.trees, self.nodes, self.children, rng)
@@ -60,17 +67,20 @@ class Row(NamedTuple):
 
 
 def rows_for(problem: Problem, settings: Settings) -> Iterator[Row]:
+    """Yield the sets of test trees for a problem: the worst case, each size, and wide trees."""
     trees = settings.discovery.trees
     more = MORE_SMALL_TREES if issubclass(problem.format, TreeFormat) else 1
     yield Row(NARROW, WORST_CASE_NODES, more * trees, "extreme")
     for nodes in of_problem(settings.discovery, problem.name, "sizes"):
         is_costly = problem.has_wide_rows and nodes >= HUGE_NODES
         yield Row(NARROW, nodes, max(trees // FEWER_HUGE_TREES, 2) if is_costly else trees)
-    for children in settings.discovery.children if problem.has_wide_rows else []:
-        yield Row(children, max(LEAST_WIDE_NODES, 2 * children), trees)
+    if problem.has_wide_rows:
+        for children in settings.discovery.children:
+            yield Row(children, max(LEAST_WIDE_NODES, 2 * children), trees)
 
 
 def measure(controller: Controller, problem: Problem, row: Row, seed: int) -> dict[str, Any]:
+    """Test the controller on one set of trees, and return its row of the table."""
     rng = stream(seed, "discovery", "test", problem.name, row.children, row.nodes, row.rewards)
     # With new names, each tree meets other embeddings.
     trees = [renamed(tree, LOADED_NODES, rng) for tree in row.draw(rng, problem.siblings_only)]
@@ -89,6 +99,7 @@ def measure(controller: Controller, problem: Problem, row: Row, seed: int) -> di
 def discovery_part(
     seed: int, problem: str, settings: Settings, inputs: WeightsFile, outputs: TableFile
 ) -> None:
+    """Write one trained model's rows of discovery.csv, with the record of its training."""
     trained = TiedController.open(inputs.weights).trained
     controller = TiedController(trained, np.float32)
     record = controller.problem

@@ -22,6 +22,7 @@ SEARCHES = {
 
 
 def discovery_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    """Draw the steps that each training took, beside its model's share of exact walks."""
     # The record of a training is the same in all of its rows.
     models = read_seeds(inputs.tables).groupby(["problem", "seed"]).min(numeric_only=True)
     exact = (models["walk_success"] == 1).sum()
@@ -44,17 +45,21 @@ def discovery_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
 
 def _draw_trainings(axes: Axes, seeds: pd.DataFrame) -> None:
     names = [f"Seed {seed}" for seed in seeds.index]
-    lost, kept = seeds["lost_steps"], seeds["steps"] - seeds["lost_steps"]
+    lost = seeds["lost_steps"]
+    kept = seeds["steps"] - seeds["lost_steps"]
     axes.barh(names, kept, color=style.BLUE, label="The attempt that gave the model")
     bars = axes.barh(names, lost, left=kept, color="0.8", label="The other attempts")
     labels = [f"{row.walk_success:.1%} ({row.attempts})" for row in seeds.itertuples()]
     axes.bar_label(bars, labels, padding=3, fontsize=8)
 
 
-SEEDS_SHOWN, LETTERS, LINE = 8, 20, 0.135  # a line's height is in inches
+SEEDS_SHOWN = 8
+LETTERS = 20  # in a line of a cell
+LINE = 0.135  # the height of a line, in inches
 HEADING_LINES = 3.6
 CHILD_STATES = "its child's states"
-NEEDED = 0.01  # of the steps must fail without a head
+NEEDED = 0.01  # a head is needed if this share of the steps fails without it
+# The heading of each column, by whether it is the last layer's and by the kind of token.
 COLUMNS = {
     (0, UNVISITED): "First layer: an unvisited edge reads",
     (0, VISITED): "First layer: a visited edge reads",
@@ -67,6 +72,7 @@ Line = tuple[str, bool]  # its text, and whether the walk needs that head there
 
 
 def discovery_roles_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    """Draw a table of what each DFS model's heads read, beside the construction's."""
     table = read_seeds(inputs.tables[:SEEDS_SHOWN]).query("problem == 'dfs'")
     first_seed = table[table["seed"] == table["seed"].min()]
     models = {"The paper": first_seed.query("model == 'construction'")}
@@ -96,6 +102,7 @@ def discovery_roles_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
 
 
 def _cell(rows: pd.DataFrame, in_last_layer: int, query: str) -> Iterator[Line]:
+    """Yield the lines of one cell: what the heads of one layer read on one kind of token."""
     chosen = rows[(rows["in_last_layer"] == in_last_layer) & (rows["query"] == query)]
     for reads, heads in chosen.groupby("reads", sort=False):
         for text in textwrap.wrap(f"{', '.join(heads['head'])}: {reads}", LETTERS + 1):
@@ -123,6 +130,7 @@ def _noise_title(table: pd.DataFrame) -> str:
 
 
 def robustness_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    """Draw the share of exact walks as the weights get noise or lose bits."""
     table = read_seeds(inputs.tables)
     labels = {"noise": "Noise on each weight", "bits": "Bits for each weight"}
     looks = {"hue": "model", "style": "model", "markers": True}

@@ -17,6 +17,7 @@ from innersearch.training.trees import TrainingTrees
 def discovered_model(
     seed: int, problem: str, settings: Settings, outputs: WeightsAndTable, checkpoint: Checkpoint
 ) -> None:
+    """Train one problem's model, and write its weights and its losses."""
     hyperparameters = Hyperparameters(
         rate=settings.discovery.learning_rate,
         weight_decay=settings.discovery.weight_decay,

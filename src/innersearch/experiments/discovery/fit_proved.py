@@ -1,4 +1,7 @@
-"""Train a model as `learn(proved=True)` does. It lies apart, so the prover retrains no other."""
+"""Train a model as `learn(proved=True)` does.
+
+This job has a module of its own, so that an edit to the prover retrains no other model.
+"""
 
 from innersearch.experiments.jobs import WeightsFile
 from innersearch.experiments.schema import Settings
@@ -17,6 +20,7 @@ from innersearch.trees.searches import search_named
 def proved_model(
     seed: int, problem: str, settings: Settings, outputs: WeightsFile, checkpoint: Checkpoint
 ) -> None:
+    """Train one problem's model until it is proved, and write its weights."""
     trees = TrainingTrees(provable(problem_named(problem)))
     _fit(ProvableRounds(trees, seed, _hyperparameters(settings)), settings, outputs, checkpoint)
 
@@ -31,7 +35,10 @@ def _hyperparameters(settings: Settings) -> Hyperparameters:
 
 
 def _fit(rounds: Rounds, settings: Settings, outputs: WeightsFile, checkpoint: Checkpoint) -> None:
-    """If the budget ends first, it stores its best model, and proofs.csv says so."""
+    """Train and save a model.
+
+    If the steps run out first, the best model is saved, and proofs.csv says so.
+    """
     trainer = Trainer(rounds, settings.discovery.proved_steps, journal=Journal(checkpoint))
     network, training = trainer.run()
     search = search_named(rounds.limits.problem)

@@ -22,7 +22,8 @@ from innersearch.tables.files import write_table
 from innersearch.tokens.explicit import TreeFormat
 from innersearch.tokens.problems import problem_named
 
-NODES, TREES_IN_A_DRAW = 12, 20
+NODES = 12
+TREES_IN_A_DRAW = 20
 NOISES = [0.003, 0.01, 0.03, 0.1, 0.3]
 BITS = [3, 4, 6, 8, 12, 16]
 
@@ -37,6 +38,7 @@ class Tables(NamedTuple):
 
 
 def beside_its_construction(path: Path) -> dict[str, Controller]:
+    """Return the trained model in a file, and the construction for the same search."""
     trained = TiedController.open(path)
     construction = UNMASKED[trained.format.name](**trained.format.arguments())
     policy = replace(construction, reward_gap=NARROW_GAP)
@@ -46,7 +48,10 @@ def beside_its_construction(path: Path) -> dict[str, Controller]:
 
 
 def robustness(controller: Controller, trees: int, seed: int) -> Iterator[dict[str, Any]]:
-    """Every `TREES_IN_A_DRAW` trees get new noise. Rounding draws nothing."""
+    """Yield the share of exact walks for each amount of noise, and for each number of bits.
+
+    The noise on the weights is drawn anew for every `TREES_IN_A_DRAW` trees.
+    """
     rng = stream(seed, "discovery", "robustness")
     siblings_only = problem_named(controller.format.name).siblings_only
     drawn = Row(NARROW, NODES, trees).draw(rng, siblings_only)
@@ -61,7 +66,10 @@ def robustness(controller: Controller, trees: int, seed: int) -> Iterator[dict[s
 
 
 def insight_tables(seed: int, settings: Settings, inputs: Models, outputs: Tables) -> None:
-    heads, rows, trees = [], [], settings.discovery.trees
+    """Write what each model's heads read, and how it bears noise and rounding."""
+    heads = []
+    rows = []
+    trees = settings.discovery.trees
     for path in progress(inputs.weights, "models"):
         for model, controller in beside_its_construction(path).items():
             names = {"problem": controller.format.name, "model": model}

@@ -13,6 +13,7 @@ from innersearch.tables.intervals import mean_columns, share_columns
 
 
 def draw_sweep(errors: Axes, shares: Axes, sweep: pd.DataFrame) -> None:
+    """Draw the left panels: the construction's error and its right walks, against Λ_B."""
     means = pd.DataFrame(
         {"seed": seed, "lambda_b": radius, "bound": rows["bound"].mean()}
         | mean_columns("error", rows["error"])
@@ -56,7 +57,10 @@ def draw_sweep(errors: Axes, shares: Axes, sweep: pd.DataFrame) -> None:
 
 
 def draw_learning(errors: Axes, accuracies: Axes, learning: pd.DataFrame) -> None:
-    """The paper's MSEs are not marked, since we do not know its convention for them."""
+    """Draw the right panels: the trained models' error and accuracy, against N.
+
+    The paper's MSEs are not marked, since we do not know its convention for them.
+    """
     style.lines(errors, learning, "n_train", "test_mse", color=style.BLUE, marker="o")
     errors.set(yscale="log", ylabel="Test MSE", title="(b) Trained controller: error")
 
@@ -85,7 +89,8 @@ def _title(sweep: pd.DataFrame, learning: pd.DataFrame) -> str:
 
 
 def figure1(inputs: TableFiles, outputs: FigureFiles) -> None:
-    sweep, learning = read_seeds(inputs.named("sweep")), read_seeds(inputs.named("learning"))
+    sweep = read_seeds(inputs.named("sweep"))
+    learning = read_seeds(inputs.named("learning"))
     with style.drawing(*outputs, height=4.8, title=_title(sweep, learning)) as figure:
         left, right = figure.subplots(2, 2, sharex="col").T
         draw_sweep(left[0], left[1], sweep)

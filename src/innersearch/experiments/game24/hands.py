@@ -14,7 +14,7 @@ from innersearch.tables.files import write_table
 
 
 def sample(seed: int, puzzles: int) -> list[tuple[int, ...]]:
-    """Among the hands of four cards from 1 to 13 that have an answer."""
+    """Draw hands of four cards from 1 to 13, among those that have an answer."""
     hands = list(combinations_with_replacement(range(1, 14), 4))
     drawn = (hands[i] for i in stream(seed, "game24").permutation(len(hands)))
     solvable = (hand for hand in drawn if is_solvable(tuple(map(Fraction, hand))))
@@ -22,6 +22,7 @@ def sample(seed: int, puzzles: int) -> list[tuple[int, ...]]:
 
 
 def game24_table(seed: int, settings: Settings, outputs: TableFile) -> None:
+    """Play each drawn hand with DFS and with greedy search, and write a row for each game."""
     rows = []
     for hand in progress(sample(seed, settings.game24.puzzles), "game24"):
         for policy in ("dfs", "greedy"):

@@ -26,6 +26,7 @@ from innersearch.trees.tree import Tree
 
 
 def constructed_steps(trees: list[Tree], dictionaries: list[Dictionary]) -> np.ndarray:
+    """Return whether the DFS construction gets each step right, as [tree, step]."""
     policy = Dfs(dimension=dictionaries[0].dimension, **bounds_for(trees))
     return right_steps(Engine(policy.weights(), np.float32), policy, trees, dictionaries)
 
@@ -33,6 +34,7 @@ def constructed_steps(trees: list[Tree], dictionaries: list[Dictionary]) -> np.n
 def learned_steps(
     model: Network, trees: list[Tree], dictionaries: list[Dictionary], stop: bool = True
 ) -> np.ndarray:
+    """Return whether a trained network gets each step of DFS right, as [tree, step]."""
     problem = DfsFormat(nodes=len(trees[0]), dimension=model.dimension)
     return right_steps(model, problem, trees, dictionaries, stop)
 
@@ -44,11 +46,13 @@ class PaperFiles(NamedTuple):
 
 
 def construction_shifts(seed: int, settings: Settings, outputs: TableFile) -> None:
+    """Write the construction's results on each shifted kind of tree."""
     subject = Subject("construction", _home(settings), TEST_DIMENSION, constructed_steps)
     write_table(outputs.table, under_shifts(subject, seed, settings.generalisation.trees))
 
 
 def tied_shifts(seed: int, settings: Settings, inputs: WeightsFile, outputs: TableFile) -> None:
+    """Write a trained tied model's results on each shifted kind of tree."""
     trained = TiedController.open(inputs.weights)
 
     def correct(trees: list[Tree], dictionaries: list[Dictionary]) -> np.ndarray:
@@ -60,7 +64,10 @@ def tied_shifts(seed: int, settings: Settings, inputs: WeightsFile, outputs: Tab
 
 
 def paper_shifts(seed: int, settings: Settings, inputs: PaperFiles, outputs: TableFile) -> None:
-    """Figure 1's model knows one tree and one dictionary, and never learnt to stop."""
+    """Write the results of Figure 1's model on each shifted kind of tree.
+
+    That model knows one shape of tree and one dictionary, and never learnt to stop.
+    """
     prepare("cpu")
     learned = open_trained(inputs.weights).trained.network
     held_out = read_trees(inputs.test_trees)

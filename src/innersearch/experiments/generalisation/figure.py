@@ -29,7 +29,8 @@ PANELS = {
 
 def generalisation_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
     table = read_seeds(inputs.tables)
-    title, named = _title(table), table.replace({"model": MODELS})
+    title = _title(table)
+    named = table.replace({"model": MODELS})
     ticks = [nodes for nodes in sorted(set(table["nodes"])) if nodes.bit_count() == 1]
     with style.drawing(*outputs, height=3.4, title=title) as figure:
         panels = figure.subplots(1, 2, sharey=True)

@@ -19,8 +19,10 @@ from innersearch.plumbing.tensor_files import write_tensors
 from innersearch.tables.files import write_table
 from innersearch.training.loop import Optimisation, prepare, seeded, train
 
-SIZES = POLISHING_SIZES[1:]  # ours, but for the single node, which has too few different trees
-MOST_TRAINING_PROMPTS, VALIDATION_PROMPTS = 10_000, 64  # of each size
+# Our own Llama's training sizes, without the single node, which has too few different trees.
+SIZES = POLISHING_SIZES[1:]
+MOST_TRAINING_PROMPTS = 10_000  # of each size
+VALIDATION_PROMPTS = 64  # of each size
 TRIAL_SHARE = 6  # a rate is tried for one in so many steps
 WEIGHT_DECAY = 0.05
 
@@ -30,8 +32,10 @@ Texts = dict[int, Tensor]  # by the nodes of their trees: [text, token]
 def stock_llama(
     seed: int, settings: Settings, outputs: WeightsAndTable, checkpoint: Checkpoint
 ) -> None:
+    """Try each rate briefly, train with the best, and write the weights and the losses."""
     device = prepare(settings.train.device)
-    steps, names = settings.generalisation.stock_steps, names_for(settings.generalisation.sizes)
+    steps = settings.generalisation.stock_steps
+    names = names_for(settings.generalisation.sizes)
     count = min(MOST_TRAINING_PROMPTS, steps)
     training = _texts(seed, "training", count, names, device)
     validation = _texts(seed, "validation", min(VALIDATION_PROMPTS, count), names, device)
@@ -71,11 +75,12 @@ def stock_llama(
 
 
 def names_for(sizes: list[int]) -> int:
-    """Training uses every name that a test prompt may hold."""
+    """Return the number of node names, which training and all test prompts share."""
     return max(26, *sizes)
 
 
 def dataset_seed(seed: int, purpose: str) -> int:
+    """Return the seed of the dataset for one purpose, such as "training" or "test"."""
     return int(stream(seed, "generalisation", purpose).integers(2**31))
 
 
@@ -84,13 +89,14 @@ def _texts(seed: int, purpose: str, count: int, names: int, device: torch.device
     dataset = Dataset(
         sizes=SIZES, count=count, split="train", seed=dataset_seed(seed, purpose), names=names
     )
-    tokenizer, by_size = tokenizer_for(names), defaultdict(list)
+    tokenizer = tokenizer_for(names)
+    by_size = defaultdict(list)
     for row in dataset.rows():
         by_size[row["nodes"]].append(tokenizer.encode(row["prompt"] + row["completion"] + END).ids)
     return {nodes: torch.tensor(texts, device=device) for nodes, texts in by_size.items()}
 
 
 def _loss(llama: Any, texts: Tensor, nodes: int) -> Tensor:
-    """On the walk and its end, which are 2 tokens for each node."""
+    """Return the cross-entropy on the walk and its end, which are 2 tokens for each node."""
     logits = llama(texts[:, :-1], logits_to_keep=2 * nodes, use_cache=False).logits
     return nn.functional.cross_entropy(logits.mT, texts[:, -2 * nodes :])

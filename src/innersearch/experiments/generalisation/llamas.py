@@ -33,8 +33,10 @@ class Inputs(NamedTuple):
 def llama_scores(
     seed: int, model: str, settings: Settings, inputs: Inputs, outputs: TableFile
 ) -> None:
+    """Write the scores of the stock, the trained or the constructed Llama on the test prompts."""
     prepare("cpu")
-    sizes, count = settings.generalisation.sizes, settings.generalisation.prompts
+    sizes = settings.generalisation.sizes
+    count = settings.generalisation.prompts
     names = names_for(sizes)
     dataset = Dataset(
         sizes=sizes, count=count, split="test", seed=dataset_seed(seed, "test"), names=names
@@ -48,19 +50,22 @@ def llama_scores(
         for row in dataset.rows():
             written = until_it_strays(llama, tokenizer, row["prompt"], row["completion"])
             # These models write no prose, so each word is a step, whether it is a name or not.
-            answer, tree = Answer(written.removesuffix(END).split()), tree_in(row["prompt"])
+            answer = Answer(written.removesuffix(END).split())
+            tree = tree_in(row["prompt"])
             verdict = verdict_on(answer, tree, teacher_named("dfs"))
             scored.append(Scored.of(model, "dfs", tree, verdict))
     write_table(outputs.table, scores(scored).drop(columns=["teacher", "repeats"]))
 
 
 def _stock(path: Path, names: int) -> tuple[Any, Any]:
+    """Load the stock Llama, and return it with its tokenizer."""
     llama = new_llama(names).eval()
     llama.load_state_dict({name: torch.tensor(a) for name, a in read_tensors(path)[0].items()})
     return llama, tokenizer_for(names)
 
 
 def _ours(weights: list[Path], language: Language, folder: Path) -> tuple[Any, Any]:
+    """Compile our trained Llama, or without weights the constructed one, with its tokenizer."""
     require_the_extra("the generalisation stage")
     from innersearch.language.llama.folder import write_checkpoint
 

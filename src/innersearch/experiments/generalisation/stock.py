@@ -19,7 +19,7 @@ SHAPE: dict[str, Any] = {
 
 
 def tokenizer_for(names: int) -> "Tokenizer":
-    """As in our own Llamas, each word is one token."""
+    """Return a tokenizer in which each word is one token, as in our own Llamas."""
     require_the_extra("the generalisation stage")
     from innersearch.language.llama.vocabulary import Vocabulary
 
@@ -28,6 +28,7 @@ def tokenizer_for(names: int) -> "Tokenizer":
 
 
 def new_llama(names: int) -> Any:
+    """Return a stock Llama with random weights, for prompts with that many node names."""
     words = tokenizer_for(names).get_vocab_size()
     from transformers import LlamaConfig, LlamaForCausalLM
 

@@ -20,11 +20,17 @@ class Panel(NamedTuple):
 
 
 def panels_of(settings: GridSettings, inputs: TableFiles) -> list[Panel]:
+    """Return a panel for each plotted column of the tables that differ between the cells.
+
+    If no table differs, all are shown. The first axis sets a line's colour, and the others its
+    dashes.
+    """
     parts: dict[str, list[pd.DataFrame]] = {}
     # A setting that is a list, such as the sizes, chooses a table's rows and not its lines.
     axes = [axis for axis, value in settings.grid.cells[0].items() if not isinstance(value, list)]
     for labels, tables in by_cell(settings.grid.cells, inputs.tables):
-        first, *others = [f"{axis.partition('.')[2]} = {labels[axis]}" for axis in axes] or ["all"]
+        values = [f"{axis.partition('.')[2]} = {labels[axis]}" for axis in axes]
+        first, *others = values or ["all"]
         for name, table in tables.items():
             keys = [*TABLES[name].keys, "seed"]
             means = table.groupby(keys, as_index=False).mean(numeric_only=True)
@@ -43,6 +49,7 @@ def panels_of(settings: GridSettings, inputs: TableFiles) -> list[Panel]:
 
 
 def draw(axes: Axes, panel: Panel, legend: bool) -> None:
+    """Draw one panel, with a line for each cell and curve."""
     *curves, x = TABLES[panel.name].keys
     groups = panel.rows.groupby(curves) if curves else [((), panel.rows)]
     looks = {"hue": "colour", "style": "dashes", "markers": True}

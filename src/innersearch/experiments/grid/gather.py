@@ -15,7 +15,10 @@ from innersearch.tables.files import read_named, write_table
 def by_cell(
     cells: list[dict[str, Any]], paths: list[Path]
 ) -> Iterator[tuple[dict[str, str], dict[str, pd.DataFrame]]]:
-    """Each cell's values as text, and its tables. `paths` holds equally many for each in turn."""
+    """Yield each cell's values as text, and its tables.
+
+    `paths` holds equally many files for each cell in turn.
+    """
     count = len(paths) // len(cells)
     for place, cell in enumerate(cells):
         labels = {axis: _as_text(value) for axis, value in cell.items()}

@@ -13,9 +13,14 @@ TREE = Tree(parents=[0, 1, 1, 2, 2], rewards=[0, 2, 1, 1, 3])
 
 
 def attention() -> pd.DataFrame:
-    """The last token's attention, except for `visited`: there, each edge's attention on states."""
+    """Return each head's attention on each source, at every step of the walk.
+
+    It is the last token's attention, except for the head `visited`, where it is each edge's total
+    attention on states.
+    """
     controller = Controller(Dfs(nodes=len(TREE), dimension=16, reward_bound=3, reward_gap=1))
-    walk, rows = controller.run(TREE).walk, []
+    walk = controller.run(TREE).walk
+    rows = []
     edges = list(zip(TREE.parents, TREE.nodes, TREE.rewards, strict=True))
     tokens = [*edges, *((TREE.parent(node), node, np.nan) for node in walk)]
     labels = [f"{u}→{v} ({r:g})" for u, v, r in edges] + [f"at {node}" for node in walk]

@@ -27,7 +27,8 @@ HEADS = {
     "backtrack": "Layer 2, backtrack head: it reads the parent's state, in case no child is left",
 }
 FIELDS = ["parent", "node", "reward"]
-FIRST_HEAD, HEAD_HEIGHT = 5.1, 2.3  # in lines of text
+FIRST_HEAD = 5.1  # where the first head is drawn, in lines of text from the top
+HEAD_HEIGHT = 2.3  # in lines of text
 
 
 class Inputs(NamedTuple):
@@ -35,8 +36,10 @@ class Inputs(NamedTuple):
 
 
 def heads_figure(inputs: Inputs, outputs: FigureFiles) -> None:
+    """Draw each head's attention at every step of the walk."""
     table = pd.read_csv(inputs.attention)
-    labels, moves = table.groupby("source")["label"].first(), table.groupby("step")["move"].first()
+    labels = table.groupby("source")["label"].first()
+    moves = table.groupby("step")["move"].first()
     edges = int(labels.str.contains("→").sum())
     title = "Four heads with one question each carry out depth-first search"
     with style.drawing(*outputs, height=5.2, title=title) as figure:
@@ -63,6 +66,7 @@ def heads_figure(inputs: Inputs, outputs: FigureFiles) -> None:
 
 
 def step_figure(inputs: Inputs, outputs: FigureFiles) -> None:
+    """Draw one step: the tree, the tokens, and what each head reads."""
     table = pd.read_csv(inputs.attention)
     # The token that this step writes is the last source of the next.
     tokens = table[table["step"] == STEP + 1].groupby("source")[FIELDS].first()
@@ -106,14 +110,20 @@ def _draw_tree(axes: Axes, tokens: pd.DataFrame) -> None:
 
 
 def _draw_tokens(axes: Axes, tokens: pd.DataFrame) -> None:
-    edges, last = tokens["reward"].count(), len(tokens) - 1
+    edges = tokens["reward"].count()
+    last = len(tokens) - 1
     headings = {0: "A token for each edge", edges: "A state for each step", last: "Next"}
     for source, heading in headings.items():
         axes.text(source + 0.05, -0.25, heading)
     for line, field in enumerate(FIELDS):
         axes.text(-0.1, 0.8 + 1.2 * line, field, ha="right", va="center")
     for source, (_, token) in enumerate(tokens.iterrows()):
-        fill = style.ORANGE if source == last else "white" if source < edges else "0.8"
+        if source == last:
+            fill = style.ORANGE
+        elif source < edges:
+            fill = "white"
+        else:
+            fill = "0.8"
         axes.add_patch(Rectangle((source + 0.06, 0.1), 0.88, 3.8, fc=fill, ec="0.3", lw=0.7))
         for line, value in enumerate(token.dropna()):
             axes.text(source + 0.5, 0.8 + 1.2 * line, f"{value:g}", ha="center", va="center")

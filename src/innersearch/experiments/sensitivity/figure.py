@@ -13,9 +13,14 @@ AXES = {"n_train": "Training trees $N$", "optimiser_steps": "Optimiser steps"}
 
 
 def largest_gap(table: pd.DataFrame, at_equal: str) -> float:
-    """Between the accuracies of models that differ in their passes alone."""
+    """Return the largest gap in accuracy between models that differ in their passes.
+
+    Only models that agree in the column `at_equal`, and in all other choices, are compared.
+    """
     accuracies = table.groupby([*OTHER_CHOICES, at_equal])["test_accuracy"]
-    return float((accuracies.max() - accuracies.min())[accuracies.size() > 1].max())
+    gaps = accuracies.max() - accuracies.min()
+    has_several_models = accuracies.size() > 1
+    return float(gaps[has_several_models].max())
 
 
 def _title(table: pd.DataFrame) -> str:

@@ -20,6 +20,7 @@ class Sensitivity(Section):
     """N: the numbers of training trees, in every combination."""
 
     def axes(self) -> dict[str, list[Any]]:
+        """Return the grid's axes, by the `section.name` of the setting that each varies."""
         return {
             "train.optimiser": self.optimisers,
             "train.passes": self.passes,

@@ -10,7 +10,7 @@ from innersearch.tables.files import read_seeds
 
 
 def read_per_level(paths: list[Path]) -> pd.DataFrame:
-    """With visits divided by the depth, and a label for each ζ̄."""
+    """Read the seeds' tables, divide the visits by the depth, and add a label for each ζ̄."""
     table = read_seeds(paths)
     for column in table.filter(like="walk_mean"):
         table[column] /= table["depth"]
@@ -18,6 +18,7 @@ def read_per_level(paths: list[Path]) -> pd.DataFrame:
 
 
 def separation_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    """Draw greedy search's success and DFS's cost against the depth, beside the closed forms."""
     table = read_per_level(inputs.tables)
     by_noise = {"hue": "noise", "palette": "colorblind"}
     points = {"style": "noise", "markers": True, "dashes": False, "linestyle": ""}

@@ -22,6 +22,7 @@ from innersearch.trees.teachers import dfs_walk
 
 
 def separation(seed: int, zetas: list[float], depths: list[int], trials: int) -> pd.DataFrame:
+    """Simulate both searches for each ζ̄ and depth, and return the results beside the exact ones."""
     rows = []
     for zeta, depth in progress(list(product(zetas, depths)), "separation"):
         trees = islice(noisy_trees(seed, zeta, depth), trials)

@@ -23,6 +23,8 @@ class LatexFile(NamedTuple):
 
 
 def document(table: pd.DataFrame, alignment: str) -> str:
+    """Return a LaTeX document that holds the table. `alignment` is its columns' specification."""
+
     def row(cells: list[str]) -> str:
         # The braces keep a leading [ or * from being read as part of the row's end above.
         escaped = (unicode_to_latex(cell, unknown_char_policy="unihex") for cell in cells)

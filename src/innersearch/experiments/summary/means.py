@@ -10,6 +10,7 @@ from innersearch.tables.keys import is_interval
 
 
 def summary(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Return the mean over the seeds, and its interval, for each row and column of the tables."""
     rows = []
     for name, table in tables.items():
         keys = TABLES[name].keys

@@ -20,12 +20,14 @@ from innersearch.trees.dictionaries import Dictionary, draw_dictionary
 from innersearch.trees.tree import Tree
 
 TOKEN_ROUNDING = 1e-9
-MOST_DICTIONARIES, HALVINGS = 20, 12
+MOST_DICTIONARIES = 20
+HALVINGS = 12
 
 
 def sweep(
     trees: list[Tree], dictionary: Dictionary, gap: float, epsilon: float, lambda_b: list[float]
 ) -> pd.DataFrame:
+    """Return the construction's error, its bound and its success, for each Λ_B and tree."""
     bounded = Dfs(
         nodes=len(trees[0]),
         dimension=dictionary.dimension,
@@ -49,7 +51,7 @@ def sweep(
 
 
 def tail_bound(policy: Dfs) -> float:
-    """The error that the margins guarantee, or the trivial 2 if the visited flag may fail."""
+    """Return the error that the margins guarantee, or a trivial 2 if the visited flag may fail."""
     tail = policy.tails()
     if tail["visited"] > 1 / 2 - RAMP_HALF_WIDTH:
         return 2.0
@@ -57,9 +59,11 @@ def tail_bound(policy: Dfs) -> float:
 
 
 def _judge(policy: Dfs, summaries: np.ndarray, states: np.ndarray) -> tuple[float, bool]:
-    """The largest error before rounding, and whether rounding gives every teacher token."""
+    """Return the largest error before rounding, and whether rounding gives every teacher token."""
     x = policy.layout
-    before, after = states[:-1], states[1:]
+    before = states[:-1]
+    after = states[1:]
+    # [step]: whether the teacher moves down to a child
     forward = (x.parent.read(after) == x.current.read(before)).all(axis=1)
     summary = np.where(forward[:, None], x.current.read(summaries), x.back.read(summaries))
     target = np.where(forward[:, None], x.current.read(after), x.parent.read(after))
@@ -90,23 +94,32 @@ class TreesFile(NamedTuple):
 
 
 def threshold(tree: Tree, dictionary: Dictionary, gap: float, epsilon: float, top: float) -> float:
-    """The least Λ_B up to `top` at which rounding recovers the walk, by bisection. Else NaN."""
+    """Return the least Λ_B at which rounding recovers the walk, found by bisection.
+
+    It is NaN if the walk is not recovered at `top`.
+    """
 
     def is_recovered(radius: float) -> bool:
         return bool(sweep([tree], dictionary, gap, epsilon, [radius])["recovered"].all())
 
     if not is_recovered(top):
         return math.nan
-    low, high = 0.0, top
+    low = 0.0
+    high = top
     for _ in range(HALVINGS):
         middle = (low + high) / 2
-        low, high = (low, middle) if is_recovered(middle) else (middle, high)
+        if is_recovered(middle):
+            high = middle
+        else:
+            low = middle
     return high
 
 
 def thresholds_table(seed: int, settings: Settings, inputs: TreesFile, outputs: TableFile) -> None:
-    """Each of the sweep's first trees gets a dictionary of its own."""
-    gap, epsilon, rows = settings.sweep.gap, settings.sweep.epsilon, []
+    """Write the threshold of each of the sweep's first trees, each with a new dictionary."""
+    gap = settings.sweep.gap
+    epsilon = settings.sweep.epsilon
+    rows = []
     trees = read_trees(inputs.trees)[:MOST_DICTIONARIES]
     for sample, tree in enumerate(progress(trees, "thresholds")):
         rng = stream(seed, "thresholds", sample)

@@ -29,7 +29,8 @@ class Sweep(CompleteTrees):
     from_the_paper = ("branching", "levels", "samples", "gap")
 
     def costs(self) -> dict[str, Cost]:
-        walks, width = self.samples * len(self.lambda_b), 4 * self.dimension + 6
+        walks = self.samples * len(self.lambda_b)
+        width = 4 * self.dimension + 6
         seconds = walks * (1e-3 + 2e-7 * self.nodes * width + 6e-9 * self.nodes**2 * width)
         memory = 2e8 + 250 * self.nodes * width + 200 * walks
         return {

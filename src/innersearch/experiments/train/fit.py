@@ -26,7 +26,7 @@ SCORED_TRAINING_TREES = 16  # every prefix is a forward pass, so scoring all N w
 
 
 def blind_accuracy(tree: Tree) -> float:
-    """The best step accuracy without the rewards: a guess among the unvisited children."""
+    """Return the best step accuracy without the rewards, by guessing among unvisited children."""
     families = [len(tree.children(node)) for node in tree.nodes.tolist()]
     lucky_guesses = sum(1 / left for size in families for left in range(1, size + 1))
     returns = len(tree) - 1
@@ -47,11 +47,14 @@ def train_model(
     outputs: Outputs,
     checkpoint: Checkpoint,
 ) -> None:
+    """Train Figure 1's model on N trees, and write its weights, its losses and its scores."""
     device = prepare(settings.train.device)
-    dictionary, trees = read_dictionary(inputs.dictionary), read_trees(inputs.trees)
+    dictionary = read_dictionary(inputs.dictionary)
+    trees = read_trees(inputs.trees)
     walks = dfs_trajectories(trees, dictionary)
     _, steps_per_tree, width = walks.targets.shape
-    prefixes, batch_size = n_train * steps_per_tree, settings.train.batch_size
+    prefixes = n_train * steps_per_tree
+    batch_size = settings.train.batch_size
     batches = math.ceil(prefixes / batch_size)
     config = BilinearConfig(
         width, settings.train.layers, settings.train.heads, settings.train.ffn_width

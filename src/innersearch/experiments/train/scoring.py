@@ -18,11 +18,13 @@ class TrainingFiles(NamedTuple):
 
 
 def dfs_trajectories(trees: list[Tree], dictionary: Dictionary) -> Trajectories:
+    """Return the tokens of DFS's walk on each of these equally large trees."""
     problem = DfsFormat(nodes=len(trees[0]), dimension=dictionary.dimension)
     return Trajectories(problem, trees, dictionary)
 
 
 def accuracy_columns(model: Network, seen: Trajectories, unseen: Trajectories) -> dict[str, float]:
+    """Return the model's MSE and accuracy on unseen trees, and its accuracy on seen ones."""
     predicted = unseen.predict(model)
     errors = unseen.squared_error(predicted, unseen.targets).double().numpy()
     return {

@@ -70,8 +70,9 @@ class Train(CompleteTrees):
         }
 
     def cost_of_a_step(self, sequences: int, layers: float) -> Cost:
-        """One optimiser step, in which every token of so many whole walks passes so many layers."""
-        tokens, width = 3 * self.nodes, 4 * self.dimension + 6
+        """Estimate one optimiser step, in which `sequences` whole walks pass `layers` layers."""
+        tokens = 3 * self.nodes
+        width = 4 * self.dimension + 6
         weights = 2 * width * (self.heads * width + self.ffn_width)  # of one layer
         products = sequences * tokens * layers * (weights + 2 * self.heads * tokens * width)
         numbers = self.ffn_width + 2 * self.heads * (tokens + width) + 6 * width  # for each token
@@ -81,12 +82,15 @@ class Train(CompleteTrees):
         return Cost(seconds, 4e8 + 4 * activations * (layers + 2) + 24 * weights * self.layers, "")
 
     def bytes_of_walks(self, trees: int) -> float:
+        """Estimate the memory that the tokens of so many trees' walks take."""
         return trees * self.nodes * (1000 + 50 * (4 * self.dimension + 6))
 
     @model_validator(mode="after")
     def _can_hold_out(self) -> Self:
         families = (self.nodes - 1) // self.branching
-        if families * math.lgamma(self.branching + 1) < math.log(2 * self.test_trees) - 1e-9:
+        # Each family's rewards can be ordered in branching! ways.
+        log_assignments = families * math.lgamma(self.branching + 1)
+        if log_assignments < math.log(2 * self.test_trees) - 1e-9:
             raise ValueError(
                 f"test_trees = {self.test_trees} is more than half of the reward assignments "
                 "that such a tree has; lower it, or raise levels"

@@ -19,7 +19,7 @@ TRAINING_GAP = 1.0
 def assignments(
     branching: int, levels: int, gap: float, held_out: list[Tree], rng: np.random.Generator
 ) -> Iterator[Tree]:
-    """Independent draws, less any that equals a held-out tree."""
+    """Yield complete trees with random rewards without end, and skip any that is held out."""
     taken = {tree.rewards.tobytes() for tree in held_out}
     while True:
         tree = complete_tree(branching, levels, rng, gap)
@@ -52,8 +52,12 @@ def test_trees(seed: int, settings: Settings, outputs: TreesFile) -> None:
 def training_trees(
     seed: int, n_train: int, settings: Settings, inputs: HeldOut, outputs: TreesFile
 ) -> None:
-    """All sizes share a stream, so the training sets are nested."""
-    rng, held_out = stream(seed, "trees", "train"), read_trees(inputs.held_out)
+    """Write N training trees, none of which is a test tree.
+
+    All sizes share a stream, so the training sets are nested.
+    """
+    rng = stream(seed, "trees", "train")
+    held_out = read_trees(inputs.held_out)
     drawn = assignments(
         settings.train.branching, settings.train.levels, TRAINING_GAP, held_out, rng
     )

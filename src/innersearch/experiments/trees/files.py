@@ -17,7 +17,7 @@ def write_trees(path: Path, trees: Sequence[Tree]) -> None:
         for i, t in enumerate(trees)
     )
     table = pd.concat(edges)
-    # In full: rounded to a table's 12 digits, two rewards could come closer than their gap.
+    # Rewards keep all digits. Rounded to a table's 12, two could come closer than their gap.
     rewards = [np.format_float_positional(reward, trim="-") for reward in table["reward"]]
     write_table(path, table.assign(reward=rewards))
 

@@ -12,6 +12,8 @@ MAX_NODES = 21_845
 
 
 class CompleteTrees(Section):
+    """The settings of a complete tree and of its dictionary."""
+
     branching: Count
     levels: Whole
     dimension: Count
@@ -31,6 +33,7 @@ class CompleteTrees(Section):
         return self
 
     def cost_of_drawing(self, trees: int, grows_with: str) -> Cost:
+        """Estimate the cost of drawing and writing so many trees."""
         return Cost(
             trees * (3e-4 + 4e-6 * self.nodes), trees * (8e3 + 500 * self.nodes), grows_with
         )

@@ -14,29 +14,35 @@ SYMBOLS = {
 }
 # How far measured / allowed may rise along a bound. An FFN's weights are balanced by powers of
 # two, and 1 + R + Δ only approaches R, so its ratios move a little without any trend.
-SCORE_TOLERANCE, FFN_TOLERANCE = 1.25, 1.7
+SCORE_TOLERANCE = 1.25
+FFN_TOLERANCE = 1.7
 # Over this range of S, an extra factor of log S comes to 1.87, which exceeds both tolerances.
 LEAST_RANGE = 100
 
 
 def has_the_papers_shape(problem: str, audit: pd.DataFrame) -> bool:
-    record, (blocks, scalars) = problem_named(problem), PAPER[problem].width
-    layers, heads = record.layers, record.heads
+    """Return whether every audited model has the paper's layers, heads and token width."""
+    record = problem_named(problem)
+    blocks, scalars = PAPER[problem].width
+    layers = record.layers
+    heads = record.heads
     width = blocks * audit["dimension"] + audit["branching"] + scalars
     fits = (audit["layers"] == layers) & (audit["heads"] <= heads) & (audit["token_width"] == width)
     return bool(fits.all())
 
 
 def gain_is_bracketed(audit: pd.DataFrame) -> bool:
+    """Return whether every gain that an input reached is within our upper bound on c_ffn."""
     return bool(at_most(audit["ffn_gain_reached"], audit["ffn_gain"]).all())
 
 
 def is_wide_enough(audit: pd.DataFrame) -> bool:
+    """Return whether S was varied far enough to reveal an extra factor of log S."""
     return audit.query("varied == 'S'")["factor"].max() >= LEAST_RANGE
 
 
 def growth(audit: pd.DataFrame) -> pd.DataFrame:
-    """How far measured / allowed rises, for each quantity along each varied bound."""
+    """Return how far measured / allowed rises, for each quantity along each varied bound."""
     found = []
     for varied, rows in audit.groupby("varied"):
         for name, symbol in SYMBOLS.items():
@@ -48,7 +54,7 @@ def growth(audit: pd.DataFrame) -> pd.DataFrame:
 
 
 def excess_growth(audit: pd.DataFrame) -> list[str]:
-    """A phrase for each quantity that grows faster than the theorem allows."""
+    """Return a phrase for each quantity that grows faster than the theorem allows."""
     return [
         f"{row.symbol} outgrows the budget {row.rise:.1f}-fold "
         f"as {row.varied} grows {row.factor:,}-fold"

@@ -12,22 +12,30 @@ Verdict = Literal[
 Finding = tuple[Verdict, str]  # the verdict, and what was measured
 
 SIGNIFICANCE = 1e-3  # of a statistical check, shared among all its points
-RELATIVE_ROUNDING, ABSOLUTE_ROUNDING = 1e-9, 1e-12
+RELATIVE_ROUNDING = 1e-9
+ABSOLUTE_ROUNDING = 1e-12
 
 
 def at_most(
     values: pd.Series, bounds: pd.Series | float, floor: float = ABSOLUTE_ROUNDING
 ) -> pd.Series:
-    """With room for rounding: tables keep 12 digits, and an error under `floor` is arithmetic's."""
+    """Return whether each value is at most its bound, with room for rounding.
+
+    Tables keep 12 digits, and an excess under `floor` comes from the arithmetic.
+    """
     return values <= bounds + RELATIVE_ROUNDING * abs(bounds) + floor
 
 
 def ends(curve: pd.Series, form: str) -> str:
-    first, last = (f"{curve.iloc[i]:{form}} at N = {curve.index[i]:,}" for i in (0, -1))
+    """Describe a curve's first and last values, as "from … at N = … to … at N = …"."""
+    first = f"{curve.iloc[0]:{form}} at N = {curve.index[0]:,}"
+    last = f"{curve.iloc[-1]:{form}} at N = {curve.index[-1]:,}"
     return f"from {first} to {last}"
 
 
 class Claim(NamedTuple):
+    """One statement of the paper, with our criterion for it and the function that applies that."""
+
     name: str
     paper: str
     criterion: str

@@ -17,10 +17,11 @@ from innersearch.experiments.claims.criteria.claim import (
 
 TOKEN_ROUNDING = 1e-9
 SQUARED_ROUNDING = ABSOLUTE_ROUNDING**2
-NEARLY_MET = 0.9  # of an envelope: a smaller one would then have been exceeded
+NEARLY_MET = 0.9  # some output must reach this share of its envelope, or a smaller one would pass
 
 
 def dictionaries(tables: Tables) -> Finding:
+    """Judge Lemma A.1: at its dimension, at least half of the random dictionaries fit."""
     rows = tables["lemma"].query("dimension == lemma_dimension")
     chance = stats.binom.cdf((rows["success"] * rows["trials"]).round(), rows["trials"], 0.5)
     measured = (
@@ -38,6 +39,7 @@ def _of(problem: str, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _walks(walks: pd.DataFrame, whole_tokens: bool) -> tuple[bool, str]:
+    """Return whether all walks are exact, and a sentence that counts them."""
     exact = (walks["exact"] == 1) & (walks["exact_projected"] == 1)
     if whole_tokens:
         exact &= walks["token_error"] < TOKEN_ROUNDING
@@ -45,6 +47,7 @@ def _walks(walks: pd.DataFrame, whole_tokens: bool) -> tuple[bool, str]:
 
 
 def _budget(problem: str, audit: pd.DataFrame) -> Finding:
+    """Judge whether a construction's audited weights keep to its theorem's budget."""
     if not budgets.has_the_papers_shape(problem, audit):
         return "differs", "K, J or p is not the paper's."
     if not budgets.gain_is_bracketed(audit):
@@ -57,12 +60,14 @@ def _budget(problem: str, audit: pd.DataFrame) -> Finding:
 
 
 def explicit(problem: str, tables: Tables) -> Finding:
+    """Judge Theorem 3.1 or 3.2: exact walks on a listed tree, within the budget."""
     holds, walked = _walks(_of(problem, tables["walks"]), whole_tokens=True)
     verdict, audited = _budget(problem, _of(problem, tables["audit"]))
     return verdict if holds else "differs", f"{walked} {audited}"
 
 
 def generated(tables: Tables) -> Finding:
+    """Judge Theorem 3.3: exact walks on a generated tree, bounded errors, and the budget."""
     walks = tables["walks"]
     holds, measured = _walks(walks[walks["problem"].str.startswith("implicit")], whole_tokens=False)
     rows = tables["thoughts"].query("tail <= 0.25")
@@ -90,6 +95,7 @@ def generated(tables: Tables) -> Finding:
 
 
 def tuning(tables: Tables) -> Finding:
+    """Judge Proposition B.18: descent on each head's temperature keeps its bounds."""
     rows = tables["tuning"]
     rising = rows.groupby(["seed", "problem", "head"])["temperature"].diff().fillna(0) >= 0
     holds = (
@@ -111,10 +117,11 @@ def tuning(tables: Tables) -> Finding:
 
 
 def envelope(tables: Tables) -> Finding:
+    """Judge Lemma C.1: outputs and losses stay inside the envelope that the norms give."""
     rows = tables["envelope"]
-    holds = at_most(rows["output_norm"], rows["output_bound"]) & at_most(
-        rows["loss"], rows["loss_bound"]
-    )
+    output_holds = at_most(rows["output_norm"], rows["output_bound"])
+    loss_holds = at_most(rows["loss"], rows["loss_bound"])
+    holds = output_holds & loss_holds
     nearest = (rows["output_norm"] / rows["output_bound"]).max()
     measured = (
         f"The output and the loss stay inside it on {holds.sum()} of {len(rows)} walks. "
@@ -128,6 +135,7 @@ def envelope(tables: Tables) -> Finding:
 
 
 def entropy(tables: Tables) -> Finding:
+    """Judge Lemma C.2 by two models whose losses lie exponentially far apart in the depth."""
     rows = tables["entropy"].groupby("layers").mean()
     # No ball of radius ε holds both losses, so a cover has two members or more.
     is_apart = rows["loss"] - rows["zero_loss"] > 2 * rows["epsilon"]

@@ -13,7 +13,7 @@ LEAST_FALL = PAPERS_FALL / 2
 
 
 def _holds_from(holds: pd.Series) -> float | None:
-    """The smallest Λ_B from which it holds at every larger one."""
+    """Return the smallest Λ_B from which a condition holds at every larger one, if there is one."""
     start = None
     for radius, is_true in holds.sort_index(ascending=False).items():
         if not is_true:
@@ -23,6 +23,7 @@ def _holds_from(holds: pd.Series) -> float | None:
 
 
 def left(tables: Tables) -> Finding:
+    """Judge the left panel: as Λ_B grows, the error falls and every trajectory is recovered."""
     sweep = tables["sweep"]
     means = sweep.groupby("lambda_b")[["error", "bound", "recovered", "exact"]].mean()
     recovered = _holds_from((means["error"] < 0.5) & (means["recovered"] == 1))
@@ -47,6 +48,7 @@ def left(tables: Tables) -> Finding:
 
 
 def right(tables: Tables) -> Finding:
+    """Judge the right panel: as N grows, the accuracy rises and the MSE falls as quoted."""
     means = tables["learning"].groupby("n_train").mean(numeric_only=True)
     quoted = pd.Series(paper.TEST_ACCURACY)
     if not quoted.index.isin(means.index).all():
@@ -55,10 +57,12 @@ def right(tables: Tables) -> Finding:
             "The paper speaks of N = 16 and N = 1,024, and this run lacks one of them."
         )
     means = means.loc[quoted.index]
-    accuracy, error = means["test_accuracy"], means["test_mse"]
+    accuracy = means["test_accuracy"]
+    error = means["test_mse"]
+    fall = float(f"{error.iloc[0] / error.iloc[-1]:.2g}")  # to two significant digits
     measured = (
         f"Accuracy goes {ends(accuracy, '.2f')}. The MSE goes {ends(error, '.2g')}, a "
-        f"{float(f'{error.iloc[0] / error.iloc[-1]:.2g}'):,.0f}-fold fall where the paper's is "
+        f"{fall:,.0f}-fold fall where the paper's is "
         f"{PAPERS_FALL:.0f}-fold."
     )
     uses_rewards = accuracy.iloc[-1] > max(accuracy.iloc[0], means["blind_accuracy"].iloc[-1])

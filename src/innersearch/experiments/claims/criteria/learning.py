@@ -16,11 +16,12 @@ from innersearch.experiments.claims.criteria.claim import (
 )
 from innersearch.tokens.problems import PAPER
 
-LEAST_SETS, LEAST_RANGE = 5, 4  # training sets for each N, and the span of N, for a slope
+LEAST_SETS = 5  # a slope takes so many training sets for each N
+LEAST_RANGE = 4  # and its largest N must be so many times its smallest
 RESAMPLINGS = 4000
 SLOW_RATE = -1 / 2
-ABOVE_THE_FLOOR = 3  # times the training risk
-LEARNT = 0.1  # of the risk of always answering zero
+ABOVE_THE_FLOOR = 3  # a risk under so many times the training risk is at the optimiser's floor
+LEARNT = 0.1  # a model has learnt if its risk is under this share of that of answering zero
 NEARLY_ALWAYS = 0.9
 NUMERALS = {name: problem.numeral for name, problem in PAPER.items()}
 WITH_PROJECTOR = [name for name, problem in PAPER.items() if problem.in_section_5]
@@ -29,7 +30,10 @@ Judge = Callable[[pd.DataFrame], Finding]
 
 
 def _without_any_one_size(judge: Judge, table: str, tables: Tables) -> Finding:
-    """A good verdict must not hang on one N. A single counterexample does refute."""
+    """Judge a table, and call a good verdict inconclusive if leaving out one N changes it.
+
+    A bad verdict stands, since a single counterexample does refute.
+    """
     rows = tables[table]
     verdict, measured = judge(rows)
     if verdict in ("differs", "inconclusive"):
@@ -42,24 +46,33 @@ def _without_any_one_size(judge: Judge, table: str, tables: Tables) -> Finding:
 
 
 def _on_each(problems: Iterable[str], rows: pd.DataFrame, judge: Judge) -> Finding:
-    """The worst verdict on any of the problems."""
+    """Judge each problem, and return the worst verdict with all the measurements."""
     findings = {NUMERALS[name]: judge(rows[rows["problem"] == name]) for name in problems}
     worst = min((verdict for verdict, _ in findings.values()), key=WORST_FIRST.index)
     return worst, " ".join(f"{name}: {measured}" for name, (_, measured) in findings.items())
 
 
 def slope(rows: pd.DataFrame) -> tuple[float, float, float]:
-    """Of the mean log risk in log N, with a 95% interval from resampling each N's training sets."""
-    rng, by_size = np.random.default_rng(0), np.log(rows["risk"]).groupby(rows["n_train"])
+    """Return the slope of the mean log risk in log N, and the two ends of its 95% interval.
+
+    The interval comes from resampling each N's training sets.
+    """
+    rng = np.random.default_rng(0)
+    by_size = np.log(rows["risk"]).groupby(rows["n_train"])
+    # [size, resampling]
     resampled = [rng.choice(each, (RESAMPLINGS, len(each))).mean(axis=1) for _, each in by_size]
-    sizes = np.log(by_size.mean().index)
-    low, high = np.quantile(np.polyfit(sizes, resampled, 1)[0], [0.025, 0.975])
-    return np.polyfit(sizes, by_size.mean(), 1)[0], low, high
+    log_sizes = np.log(by_size.mean().index)
+    slopes = np.polyfit(log_sizes, resampled, 1)[0]  # [resampling]
+    low, high = np.quantile(slopes, [0.025, 0.975])
+    fitted = np.polyfit(log_sizes, by_size.mean(), 1)[0]
+    return fitted, low, high
 
 
 def _falling_risk(rows: pd.DataFrame) -> Finding:
+    """Judge Theorem 4.1 on one problem: the risk falls at least as fast as N^-1/2."""
     by_size = rows.groupby("n_train")
-    median, training = by_size["risk"].median(), by_size["train_risk"].median()
+    median = by_size["risk"].median()
+    training = by_size["train_risk"].median()
     measured = (
         f"The median risk goes {ends(median, '.2g')}, where the worst is "
         f"{by_size['risk'].max().iloc[-1]:.2g} and the training risk {training.iloc[-1]:.2g}."
@@ -83,6 +96,7 @@ def _falling_risk(rows: pd.DataFrame) -> Finding:
 
 
 def _every_tree(rows: pd.DataFrame) -> Finding:
+    """Judge Theorem 5.1: the chance that a walk fails is at most 8 times the control risk."""
     violations = rows["failing_though_near"].sum()
     bound = 8 * rows["control_risk"]
     holds = at_most(rows["failure"], bound)
@@ -99,6 +113,7 @@ def _every_tree(rows: pd.DataFrame) -> Finding:
 
 
 def _lower_bound(rows: pd.DataFrame) -> Finding:
+    """Judge Corollary 5.2 on one problem: the share of exact walks comes near 1."""
     worst = rows.groupby("n_train")["walk_success"].min()
     measured = f"The worst model's share of exact walks goes {ends(worst, '.3f')}."
     if not at_most(1 - 4 * rows["risk_rate"], rows["walk_success"]).all():

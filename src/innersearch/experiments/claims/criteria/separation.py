@@ -19,7 +19,9 @@ GROSS_ERROR = 1 / 2  # a simulation that would miss this relative error everywhe
 def _conclude(
     agrees: pd.Series, has_power: bool, measured: str, walked: pd.DataFrame, column: str
 ) -> Finding:
-    same, trials = walked[column].sum(), walked["trials"].sum()
+    """Return the verdict, given the simulation's agreement and the Transformers' own walks."""
+    same = walked[column].sum()
+    trials = walked["trials"].sum()
     measured += (
         f" Transformers take the simulation's steps in {same:,} of {trials:,} walks, "
         f"to H = {walked['depth'].max():,}."
@@ -32,18 +34,22 @@ def _conclude(
 
 
 def _share_fits(rows: pd.DataFrame, shares: pd.Series) -> np.ndarray:
+    """Return whether each share of greedy successes fits its exact binomial law."""
     hits = (shares * rows["trials"]).round()
     law = stats.binom(rows["trials"], rows["greedy_success_exact"])
-    return 2 * np.minimum(law.cdf(hits), law.sf(hits - 1)) > SIGNIFICANCE / len(rows)
+    two_sided_chance = 2 * np.minimum(law.cdf(hits), law.sf(hits - 1))
+    return two_sided_chance > SIGNIFICANCE / len(rows)
 
 
 def _mean_fits(rows: pd.DataFrame, means: pd.Series) -> np.ndarray:
+    """Return whether each mean of DFS visits lies within chance of its exact value."""
     excess = means - rows["walk_mean_exact"]
     chances = map(chance_of_straying, excess, rows["depth"], rows["zeta"], rows["trials"])
     return 2 * np.array(list(chances)) > SIGNIFICANCE / len(rows)
 
 
 def greedy_fails(tables: Tables) -> Finding:
+    """Judge Theorem E.1: greedy search succeeds as rarely as its product says."""
     rows = tables["separation"]
     exact = rows["greedy_success_exact"]
     bound = (1 - rows["zeta"]) ** np.ceil(np.log2(rows["depth"]))
@@ -57,8 +63,10 @@ def greedy_fails(tables: Tables) -> Finding:
 
 
 def dfs_succeeds(tables: Tables) -> Finding:
+    """Judge Theorem E.2: DFS takes as many visits as its mean and its bounds say."""
     rows = tables["separation"]
-    depth, exact = rows["depth"], rows["walk_mean_exact"]
+    depth = rows["depth"]
+    exact = rows["walk_mean_exact"]
     long_by_chance = stats.binom.sf(rows["long_walks"] - 1, rows["trials"], depth**-3.0)
     agrees = (
         _mean_fits(rows, rows["walk_mean"])

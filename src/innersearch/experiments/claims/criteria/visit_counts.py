@@ -14,7 +14,7 @@ HIGHEST_CUT = 200  # levels above the leaves; the squared cost there still fits 
 
 
 def chance_of_straying(excess: float, depth: int, zeta: float, trials: int) -> float:
-    """A bound on the chance that the mean lies `excess` or further from its expectation.
+    """Return a bound on the chance that the mean lies `excess` or further from its expectation.
 
     It is one-sided, in the direction of the sign of `excess`.
     """
@@ -26,10 +26,12 @@ def chance_of_straying(excess: float, depth: int, zeta: float, trials: int) -> f
     variance = np.cumsum(costs**2 * low_rates * (1 - low_rates))
     mean_above = exact_walk_mean(depth, zeta) - depth - 1 - np.cumsum(costs * low_rates)
     if excess > 0:
-        distance, largest_term = excess + mean_above, costs
+        distance = excess + mean_above
+        largest_term = costs
         any_above = trials * np.array([rates[cut:].sum() for cut in range(1, len(costs) + 1)])
     else:  # errors above the cut only lengthen a walk, and a term falls short by its mean at most
         distance = np.maximum(-excess - mean_above, 0)
-        largest_term, any_above = np.maximum.accumulate(costs * low_rates), np.zeros(len(costs))
+        largest_term = np.maximum.accumulate(costs * low_rates)
+        any_above = np.zeros(len(costs))
     bernstein = np.exp(-trials * distance**2 / (2 * variance + 2 * largest_term * distance / 3))
     return float(min(1, (any_above + bernstein).min()))
