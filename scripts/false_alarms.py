@@ -21,6 +21,7 @@ LEAST_SEEDS = max(map(sum, SIDES))
 
 
 def subset(samples: Samples, chosen: np.ndarray) -> Samples:
+    """Return the samples with only the seeds at the chosen places."""
     tables = {
         name: dict(list(seeds.items())[place] for place in chosen)
         for name, seeds in samples.tables.items()
@@ -29,14 +30,17 @@ def subset(samples: Samples, chosen: np.ndarray) -> Samples:
 
 
 def count_alarms(samples: Samples, splits: int) -> int:
+    """Return how many random splits of the seeds are judged to be other than within noise."""
     seeds = min(map(len, samples.tables.values()))
     if seeds < LEAST_SEEDS:
         raise InputError(f"every table needs {LEAST_SEEDS} seeds, and one has {seeds}")
-    rng, alarms = np.random.default_rng(0), 0
+    rng = np.random.default_rng(0)
+    alarms = 0
     for split in progress(range(splits), "splits"):
         left, right = SIDES[split % len(SIDES)]
         order = rng.permutation(seeds)
-        first, other = subset(samples, order[:left]), subset(samples, order[left : left + right])
+        first = subset(samples, order[:left])
+        other = subset(samples, order[left : left + right])
         (comparison,) = compare_across_seeds(first, [other], TABLES)
         alarms += comparison["verdict"] != "within noise"
     return alarms

@@ -44,7 +44,7 @@ CASES: list[tuple[str, str, dict[str, Any]]] = [
 
 
 def run(folder: str, *arguments: str) -> tuple[float, float]:
-    """The processor seconds of a run, and the peak bytes of its largest process."""
+    """Run Snakemake, and return its processor seconds and the peak bytes of its largest process."""
     command = [sys.executable, "-m", "snakemake", *arguments, "--directory", folder]
     process = subprocess.Popen(command, cwd=ROOT, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)

@@ -8,10 +8,12 @@ import numpy as np
 
 from innersearch import Tree, evaluate, learn, random_trees
 
-TEST_TREES, TEST_NODES = 100, 64
+TEST_TREES = 100
+TEST_NODES = 64
 
 
 def worst_first(tree: Tree, node: int | None = None) -> Iterator[int]:
+    """Walk the tree depth first, and take each node's children from worst to best."""
     node = node or tree.root
     yield node
     for child in reversed(tree.children(node)):
@@ -20,6 +22,7 @@ def worst_first(tree: Tree, node: int | None = None) -> Iterator[int]:
 
 
 def skip_negative(tree: Tree, node: int | None = None) -> Iterator[int]:
+    """Walk the tree depth first, and enter only the children whose reward is positive."""
     node = node or tree.root
     yield node
     for child in tree.children(node):
@@ -29,6 +32,7 @@ def skip_negative(tree: Tree, node: int | None = None) -> Iterator[int]:
 
 
 def preorder(tree: Tree, node: int | None = None) -> Iterator[int]:
+    """Yield the nodes in the order in which DFS enters them, with no returns."""
     node = node or tree.root
     yield node
     for child in tree.children(node):
@@ -36,7 +40,10 @@ def preorder(tree: Tree, node: int | None = None) -> Iterator[int]:
 
 
 def mostly_positive(nodes: int, rng: np.random.Generator) -> Tree:
-    """Rewards lie at least 0.1 from zero and from their siblings'. Three in four are positive."""
+    """Draw a tree in which about three rewards in four are positive.
+
+    Rewards lie at least 0.1 from zero and from their siblings'.
+    """
     (tree,) = random_trees(1, nodes, gap=0.1 / 0.45, seed=rng)
     signs = np.where(rng.random(nodes) < 0.75, 1, -1)
     return Tree(tree.parents, signs * (0.55 + 0.45 * tree.rewards), tree.nodes)
@@ -50,7 +57,8 @@ def main() -> None:
     options = parser.parse_args()
     source = mostly_positive if options.teacher == "skip_negative" else None
     for seed in options.seeds:
-        start, rng = time.process_time(), np.random.default_rng(seed)
+        start = time.process_time()
+        rng = np.random.default_rng(seed)
         model = learn(teachers[options.teacher], seed=seed, trees=source)
         seconds = time.process_time() - start
         if source:

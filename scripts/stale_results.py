@@ -14,17 +14,21 @@ ROOT = Path(__file__).parents[1]
 
 
 def reasons(result: Path, settings: dict[str, Any]) -> Iterator[str]:
+    """Yield each reason why a result is stale."""
     record = provenance.read_checkable(result)
     if provenance.is_edited(result):
         yield "it was edited"
-    yield from changes_since(record, settings) if record else ["it has no provenance"]
+    if record:
+        yield from changes_since(record, settings)
+    else:
+        yield "it has no provenance"
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("root", type=Path, nargs="?", default=ROOT, help="a checkout")
     root = parser.parse_args().root
-    # That grid's values are the paper variant's, with its cells beside them.
+    # The sensitivity grid has the paper variant's settings, and also its own `grid.cells`.
     settings = load_plan(root / "config.yaml").values("sensitivity")
     files = [
         path for kind in ("results", "figures") for path in root.glob(f"{kind}/reference/**/*")

@@ -33,7 +33,7 @@ GRID = ["--config", "use=trials", "grids={trials: {base: smoke, separation: {tri
 
 
 def parameters(function: Any) -> list[str]:
-    """Each as `name` or `name=default`, with `*` before it if it can only be passed by name."""
+    """Describe each parameter as `name` or `name=default`, after a `*` if it is keyword-only."""
     described = []
     for each in inspect.signature(function).parameters.values():
         mark = "*" if each.kind == each.KEYWORD_ONLY else ""
@@ -42,7 +42,7 @@ def parameters(function: Any) -> list[str]:
 
 
 def documented_words() -> set[str]:
-    """Those in the code of the user docs, since the promise covers nothing else."""
+    """Return the words in the user docs' code. Only those names are promised to keep working."""
     pages = [page for page in Path("docs").glob("*.md") if page.name != "architecture.md"]
     text = "".join(page.read_text(encoding="utf-8") for page in [Path("README.md"), *pages])
     code = re.findall(r"```.*?```|`[^`]+`", text, re.DOTALL)
@@ -50,7 +50,7 @@ def documented_words() -> set[str]:
 
 
 def python_interface(documented: set[str]) -> dict[str, Any]:
-    """For each public name: its parameters, and its members with theirs."""
+    """Return each public name's parameters, and its documented members with theirs."""
     interface = {}
     for name in innersearch.__all__:  # type: ignore[attr-defined]
         value = getattr(innersearch, name)
@@ -67,6 +67,8 @@ def python_interface(documented: set[str]) -> dict[str, Any]:
 
 
 def flags() -> dict[str, list[str]]:
+    """Return the flags of each command, as its --help lists them."""
+
     def help_of(*command: str) -> str:
         return subprocess.check_output([*COMMAND, *command, "--help"], text=True)
 
@@ -75,12 +77,13 @@ def flags() -> dict[str, list[str]]:
 
 
 def rules(folder: Path, documented: set[str]) -> list[str]:
+    """Return the workflow's rules that the user docs name."""
     listing = subprocess.check_output([*COMMAND, "reproduce", folder, "--list-rules"], text=True)
     return sorted(documented.intersection(re.findall(r"^(\w+)", listing, re.MULTILINE)))
 
 
 def store_programs(target: Path) -> None:
-    """The Python blocks of each page."""
+    """Store the Python blocks of each page of the user docs."""
     for page in sorted(Path("docs").glob("*.md")):
         blocks = re.findall(r"```python\n.*?```\n", page.read_text(encoding="utf-8"), re.DOTALL)
         if blocks and page.name != "architecture.md":  # that page edits the source
@@ -89,7 +92,7 @@ def store_programs(target: Path) -> None:
 
 
 def store_exports(folder: Path, target: Path) -> None:
-    """Dense weights are mostly zeros, so they are kept in an archive."""
+    """Store exported constructions. Dense weights are mostly zeros, so they go in an archive."""
     bounds = ["--nodes", "6", "--reward-bound", "3", "--gap", "1"]
     kinds = {"dfs": ["dfs"], "greedy": ["greedy"], "causal-dfs": ["dfs", "--causal"]}
     for name, kind in kinds.items():
@@ -105,7 +108,7 @@ def store_exports(folder: Path, target: Path) -> None:
 
 
 def store_run(folder: Path, target: Path) -> None:
-    """A checkpoint from a killed run, and the results of the run that follows it."""
+    """Store a checkpoint from a killed run, and the results of the run that follows it."""
     command = [*COMMAND, "reproduce", str(folder), "--quiet", "all", *TINY]
     with subprocess.Popen(command, start_new_session=True) as run:
         while not (checkpoints := list(folder.glob("results/*/*/models/.*.checkpoint"))):
@@ -119,6 +122,7 @@ def store_run(folder: Path, target: Path) -> None:
 
 
 def store_grid(folder: Path, target: Path) -> None:
+    """Store the results of a small grid."""
     subprocess.run([*COMMAND, "reproduce", str(folder), "separation", *GRID], check=True)
     shutil.copytree(
         folder / "results", target / "grid/results", ignore=shutil.ignore_patterns(".*")
@@ -126,7 +130,10 @@ def store_grid(folder: Path, target: Path) -> None:
 
 
 def store_manifest(folder: Path, target: Path) -> None:
-    """The Llama's weights are large, and other programs read them."""
+    """Store the constructed Llama's manifest.
+
+    Its weights are left out, since they are large and only other programs read them.
+    """
     subprocess.run([*COMMAND, "compile", folder, "--nodes", "14", "--levels", "4"], check=True)
     (target / "llama").mkdir()
     shutil.copy(folder / "innersearch.json", target / "llama")
@@ -150,6 +157,7 @@ def store_datasets(target: Path) -> None:
 
 
 def store_trained(target: Path) -> None:
+    """Store the trained weights of the reference's first seed, with their provenance."""
     reference = Path("results/reference/seed-0")
     for weights in reference.glob("*.safetensors"):
         shutil.copy(weights, target)
@@ -157,6 +165,7 @@ def store_trained(target: Path) -> None:
 
 
 def worst_child(tree: Any) -> list[int]:
+    """Return the walk from the root to a leaf that always takes the worst child."""
     walk = [tree.root]
     while children := tree.children(walk[-1]):
         walk.append(children[-1])
@@ -164,6 +173,7 @@ def worst_child(tree: Any) -> list[int]:
 
 
 def store_own_teacher(target: Path) -> None:
+    """Store a model that has learnt a user's own search."""
     innersearch.learn(worst_child).save(target / "worst-child.safetensors")
 
 

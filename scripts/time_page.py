@@ -11,7 +11,8 @@ from playwright.sync_api import sync_playwright
 
 from innersearch import solve
 
-NODES, STEPS = 2000, 100
+NODES = 2000
+STEPS = 100
 NEXT_FRAME = "() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
@@ -23,7 +24,8 @@ def main() -> int:
         start = time.perf_counter()
         page.goto(path.as_uri())
         page.evaluate(NEXT_FRAME)
-        opening, steps = time.perf_counter() - start, []
+        opening = time.perf_counter() - start
+        steps = []
         for _ in range(STEPS):
             start = time.perf_counter()
             page.keyboard.press("ArrowRight")

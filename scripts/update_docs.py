@@ -26,9 +26,13 @@ NUMBER = re.compile(r"(<!--(\w+)-->).*?(<!--/-->)")
 
 
 def noticed() -> str:
-    """Against one seed, the limits follow from the reference's own spread."""
+    """Return the table of the least changes that a run of one seed could detect.
+
+    Against one seed, those limits follow from the reference's own spread.
+    """
     tables = {name: TABLES[name] for name in PARTS}
-    reference, one = read_samples(REFERENCE, tables), read_samples(REFERENCE / "seed-0", tables)
+    reference = read_samples(REFERENCE, tables)
+    one = read_samples(REFERENCE / "seed-0", tables)
     cells = pd.DataFrame(compare_across_seeds(reference, [one], tables)[0]["cells"])
     cells["N"] = cells["row"].str.removeprefix("n_train=")
     names = {"test_accuracy": "Test accuracy, a change of", "test_mse": "Test MSE, a factor of"}
@@ -40,6 +44,7 @@ def noticed() -> str:
 
 
 def timings() -> str:
+    """Return the table of each evaluator's time and memory on its largest tree."""
     table = pd.read_csv(REFERENCE / "benchmarks/timings.csv")
     table = table[table["nodes"] == table.groupby("evaluator")["nodes"].transform("max")]
     columns = {
@@ -55,6 +60,7 @@ def timings() -> str:
 
 
 def peers() -> str:
+    """Return the table of our engine beside the other runtimes, on the largest tree."""
     table = pd.read_csv(REFERENCE / "benchmarks/peers.csv").query("nodes == nodes.max()")
     columns = {
         "Runtime": table["runtime"].replace("engine", "Our engine"),
@@ -67,7 +73,7 @@ def peers() -> str:
 
 
 def stages() -> str:
-    """Which stage reads which, without the arrows that follow from others."""
+    """Return a Mermaid chart of which stage reads which, without arrows that follow from others."""
     with TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "snakemake", "everything", "--directory", folder]
         dot = subprocess.check_output(
@@ -108,7 +114,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="only list the stale pages")
     options = parser.parse_args()
-    stale, values = False, numbers()
+    stale = False
+    values = numbers()
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))):
         old = page.read_text(encoding="utf-8")
         new = BLOCK.sub(lambda block: block[1] + GENERATORS[block[2]]() + block[3], old)

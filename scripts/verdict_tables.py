@@ -1,4 +1,4 @@
-"""The generated parts on the verdicts."""
+"""The generated parts of the README and the docs that state the verdicts."""
 
 import pandas as pd
 from doc_tables import REFERENCE, markdown
@@ -31,6 +31,7 @@ def _claims() -> pd.DataFrame:
 
 
 def summary() -> str:
+    """Return the count of reproduced claims, and a line on each of the other claims."""
     claims = _claims()
     others = claims[claims["verdict"] != "reproduced"]
     count = f"{len(claims) - len(others)} of the {len(claims)} claims that we test"
@@ -43,5 +44,6 @@ def summary() -> str:
 
 
 def verdicts() -> str:
+    """Return the table of all claims, with their measurements and verdicts."""
     table = _claims()[["claim", "paper", "measured", "verdict"]]
     return markdown(table.rename(columns=str.capitalize))
