@@ -1,4 +1,4 @@
-"""`innersearch.explore`."""
+"""`innersearch.explore`: search the states that a user's function generates."""
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
@@ -25,11 +25,14 @@ from innersearch.tokens.generated import GeneratedFormat, Record
 from innersearch.trees.codes import MAX_NODES
 from innersearch.trees.front_ends import ImplicitTree
 
-USUAL_MAX_NODES, MAX_CHILDREN = 5000, 128
+USUAL_MAX_NODES = 5000
+MAX_CHILDREN = 128
 
 
 @dataclass(frozen=True)
 class Exploration:
+    """The result of `explore`: whether it found a goal, and the states that it went through."""
+
     found: bool
     path: list[Any]  # from the root to the goal, or empty
     walk: list[Any]  # the states entered, returns included
@@ -68,6 +71,7 @@ def search_states(
     page: Path | None,
     wording: Wording,
 ) -> Exploration:
+    """Run the search of `explore` on checked arguments, and write its page if one is wanted."""
     ending = _Ending(states, is_goal, max_nodes)
     recorder = Recorder(model) if page else None
     run = rollout(
@@ -120,7 +124,7 @@ def search_states(
 
 @cache
 def controller() -> Controller:
-    """The same weights serve every search."""
+    """Return the causal construction for Problem III. The same weights serve every search."""
     policy = CausalImplicit(
         nodes=MAX_NODES,
         dimension=64,
@@ -148,10 +152,15 @@ def _given(weights: str | Path | Controller) -> Controller:
 
 
 class _Ending:
-    """Sees each step before its state is expanded, and says whether the search ends there."""
+    """The test of whether a search ends at a step, because of a goal or a limit.
+
+    It sees each step before that step's state is expanded.
+    """
 
     def __init__(self, states: States, is_goal: Callable[[Any], Any] | None, max_nodes: int):
-        self._states, self._is_goal, self._max_nodes = states, is_goal, max_nodes
+        self._states = states
+        self._is_goal = is_goal
+        self._max_nodes = max_nodes
         self._entered: set[int] = set()
         self.goal: int | None = None
         self.limit = ""  # the note on a limit that has ended the search

@@ -15,7 +15,8 @@ from innersearch.apps.walk_page import Wording, check_place
 from innersearch.errors import InputError
 from innersearch.tokens.generated import GeneratedFormat
 
-TARGET, LARGEST = 24, 999
+TARGET = 24
+LARGEST = 999  # of a puzzle's numbers
 OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 FURTHEST = 2 * LARGEST**4  # no sum lies further from the target
 KEY = (
@@ -27,6 +28,8 @@ Numbers = tuple[Fraction, ...]
 
 
 class Move(NamedTuple):
+    """One operation on two numbers, and the numbers that remain, its result among them."""
+
     left: Fraction
     sign: str
     right: Fraction
@@ -34,7 +37,10 @@ class Move(NamedTuple):
 
 
 class Position(NamedTuple):
-    """With its history, so that the search runs on a tree and two ways to it stay apart."""
+    """The numbers that remain, and the moves that led to them.
+
+    The history keeps two ways to the same numbers apart, so that the search runs on a tree.
+    """
 
     numbers: Numbers
     history: tuple[Move, ...] = ()
@@ -45,23 +51,33 @@ class Position(NamedTuple):
 
 
 def start(numbers: Sequence[int]) -> Position:
+    """Return a puzzle's first position, after checking its numbers."""
     if len(numbers) != 4 or not all(isinstance(n, Integral) and 0 <= n <= LARGEST for n in numbers):
         raise InputError(f"a puzzle is four whole numbers from 0 to {LARGEST}, not {list(numbers)}")
     return Position(tuple(sorted(Fraction(int(number)) for number in numbers)))
 
 
 def expand(position: Position) -> list[Position]:
+    """Return the positions that one move leads to."""
     return [Position(move.remaining, (*position.history, move)) for move in moves(position.numbers)]
 
 
 def promise(position: Position) -> Fraction:
-    """The heuristic: whole numbers first, and then a sum near 24. It tries no further step."""
-    return (0 if position.is_whole else -FURTHEST) - abs(sum(position.numbers, Fraction()) - TARGET)
+    """Return a position's score: whole numbers come first, and then a sum near 24.
+
+    This heuristic looks no move ahead.
+    """
+    penalty = 0 if position.is_whole else FURTHEST
+    distance = abs(sum(position.numbers, Fraction()) - TARGET)
+    return -penalty - distance
 
 
 @lru_cache(maxsize=4096)
 def moves(numbers: Numbers) -> list[Move]:
-    """One for each distinct outcome. No solution needs a negative number."""
+    """Return one move for each distinct set of remaining numbers.
+
+    None gives a negative number, since no solution needs one.
+    """
     found: dict[Numbers, Move] = {}
     for i, j in combinations(range(len(numbers)), 2):
         small, large = sorted((numbers[i], numbers[j]))
@@ -75,12 +91,14 @@ def moves(numbers: Numbers) -> list[Move]:
 
 
 def is_solvable(numbers: Numbers) -> bool:
+    """Return whether some moves turn the numbers into 24, by trying them all."""
     return numbers == (TARGET,) or any(is_solvable(move.remaining) for move in moves(numbers))
 
 
 def expression(numbers: Numbers, history: Sequence[Move]) -> str:
-    """The moves, replayed in exact fractions. They must come to 24."""
-    values, texts = list(numbers), [str(number) for number in numbers]
+    """Return the moves as one expression, after checking in exact fractions that it is 24."""
+    values = list(numbers)
+    texts = [str(number) for number in numbers]
     for left, sign, right, _ in history:
         operands = []
         for value in (left, right):
@@ -90,17 +108,22 @@ def expression(numbers: Numbers, history: Sequence[Move]) -> str:
         texts.append(f"({operands[0]} {sign} {operands[1]})")
     if values != [TARGET]:
         raise ArithmeticError(f"{texts} does not come to {TARGET}")
-    return texts[0][1:-1]
+    return texts[0][1:-1]  # without the outermost parentheses
 
 
 class Answer(NamedTuple):
+    """The result of a search for 24. The expression is None if it found none."""
+
     expression: str | None
     visits: int  # the root and the returns included
     matches_teacher: bool
 
 
 def play(numbers: Sequence[int], greedy: bool = False, html: Path | None = None) -> Answer:
-    """Greedy search is the same walk, ended at its first leaf."""
+    """Search a puzzle with the controller, and write the search's page to `html` if given.
+
+    With `greedy`, the same walk ends at its first leaf.
+    """
 
     def ends(position: Position) -> bool:
         return position.numbers == (TARGET,) or (greedy and len(position.numbers) == 1)
@@ -109,7 +132,9 @@ def play(numbers: Sequence[int], greedy: bool = False, html: Path | None = None)
         is_target = position.numbers == (TARGET,)
         return f"{expression(root.numbers, position.history)} = {TARGET}" if is_target else ""
 
-    root, page, model = start(numbers), check_place(html), controller()
+    root = start(numbers)
+    page = check_place(html)
+    model = controller()
     wording = Wording(f"24 from {_name(root)}", KEY, _name, _promise_in_words, answer)
     states = States(root, expand, promise, cast(GeneratedFormat, model.format))
     search = search_states(model, states, ends, USUAL_MAX_NODES, page, wording)
@@ -124,7 +149,7 @@ def _promise_in_words(position: Position) -> str:
 
 
 def _name(position: Position) -> str:
-    """Such as `4 * 5: 6 10 20`, which is the last move and the numbers that remain."""
+    """Return a position's last move and the numbers that remain, such as `4 * 5: 6 10 20`."""
     numbers = " ".join(map(str, position.numbers))
     if not position.history:
         return numbers

@@ -7,7 +7,11 @@ from innersearch.tokens.format import Step
 
 
 def faults(run: Rollout, name: Callable[[int], str]) -> Iterator[str]:
-    """Steps are counted as in the walk, so without the candidates of a generated tree."""
+    """Yield a sentence on the run's first wrong step, and one if the run was cut off.
+
+    `name` gives a node's name. Steps are counted as in the walk, so those that only note a
+    candidate of a generated tree are left out.
+    """
 
     def move(step: Step | None) -> str:
         if candidate := getattr(step, "child", None):
@@ -15,7 +19,8 @@ def faults(run: Rollout, name: Callable[[int], str]) -> Iterator[str]:
         return f"goes to {name(step.visit)}" if step and step.visit else "stops"
 
     if wrong := run.first_wrong:
-        went, wanted = move(wrong.predicted), move(wrong.expected)
+        went = move(wrong.predicted)
+        wanted = move(wrong.expected)
         if went == wanted:
             parents = {getattr(step, "parent", None) for step in (wrong.predicted, wrong.expected)}
             went += " but names the wrong parent" if len(parents) > 1 else " but with a wrong flag"

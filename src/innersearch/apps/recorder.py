@@ -9,25 +9,36 @@ from innersearch.models.model import Model
 from innersearch.models.readings import READINGS, shares, standing_out
 from innersearch.trees.tree import DUMMY
 
-SOURCES_SHOWN, FAINTEST, LEAST_NAMED = 3, 0.005, 0.1
+SOURCES_SHOWN = 3  # the most sources that are listed for a head
+FAINTEST = 0.005  # the least attention with which a source is listed
+LEAST_NAMED = 0.1  # the least attention with which a kind of token is named
 Frame = dict[str, Any]
 
 
 class Recorder:
+    """A model's decoder that also keeps a frame of each step, for the page."""
+
     def __init__(self, model: Model, over_tree: bool = False):
-        """Without `over_tree`, the model may see ranks that compare only among siblings."""
-        self._problem, self._dictionary = model.format, model.dictionary
-        self._decoder, self._revising = model.decoder(), model.revising_heads
+        """Start a recording of a model.
+
+        `over_tree` says that rewards compare over the whole tree. Without it they may be ranks
+        among siblings, so no head is said to read the best open node.
+        """
+        self._problem = model.format
+        self._dictionary = model.dictionary
+        self._decoder = model.decoder()
+        self._revising = model.revising_heads
         self._context = Context(self._problem, self._dictionary)
         self._applies = np.array([over_tree or each.pick != "best open" for each in READINGS])
         self.silenced = model.silenced_heads
         self.frames: list[Frame] = []
         if not self._problem.writes_the_root:
-            self.frames.append({"token": {}, "heads": {}})  # of the step that is given
+            self.frames.append({"token": {}, "heads": {}})  # for the first step, which is given
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
         context = self._context
-        step, last = context.read(tokens), len(context) - 1
+        step = context.read(tokens)
+        last = len(context) - 1
         if self.frames and not self.frames[0]["token"]:
             self.frames[0]["token"] = self._registers(tokens[-1])
 
@@ -43,8 +54,13 @@ class Recorder:
         return output
 
     def _registers(self, token: np.ndarray) -> dict[str, Any]:
-        """Those that the nearest legal token uses: a scalar's value, or a symbol and the signs."""
-        problem, dictionary = self._problem, self._dictionary
+        """Return what a token holds in each register that the nearest legal token uses.
+
+        For a scalar that is its value. For a symbol it is the nearest node, and the signs of the
+        coordinates in hexadecimal.
+        """
+        problem = self._problem
+        dictionary = self._dictionary
         legal = problem.encode(problem.decode(token, dictionary), dictionary)
         shown: dict[str, Any] = {}
         for name, register in problem.layout.registers.items():
@@ -59,9 +75,13 @@ class Recorder:
         return shown
 
     def _summary(self, weights: np.ndarray, query: int) -> dict[str, Any]:
-        """A token is its node, and whether it is a state. A node's states count together."""
+        """Return a head's query, what it read in words, and its strongest sources.
+
+        A token is given as its node and whether it is a state. A node's states count together.
+        """
         context = self._context
-        totals = np.bincount(2 * context.nodes + context.is_state, weights)
+        groups = 2 * context.nodes + context.is_state  # [token]; `divmod` splits them again below
+        totals = np.bincount(groups, weights)  # [group]
         clear = np.flatnonzero(totals >= FAINTEST)
         strongest = clear[np.argsort(-totals[clear], kind="stable")[:SOURCES_SHOWN]].tolist()
         return {
@@ -71,6 +91,7 @@ class Recorder:
         }
 
     def _reading(self, weights: np.ndarray, query: int) -> str:
+        """Return in words what a head read: a reading that stands out, or the kinds of token."""
         context = self._context
         found = shares(context, query, weights[None])
         verdict = standing_out(found.attention * self._applies, found.even[None] * self._applies)

@@ -1,4 +1,4 @@
-"""`innersearch.solve`."""
+"""`innersearch.solve`: search a user's tree with a Transformer's weights."""
 
 import difflib
 import unicodedata
@@ -25,6 +25,8 @@ from innersearch.trees.searches import CUSTOM
 
 @dataclass(frozen=True)
 class Solution:
+    """The result of `solve`: the model's walk in the user's own names, and how it went."""
+
     walk: list[Hashable]  # the root first, returns included
     matches_teacher: bool
     reached_goal: bool | None  # None without a goal
@@ -32,25 +34,30 @@ class Solution:
     labels: dict[Hashable, str] = field(repr=False)
 
     def __repr__(self) -> str:
-        walk, teacher, goal = shown(self.walk), self.matches_teacher, self.reached_goal
         return (
-            f"Solution(walk={walk}, matches_teacher={teacher}, reached_goal={goal}, "
-            f"notes={self.notes})"
+            f"Solution(walk={shown(self.walk)}, matches_teacher={self.matches_teacher}, "
+            f"reached_goal={self.reached_goal}, notes={self.notes})"
         )
 
     def _repr_html_(self) -> str | None:
-        """The walk is run again for its page, so that only a notebook pays for that."""
+        """Return the walk's page for a notebook, or None if its search was not kept.
+
+        The walk is run again for the page, so that only a notebook pays for that.
+        """
         search = _SEARCHES.get(id(self))
         return walk_page.in_a_notebook(search.with_page()[1]) if search else None
 
 
 class _Search(NamedTuple):
+    """All that is needed to run a model on a user's tree, and to show its walk."""
+
     named: NamedTree
     setup: Setup
     target: int | None
     title: str
 
     def run(self, decode: Decode) -> Rollout:
+        """Run the model until it stops, or reaches the target."""
         model = self.setup.model
         return rollout(
             model.format,
@@ -62,7 +69,9 @@ class _Search(NamedTuple):
         )
 
     def with_page(self) -> tuple[Rollout, str]:
-        setup, recorder = self.setup, Recorder(self.setup.model, self.setup.over_tree)
+        """Run the model with a recorder, and return the run and its page's HTML."""
+        setup = self.setup
+        recorder = Recorder(setup.model, setup.over_tree)
         run = self.run(recorder)
         about = walk_page.About(
             self.title,
@@ -76,7 +85,8 @@ class _Search(NamedTuple):
         return run, walk_page.page_text(about, nodes, recorder, run)
 
 
-# Behind each live solution, by its id. A solution itself stays plain data, to be copied or stored.
+# The search behind each live solution, by the solution's id. It is kept here so that a solution
+# stays plain data, which can be copied or stored.
 _SEARCHES: dict[int, _Search] = {}
 
 
@@ -111,7 +121,7 @@ def solve(
             setup = given.setup_for(named, raw_rewards, name=str(path or "the controller"))
         else:
             setup = constructed_for(named, policy or "dfs", causal, raw_rewards)
-    model, over_tree = setup.model, setup.over_tree
+    model = setup.model
     if policy not in (None, model.format.name) or (causal and not model.format.causal):
         raise InputError(
             f"{path or '`weights`'} holds a {setup.description}; its policy and mask are fixed"
@@ -125,7 +135,7 @@ def solve(
     else:
         run = search.run(model.decoder())
     reached = None if target is None else run.walk[-1:] == [target]
-    notes = named.all_notes(over_tree, ranked=setup.is_ranked and not raw_rewards)
+    notes = named.all_notes(setup.over_tree, ranked=setup.is_ranked and not raw_rewards)
     notes += [*setup.notes, *faults(run, lambda node: repr(named.name(node)))]
     if reached is False:
         notes.append(f"The walk did not reach {goal!r}.")
@@ -138,6 +148,7 @@ def solve(
 
 
 def _goal_node(named: NamedTree, goal: Hashable | None) -> int | None:
+    """Return the number of the node that has this name or label, or None without a goal."""
     require_hashable(goal, "the goal")
     if goal is None or goal in named.number:
         return named.number.get(goal)

@@ -19,13 +19,15 @@ from innersearch.tokens.generated import GeneratedFormat
 from innersearch.trees.front_ends import Proposal
 from innersearch.trees.tree import DUMMY
 
-# By one call of `expand`, repeats included, so that an endless one is caught.
+# The most states from one call of `expand`, repeats included. It catches an endless generator.
 MAX_PROPOSED = 100_000
 MOST_ITEMS_LOOKED_AT = 200  # in each container within a state
 
 
 @dataclass
 class Node:
+    """A state, with its place in the tree that the search has generated."""
+
     state: Hashable
     parent: int
     score: Any = None
@@ -36,12 +38,16 @@ class Node:
         self._hash = hash(self.state)
 
     def require_unchanged(self) -> None:
+        """Raise an error if the state's hash has changed since the node was made."""
         if hash(self.state) != self._hash:
             raise changed_in_place(self.state)
 
 
 class States:
-    """The nodes are numbered from 1, in the order in which their states were first proposed."""
+    """The states that a search has generated so far, as the nodes of a tree.
+
+    The nodes are numbered from 1, in the order in which their states were first proposed.
+    """
 
     def __init__(
         self,
@@ -51,19 +57,27 @@ class States:
         tokens: GeneratedFormat,
     ):
         require_state(root, "the root")
-        self._expand, self._score, self._known = expand, score, {root}
+        self._expand = expand
+        self._score = score
+        self._known = {root}
         self.tokens = tokens
         self.nodes = {1: Node(root, DUMMY)}
-        self.repeats = 0
-        self.shares_a_changed_part = False  # it may be a cache, and so is no error
+        self.repeats = 0  # the proposals that were skipped, since their states were known
+        # Whether `expand` changed a container that a state shares with a child. That may be a
+        # cache, so it gives only a warning.
+        self.shares_a_changed_part = False
 
     @property
     def has_room(self) -> bool:
-        """For one more node's children, among the dictionary's symbols."""
+        """Whether the dictionary has enough symbols left for one more node's children."""
         return len(self.nodes) + self.tokens.branching <= self.tokens.nodes
 
     def propose(self, thought: np.ndarray, node: int, phase: int) -> Proposal | None:
-        """A state stays here and its node stands for it, so the thought is empty."""
+        """Return a node's child number `phase`, counted from 1, or None if it has no more.
+
+        The first call for a node expands it. The proposal's reward comes from the child's rank. Its
+        thought is empty, since the state stays here and the node stands for it.
+        """
         children = self.nodes[node].children
         if children is None:
             children = self.nodes[node].children = self._add_children(node)
@@ -75,9 +89,11 @@ class States:
         return Proposal([], child, bound - spacing * self.nodes[child].rank)
 
     def shown(self, node: int) -> str:
+        """Return a node's state as text for a message."""
         return shown(self.nodes[node].state) if node in self.nodes else "no known state"
 
     def path_to(self, node: int) -> list[Hashable]:
+        """Return the states from the root to a node."""
         path = []
         while node != DUMMY:
             path.append(self.nodes[node].state)
@@ -85,6 +101,7 @@ class States:
         return path[::-1]
 
     def _add_children(self, parent: int) -> list[int]:
+        """Expand a node, rank its children by their scores, and return their new numbers."""
         children = self._new_states(parent)
         best_first = children
         if self._score:
@@ -98,17 +115,21 @@ class States:
         return list(numbered)
 
     def _new_states(self, number: int) -> list[Node]:
-        parent, new = self.nodes[number], []
+        """Call `expand` on a node's state, check what it gives, and return the new states."""
+        parent = self.nodes[number]
+        new = []
         state = parent.state
         parent.require_unchanged()
         call = f"expand({shown(state)})"
-        # Holding each object keeps its id from being used again.
+        # Each object that we have seen, with its likeness at the time, by its id. Holding the
+        # object keeps that id from being used again.
         seen = {id(state): (state, likeness(state))}
         before = containers(state)
         for count, child in enumerate(as_states(self._expand(state), state), 1):
             require_state(child, f"a state from {call}")
             now = likeness(child)
-            if seen.setdefault(id(child), (child, now))[1] != now:
+            _, at_first = seen.setdefault(id(child), (child, now))
+            if at_first != now:
                 raise changed_in_place(child)
             if child in self._known:
                 self.repeats += 1
@@ -133,6 +154,7 @@ class States:
 
 
 def _refuse_async(answer: Any, function: str, state: Hashable) -> None:
+    """Raise an error if a user's function has returned something that must be awaited."""
     if isawaitable(answer) or isinstance(answer, AsyncIterable):
         if iscoroutine(answer):
             answer.close()  # or Python would warn that it was never awaited
@@ -143,6 +165,7 @@ def _refuse_async(answer: Any, function: str, state: Hashable) -> None:
 
 
 def as_states(answer: Any, state: Hashable) -> Iterable[Any]:
+    """Return what `expand` gave for a state, after checking that it is an iterable of states."""
     _refuse_async(answer, "expand", state)
     if isinstance(answer, str | bytes) or not isinstance(answer, Iterable):
         raise InputError(
@@ -153,7 +176,10 @@ def as_states(answer: Any, state: Hashable) -> Iterable[Any]:
 
 
 def as_number(score: Any, state: Hashable) -> Any:
-    """Integers, fractions and decimals stay exact. A tensor of one number becomes a float."""
+    """Return what `score` gave for a state as a number, or raise an error if it is none.
+
+    Integers, fractions and decimals stay exact. A tensor of one number becomes a float.
+    """
     _refuse_async(score, "score", state)
     if isinstance(score, Rational) or (isinstance(score, Decimal) and not score.is_nan()):
         return score
@@ -167,6 +193,7 @@ def as_number(score: Any, state: Hashable) -> Any:
 
 
 def as_truth(answer: Any, state: Hashable) -> bool:
+    """Return what `is_goal` gave for a state as a bool, or raise an error with advice."""
     _refuse_async(answer, "is_goal", state)
     if is_boolean(answer):
         return bool(answer)
@@ -182,6 +209,7 @@ def as_truth(answer: Any, state: Hashable) -> bool:
 
 
 def require_state(state: Any, what: str) -> None:
+    """Refuse a state that is not hashable, or is or holds a tensor. `what` names it."""
     require_hashable(state, what)
     parts = islice(state, MOST_ITEMS_LOOKED_AT) if isinstance(state, tuple | frozenset) else []
     if any(hasattr(each, "__torch_function__") for each in (state, *parts)):
@@ -192,13 +220,17 @@ def require_state(state: Any, what: str) -> None:
 
 
 def likeness(state: Hashable) -> object:
-    """It changes if the state does. An object that is hashed by its identity is looked into."""
+    """Return a summary of a state, by which a change in place can be noticed.
+
+    That is its hash, unless it is hashed by its identity. Then its attributes are looked into.
+    """
     if type(state).__hash__ is not object.__hash__:
         return hash(state)
     return _contents(getattr(state, "__dict__", None), depth=3)
 
 
 def _contents(part: Any, depth: int) -> object:
+    """Return a summary of a value that looks into containers, down to `depth` levels."""
     if isinstance(part, np.ndarray | bytearray):
         return hash(bytes(np.ascontiguousarray(part).data))
     if isinstance(part, dict | list | set | tuple) and depth:
@@ -208,12 +240,13 @@ def _contents(part: Any, depth: int) -> object:
 
 
 def containers(state: Hashable) -> dict[int, object]:
-    """The contents of the lists and arrays that are its attributes, by their ids."""
+    """Return a summary of each list, set or array among a state's attributes, by its id."""
     parts = getattr(state, "__dict__", {}).values()
     return {id(x): _contents(x, depth=2) for x in parts if isinstance(x, list | set | np.ndarray)}
 
 
 def changed_in_place(state: Hashable) -> InputError:
+    """Return the error for a state that was changed after it was stored."""
     return InputError(
         f"the state {shown(state)} was changed after it was stored; copy a state before you change "
         "it, as with copy.deepcopy, and yield the copy"

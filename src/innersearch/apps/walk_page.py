@@ -21,27 +21,30 @@ from innersearch.tokens.format import Step
 from innersearch.trees.mistakes import judged
 from innersearch.trees.tree import Tree
 
-MAX_PAGE_NODES, MAX_NOTEBOOK_NODES = 25_000, 1000
+MAX_PAGE_NODES = 25_000
+MAX_NOTEBOOK_NODES = 1000
 _PARTS = Path(__file__).parent / "page"
 _SCRIPTS = ("walk.js", "tree.js", "panel.js", "heads.js", "controls.js")
 
 
 class About(NamedTuple):
+    """What a page says about the model and the search, apart from the tree and the steps."""
+
     title: str
-    origin: str  # of the weights
+    origin: str  # whether the weights are constructed, trained or perturbed
     model: str
     goal: int | None
     over_tree: bool = False  # whether all open nodes compete, and not only siblings
     is_generated: bool = False  # whether repeated proposals have been left out
     has_goal_test: bool = False  # whether a goal was looked for, though none is marked
     ending: str = ""  # why the walk ends early
-    has_users_teacher: bool = False  # whose reasons we do not know
-    key: str = ""  # to the names and the scores
-    answer: str = ""  # if it is not the path to the goal
+    has_users_teacher: bool = False  # if so, the page cannot give the teacher's reasons
+    key: str = ""  # explains the names and the scores
+    answer: str = ""  # the search's result, if that is not the path to the goal
 
 
 class Wording(NamedTuple):
-    """Of a search over states. Each function takes a state."""
+    """How a page describes a search over states. Each function takes a state."""
 
     title: str = "A search"
     key: str = ""
@@ -51,6 +54,8 @@ class Wording(NamedTuple):
 
 
 class PageNode(NamedTuple):
+    """A node as the page shows it."""
+
     name: str
     label: str
     reward: str
@@ -60,7 +65,10 @@ class PageNode(NamedTuple):
 
 
 def check_place(html: str | Path | None) -> Path | None:
-    """None if no page is wanted."""
+    """Return the path for a page, or None if no page is wanted.
+
+    Refuse to replace a file that is not one of our pages.
+    """
     if html is None:
         return None
     path = as_path(html, "html")
@@ -71,6 +79,7 @@ def check_place(html: str | Path | None) -> Path | None:
 
 
 def origin(model: Model, is_proved: bool = False) -> str:
+    """Return the page's words for where a model's weights come from."""
     kind = "Trained" if model.needs_projector else "Constructed"
     if model.changes:
         kind = "Perturbed"
@@ -78,7 +87,9 @@ def origin(model: Model, is_proved: bool = False) -> str:
 
 
 def tree_nodes(named: NamedTree, over_tree: bool) -> list[PageNode]:
-    ranks, tied = named.ranks(over_tree), {node for each in named.tied(over_tree) for node in each}
+    """Return the page's nodes for a user's tree."""
+    ranks = named.ranks(over_tree)
+    tied = {node for group in named.tied(over_tree) for node in group}
     return [
         PageNode(
             name=str(edge.child),
@@ -93,6 +104,8 @@ def tree_nodes(named: NamedTree, over_tree: bool) -> list[PageNode]:
 
 
 def state_nodes(states: States, wording: Wording) -> list[PageNode]:
+    """Return the page's nodes for the states that a search has generated."""
+
     def score_text(node: Node) -> str:
         if node.score is None:
             return ""
@@ -120,8 +133,10 @@ def _as_text(value: object, name: Callable[[Any], str]) -> str:
 
 
 def page_text(about: About, nodes: list[PageNode], recorder: Recorder, run: Rollout) -> str:
-    right = run.first_wrong.number if run.first_wrong else len(run.steps)
-    steps, wrong = _visits(recorder.frames[:right], run.steps[:right]), None
+    """Return the HTML of the page that steps through a recorded run."""
+    right = run.first_wrong.number if run.first_wrong else len(run.steps)  # the steps before it
+    steps = _visits(recorder.frames[:right], run.steps[:right])
+    wrong = None
     if mistake := run.first_wrong:
         tree = Tree([node.parent for node in nodes], np.zeros(len(nodes)))
         may_jump = about.over_tree or about.has_users_teacher
@@ -146,18 +161,25 @@ def page_text(about: About, nodes: list[PageNode], recorder: Recorder, run: Roll
 
 
 def in_a_notebook(page: str) -> str:
-    """A frame keeps the page's styles, keys and scripts apart from the notebook's."""
+    """Return a page wrapped in an iframe, for a notebook.
+
+    The frame keeps the page's styles, keys and scripts apart from the notebook's.
+    """
     looks = "width: 100%; height: 560px; border: 1px solid #ddd"
     return f'<iframe sandbox="allow-scripts" style="{looks}" srcdoc="{escape(page)}"></iframe>'
 
 
 def _visits(frames: list[Frame], steps: list[Step]) -> list[Frame]:
+    """Return the frames of the steps that enter a node, each with that node."""
     pairs = zip(frames, steps, strict=False)
     return [frame | {"node": step.visit} for frame, step in pairs if step.visit]
 
 
 def _move(step: Step | None) -> dict[str, int | None]:
-    """It enters a node, notes a candidate of a generated tree, or else stops."""
+    """Return the node that a step enters, the candidate that it notes, and the parent it names.
+
+    Each is None if the step has none. A step with neither a node nor a candidate is a stop.
+    """
     return {
         "node": step.visit if step else None,
         "candidate": getattr(step, "child", None),
@@ -166,9 +188,14 @@ def _move(step: Step | None) -> dict[str, int | None]:
 
 
 def _kind_of(mistake: WrongStep, before: list[int], tree: Tree, jumps: bool) -> str:
-    """As `evaluate` names it, unless the fault lies elsewhere than in the node."""
-    went, wanted = _move(mistake.predicted), _move(mistake.expected)
+    """Return the kind of a mistake as `evaluate` names it, given the walk before it.
+
+    The kind is "wrong record" if the fault is not in the node that the step enters.
+    """
+    went = _move(mistake.predicted)
+    wanted = _move(mistake.expected)
     if went["candidate"] or wanted["candidate"]:
         return "wrong record"
-    given, right = ([*before, move["node"]] if move["node"] else before for move in (went, wanted))
+    given = [*before, went["node"]] if went["node"] else before
+    right = [*before, wanted["node"]] if wanted["node"] else before
     return judged(given, right, tree, jumps=jumps).mistake or "wrong record"
