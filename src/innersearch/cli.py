@@ -14,6 +14,7 @@ from innersearch.errors import InputError, explain
 
 
 def main(arguments: list[str] | None = None) -> int:
+    """Run the command that the arguments name, and return its exit status."""
     # The products are small, so more threads would only wait for each other.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
@@ -27,7 +28,7 @@ def main(arguments: list[str] | None = None) -> int:
         return status
     except BrokenPipeError:  # as after `| head`
         _drop_pending_output()
-        return 141
+        return 141  # a shell's status for SIGPIPE
     except InputError as error:
         explain(error)
         return 2
@@ -36,19 +37,24 @@ def main(arguments: list[str] | None = None) -> int:
         _drop_pending_output()
         return 2
     except KeyboardInterrupt:
-        return 130
+        return 130  # a shell's status for SIGINT
 
 
 def _drop_pending_output() -> None:
-    """Python would otherwise try to write it once more on exit, and fail with a traceback."""
+    """Close standard output, and ignore any failure to write what is pending.
+
+    Python would otherwise try to write it once more on exit, and fail with a traceback.
+    """
     with suppress(OSError):
         sys.stdout.close()
 
 
 def number(text: str) -> float:
-    """Such as 0.1 or 1/64."""
+    """Parse a decimal or a fraction, such as 0.1 or 1/64. A zero denominator gives NaN."""
     numerator, slash, denominator = text.partition("/")
-    return float(numerator) / (float(denominator) or math.nan) if slash else float(text)
+    if not slash:
+        return float(text)
+    return float(numerator) / (float(denominator) or math.nan)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -58,6 +64,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str) -> Any:
+        """Add a command, and return the function that adds an argument to it."""
         return commands.add_parser(name, help=purpose, description=purpose).add_argument
 
     add = command("solve", "search your own tree with a Transformer's weights")

@@ -10,6 +10,7 @@ from innersearch.language.words import Language
 
 
 def run(folder: Path, nodes: int, levels: int, weights: Path | None, gguf: Path | None) -> int:
+    """Write a stock Llama checkpoint into a folder, and say what it accepts."""
     language = Language(nodes, levels)
     require_the_extra("compile")
     from innersearch.language.llama.folder import write_checkpoint
@@ -26,6 +27,7 @@ def run(folder: Path, nodes: int, levels: int, weights: Path | None, gguf: Path 
 
 
 def program_for(language: Language, path: Path | None) -> Program | TrainedProgram:
+    """Return the program of the trained weights at `path`, or without any the construction."""
     if path is None:
         return Program(language)
     from innersearch.language.model import LanguageModel  # the construction needs no torch

@@ -10,6 +10,7 @@ from innersearch.benchmark.datasets import Dataset
 def run(
     file: Path, nodes: list[int], count: int, teacher: str, split: str, seed: int, names: int | None
 ) -> int:
+    """Write a dataset of prompts and their walks, and say how many rows it has."""
     dataset = Dataset(
         sizes=nodes, count=count, teacher=teacher, split=split, seed=seed, names=names
     )

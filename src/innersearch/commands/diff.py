@@ -14,7 +14,7 @@ from innersearch.tables.comparison import compare, read_folders
 
 # A PNG, or a PDF that matplotlib wrote itself, with the title that `tables/plots.py` gives.
 OWN_PLOT = rb"(\x89PNG|%PDF-1.4\n%\xac\xdc \xab\xba).*Title.{1,3}innersearch diff"
-LISTED = 5  # names in a line of text; the JSON has them all
+LISTED = 5  # the most names in a line of text; the JSON has them all
 
 
 def run(
@@ -26,6 +26,7 @@ def run(
     as_json: bool,
     plot: Path | None,
 ) -> int:
+    """Compare folders of results with the first, and return 1 if any differs."""
     if not 0 <= tolerance < math.inf:
         raise InputError(f"--tolerance must be finite and 0 or more, not {tolerance:g}")
     if plot and plot.suffix.lower() not in (".png", ".pdf"):
@@ -56,7 +57,10 @@ def run(
 
 
 def _lines(comparison: dict[str, Any]) -> Iterator[str]:
+    """Yield the lines of the report on one comparison."""
+
     def one_sided(found: dict[str, Any], kind: str, indent: str) -> Iterator[str]:
+        """Yield a line for each side that has tables, rows or columns which the other lacks."""
         for side in ("first", "other"):
             if names := found[f"{kind}_only_in_{side}"]:
                 more = f", and {len(names) - LISTED:,} more" if len(names) > LISTED else ""

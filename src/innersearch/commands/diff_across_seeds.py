@@ -13,13 +13,15 @@ from innersearch.tables.seed_samples import read_samples
 def run(
     first: Path, others: list[Path], error_rate: float | None, as_json: bool, plot: Path | None
 ) -> int:
+    """Compare variants against the noise between seeds. Return 1 if any differs or is broken."""
     rate = ERROR_RATE if error_rate is None else error_rate
     if not 0 < rate < 1:
         raise InputError(f"--error-rate must lie between 0 and 1, as 0.01 does, not {rate:g}")
     base, *rest = (read_samples(path, TABLES) for path in (first, *others))
     comparisons = compare_across_seeds(base, rest, TABLES, rate)
-    for each in filter(noise_report.shares_nothing, comparisons):
-        raise InputError(f"{each['first']} and {each['other']} share no row of a table")
+    for each in comparisons:
+        if noise_report.shares_nothing(each):
+            raise InputError(f"{each['first']} and {each['other']} share no row of a table")
     verdicts = {comparison["verdict"] for comparison in comparisons}
     if as_json:
         agree = verdicts == {"within noise"}

@@ -20,6 +20,7 @@ def run(
     out: Path,
     weights: Path | None = None,
 ) -> int:
+    """Write the dense weights of a construction, or of a trained controller, for these bounds."""
     if not 1 <= nodes <= MAX_NODES:
         raise InputError(f"--nodes must lie between 1 and {MAX_NODES:,}, not {nodes:,}")
     if not 0 < gap < math.inf:

@@ -7,6 +7,7 @@ from innersearch.apps.game24 import play
 
 
 def run(numbers: list[int], as_json: bool, html: Path | None) -> int:
+    """Search a puzzle and print the answer. Return 1 if the model left the teacher's walk."""
     answer = play(numbers, html=html)
     if as_json:
         print(json.dumps(answer._asdict()))

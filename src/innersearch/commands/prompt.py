@@ -10,6 +10,7 @@ from innersearch.readers.reader import blaming, read_tree
 
 
 def run(file: Path, model: Path, as_json: bool, reward: str | None) -> int:
+    """Print a tree's file as the prompt of a compiled Llama."""
     language, _, is_trained = manifest.read(model)
     named = read_tree(file, reward)
     with blaming(file):

@@ -13,6 +13,7 @@ from innersearch.proving.proof import Proof, Reach
 
 
 def run(file: Path, nodes: int | None, gap: float, as_json: bool) -> int:
+    """Try to prove a file of weights or a Llama's folder, and return 1 if that fails."""
     further = None
     if file.name == "model.safetensors" and file.with_name("config.json").is_file():
         file = file.parent
@@ -35,6 +36,7 @@ def run(file: Path, nodes: int | None, gap: float, as_json: bool) -> int:
 
 
 def _show(proof: Proof, further: Reach | None) -> None:
+    """Print a proof's statement, and then its cases and reach, or else why it fails."""
     if not proof.holds:
         print(proof.statement)
         print(f"innersearch: {proof.reason}", file=sys.stderr)

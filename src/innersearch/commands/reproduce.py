@@ -8,6 +8,7 @@ from innersearch.pipeline.launch import launch
 
 
 def run(folder: Path, arguments: list[str]) -> int:
+    """Run the workflow in a folder, after checking that it can be written in."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=folder).close()

@@ -10,6 +10,7 @@ from innersearch.trees.mistakes import MISTAKES
 
 
 def run(file: Path, teacher: str | None, as_json: bool) -> int:
+    """Judge the responses in a dataset's file, and print their scores."""
     scored, notes = score_file(file, teacher)
     table = scores(scored)
     if repeats := table["repeats"].sum():

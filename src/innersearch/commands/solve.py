@@ -10,6 +10,7 @@ from innersearch.apps.solve import Solution, solve
 
 
 def run(file: Path, as_json: bool, **options: Any) -> int:
+    """Search a tree's file and print the walk. Return 1 if it is not the teacher's."""
     solution = solve(file, **options)
     for note in solution.notes:
         print(f"innersearch: {note}", file=sys.stderr)
@@ -23,6 +24,7 @@ def run(file: Path, as_json: bool, **options: Any) -> int:
 
 
 def _lines(solution: Solution) -> Iterator[str]:
+    """Yield a line for each step: the node's name and label, or the node that it goes back to."""
     path: list[Hashable] = []
     for name in solution.walk:
         if len(path) > 1 and name == path[-2]:
@@ -34,5 +36,5 @@ def _lines(solution: Solution) -> Iterator[str]:
 
 
 def _printable(text: str) -> str:
-    """Control characters in a name are shown, and not obeyed by the terminal."""
+    """Return a text with its control characters escaped, so that no terminal obeys them."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
