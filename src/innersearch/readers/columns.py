@@ -16,17 +16,22 @@ NAMES = {
 
 
 class InnerField(str):
-    """`outer.inner`: a field of an object within a node. Only --reward makes it the reward."""
+    """The heading `outer.inner`, for a field of an object within a node.
+
+    Such a field holds the rewards only if --reward names it.
+    """
 
 
 class Places(NamedTuple):
+    """The indices of a table's columns of parents, children and labels."""
+
     parent: int
     child: int
     label: int | None
 
 
 def plain(heading: object) -> str:
-    """`Parent ID`, `# parents` and `parent (text)` all mean `parent`."""
+    """Return a heading's plain spelling: `Parent ID`, `# parents`, `parent (a)` give `parent`."""
     if isinstance(heading, InnerField):
         return str(heading)
     letters = re.sub(r"[(\[].*|[\W_]", "", str(heading)[:100].lower())
@@ -34,6 +39,7 @@ def plain(heading: object) -> str:
 
 
 def find(role: str, headings: Sequence[object]) -> int | None:
+    """Return the index of the heading that has a role, or None. Refuse two that are as good."""
     for group in NAMES[role]:
         found = [place for place, each in enumerate(headings) if plain(each) in group.split()]
         exact = [place for place in found if str(headings[place]).strip().lower() in group.split()]
@@ -49,12 +55,16 @@ def find(role: str, headings: Sequence[object]) -> int | None:
 
 
 def role_of(heading: object) -> str | None:
+    """Return the role that a heading names, such as "parent" or "reward", or None."""
     name = plain(heading)
-    return next((role for role, groups in NAMES.items() if name in " ".join(groups).split()), None)
+    for role, groups in NAMES.items():
+        if any(name in group.split() for group in groups):
+            return role
+    return None
 
 
 def places(headings: Sequence[object], table: Sequence[Sequence[object]]) -> Places:
-    """`table` is [column, row]."""
+    """Find the columns of the parents, the children and the labels. `table` is [column, row]."""
     parent, child, label = (find(role, headings) for role in Places._fields)
     if parent is None or child is None:
         raise InputError(f"no columns parent and child (or source and target) in {list(headings)}")
@@ -65,7 +75,10 @@ def places(headings: Sequence[object], table: Sequence[Sequence[object]]) -> Pla
 def _linked_child(
     headings: Sequence[object], table: Sequence[Sequence[object]], parent: int, child: int
 ) -> int:
-    """Where the preferred column would give several roots, another that names the parents."""
+    """Return the column of the children, where several headings could mean it.
+
+    The preferred column `child` gives way if it holds none of the parents' names, and another does.
+    """
 
     def names(place: int) -> set[str]:
         return {
@@ -90,7 +103,10 @@ def _linked_child(
 
 
 def as_whole_numbers(parents: Sequence[Any], children: Sequence[Any]) -> list[Any]:
-    """A blank among the parents makes pandas write the others as 1.0, 2.0 and so on."""
+    """Return the parents without a final `.0`, if only then are they among the children.
+
+    A blank among the parents makes pandas write the others as 1.0, 2.0 and so on.
+    """
     given = [parent for parent in parents if isinstance(parent, str) and parent]
     names = {child for child in children if isinstance(child, str)}
     if len(given) < len(parents) and all(
@@ -101,6 +117,9 @@ def as_whole_numbers(parents: Sequence[Any], children: Sequence[Any]) -> list[An
 
 
 def _spare_name(headings: Sequence[object], child: int | None) -> int | None:
-    """Where nodes are linked by an id, `name` holds what people read."""
+    """Return the index of a column `name` that is not the children's, or None.
+
+    Where nodes are linked by an id, that column holds their labels.
+    """
     names = (i for i, heading in enumerate(headings) if str(heading).strip().lower() == "name")
     return next((place for place in names if place != child), None)

@@ -1,4 +1,4 @@
-"""DOT. Graphviz parses it, after we have checked its size and put its text out of harm's way."""
+"""Graphviz's DOT. We check the text's size and mask its ids, and Graphviz then parses it."""
 
 import re
 from collections.abc import Iterator
@@ -44,7 +44,9 @@ class _Masked:
         self._id_of = {word: hidden for hidden, word in self._word_of.items()}
 
     def _hide(self, found: re.Match[str]) -> str:
-        kind, line_breaks = found.lastgroup, "\n" * found[0].count("\n")
+        """Return what replaces one lexeme in the masked text. It keeps its line breaks."""
+        kind = found.lastgroup
+        line_breaks = "\n" * found[0].count("\n")
         if kind == "stray":
             line = found.string.count("\n", 0, found.start()) + 1
             raise InputError(f"line {line}: not DOT: a {found[0]} is not closed")
@@ -58,16 +60,19 @@ class _Masked:
         return f" {name} {line_breaks}"
 
     def restored(self, word: str) -> str:
+        """Return the id that a word of the masked text stands for."""
         return self._id_of.get(word, word)
 
 
 def _unquoted(text: str) -> str:
+    """Return the text of quoted strings joined by `+`, with quotes and line ends unescaped."""
     joined = "".join(part[1:-1] for part in re.findall(_QUOTED, text, re.DOTALL))
     meaning = {'"': '"', "\n": "", "\r\n": ""}
     return re.sub(r"\\(\r\n|.)", lambda found: meaning.get(found[1], found[0]), joined, flags=re.S)
 
 
 def read_dot(text: str, reward: str | None = None) -> NamedTree:
+    """Return the tree in a DOT text. The nodes are named by their labels if those all differ."""
     import pygraphviz  # slow to import
 
     masked = _Masked(text)
@@ -80,6 +85,7 @@ def read_dot(text: str, reward: str | None = None) -> NamedTree:
         raise InputError(TOO_MANY_NODES)
 
     def fields(part: Any, defaults: Any) -> dict[str, str]:
+        """Return a node's or an edge's attributes, without those that are blank or for drawing."""
         words = {key: part.attr[key] or "" for key in [*defaults, *part.attr]}
         given = {masked.restored(key): masked.restored(word) for key, word in words.items()}
         return {key: value for key, value in given.items() if value and not _DRAWING.fullmatch(key)}
@@ -103,7 +109,10 @@ def read_dot(text: str, reward: str | None = None) -> NamedTree:
 
 
 def _edges_in_order(text: str) -> Iterator[tuple[str, str]]:
-    """Graphviz lists them in the order of their nodes."""
+    """Yield the two ends of each edge, in the order of the text.
+
+    Graphviz itself lists the edges in the order of their nodes.
+    """
     bare = re.sub(r"\[[^\]]*\]|\w+\s*=\s*\w+|:\s*\w+", " ", text)  # without attributes and ports
     node_list = r"\w++(?:\s*+,\s*+\w++)*+"
     for tails, heads in re.findall(
@@ -114,11 +123,13 @@ def _edges_in_order(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _label(written: str, node: str) -> str:
+    """Return a label with its escapes replaced, or the node's id if that leaves it blank."""
     meaning = {"n": "\n", "l": "\n", "r": "\n", "N": node}
     return re.sub(r"\\(.)", lambda found: meaning.get(found[1], found[1]), written).strip() or node
 
 
 def _check(text: str) -> None:
+    """Refuse a masked text that is beyond our limits, or that we might read only in part."""
     if len(re.findall("->|--", text)) >= MAX_NODES or len(set(text.split())) > 8 * MAX_NODES:
         raise InputError(TOO_MANY_NODES)
     braces = list(re.finditer("[{}]", text))

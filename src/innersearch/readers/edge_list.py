@@ -14,16 +14,18 @@ from innersearch.readers.rewards import MISSING, read_rewards
 from innersearch.trees.codes import MAX_NODES
 
 DELIMITERS = ",;\t| "
-STRAY_DELIMITER = r"[,;\t|]\s*[-+]?\d[\d.]*\s*$"  # with a number after it, at a short row's end
+# Another delimiter and a number at a cell's end. In a short row, that cell is probably two.
+STRAY_DELIMITER = r"[,;\t|]\s*[-+]?\d[\d.]*\s*$"
 TITLE_LINES = 100  # the most lines above the header
 Row = tuple[str, list[str]]  # where it is, and its cells
 
 
 class NoHeaderError(InputError):
-    """So the text is probably no edge list at all."""
+    """No line names the columns, so the text is probably no edge list at all."""
 
 
 def read_edge_list(text: str, reward: str | None = None) -> NamedTree:
+    """Return the tree in a delimited text that has a header and a row for each edge."""
     lines = StringIO(text.rstrip("\x1a"), newline="").readlines()
     start, delimiter = _find_header(lines)
     (top, header), *rows = islice(_rows(lines, start, delimiter), MAX_NODES + 3)
@@ -54,7 +56,8 @@ def read_edge_list(text: str, reward: str | None = None) -> NamedTree:
         semicolons=delimiter == ";",
     )
 
-    edges, named_children = [], set(children)
+    edges = []
+    named_children = set(children)
     parents = columns.as_whole_numbers(parents, children)
     for parent, child, value, where, label in zip(
         parents, children, rewards, wheres, labels, strict=True
@@ -79,7 +82,10 @@ def read_edge_list(text: str, reward: str | None = None) -> NamedTree:
 
 
 def _refuse_lost_edges(tree: NamedTree, skipped: list[Row], places: columns.Places) -> None:
-    """A title or a comment that would join the tree is more likely to be one of its edges."""
+    """Raise an error if a skipped row would join the tree as an edge.
+
+    Such a title or comment is more likely to be one of the tree's edges.
+    """
     for where, cells in skipped:
         if len(cells) > max(places.parent, places.child):
             parent, child = cells[places.parent], cells[places.child]
@@ -91,7 +97,7 @@ def _refuse_lost_edges(tree: NamedTree, skipped: list[Row], places: columns.Plac
 
 
 def _numbered_by_r(header: list[str], rows: list[Row]) -> bool:
-    """R leaves the column of row numbers out of the header."""
+    """Return whether each row starts with its number, in a column with no heading, as in R."""
     return all(
         len(cells) == len(header) + 1 and cells[0] == str(number)
         for number, (_, cells) in enumerate(rows, 1)
@@ -99,7 +105,11 @@ def _numbered_by_r(header: list[str], rows: list[Row]) -> bool:
 
 
 def _find_header(lines: list[str]) -> tuple[int, str]:
-    """The line, and the delimiter, that show the most known headings. A title may hold some."""
+    """Return the index of the header's line, and the delimiter.
+
+    A title may hold some headings too. So a line that does not look like prose wins, then the one
+    with the most known headings, and then the earliest.
+    """
     found = []
     for start, line in enumerate(lines[:TITLE_LINES]):
         for preference, delimiter in enumerate(DELIMITERS):
@@ -124,9 +134,13 @@ def _find_header(lines: list[str]) -> tuple[int, str]:
 
 
 def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[Row]:
-    """Those that are not blank, with their cells trimmed and no blank ones at the end."""
+    """Yield the rows from line `start` on that are not blank.
+
+    Their cells are trimmed, and blank ones at the end are dropped.
+    """
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
-    number, headings = start + 1, 0
+    number = start + 1  # of the line on which the next row starts
+    headings = 0  # the header's number of cells, once it is read
     try:
         for raw in reader:
             end = start + reader.line_num
@@ -151,11 +165,17 @@ def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[Row]:
 def _without_other_lines(
     rows: list[Row], header: list[str], lines: list[str], start: int, delimiter: str
 ) -> tuple[list[Row], dict[str, list[Row]]]:
-    """The rows of edges, and by their kind those that are skipped, but for blanks and remarks."""
+    """Return the rows of edges, and the skipped rows by the words that describe their kind.
+
+    Blank lines, and comments that do not look like edges, are in neither.
+    """
     names = {cell for _, cells in rows for cell in cells[1:]}
 
     def is_comment(where: str, cells: list[str]) -> bool:
-        """`#1` may be a node, so a comment has a space after its mark, or only one cell."""
+        """Return whether a row is a comment.
+
+        `#1` may be a node, so a comment has a space after its mark, or only one cell.
+        """
         if not cells[0].startswith("#") or cells[0] in names:
             return False
         is_quoted = lines[int(where.split()[1]) - 1].lstrip().startswith('"')

@@ -1,4 +1,7 @@
-"""GraphML. networkx's reader leaves out nested graphs, later graphs and some defaults."""
+"""Our own reader of GraphML.
+
+That of networkx leaves out nested graphs, later graphs and some defaults.
+"""
 
 import re
 from xml.etree.ElementTree import Element, ParseError, fromstring
@@ -13,10 +16,13 @@ UNREAD = {"hyperedge": "an edge with several ends", "locator": "a part in anothe
 
 
 def read_graphml(text: str, reward: str | None = None) -> NamedTree:
+    """Return the tree in a GraphML text."""
     document = _parsed(text)
     nodes: dict[str, dict[str, str]] = {}
-    links, directions = [], set()
-    node_keys, edge_keys = _Keys(document, "node"), _Keys(document, "edge")
+    links = []
+    directions = set()  # holds True if any edge is directed, and False if any is not
+    node_keys = _Keys(document, "node")
+    edge_keys = _Keys(document, "edge")
     # A nested graph only groups its nodes. The edges alone make the tree.
     default_of: dict[Element, bool] = {}
     for graph in document.iterfind(".//{*}graph"):
@@ -45,6 +51,7 @@ def read_graphml(text: str, reward: str | None = None) -> NamedTree:
 
 
 def _parsed(text: str) -> Element:
+    """Parse the XML, and refuse it unless it is one graph, within our limits, that we can read."""
     if "<!ENTITY" in text:
         raise InputError("it defines XML entities, which can blow a small file up; remove them")
     for tag, most in {"node": MAX_NODES, "edge": MAX_NODES, "key": MOST_KEYS}.items():
@@ -64,6 +71,7 @@ def _parsed(text: str) -> Element:
 
 
 def _required(part: Element, attribute: str) -> str:
+    """Return an element's attribute, trimmed, or raise an error if it is missing."""
     if attribute not in part.attrib:
         raise InputError(f"not GraphML: <{part.tag.rpartition('}')[2]}> has no {attribute}")
     return part.attrib[attribute].strip()
@@ -73,7 +81,8 @@ class _Keys:
     """The names and the defaults of the fields of nodes, or of edges."""
 
     def __init__(self, document: Element, domain: str):
-        self._names, self._defaults = {}, {}
+        self._names = {}  # by the keys' ids
+        self._defaults = {}  # by the fields' names
         for key in document.iterfind("{*}key"):
             name = self._names[key.get("id")] = key.get("attr.name") or _required(key, "id")
             default = (key.findtext("{*}default") or "").strip()
@@ -81,11 +90,13 @@ class _Keys:
                 self._defaults[name] = default
 
     def fields(self, part: Element) -> dict[str, str]:
+        """Return a node's or an edge's fields by their names, with the defaults filled in."""
         own: dict[str, str] = {}
         for data in part.iterfind("{*}data"):
             if data.get("key") not in self._names:
                 raise InputError(f"not GraphML: the key {data.get('key')!r} is not declared")
-            name, value = self._names[data.get("key")], data.text
+            name = self._names[data.get("key")]
+            value = data.text
             if len(data):  # yEd's drawing, which holds the label
                 name = "label"
                 value = data.findtext(".//{*}NodeLabel") or data.findtext(".//{*}EdgeLabel")

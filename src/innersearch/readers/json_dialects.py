@@ -11,7 +11,7 @@ from innersearch.readers.objects import Link, from_links
 
 
 def trees_in(content: Any) -> list[Any]:
-    """The roots that a file holds."""
+    """Return the roots that a file holds. Refuse the known forms that we do not read."""
     if _has(content, "learner"):
         raise InputError(
             "this is a whole XGBoost model; save one tree of get_dump(dump_format='json')"
@@ -27,7 +27,10 @@ def trees_in(content: Any) -> list[Any]:
 
 
 def translator_for(root: Any) -> Callable[[Any], Any]:
-    """It turns one node of this root's tree into `name`, `reward`, `label` and `children`."""
+    """Return the function that puts one node of this root's tree into our own form.
+
+    That has the keys `name`, `reward`, `label` and `children`.
+    """
     if _has(root, "nodeid") and (_has(root, "split") or _has(root, "leaf")):
         return _from_xgboost
     if _has(root, "left_child") or _has(root, "leaf_value"):
@@ -38,7 +41,7 @@ def translator_for(root: Any) -> Callable[[Any], Any]:
 
 
 def is_known(content: Any) -> bool:
-    """Whether it is in one of these forms, or in one that `trees_in` names and refuses."""
+    """Return whether the content is in one of these dialects, or one that `trees_in` refuses."""
     keys = ("learner", "adjacency", "elements", "tree_info", "tree_structure", "left_child")
     return any(_has(content, key) for key in keys) or is_node_link(content) or _is_treelib(content)
 
@@ -48,7 +51,7 @@ def _has(node: Any, key: str) -> bool:
 
 
 def _from_xgboost(node: Any) -> Any:
-    """Only a leaf has a value. The other fields stay, for --reward."""
+    """Translate a node of XGBoost. Only a leaf has a reward; other fields stay for --reward."""
     if not _has(node, "nodeid"):
         return node
     test = f"{node['split']} < {node['split_condition']}" if "split_condition" in node else ""
@@ -61,7 +64,10 @@ def _from_xgboost(node: Any) -> Any:
 
 
 def _from_lightgbm(node: Any) -> Any:
-    """Splits and leaves are numbered apart, so they get the names of LightGBM's own plots."""
+    """Translate a node of LightGBM.
+
+    Splits and leaves are numbered apart, so they get the names of LightGBM's own plots.
+    """
     if _has(node, "leaf_value"):
         return node | {"name": f"leaf{node.get('leaf_index', 0)}", "reward": node["leaf_value"]}
     if not _has(node, "split_index"):
@@ -74,7 +80,7 @@ def _from_lightgbm(node: Any) -> Any:
 
 
 def _is_treelib(node: Any) -> bool:
-    """There the node's name is the only key."""
+    """Return whether a node is written as treelib does, with its name as the only key."""
     if not isinstance(node, dict) or len(node) != 1:
         return False
     (inner,) = node.values()
@@ -82,6 +88,7 @@ def _is_treelib(node: Any) -> bool:
 
 
 def _from_treelib(node: Any) -> Any:
+    """Translate a node of treelib, in which a leaf may be just its name."""
     if isinstance(node, str):
         return {"name": node}
     if not _is_treelib(node):
@@ -93,10 +100,12 @@ def _from_treelib(node: Any) -> Any:
 
 
 def is_node_link(content: Any) -> bool:
+    """Return whether the content is a graph with a list of nodes and a list of links."""
     return _has(content, "nodes") and (_has(content, "edges") or _has(content, "links"))
 
 
 def from_node_link(content: dict[str, Any], reward: str | None) -> NamedTree:
+    """Return the tree in a graph of nodes and links, as networkx, d3 and Vega write it."""
     if content.get("edges") and content.get("links"):
         raise InputError("both 'edges' and 'links' could join the nodes; keep one of them")
     try:
@@ -119,7 +128,10 @@ def from_node_link(content: dict[str, Any], reward: str | None) -> NamedTree:
 
 
 def _node_fields(node: dict[str, Any]) -> dict[str, Any]:
-    """It may list its children's ids, since a node without a link is refused."""
+    """Return a graph's node's fields, without its id. A name beside an id becomes its label.
+
+    The node may list its children's ids. That hides no node, since one without a link is refused.
+    """
     lists_ids = all(isinstance(child, str) for child in children_of(node))
     refuse_hidden_nodes(node, read=CHILDREN if lists_ids else ())
     fields = _without(node, "id", "name")
@@ -129,6 +141,7 @@ def _node_fields(node: dict[str, Any]) -> dict[str, Any]:
 
 
 def _link(link: dict[str, Any], number: int, name_of: dict[str, Any]) -> Link:
+    """Return a link with its ends' names. `number` is its place in the file, for a message."""
     ends = ("from", "to") if "from" in link else ("source", "target")
     if unknown := [link[end] for end in ends if link[end] not in name_of]:
         raise InputError(f"link {number} names {unknown[0]!r}, which is not a node")

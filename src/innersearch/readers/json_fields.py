@@ -14,11 +14,13 @@ OWN_FIELDS = ("data", "attributes")  # as d3.hierarchy, graphology and react-d3-
 
 
 def flat(node: dict[str, Any]) -> dict[str, Any]:
-    """A node, link or record, with the fields that lie one level down as `outer.inner`.
+    """Return the fields of a node, link or record, and those one level down as `outer.inner`.
 
-    Those under `OWN_FIELDS` also count as its own, and so does any that is called `reward`.
+    An inner field also counts as the node's own if it lies under one of `OWN_FIELDS`, or is called
+    `reward`.
     """
-    fields, taken = dict(node), {key.strip().lower() for key in node}
+    fields = dict(node)
+    taken = {key.strip().lower() for key in node}
     for outer, inner in node.items():
         if not isinstance(inner, dict) or outer.strip().lower() in CHILDREN:
             continue
@@ -32,7 +34,10 @@ def flat(node: dict[str, Any]) -> dict[str, Any]:
 
 
 def refuse_hidden_nodes(fields: dict[str, Any], read: Container[str] = ()) -> None:
-    """Those under any key that is not `read`, since the tree would lack them."""
+    """Raise an error if a key that is not in `read` seems to hold nodes.
+
+    The tree would silently lack them.
+    """
     for key, value in fields.items():
         is_read = key.rpartition(".")[2].strip().lower() in read or key.lower() in OWN_FIELDS
         if value and isinstance(value, list | dict) and not is_read and _holds_nodes(key, value):
@@ -43,6 +48,7 @@ def refuse_hidden_nodes(fields: dict[str, Any], read: Container[str] = ()) -> No
 
 
 def _holds_nodes(key: str, value: list[Any] | dict[str, Any]) -> bool:
+    """Return whether a field seems to hold nodes, by its key or by the keys within it."""
     if re.search(LIKE_CHILDREN, key.rpartition(".")[2]):
         return True
     if isinstance(value, dict):
@@ -52,17 +58,18 @@ def _holds_nodes(key: str, value: list[Any] | dict[str, Any]) -> bool:
 
 
 def children_of(fields: dict[str, Any]) -> list[Any]:
-    """Under each of the keys for them. One child may stand without a list."""
+    """Return a node's children under all the keys for them. One may stand without a list."""
     held = [value for key, value in fields.items() if key.strip().lower() in CHILDREN and value]
     return [child for value in held for child in (value if isinstance(value, list) else [value])]
 
 
 def value_of(fields: dict[str, Any], names: set[str]) -> Any:
+    """Return the value of the first key that is one of the names, in any case, or None."""
     return next((value for key, value in fields.items() if key.strip().lower() in names), None)
 
 
 def is_table(content: Any) -> bool:
-    """A list of records that name their parents, and that hold no nodes."""
+    """Return whether the content is a list of records that name parents and hold no nodes."""
     if not isinstance(content, list) or not all(isinstance(each, dict) for each in content):
         return False
     records = list(map(flat, content))
@@ -72,7 +79,10 @@ def is_table(content: Any) -> bool:
 
 
 def without_children(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Records may list their children too, if that says the same as their parents do."""
+    """Return the records without their lists of children.
+
+    Refuse a list that disagrees with the parents that the records name.
+    """
     kept = [
         {k: v for k, v in each.items() if k.strip().lower() not in CHILDREN} for each in records
     ]
@@ -85,10 +95,13 @@ def without_children(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
         below[str(record.get(headings[parent]))].add(str(record.get(headings[child])))
     for record in records:
         refuse_hidden_nodes(record, CHILDREN)
-        name, listed = str(record.get(headings[child])), set(map(str, children_of(record)))
+        name = str(record.get(headings[child]))
+        listed = set(map(str, children_of(record)))
         lists_them = listed or isinstance(value_of(record, CHILDREN), list)
-        if lists_them and (odd := listed ^ below[name] - {name}):
-            if (first := min(odd)) in below[name]:
+        actual = below[name] - {name}  # a root may be its own parent
+        if lists_them and listed != actual:
+            first = min(listed ^ actual)
+            if first in below[name]:
                 raise InputError(f"{first!r} has the parent {name!r}, whose children leave it out")
             raise InputError(
                 f"{name!r} lists the child {first!r}, which has another parent or no record"

@@ -19,15 +19,16 @@ _KEYS = {
     "label": ("label",),
 }
 _KNOWN_KEYS = CHILDREN.union(*_KEYS.values(), " ".join(columns.NAMES["reward"]).split())
-MOST_WRAPPERS = 3
+MOST_WRAPPERS = 3  # the most objects round a tree, as in {"result": {"tree": …}}
 
 
 def read_json(text: str, reward: str | None = None) -> NamedTree:
+    """Return the tree in a JSON text."""
     return from_content(_parsed(text), reward)
 
 
 def from_content(content: Any, reward: str | None) -> NamedTree:
-    """Of JSON or YAML, in which every number is still text."""
+    """Return the tree in parsed JSON or YAML, in which every number is still text."""
     if not _is_a_tree(content):
         found = dict(_wrapped_trees(content, MOST_WRAPPERS))
         if len(found) > 1:
@@ -54,20 +55,23 @@ def _has_children(node: Any) -> bool:
 
 
 def _wrapped_trees(content: Any, depth: int) -> Iterator[tuple[str, Any]]:
-    """Each with the keys that lead to it."""
-    for key, value in content.items() if isinstance(content, dict) and depth else ():
+    """Yield each tree within `depth` levels of objects, after the keys that lead to it."""
+    if not isinstance(content, dict) or depth == 0:
+        return
+    for key, value in content.items():
         if isinstance(value, list | dict) and re.search(json_fields.LIKE_CHILDREN, key):
             json_fields.refuse_hidden_nodes({key: value})  # so this is a node, and no wrapper
         if _is_a_tree(value):
             yield key, value
         else:
-            yield from (
-                (f"{key}.{inner}", tree) for inner, tree in _wrapped_trees(value, depth - 1)
-            )
+            for inner, tree in _wrapped_trees(value, depth - 1):
+                yield f"{key}.{inner}", tree
 
 
 def _parsed(text: str) -> Any:
-    if re.sub(r'"(?:[^"\\]|\\.)*+"?', "", text).count("{") > 4 * MAX_NODES:
+    """Parse JSON with its numbers left as text, after checking its size."""
+    without_strings = re.sub(r'"(?:[^"\\]|\\.)*+"?', "", text)
+    if without_strings.count("{") > 4 * MAX_NODES:
         raise InputError(TOO_MANY_NODES)
     # Numbers stay as they were written. The C scanner would overflow its stack on a long chain.
     decoder = json.JSONDecoder(
@@ -90,6 +94,7 @@ def _parsed(text: str) -> Any:
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Return a JSON object with its texts trimmed. Refuse a key that is there twice."""
     seen = set()
     for written, _ in pairs:
         key = written.strip().lower()
@@ -100,6 +105,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _only_tree(trees: list[Any]) -> Any:
+    """Return the one root in a list, or raise an error if there is not exactly one."""
     if len(trees) != 1:
         translated = (json_dialects.translator_for(each)(each) for each in trees[:2])
         shown = " and ".join(repr(_node(each).name) for each in translated)
@@ -109,6 +115,7 @@ def _only_tree(trees: list[Any]) -> Any:
 
 
 def _from_nested(root: Any, translate: Callable[[Any], Any], reward: str | None) -> NamedTree:
+    """Return the tree below a root whose nodes hold their children."""
     top = _keyed(translate(root))
     if not top.keys() & CHILDREN:
         inner = [key for key, value in top.items() if isinstance(value, list | dict)]
@@ -122,12 +129,13 @@ def _from_nested(root: Any, translate: Callable[[Any], Any], reward: str | None)
 
 
 def _spelt(key: str) -> str:
+    """Return a key in lower case if we know it so, and else in its plain spelling."""
     lower = key.strip().lower()
     return lower if lower in _KNOWN_KEYS else columns.plain(key)
 
 
 def _keyed(node: Any) -> dict[str, Any]:
-    """With the keys that we know in their plain spelling."""
+    """Return a node's own fields by keys in lower case, with those we know spelt plainly."""
     if not isinstance(node, dict):
         shown = "a list" if isinstance(node, list) else json.dumps(node)[:60]
         raise InputError(f'expected a node such as {{"name": …}}, not {shown}')
@@ -144,13 +152,16 @@ def _keyed(node: Any) -> dict[str, Any]:
 
 
 def _is_one_node(children: dict[str, Any]) -> bool:
-    """And not several that are keyed by their names."""
+    """Return whether an object of children is one node, and not several keyed by their names."""
     return any(_spelt(key) in {*_KNOWN_KEYS, *json_fields.OWN_FIELDS} for key in children)
 
 
 def _node(raw: Any) -> Node:
-    keyed, fields = _keyed(raw), json_fields.flat(raw)
-    name, label = (_text(keyed, keys) for keys in _KEYS.values())
+    """Return a JSON object as a `Node`. Refuse children that are misshapen or misnamed."""
+    keyed = _keyed(raw)
+    fields = json_fields.flat(raw)
+    name = _text(keyed, _KEYS["name"])
+    label = _text(keyed, _KEYS["label"])
     for key in CHILDREN & keyed.keys():
         held = keyed[key]
         if held and not (isinstance(held, list) or (isinstance(held, dict) and _is_one_node(held))):
@@ -164,7 +175,10 @@ def _node(raw: Any) -> Node:
 
 
 def _text(node: dict[str, Any], keys: tuple[str, ...]) -> str:
-    """Under the first of the keys that has any, so a null name gives way to an id."""
+    """Return the text under the first of the keys that has any, or else an empty text.
+
+    So a null name gives way to an id.
+    """
     for key in keys:
         if isinstance(node.get(key), list | dict):
             raise InputError(f"a node's {key!r} is a list or an object")

@@ -23,6 +23,8 @@ TOO_DEEP = f"the tree is nested deeper than the limit of {MAX_NESTING:,}; use an
 
 
 class Edge(NamedTuple):
+    """An edge as the user gave it, with its place in the source for messages."""
+
     parent: Hashable | None  # None for the root
     child: Hashable
     reward: Decimal | None
@@ -32,7 +34,10 @@ class Edge(NamedTuple):
 
 @dataclass
 class NamedTree:
-    """Node i + 1 is the child of edge i. The root comes first, and the rest in file order."""
+    """A checked tree with the user's own names and rewards.
+
+    Node i + 1 is the child of edge i. The root comes first, and the rest in file order.
+    """
 
     edges: list[Edge]
     notes: list[str] = field(default_factory=list)
@@ -43,10 +48,14 @@ class NamedTree:
         self.parents = np.array([self.number.get(edge.parent, DUMMY) for edge in self.edges])
 
     def name(self, node: int) -> Hashable:
+        """Return the user's name for a node's number."""
         return self.edges[node - 1].child if 1 <= node <= len(self.edges) else "(no node)"
 
     def ranks(self, over_tree: bool = False) -> np.ndarray:
-        """0 for the best sibling, or the best node. Ties keep their order; blanks come last."""
+        """Return each node's rank among its siblings, or with `over_tree` among all nodes.
+
+        The best has rank 0. Ties keep their order, and nodes without a reward come last.
+        """
         rewards = [edge.reward for edge in self.edges]
         given = sorted({reward for reward in rewards if reward is not None}, reverse=True)
         place: dict[Decimal | None, int] = {reward: i for i, reward in enumerate(given)}
@@ -54,11 +63,11 @@ class NamedTree:
         return sibling_ranks(self._rivals(over_tree), places)
 
     def levels(self) -> np.ndarray:
-        """0 for the worst sibling, as a prompt has them."""
+        """Return each node's rank among its siblings from the worst up, as a prompt has it."""
         return np.bincount(self.parents)[self.parents] - 1 - self.ranks()
 
     def tied(self, over_tree: bool = False) -> list[list[int]]:
-        """The groups of nodes that compete with each other and have the same reward."""
+        """Return the groups of nodes that compete with each other and have the same reward."""
         groups = defaultdict(list)
         for node, (edge, rivals) in enumerate(
             zip(self.edges, self._rivals(over_tree), strict=True), 1
@@ -68,10 +77,11 @@ class NamedTree:
         return [nodes for nodes in groups.values() if len(nodes) > 1]
 
     def _rivals(self, over_tree: bool) -> np.ndarray:
-        """The same number for nodes that compete."""
+        """Return a number for each node, which is the same for nodes that compete."""
         return np.minimum(self.parents, 1) if over_tree else self.parents
 
     def rank_note(self, over_tree: bool = False) -> str:
+        """Return the note that tells the user how the rewards became ranks."""
         missing = sum(edge.reward is None for edge in self.edges[1:])
         ranks = "ranks over the whole tree" if over_tree else "sibling ranks"
         if missing and missing == len(self.edges) - 1:
@@ -83,20 +93,28 @@ class NamedTree:
         )
 
     def all_notes(self, over_tree: bool = False, ranked: bool = True) -> list[str]:
+        """Return every note for the user. `ranked` says whether the rewards became ranks."""
         on_ranks = self.rank_note(over_tree) if ranked else ""
         return [note for note in (self.root_note, on_ranks, *self.notes) if note]
 
     @property
     def has_finite_rewards(self) -> bool:
+        """Whether every node below the root has a finite reward."""
         return all(e.reward is not None and math.isfinite(e.reward) for e in self.edges[1:])
 
     def as_given(self) -> Tree:
-        """For finite rewards. A root without one gets 0."""
+        """Return the tree with its rewards as floats, which may tie.
+
+        It needs `has_finite_rewards`. A root without a finite reward gets 0.
+        """
         rewards = [float(edge.reward or 0) for edge in self.edges]
         return Tree(self.parents, np.nan_to_num(rewards, posinf=0, neginf=0))
 
     def raw(self, over_tree: bool = False) -> Tree:
-        """With the rewards as they are, which must then meet the paper's assumptions."""
+        """Return the tree with its own rewards, and 0 for the root's.
+
+        Refuse rewards that are missing, infinite or tied, which the paper's assumptions rule out.
+        """
         seen: dict[tuple[Hashable, float], Edge] = {}
         for edge, rivals in zip(self.edges[1:], self._rivals(over_tree)[1:], strict=True):
             value = np.nan if edge.reward is None else float(edge.reward)
@@ -108,11 +126,15 @@ class NamedTree:
 
 
 def fault(edge: Edge, problem: str) -> InputError:
+    """Return the error for a problem with an edge, with the edge's place in front if known."""
     return InputError(f"{edge.where}: {problem}" if edge.where else problem)
 
 
 def assemble(listed: Iterable[Edge], notes: Iterable[str] = ()) -> NamedTree:
-    """The one tree that the edges form. The root needs no edge of its own."""
+    """Return the one tree that the edges form, or raise an error that says why they do not.
+
+    The root needs no edge of its own.
+    """
     edges = list(islice(listed, MAX_NODES + 1))
     if not edges:
         raise InputError("there are no edges")
@@ -126,6 +148,7 @@ def assemble(listed: Iterable[Edge], notes: Iterable[str] = ()) -> NamedTree:
         if (first := into.setdefault(edge.child, edge)) is not edge:
             raise fault(edge, _second_parent(edge, first, into))
     roots = [edge for edge in edges if edge.parent is None]
+    # The parents that are nobody's child, each with the first edge that names it.
     implied = {
         e.parent: e for e in reversed(edges) if e.parent is not None and e.parent not in into
     }
@@ -145,6 +168,7 @@ def _cited(name: Hashable, edge: Edge) -> str:
 
 
 def _second_parent(edge: Edge, first: Edge, into: dict[Hashable, Edge]) -> str:
+    """Return what is wrong with an edge whose child already has the edge `first` into it."""
     if first.parent == edge.parent:
         return f"the edge into {_cited(edge.child, first)} is listed again"
     ancestor = edge.parent
@@ -158,11 +182,14 @@ def _second_parent(edge: Edge, first: Edge, into: dict[Hashable, Edge]) -> str:
 
 
 def _check_acyclic(into: dict[Hashable, Edge]) -> None:
+    """Refuse edges that form a cycle, and blame the one of them that is listed last."""
+    # Climb from each node in turn. A climb that meets itself has gone round a cycle.
     climbed_from: dict[Hashable, int] = {}
     for start, node in enumerate(into):
         while node in into and node not in climbed_from:
             climbed_from[node] = start
-            last, node = into[node], into[node].parent
+            last = into[node]
+            node = last.parent
         if climbed_from.get(node) == start:
             cycle = [into[node]]
             while cycle[-1] is not last:
@@ -175,8 +202,14 @@ def _check_acyclic(into: dict[Hashable, Edge]) -> None:
 
 
 def stable_ids(names: list[str]) -> list[str]:
-    """In a nested file, an unnamed node is `#` and its place, and a name's repeats get `#2`, …"""
-    taken, counts, ids = set(names), Counter[str](), []
+    """Return a distinct name for each node of a nested file.
+
+    An unnamed node is called `#` and its place, and the repeats of a name end in `#2`, `#3` and so
+    on.
+    """
+    taken = set(names)
+    counts = Counter[str]()
+    ids = []
     for place, name in enumerate(names, 1):
         counts[name] += 1
         if not name or counts[name] > 1:
@@ -190,7 +223,10 @@ def stable_ids(names: list[str]) -> list[str]:
 
 @contextmanager
 def deep_recursion() -> Iterator[None]:
-    """Room for a recursive parser. Python frames live on the heap, so this is safe."""
+    """Raise the recursion limit for a parser, and refuse a tree that is still too deep.
+
+    Python frames live on the heap, so this is safe.
+    """
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(limit + 4 * MAX_NESTING)
     try:
@@ -202,6 +238,8 @@ def deep_recursion() -> Iterator[None]:
 
 
 class Node(NamedTuple):
+    """A node of a nested file, whose children are still in the file's own form."""
+
     name: str
     label: str
     fields: Mapping[Any, Any]  # among which the reward is
@@ -209,10 +247,13 @@ class Node(NamedTuple):
 
 
 def unfold(root: Any, describe: Callable[[Any], Node], reward: str | None) -> NamedTree:
-    """In preorder, without recursion."""
+    """Return the tree below a nested root, with its nodes in preorder.
+
+    `describe` turns a node in the file's own form into a `Node`. Nothing here is recursive.
+    """
     nodes: list[Node] = []
     parents: list[int | None] = []
-    waiting: list[tuple[Any, int | None, int]] = [(root, None, 0)]
+    waiting: list[tuple[Any, int | None, int]] = [(root, None, 0)]  # node, parent, depth
     while waiting:
         raw, parent, depth = waiting.pop()
         if len(nodes) == MAX_NODES or depth > MAX_NESTING:
@@ -237,6 +278,7 @@ def unfold(root: Any, describe: Callable[[Any], Node], reward: str | None) -> Na
 
 
 def _naming_notes(names: list[str]) -> Iterator[str]:
+    """Yield the notes on the names that `stable_ids` makes up."""
     unnamed = names.count("")
     if unnamed:
         yield f"Nodes without a name ({unnamed:,}) are called # and their place in the file."

@@ -8,13 +8,16 @@ from innersearch.readers.named import TOO_MANY_NODES, NamedTree, Node, deep_recu
 from innersearch.readers.rewards import is_reward_name, refuse_disagreement, reward_field
 from innersearch.trees.codes import MAX_NODES
 
-LENGTH = "length"  # for --reward, the name of a branch's
-COUNTS = r"\s*\d+(?:[ \t]+\d+)?[ \t]*[\r\n](?=\s*[(\[])"  # PHYLIP and PAML put these first
+LENGTH = "length"  # the name by which --reward asks for the branch lengths
+# A line of one or two counts, which PHYLIP and PAML put before the tree.
+COUNTS = r"\s*\d+(?:[ \t]+\d+)?[ \t]*[\r\n](?=\s*[(\[])"
 _COMMENT = r"\[(?:[^\[\]]|\[[^\]]*+\])*+\]"
 _AT_A_LABELS_START = r"(?<![^\s(),=\]])"
 _QUOTED = r"'(?:[^']|'')*+'|\"[^\"]*+\""
 _ANNOTATION = r"[&,:]([\w.%!-]+)=([^,:\]{}]*)"
-_MASK, _REWARD = "\ue000", "\ue001"  # characters for private use
+# Two characters of Unicode's private use area.
+_MASK = "\ue000"  # it encloses the number that stands for a hidden text
+_REWARD = "\ue001"  # it encloses the value of the annotation that holds a reward
 
 
 class _Masked:
@@ -31,13 +34,15 @@ class _Masked:
         self.text = re.sub(parts, self._hide, text)
 
     def _hide(self, found: re.Match[str]) -> str:
+        """Return what replaces a comment, quoted label or apostrophe, and note what it held."""
         comment, quoted, unclosed = found.groups()
         if unclosed:
             opening = found.string[found.start() : found.start() + 20]
             raise InputError(f"the apostrophe in {opening!r} opens a quote that is not closed")
         if comment:
             kept = ""
-            for key, value in re.findall(_ANNOTATION, comment) if comment.startswith("[&") else []:
+            annotations = re.findall(_ANNOTATION, comment) if comment.startswith("[&") else []
+            for key, value in annotations:
                 self.annotations[key].append(value)
                 if key == self._reward:
                     self._hidden.append(f"{_REWARD}{value}{_REWARD}")
@@ -47,10 +52,12 @@ class _Masked:
         return f"{_MASK}{len(self._hidden) - 1}{_MASK}"
 
     def restored(self, text: str) -> str:
+        """Return a part of the masked text, with what was hidden put back."""
         return re.sub(rf"{_MASK}(\d+){_MASK}", lambda found: self._hidden[int(found[1])], text)
 
 
 def read_newick(text: str, reward: str | None = None) -> NamedTree:
+    """Return the tree in a Newick or NEXUS text."""
     import dendropy  # slow to import, and only this format needs it
 
     masked = _Masked(text, None)
@@ -100,7 +107,10 @@ def read_newick(text: str, reward: str | None = None) -> NamedTree:
 
 
 def _reward_name(masked: _Masked, asked: str | None) -> str | None:
-    """By default the branch lengths, if there are any."""
+    """Return the annotation that holds the rewards, or `LENGTH`, or None if there are none.
+
+    By default the rewards are the branch lengths, if there are any.
+    """
     fields = {key: dict(enumerate(values)) for key, values in masked.annotations.items()}
     lengths = re.findall(r":\s*([^,():;\s]+)(?=\s*[,)])", masked.text)
     fields[LENGTH] = dict(enumerate(lengths))
@@ -112,8 +122,9 @@ def _reward_name(masked: _Masked, asked: str | None) -> str | None:
 
 
 def _from_nexus(text: str) -> tuple[str, dict[str, str]]:
-    """Its trees, and the leaves' names by their numbers."""
-    trees, names = [], {}
+    """Return a NEXUS file's trees as Newick, and the leaves' names by their numbers."""
+    trees = []
+    names = {}
     for statement in text.split(";"):
         if tree := re.match(r"\s*u?tree\s[^=]*=", statement, re.IGNORECASE):
             trees.append(statement[tree.end() :] + ";")
@@ -129,6 +140,7 @@ def _from_nexus(text: str) -> tuple[str, dict[str, str]]:
 
 
 def _check(newick: str) -> None:
+    """Refuse a masked text that is too large, or has one of the common slips."""
     if newick.count("(") + newick.count(",") >= MAX_NODES:
         raise InputError(TOO_MANY_NODES)
     if slip := re.search(r":\s*-?\d+,\d+(?=[,)])", newick):

@@ -26,13 +26,18 @@ from innersearch.trees.codes import MAX_NODES
 
 
 class Link(NamedTuple):
+    """An edge of a graph, with its attributes."""
+
     source: Any
     target: Any
     fields: Mapping[Any, Any]
 
 
 def from_rows(source: Iterable[Any], reward: str | None) -> NamedTree:
-    """Edges as plain tuples, as a DataFrame's rows, or as networkx lists them with data."""
+    """Return the tree of an iterable of edges.
+
+    They may be plain tuples, records, a DataFrame's rows, or as networkx lists them with data.
+    """
     rows = list(islice(source, MAX_NODES + 1))
     if rows and all(isinstance(row, Mapping) for row in rows):
         return from_records(rows, reward)
@@ -56,17 +61,23 @@ def from_rows(source: Iterable[Any], reward: str | None) -> NamedTree:
 
 
 def _is_row_of_a_frame(row: Any) -> bool:
-    """As `values` and `itertuples` give it."""
+    """Return whether a row is as a DataFrame's `values` or `itertuples` gives it."""
     return type(row).__name__ == "Pandas" or (isinstance(row, np.ndarray) and row.ndim == 1)
 
 
 def _from_cell(cell: Any) -> Any:
-    """In a table an empty text is a blank. Elsewhere it is a name, such as a trie's root."""
+    """Return a table's cell, or None for an empty text.
+
+    Outside a table an empty text is a name, such as a trie's root.
+    """
     return None if isinstance(cell, str) and not cell else cell
 
 
 def from_edges(edges: Iterable[Any], unit: str = "edge", with_rewards: bool = True) -> NamedTree:
-    """Each is (parent, child), (parent, child, reward) or that with a label."""
+    """Return the tree of edges (parent, child), to which a reward and a label may be added.
+
+    `unit` is what a message calls one of them.
+    """
     rows: list[tuple[Any, ...]] = []
     for number, edge in enumerate(islice(edges, MAX_NODES + 1), 1):
         is_row = isinstance(edge, Iterable) and not isinstance(edge, str | bytes | Mapping)
@@ -88,7 +99,7 @@ def from_edges(edges: Iterable[Any], unit: str = "edge", with_rewards: bool = Tr
 
 
 def _is_blank(cell: Any) -> bool:
-    """pandas and NumPy have several kinds of missing value."""
+    """Return whether a cell is one of the missing values of pandas and NumPy."""
     return type(cell).__name__ in ("NAType", "NaTType") or (isinstance(cell, Real) and cell != cell)
 
 
@@ -101,11 +112,13 @@ def _is_hashable(names: list[Any]) -> bool:
 
 
 def from_frame(frame: Any, reward: str | None) -> NamedTree:
+    """Return the tree of a DataFrame that has a row for each edge."""
     rows = frame.astype(object).itertuples(index=False, name=None)
     return from_table(list(frame.columns), list(islice(rows, MAX_NODES + 1)), reward)
 
 
 def from_records(records: Sequence[Mapping[Any, Any]], reward: str | None) -> NamedTree:
+    """Return the tree of mappings, one for each edge, which may differ in their keys."""
     keys = dict.fromkeys(key for record in records for key in record)
     headings = [key for key in keys if columns.role_of(key) in columns.Places._fields]
     rows = [[record.get(key) for key in headings] for record in records]
@@ -118,7 +131,10 @@ def from_table(
     reward: str | None,
     records: Sequence[Mapping[Any, Any]] | None = None,
 ) -> NamedTree:
-    """With `records`, which may each have other fields, the rewards come from those."""
+    """Return the tree of a table that has a row for each edge.
+
+    If `records` are given, the rewards come from those, which may each have other fields.
+    """
     table = [[_from_cell(row[place]) for row in rows] for place in range(len(headings))]
     places = columns.places(headings, table)
     rewards = rewards_in_table(headings, table, places, reward, records)
@@ -139,7 +155,7 @@ def rewards_in_table(
     reward: str | None,
     records: Sequence[Mapping[Any, Any]] | None = None,
 ) -> list[Any]:
-    """Each row's cell. `table` is [column, row]."""
+    """Return each row's cell in the field of the rewards, or None. `table` is [column, row]."""
     fields = dict(by_field(records) if records else _columns_by_heading(headings, table, reward))
     for place in (places.parent, places.child):
         fields.pop(headings[place], None)
@@ -150,6 +166,10 @@ def rewards_in_table(
 def _columns_by_heading(
     headings: Sequence[Any], table: Sequence[Sequence[Any]], reward: str | None
 ) -> Fields:
+    """Return a table's columns as fields, with a repeated heading made unique.
+
+    A first column that only counts the rows is left out, unless the user named a field.
+    """
     fields: dict[Any, dict[int, Any]] = {}
     for place, (heading, cells) in enumerate(zip(headings, table, strict=True)):
         is_index = place == 0 and not is_reward_name(heading) and _counts_rows(cells)
@@ -160,11 +180,13 @@ def _columns_by_heading(
 
 
 def _counts_rows(cells: Sequence[object]) -> bool:
+    """Return whether the cells count up from 0 or from 1."""
     written = [str(cell) for cell in cells]
     return any(written == [str(first + n) for n in range(len(cells))] for first in (0, 1))
 
 
 def from_graph(graph: Any, reward: str | None) -> NamedTree:
+    """Return the tree of a networkx graph."""
     links = [Link(*edge) for edge in graph.edges(data=True)]
     return from_links(dict(graph.nodes), links, graph.is_directed(), reward)
 
@@ -172,10 +194,15 @@ def from_graph(graph: Any, reward: str | None) -> NamedTree:
 def from_links(
     nodes: Mapping[Any, Mapping[Any, Any]], links: list[Link], is_directed: bool, reward: str | None
 ) -> NamedTree:
-    """A field of an edge counts as one of its child, and may be called `edge.NAME`."""
+    """Return the tree of a graph's nodes, with their fields, and its links.
+
+    A field of an edge counts as one of its child, and may be called `edge.NAME`. The root of an
+    undirected graph is its first node.
+    """
     if not nodes:
         raise InputError("the graph has no nodes")
-    first, linked = next(iter(nodes)), {end for link in links for end in link[:2]}
+    first = next(iter(nodes))
+    linked = {end for link in links for end in (link.source, link.target)}
     if len(nodes) > 1 and (lone := [node for node in nodes if node not in linked]):
         raise InputError(f"the node {lone[0]!r} has no edge, so there are two roots")
     if not is_directed:
@@ -201,11 +228,15 @@ def from_links(
 
 
 def _within(outer: str, fields: Mapping[Any, Any]) -> dict[str, Any]:
+    """Return the fields under the headings `outer.NAME`."""
     return {columns.InnerField(f"{outer}.{key}"): cell for key, cell in fields.items()}
 
 
 def _refuse_rewards_on_both(rows: list[Mapping[Any, Any]]) -> None:
-    """Whatever their names, unless they agree, or a node's is merely its size."""
+    """Raise an error if edges and nodes both have rewards, under any names, that disagree.
+
+    A node's size does not count as a reward here.
+    """
     fields = by_field(rows)
     named = [key for key in fields if isinstance(key, columns.InnerField) and is_reward_name(key)]
     of_edges = [key for key in named if key.startswith("edge.")]
@@ -215,6 +246,7 @@ def _refuse_rewards_on_both(rows: list[Mapping[Any, Any]]) -> None:
 
 
 def _with_fields(links: list[Link], reward: str | None) -> NamedTree:
+    """Return the tree of directed links whose fields hold the rewards and the labels."""
     below_root = (link.fields for link in links if link.source is not None)
     chosen = reward_field(by_field(below_root), reward)
 
@@ -228,12 +260,16 @@ def _with_fields(links: list[Link], reward: str | None) -> NamedTree:
 
 
 def _away_from(root: Hashable, links: list[Link]) -> list[Link]:
-    """In their order. One that closes a cycle gives its end a second parent."""
+    """Return undirected links in their order, each turned to point away from the root.
+
+    One that closes a cycle gives its end a second parent, for which the tree is then refused.
+    """
     neighbours = defaultdict(list)
     for one, other, _ in links:
         neighbours[one].append(other)
         neighbours[other].append(one)
-    order, place = [root], {root: 0}
+    order = [root]  # breadth first
+    place = {root: 0}
     for node in order:
         for other in neighbours[node]:
             if other not in place:

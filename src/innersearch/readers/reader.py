@@ -1,4 +1,4 @@
-"""From any supported source to a checked tree."""
+"""Read a checked tree from any supported file or object."""
 
 import os
 import re
@@ -30,6 +30,7 @@ READERS = {
     ".graphml": read_graphml,
     ".json": read_json,
 }
+# The reader of a file with any other suffix, by a pattern for the start of its text.
 READERS_BY_START = {
     r"\s*(\[\s*)?\{": read_json,
     rf"\s*([(\[]|#NEXUS)|{COUNTS}": read_newick,
@@ -37,7 +38,7 @@ READERS_BY_START = {
     r"\s*(<[?!][^>]*>\s*)*<graphml\b": read_graphml,
 }
 FORMATS = "CSV, TSV, JSON, YAML, Newick, NEXUS, DOT or GraphML"
-# Those that we do not read: by their suffixes if they are not text, and else by their starts.
+# Formats that we do not read. Binary ones are known by their suffixes, and text by its start.
 NOT_TEXT = (".feather", ".gz", ".h5", ".npy", ".npz", ".parquet", ".pickle", ".pkl", ".pt", ".zip")
 UNREAD_BY_START = {
     r"(?s)\s*<.{0,500}?<?gexf\b": "GEXF",
@@ -61,7 +62,11 @@ def blaming(source: Any) -> Iterator[None]:
 
 
 def read_tree(source: Any, reward: str | None = None) -> NamedTree:
-    """`reward` names the column, key or attribute that holds the rewards, or is "none"."""
+    """Return the checked tree in a file, edges, a DataFrame, a networkx graph or a `Tree`.
+
+    `reward` names the column, key or attribute that holds the rewards. "none" asks for the order of
+    the file, and by default the field is found by its name.
+    """
     require(reward, str | None, "reward", "the name of a field")
     if isinstance(source, str | os.PathLike):
         return _read_file(Path(source), reward)
@@ -87,6 +92,7 @@ def _unsupported(source: Any) -> InputError:
 
 
 def _read_file(path: Path, reward: str | None) -> NamedTree:
+    """Read a tree in the format that the file's suffix shows, or else the start of its text."""
     suffix = path.suffix.lower()
     if suffix in (".xlsx", ".xls", ".ods"):
         raise InputError(f"{path}: save the sheet as CSV")
@@ -111,4 +117,5 @@ def _read_file(path: Path, reward: str | None) -> NamedTree:
 
 
 def _by_start(choices: Mapping[str, Any], text: str) -> Any:
+    """Return the value of the first pattern that matches the start of a text, or None."""
     return next((each for start, each in choices.items() if re.match(start, text, re.I)), None)

@@ -1,6 +1,6 @@
 """Which field holds the rewards, by one rule for every format, and how people write them.
 
-They stay decimal, so that no two round to the same float.
+Rewards stay decimal, so that no two round to the same float.
 """
 
 import difflib
@@ -14,11 +14,13 @@ from innersearch.errors import InputError
 from innersearch.readers.columns import NAMES, InnerField, plain
 
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—"}
+# Typographic minus signs become `-`. Special spaces and apostrophes between digits become spaces.
 _SIGNS = str.maketrans("−–\u00a0\u202f\u2009’'", "--     ")
 NO_REWARDS = "none"  # as the name of the field, it asks for the order of the file
 EDGE_LABEL = InnerField("edge.label")
 # Numbers that libraries add to a tree, and that are no rewards.
 STRUCTURAL = {"depth", "height", "level", "index", "x", "y", "x0", "x1", "y0", "y1"}
+# Fields that name a node, and so are no rewards even if they hold numbers.
 IDENTIFYING = {"child", "id", "key", "label", "name", "node", "parent"}
 MOST_LISTED = 12  # fields, in a message
 
@@ -26,6 +28,7 @@ Fields = Mapping[Any, Mapping[int, Any]]  # by its heading, a field's cell in ea
 
 
 def by_field(rows: Iterable[Mapping[Any, Any]]) -> Fields:
+    """Return the cells of some records by their heading, and then by the index of their row."""
     fields: dict[Any, dict[int, Any]] = defaultdict(dict)
     for index, row in enumerate(rows):
         for heading, cell in row.items():
@@ -34,14 +37,19 @@ def by_field(rows: Iterable[Mapping[Any, Any]]) -> Fields:
 
 
 def reward_field(fields: Fields, name: str | None) -> Any:
-    """The heading of the rewards, or None. If the fields allow two readings, they are refused."""
+    """Return the heading of the field that holds the rewards, or None if there are none.
+
+    `name` is the field that the user asked for. Without it, fields that allow two readings are
+    refused.
+    """
     if name is not None:
         return None if name.strip().lower() == NO_REWARDS else _named_field(fields, name)
     filled = {heading: cells for heading, cells in fields.items() if _given(cells)}
     candidates = [heading for heading in filled if _rank(heading) is not None]
     own = [heading for heading in candidates if not isinstance(heading, InnerField)]
+    # The best name wins, and among equal ones the fullest field.
     chosen = min(own, key=lambda each: (_rank(each), -len(_given(filled[each]))), default=None)
-    if chosen is None or plain(chosen) == "size":  # which is the last resort
+    if chosen is None or plain(chosen) == "size":  # a size is the last resort
         _refuse_other_numbers(filled, chosen)
     if chosen is None:
         return None
@@ -57,7 +65,7 @@ def reward_field(fields: Fields, name: str | None) -> Any:
 
 
 def refuse_disagreement(fields: Fields, first: Any, second: Any) -> None:
-    """Unless the second says nothing that the first does not."""
+    """Raise an error if the second field has a value that the first lacks or contradicts."""
     known = _given(fields[first])
     for row, text in _given(fields[second]).items():
         if row not in known or as_number(text) != as_number(known[row]):
@@ -71,25 +79,29 @@ def is_reward_name(heading: object) -> bool:
 
 
 def _rank(heading: object) -> Any:
-    """The place of its group among the names of rewards, or None."""
+    """Return the place of a heading's group among the names of rewards, or None. 0 is best."""
     groups = enumerate(NAMES["reward"])
     return next((rank for rank, group in groups if _last_name(heading) in group.split()), None)
 
 
 def _last_name(heading: object) -> str:
+    """Return the plain spelling of a heading, without any outer object's name."""
     return plain(heading.rpartition(".")[2] if isinstance(heading, InnerField) else heading)
 
 
 def _is_misspelt(heading: object) -> bool:
+    """Return whether a heading is spelt nearly like `reward`."""
     return bool(difflib.get_close_matches(_last_name(heading), ["reward"], cutoff=0.8))
 
 
 def _given(cells: Mapping[int, Any]) -> dict[int, str]:
+    """Return the text of each cell that is not missing, by its row."""
     texts = {row: as_text(cell) for row, cell in cells.items()}
     return {row: text for row, text in texts.items() if text.strip().lower() not in MISSING}
 
 
 def _numeric(fields: Fields) -> list[Any]:
+    """Return the headings of the fields that hold numbers and nothing else."""
     found = []
     for heading, cells in fields.items():
         texts = _given(cells).values()
@@ -99,7 +111,7 @@ def _numeric(fields: Fields) -> list[Any]:
 
 
 def _without_copies(headings: list[Any]) -> list[Any]:
-    """`data.Q` also counts as `Q`."""
+    """Return the headings without any, such as `data.Q`, that is also there as `Q`."""
     names = set(map(str, headings))
     return [
         heading
@@ -109,6 +121,10 @@ def _without_copies(headings: list[Any]) -> list[Any]:
 
 
 def _refuse_other_numbers(fields: Fields, size: Any) -> None:
+    """Raise an error if a field with an unknown name holds numbers, which may be the rewards.
+
+    `size` is the heading of a size that would otherwise be taken, or None.
+    """
     others = {
         heading: cells
         for heading, cells in fields.items()
@@ -130,13 +146,17 @@ def _advice(example: str) -> str:
 
 
 def _holding_numbers(headings: list[Any]) -> str:
+    """Return the part of a message that says which fields hold numbers."""
     listed = ", ".join(map(repr, headings[:MOST_LISTED]))
     more = f" and {len(headings) - MOST_LISTED:,} more" if len(headings) > MOST_LISTED else ""
     return f"{listed or 'no field'}{more} {'hold' if len(headings) > 1 else 'holds'} numbers"
 
 
 def _named_field(fields: Fields, name: str) -> Any:
-    """Exactly, or in another case, or without its outer object."""
+    """Return the heading that the user's name for the rewards means.
+
+    It is sought exactly, then in any case, and then without the name of its outer object.
+    """
     spellings: list[Callable[[str], str]] = [
         str,
         lambda text: text.strip().lower(),
@@ -158,7 +178,7 @@ def _named_field(fields: Fields, name: str) -> Any:
 
 
 def as_number(text: str) -> Decimal | str:
-    """With either decimal mark. If it is no number, it stays text."""
+    """Return the number that a text spells with either decimal mark, or else the text."""
     readings = (_number(text, mark) for mark in ".,")
     return next((number for number in readings if number is not None), text)
 
@@ -166,16 +186,22 @@ def as_number(text: str) -> Decimal | str:
 def read_rewards(
     cells: Sequence[tuple[str, str]], semicolons: bool = False
 ) -> list[Decimal | None]:
-    """One column of (text, where). All of it has decimal points, or all of it decimal commas."""
+    """Return the numbers in a column of (text, where), with None for each that is missing.
+
+    All of the column must have decimal points, or all of it decimal commas. `semicolons` says that
+    the file is delimited by them, which makes decimal commas the likelier.
+    """
     given = [(text, where) for text, where in cells if text.strip().lower() not in MISSING]
     point = [_number(text, ".") for text, _ in given]
     comma = [_number(text, ",") for text, _ in given]
-    fits_point, fits_comma = None not in point, None not in comma
+    fits_point = None not in point
+    fits_comma = None not in comma
     if not fits_point and not fits_comma:
         for (text, where), with_point, with_comma in zip(given, point, comma, strict=True):
             if with_point is None and with_comma is None:
                 raise InputError(f"{where}: the reward {text!r} is not a number")
-        (first, where), (second, _) = given[point.index(None)], given[comma.index(None)]
+        first, where = given[point.index(None)]
+        second, _ = given[comma.index(None)]
         raise InputError(f"{where}: the rewards {first!r} and {second!r} mix decimal marks")
 
     has_commas = any("," in text for text, _ in given)
@@ -192,7 +218,10 @@ def read_rewards(
 
 
 def as_text(reward: Any) -> str:
-    """Fractions and tensors do not print as plain numbers."""
+    """Return a cell as text for `read_rewards`.
+
+    Fractions and tensors are made floats first, since they do not print as plain numbers.
+    """
     if isinstance(reward, list | dict):  # which may be nested too deep to print
         return "[…]"
     if isinstance(reward, bool):
@@ -206,11 +235,17 @@ def as_text(reward: Any) -> str:
 
 
 def _order(values: list) -> list[int]:
+    """Return the indices that sort the values."""
     return sorted(range(len(values)), key=values.__getitem__)
 
 
 def _number(text: str, mark: str) -> Decimal | None:
-    text, group = text.translate(_SIGNS).strip().lower(), "," if mark == "." else "."
+    """Return the number that a text spells with this decimal mark, or None.
+
+    It may have thousands separators, an exponent or a percent sign, or be infinite.
+    """
+    text = text.translate(_SIGNS).strip().lower()
+    group = "," if mark == "." else "."  # the thousands separator
     whole = rf"\d+|[1-9]\d{{0,2}}(?:[{group} ]\d{{3}})+"
     digits = rf"(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+"
     if not re.fullmatch(rf"[+-]?(?:(?:{digits})(?:e[+-]?\d+)?(?: ?%)?|inf(?:inity)?)", text):

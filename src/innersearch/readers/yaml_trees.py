@@ -11,11 +11,15 @@ MOST_YAML_CHARACTERS = 2**21  # its parser is slow
 
 
 def read_yaml(text: str, reward: str | None = None) -> NamedTree:
+    """Return the tree in a YAML text."""
     from ruamel.yaml import YAML, YAMLError
     from ruamel.yaml.constructor import SafeConstructor
 
     class AsWritten(SafeConstructor):
-        """So that `007` and `no` stay names, and rewards keep all their digits."""
+        """A constructor that leaves numbers, booleans and dates as text.
+
+        So `007` and `no` stay names, and rewards keep all their digits.
+        """
 
         def construct_float(self, node: Any) -> str:
             return re.sub(r"(?i)\.(inf|nan)$", r"\1", node.value)
@@ -44,24 +48,32 @@ def read_yaml(text: str, reward: str | None = None) -> NamedTree:
             raise InputError(
                 "it holds Python objects; write plain values, with safe_dump"
             ) from None
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
-        raise InputError(
-            f"{f'line {mark.line + 1}: ' if mark else ''}not YAML: {problem}"
-        ) from None
+        mark = getattr(error, "problem_mark", None)
+        where = f"line {mark.line + 1}: " if mark else ""
+        problem = getattr(error, "problem", error)
+        raise InputError(f"{where}not YAML: {problem}") from None
     return from_content(content, reward)
 
 
 def _expanded_size(node: Any, known: dict[int, float]) -> float:
-    """Its number of parts, if each alias were written out."""
+    """Return a YAML node's number of parts, if each alias were written out.
+
+    `known` holds the sizes found so far, by the nodes' ids. A key that is no plain name is refused.
+    """
     if id(node) not in known:
         known[id(node)] = float("inf")  # for an alias within the thing that it stands for
         if node.id == "mapping" and any(
             key.tag.endswith(":null") or key.id != "scalar" for key, _ in node.value
         ):
             raise InputError(f"line {node.start_mark.line + 1}: a key is not a plain name")
-        inner = {"scalar": [], "sequence": node.value}.get(node.id)
+        if node.id == "mapping":
+            parts = [value for _, value in node.value]
+        elif node.id == "sequence":
+            parts = node.value
+        else:
+            parts = []
         size = 1.0
-        for part in [value for _, value in node.value] if inner is None else inner:
+        for part in parts:
             size += _expanded_size(part, known)
         known[id(node)] = size
     return known[id(node)]
