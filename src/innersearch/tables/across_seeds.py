@@ -167,7 +167,7 @@ def _left_out(own: Samples, rest: Samples, catalogue: Catalogue) -> Iterator[str
         if lone := len(rows_of(seeds, table).difference(rows_of(rest.tables[name], table))):
             yield f"{lone:,} rows of {name}, which only {own.path} has"
             continue
-        for column in set(table.blanks).intersection(table.compared):
+        for column in sorted(set(table.blanks).intersection(table.compared)):
             filled = [by_seed(side, table, column).index for side in (seeds, rest.tables[name])]
             if lone := len(filled[0].difference(filled[1])):
                 yield f"{lone:,} values of {column} in {name}, which are blank in {rest.path}"

@@ -48,7 +48,7 @@ def faults(seeds: Mapping[Path, pd.DataFrame], table: Table, excused: list[str])
     filled = {file: frame for file, frame in seeds.items() if not frame.empty}
     for file, rows in _lacking(filled, table):
         yield f"{file} lacks rows that other seeds have, at {rows}"
-    for column in set(table.blanks).intersection(table.compared, *filled.values()):
+    for column in sorted(set(table.blanks).intersection(table.compared, *filled.values())):
         for file, rows in _lacking(filled, table, column):
             yield f"{file} lacks values of {column} that other seeds have, at {rows}"
 
