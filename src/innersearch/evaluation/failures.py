@@ -28,7 +28,7 @@ COSTLY_GENERATIONS = 4
 PARENTS = 8
 CHILDREN = 32
 NEW_TREES = 32
-LETTERS = 26
+LETTERS = 26  # a searcher that sets no limit on names gets at least this many
 LEAST_USERS_NODES = 3  # as in `learn`
 
 
@@ -41,19 +41,21 @@ def find_failure(
     gap: float = 0.1,
     seed: int = 0,
 ) -> Tree | None:
-    """The smallest tree that it finds on which a searcher is not exact, or None, which is no proof.
+    """Return the smallest tree found on which a searcher is not exact, or None if none turns up.
 
-    The searcher and `teacher` are as in `evaluate`. The trees have at most `nodes` nodes and
-    rewards in [-1, 1], and rewards that compete lie `gap` apart. They also keep within a
-    controller's own bounds. A language model gets whole rewards instead. With `trees`, which is as
-    in `learn`, only what that draws is tried.
+    None does not prove the searcher right. The searcher and `teacher` are as in `evaluate`. The
+    trees have at most `nodes` nodes and rewards in [-1, 1], and rewards that compete lie `gap`
+    apart. They also keep within a controller's own bounds. A language model gets whole rewards
+    instead. `trees` is a function that draws one tree, as in `learn`. If it is given, only its
+    trees are tried.
     """
     searcher = as_searcher(controller, "find_failure")
     search = judge_of(searcher, teacher)
     require_source(trees)
     require_count(nodes, "nodes", most=MAX_NODES)
     require_gap(gap)
-    nodes, gap = int(nodes), plain_number(gap)
+    nodes = int(nodes)
+    gap = plain_number(gap)
     limits = searcher.tree_limits()
     compares_all_nodes = limits.compares_all_nodes or bool(search and search.compares_all_nodes)
     space = Space(
@@ -94,12 +96,16 @@ def _tree_class(limits: TreeLimits, nodes: int, gap: float, siblings_only: bool)
 
 @dataclass(frozen=True)
 class Space:
-    """The trees that are tried. A user's could leave their class, so those are never changed."""
+    """The trees that `find_failure` may try, and the ways to draw, vary and shrink them.
+
+    Trees from a user's function are never changed, since a change could take them out of the user's
+    class.
+    """
 
     kind: TreeClass
-    scale: float  # of the rewards
-    has_levels: bool
-    names: int
+    scale: float  # the factor from rewards in [-1, 1] to the searcher's own
+    has_levels: bool  # whether the searcher takes whole rewards instead
+    names: int  # nodes are named from 1 to this
     users_trees: TreeSource | None
     rng: np.random.Generator
 
@@ -108,6 +114,7 @@ class Space:
         return LEAST_USERS_NODES if self.users_trees else 1
 
     def as_given(self, tree: Tree) -> Tree:
+        """Return the tree as the searcher gets it, with its rewards scaled or made whole."""
         if self.users_trees:
             return tree
         if self.has_levels:
@@ -116,9 +123,11 @@ class Space:
         return Tree(tree.parents, self.scale * tree.rewards, tree.nodes)
 
     def smaller(self, tree: Tree) -> list[Tree]:
+        """Return the trees that result from removing one node."""
         return [] if self.users_trees else list(smaller(tree, self.kind, self.rng))
 
     def variations(self, parents: list[Tree]) -> list[Tree]:
+        """Return `CHILDREN` trees, each a small random change of one of the parents."""
         if not parents or self.users_trees:
             return []
         chosen = self.rng.integers(len(parents), size=CHILDREN)
@@ -127,18 +136,29 @@ class Space:
         return [reordered(tree, self.rng) for tree in trees]
 
     def new_trees(self, most: int) -> list[Tree]:
-        """Of few sizes, since trees of one size are judged together."""
-        kind, rng = self.kind, self.rng
-        sizes = [most, int(rng.integers(min(self.least_nodes, most) - 1, most)) + 1]
+        """Draw `NEW_TREES` trees of at most `most` nodes.
+
+        They have only two sizes, since trees of one size are judged together.
+        """
+        kind = self.kind
+        rng = self.rng
+        least = min(self.least_nodes, most)
+        random_size = int(rng.integers(least - 1, most)) + 1
+        sizes = [most, random_size]
         if source := self.users_trees:
             return [users_tree(source, int(rng.choice(sizes)), rng) for _ in range(NEW_TREES)]
         draws = [kind.extreme, kind.extreme, kind.crowded, kind.typical]
-        trees = [draws[rng.integers(len(draws))](rng.choice(sizes), rng) for _ in range(NEW_TREES)]
+        trees = []
+        for _ in range(NEW_TREES):
+            draw = draws[rng.integers(len(draws))]
+            trees.append(draw(rng.choice(sizes), rng))
         return [renamed(tree, self.names, rng) for tree in trees]
 
 
 @dataclass(frozen=True)
 class FailureSearch:
+    """An evolutionary search for trees on which a searcher differs from its teacher."""
+
     searcher: Searcher
     teacher: str | Teacher | None
     space: Space
@@ -154,13 +174,19 @@ class FailureSearch:
         return found
 
     def search(self, most: int, known: Tree | None) -> Tree | None:
-        """Each generation has new trees, and variations of those that came closest to failing."""
+        """Return a failing tree of at most `most` nodes, or None if no generation has one.
+
+        Each generation has new trees, and variations of those that came closest to failing. The
+        first parents are the `known` failure with one node removed.
+        """
         space = self.space
         parents = space.smaller(known) if known else []
         generations = COSTLY_GENERATIONS if self.searcher.calls_may_cost_money else GENERATIONS
         for _ in progress(range(generations), f"failures of at most {most} nodes"):
             trees = [*parents, *space.variations(parents), *space.new_trees(most)]
-            leads, clear = self._leads(trees), self.searcher.clear_lead
+            leads = self._leads(trees)
+            clear = self.searcher.clear_lead
+            # A lead of NaN is not above `clear`, so such a tree is a suspect too.
             suspects = [tree for tree, lead in zip(trees, leads, strict=True) if not lead > clear]
             if failure := self._first_failure(sorted(suspects, key=len)):
                 return failure
@@ -169,17 +195,23 @@ class FailureSearch:
         return None
 
     def shrunk(self, tree: Tree) -> Tree:
+        """Remove one node after another from a failing tree, for as long as it still fails."""
         while failure := self._first_failure(self.space.smaller(tree)):
             tree = failure
         return tree
 
     def _leads(self, trees: list[Tree]) -> np.ndarray:
-        """NaN where only a walk can tell. A user's tree must also be checked for its fit."""
+        """Return each tree's least lead of the right symbol, or NaN where only a walk can tell.
+
+        Leads hold only for the searcher's own teacher. A user's tree gets none either, since
+        `evaluate` must check that it fits.
+        """
         if self.teacher or self.space.users_trees:
             return np.full(len(trees), np.nan)
         return self.searcher.leads([self.space.as_given(tree) for tree in trees])
 
     def _first_failure(self, trees: list[Tree]) -> Tree | None:
+        """Return the first of the trees on which the searcher is not exact, if there is one."""
         for tree in progress(trees, "trees"):
             given = self.space.as_given(tree)
             if (key := identity(given)) not in self.fails:

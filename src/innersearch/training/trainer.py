@@ -1,7 +1,8 @@
-"""Attempts, each from new random weights, until one passes validation or the budget ends.
+"""The trainer, which makes attempts until one passes validation or the budget ends.
 
-An attempt finds the search within seconds or not at all. So it starts on tiny trees, and is given
-up early. Its loss says little, and only validation trees judge it.
+Each attempt starts from new random weights, and finds the search within seconds or not at all. So
+it starts on tiny trees, and is given up early. Its loss says little, and only validation trees
+judge it.
 """
 
 import sys
@@ -15,18 +16,27 @@ from innersearch.networks.saving import Stretch, Training
 from innersearch.training.journal import Journal
 from innersearch.training.rounds import FIND, Phase, Round, Rounds
 
-SHORT_ROUND = 200  # steps, to find the search
-STRETCH = 100  # steps in a row of the losses, and between two snapshots
-PROGRESS, IDLE_ROUNDS = 0.02, 2  # polishing ends after so many rounds that each gain less
+SHORT_ROUND = 200  # steps in a round that tries to find the search
+STRETCH = 100  # steps that one recorded loss averages, and steps between two calls of `watch`
+PROGRESS = 0.02  # a round of polishing is idle if its validation gains less than this
+IDLE_ROUNDS = 2  # polishing ends after so many idle rounds in a row
 
 
 class Candidate(NamedTuple):
+    """A model after some round, with its share of exact validation walks and its attempt."""
+
     validation: float
     attempt: int
     model: Network
 
 
 class Trainer:
+    """Runs attempts within a budget of `steps`. Each first finds the search, and then polishes.
+
+    `watch` is called with the step and the model every `STRETCH` steps. With a `journal`, an
+    interrupted run resumes after its last whole round.
+    """
+
     def __init__(
         self,
         rounds: Rounds,
@@ -48,18 +58,19 @@ class Trainer:
         self._passed: Candidate | None = None
 
     def run(self) -> tuple[Network, Training]:
+        """Return the model that passed, or else the best polished one, and the training record."""
         while self._left and not self._passed:
             self._attempt += 1
             if found := self._find():
                 self._polish(found)
         best = self._passed or _best(self._polished)
-        ends = [0] + [stretch.step for stretch in self._stretches]
+        stretch_lengths = np.diff([0] + [stretch.step for stretch in self._stretches])
         is_lost = [stretch.attempt != best.attempt for stretch in self._stretches]
         training = Training(
             converged=bool(self._passed),
             attempts=self._attempt,
             steps=self._spent,
-            lost_steps=int(np.diff(ends) @ is_lost),
+            lost_steps=int(stretch_lengths @ is_lost),
             validation=best.validation,
             stretches=self._stretches,
         )
@@ -67,26 +78,38 @@ class Trainer:
 
     @property
     def _left(self) -> int:
+        """The steps that remain of the budget."""
         return self._budget - self._spent
 
     def _find(self) -> Candidate | None:
-        """A model that mostly walks right or, if the budget leaves no choice, the best so far."""
+        """Train new weights in short rounds, and return the model once it mostly walks right.
+
+        Return None if the attempt is given up. If nothing has been polished yet and the budget
+        allows no further attempt, return the best model of all attempts instead.
+        """
+        # Steps are held back so that at least one model gets polished.
         reserve = 0 if self._polished else min(self._schedule.polish_steps, self._budget // 2)
         model = self._rounds.new_model(self._attempt)
         for _ in range(self._schedule.patience):
             if self._left <= reserve:
                 break
-            model, _, validation = self._round(model, FIND, min(SHORT_ROUND, self._left - reserve))
+            steps = min(SHORT_ROUND, self._left - reserve)
+            model, _, validation = self._round(model, FIND, steps)
             self._unfinished.append(Candidate(validation, self._attempt, model))
             if validation >= self._schedule.found:
                 if self._is_dead_end(model):
                     break
                 return self._unfinished[-1]
-        return _best(self._unfinished) if self._left <= reserve and not self._polished else None
+        is_last_chance = self._left <= reserve and not self._polished
+        return _best(self._unfinished) if is_last_chance else None
 
     def _polish(self, start: Candidate) -> None:
-        """A round that makes the model worse is taken back."""
-        best, idle_rounds = start._replace(validation=-1), 0
+        """Train a model further until it passes, stops improving or uses up the budget.
+
+        Each round starts from the best model so far, so a round that does harm is taken back.
+        """
+        best = start._replace(validation=-1)  # so that the first round always counts as a gain
+        idle_rounds = 0
         while idle_rounds < IDLE_ROUNDS:
             steps = min(self._schedule.polish_steps, self._left)
             phase = self._rounds.polishing(best.validation)
@@ -122,7 +145,9 @@ class Trainer:
         print(f"{self._name}: attempt {self._attempt}: {news}", file=sys.stderr)
 
     def _round(self, model: Network, phase: Phase, steps: int) -> Round:
-        first, journal = self._spent, self._journal
+        """Train one round, or recall it from the journal. Record its losses and report it."""
+        first = self._spent
+        journal = self._journal
         done = journal and journal.recall(first, model, self._rounds.hyperparameters.device)
         if not done:
             done = self._rounds.round(model, phase, range(first, first + steps), self._before_step)
@@ -131,8 +156,9 @@ class Trainer:
         self._spent += steps
         for start in range(0, steps, STRETCH):
             losses = np.nan_to_num(done.losses[start : start + STRETCH])
-            step, loss = first + start + len(losses), float(f"{losses.mean():.6g}")
-            self._stretches.append(Stretch(step, self._attempt, phase.name, loss))
+            last_step = first + start + len(losses)
+            mean_loss = float(f"{losses.mean():.6g}")
+            self._stretches.append(Stretch(last_step, self._attempt, phase.name, mean_loss))
         print(
             f"{self._name}: attempt {self._attempt}, {phase.name}, step {self._spent:,} of "
             f"at most {self._budget:,}: exact on {done.validation:.0%} of the validation trees",
@@ -146,5 +172,5 @@ class Trainer:
 
 
 def _best(candidates: list[Candidate]) -> Candidate:
-    """Among equals, the latest."""
+    """Return the candidate with the highest validation. Among equals, the latest wins."""
     return max(reversed(candidates), key=lambda each: each.validation)

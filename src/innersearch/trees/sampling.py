@@ -30,19 +30,21 @@ class TreeClass:
 
     @property
     def most_rivals(self) -> float:
-        """That fit into [-1, 1]."""
+        """The most rewards that fit into [-1, 1] when they lie `gap` apart."""
         return math.floor(2 / self.gap + 1e-9) + 1 if self.gap else math.inf
 
     def admits_shape(self, parents: np.ndarray) -> bool:
+        """Return whether some rewards would put a tree with these parents in the class."""
         widest = np.bincount(parents).max()
         rivals = widest if self.siblings_only else len(parents)
         return bool(widest <= self.children and rivals <= self.most_rivals)
 
     def typical(self, nodes: int, rng: np.random.Generator) -> Tree:
+        """Draw a tree of a random shape, with uniform rewards."""
         return self.with_uniform_rewards(self._shape(nodes, rng), rng)
 
     def levelled(self, nodes: int, rng: np.random.Generator, levels: int) -> Tree:
-        """Its rewards are instead whole numbers below `levels`, and rivals have different ones."""
+        """Draw a tree whose rewards are whole numbers below `levels`, and differ among rivals."""
         shape = self._shape(nodes, rng)
         groups = self._groups(shape)
         orders = rng.random((nodes + 1, levels)).argsort(axis=1)  # one for each group
@@ -50,33 +52,42 @@ class TreeClass:
         return Tree(shape.parents, rewards, shape.nodes)
 
     def extreme(self, nodes: int, rng: np.random.Generator) -> Tree:
-        """Most rewards are at an end of [-1, 1], so a poor child has to beat a rich stranger."""
+        """Draw a tree with most rewards at an end of [-1, 1].
+
+        A poor child then has to beat a rich node of another family.
+        """
         rewards = rng.uniform(-1, 1, nodes)
         at_an_end = rng.random(nodes) < SHARE_AT_THE_ENDS
-        return self.kept_apart(
-            self._shape(nodes, rng), np.where(at_an_end, np.sign(rewards), rewards), rng
-        )
+        wanted = np.where(at_an_end, np.sign(rewards), rewards)
+        return self.kept_apart(self._shape(nodes, rng), wanted, rng)
 
     def crowded(self, nodes: int, rng: np.random.Generator) -> Tree:
-        """Each family's rewards are about as close as they may be, and often near an end."""
+        """Draw a tree in which siblings' rewards are about as close as they may be.
+
+        A family's rewards often lie near an end of [-1, 1].
+        """
         shape = self._shape(nodes, rng)
         centres = np.cos(np.pi * rng.random(nodes + 1))
         rewards = centres[shape.parents] + self.gap * rng.normal(size=nodes)
         return self.kept_apart(shape, rewards, rng)
 
     def with_uniform_rewards(self, shape: Tree, rng: np.random.Generator) -> Tree:
-        """Uniform among all that the class admits."""
-        draws, groups = rng.random(len(shape)), self._groups(shape)
-        slack = 2 - self.gap * (np.bincount(groups)[groups] - 1)
+        """Return the shape with rewards drawn uniformly from all that the class admits."""
+        draws = rng.random(len(shape))
+        groups = self._groups(shape)
+        group_sizes = np.bincount(groups)[groups]  # [edge]
+        slack = 2 - self.gap * (group_sizes - 1)  # what the gaps leave of [-1, 1]
         rewards = slack * draws + self.gap * sibling_ranks(groups, draws) - 1
         return Tree(shape.parents, rewards.clip(-1, 1), shape.nodes)
 
     def kept_apart(self, shape: Tree, wanted: np.ndarray, rng: np.random.Generator) -> Tree:
-        """The shape with rewards near the wanted ones, moved until the class admits them."""
-        groups, rewards = self._groups(shape), np.empty(len(shape))
+        """Return the shape with rewards near the wanted ones, moved until the class admits them."""
+        groups = self._groups(shape)
+        rewards = np.empty(len(shape))
         order = np.lexsort((rng.random(len(shape)), wanted))  # ties fall at random
         for group in np.unique(groups):
-            rivals = order[groups[order] == group]
+            rivals = order[groups[order] == group]  # their edges, the lowest wanted reward first
+            # Rewards lie a gap apart just if they never fall once these steps are taken off.
             steps = self.gap * np.arange(len(rivals))
             floors = np.maximum.accumulate(wanted[rivals] - steps).clip(-1, 1 - steps[-1])
             rewards[rivals] = floors + steps
@@ -87,6 +98,7 @@ class TreeClass:
         return mixed_trees(1, nodes, children, rng, first=int(rng.integers(3)))[0]
 
     def _groups(self, shape: Tree) -> np.ndarray:
+        """Return a number for each edge, which is the same for edges whose rewards compete."""
         return shape.parents if self.siblings_only else np.zeros(len(shape), dtype=int)
 
 
@@ -100,11 +112,12 @@ def random_trees(
     levels: int | None = None,
     seed: int | np.random.Generator = 0,
 ) -> list[Tree]:
-    """Deep, bushy and complete trees, with the names 1 to `nodes` and the edges in random order.
+    """Draw `count` trees of `nodes` nodes, in a mix of deep, bushy and complete shapes.
 
-    A node has at most `children` children. Rewards are uniform in [-1, 1], except that siblings
-    lie at least `gap` apart. Without `siblings_only` any two nodes do, as best-first search needs.
-    With `levels`, rewards are instead the whole numbers below it, and no two rivals share one.
+    The nodes are named 1 to `nodes`, and the edges are in random order. A node has at most
+    `children` children. Rewards are uniform in [-1, 1], except that siblings lie at least `gap`
+    apart. Without `siblings_only` any two nodes do, as best-first search needs. With `levels`,
+    rewards are instead the whole numbers below it, and no two rivals share one.
     """
     require_count(nodes, "nodes", most=MAX_NODES)
     nodes = int(nodes)
@@ -112,7 +125,9 @@ def random_trees(
     require_count(children, "children")
     require_gap(gap)
     require_booleans(siblings_only=siblings_only)
-    count, children, gap = int(count), int(children), plain_number(gap)
+    count = int(count)
+    children = int(children)
+    gap = plain_number(gap)
     kind = TreeClass(min(children, nodes), gap, siblings_only)
     rivals = min(children, nodes - 1) if siblings_only else nodes
     if levels is not None:
@@ -133,38 +148,46 @@ def random_trees(
 def prompt_tree(
     nodes: int, levels: int, rng: np.random.Generator, siblings_only: bool = True
 ) -> Tree:
-    """One for a language model. In half of them a node may have 10 children."""
+    """Draw a tree with whole rewards for a language model.
+
+    Half of them allow 10 children a node.
+    """
     children = int(rng.choice([2, 4, 10, 10]))
     return TreeClass(min(children, nodes), 0, siblings_only).levelled(nodes, rng, levels)
 
 
 def roomy_gap(rivals: int) -> float:
-    """One at which so many rewards fit into [-1, 1], with room to spare."""
+    """Return a gap at which so many rewards fit into [-1, 1], with room to spare."""
     return 1.6 / rivals
 
 
 def require_gap(gap: object) -> None:
+    """Refuse a gap that is not a positive, finite number."""
     if isinstance(gap, bool) or not isinstance(gap, Real) or not 0 < float(gap) < math.inf:
         raise InputError(f"the gap must be a positive number, not {shown(gap)}")
 
 
 def seeded_stream(seed: int, purpose: str) -> np.random.Generator:
-    """For a seed that a user gave."""
+    """Check a seed that a user gave, and return its random stream for that purpose."""
     require_count(seed, "the seed", least=0)
     return stream(seed, purpose)
 
 
 def renamed(tree: Tree, names: int, rng: np.random.Generator) -> Tree:
-    """With new names, drawn from 1 to `names`."""
+    """Return the same tree with new names for its nodes, drawn from 1 to `names`."""
     new = np.zeros(tree.nodes.max() + 1, dtype=int)
     new[tree.nodes] = rng.choice(names, len(tree), replace=False) + 1
     return Tree(new[tree.parents], tree.rewards, new[tree.nodes])
 
 
 def varied(tree: Tree, kind: TreeClass, names: int, rng: np.random.Generator) -> Tree:
-    """Of the same size, with a few changes to its shape, rewards and names (1 to `names`)."""
+    """Return a tree of the same size, with one to three changes to its shape, rewards or names.
+
+    It stays in the class `kind`, and a new name is drawn from 1 to `names`.
+    """
     for _ in range(rng.integers(1, 4)):
-        edge, change = int(rng.integers(len(tree))), rng.integers(3)
+        edge = int(rng.integers(len(tree)))
+        change = rng.integers(3)
         if change == 0:
             tree = _moved(tree, edge, kind, rng)
         elif change == 1:
@@ -175,8 +198,14 @@ def varied(tree: Tree, kind: TreeClass, names: int, rng: np.random.Generator) ->
 
 
 def smaller(tree: Tree, kind: TreeClass, rng: np.random.Generator) -> Iterator[Tree]:
-    """Without one node, whose children pass to its parent. The root's pass to the best of them."""
-    for edge, node in enumerate(tree.nodes if len(tree) > 1 else []):
+    """Yield each tree of the class that results from removing one node.
+
+    The node's children pass to its parent. If it is the root, its best child becomes the root and
+    adopts the others.
+    """
+    if len(tree) == 1:
+        return
+    for edge, node in enumerate(tree.nodes):
         parents = np.where(tree.parents == node, tree.parents[edge], tree.parents)
         if node == tree.root:
             heir = tree.children(tree.root)[0]
@@ -188,7 +217,7 @@ def smaller(tree: Tree, kind: TreeClass, rng: np.random.Generator) -> Iterator[T
 
 
 def _moved(tree: Tree, edge: int, kind: TreeClass, rng: np.random.Generator) -> Tree:
-    """A subtree hangs elsewhere, if the class has room there."""
+    """Return the tree with that edge's subtree below a random parent, if the class has room."""
     below = [int(tree.nodes[edge])]
     for node in below:
         below.extend(tree.children(node))
@@ -202,13 +231,15 @@ def _moved(tree: Tree, edge: int, kind: TreeClass, rng: np.random.Generator) -> 
 
 
 def _rewarded(tree: Tree, edge: int, kind: TreeClass, rng: np.random.Generator) -> Tree:
-    """A reward goes to an end of the range, next to another one, or anywhere."""
+    """Return the tree with that edge's reward at an end of the range, by another, or anywhere."""
     rewards = tree.rewards.copy()
     rewards[edge] = rng.choice([-1, 1, rng.choice(rewards), round(rng.uniform(-1, 1), 2)])
     return kind.kept_apart(tree, rewards, rng)
 
 
 def _swapped(tree: Tree, one: int, other: int) -> Tree:
+    """Return the tree with two names exchanged. The other name need not be in use."""
+
     def swap(names: np.ndarray) -> np.ndarray:
         return np.where(names == one, other, np.where(names == other, one, names))
 
