@@ -16,20 +16,23 @@ PENALTY = 1e6  # for each unit by which a ReLU's input is missed, so that every 
 
 
 class Relaxed(NamedTuple):
-    """The least point where each ReLU may be anywhere in the triangle above its graph."""
+    """The solution of a program in which a ReLU may be anywhere in the triangle above its graph."""
 
     bound: float
-    multipliers: np.ndarray
-    inputs: np.ndarray
-    excess: np.ndarray  # what the bound loses by each ReLU's distance from its graph
+    multipliers: np.ndarray  # [ReLU]
+    inputs: np.ndarray  # [z]: where the bound is reached
+    excess: np.ndarray  # [ReLU]: what the bound loses by the ReLU's distance from its graph
 
 
 def suggest(program: Program, needed: float) -> Certificate:
+    """Return a certificate that is meant to bound the program above `needed`, but may not."""
     floats = program._replace(goal=program.goal.astype(float), rows=program.rows.astype(float))
-    return _search(floats, needed + CLEARANCE, iter(range(MOST_SPLITS, 0, -1)))
+    splits_left = iter(range(MOST_SPLITS, 0, -1))  # a countdown that all branches share
+    return _search(floats, needed + CLEARANCE, splits_left)
 
 
 def _search(program: Program, wanted: float, splits_left: Iterator[int]) -> Certificate:
+    """Split on the worst ReLU until the bound reaches `wanted`, cannot, or no split is left."""
     relaxed = _relaxed(program)
     if relaxed is None:
         return np.zeros(len(program.rows))
@@ -37,11 +40,13 @@ def _search(program: Program, wanted: float, splits_left: Iterator[int]) -> Cert
     if relaxed.bound >= wanted or is_hopeless or not next(splits_left, 0):
         return relaxed.multipliers
     relu = int(relaxed.excess.argmax())
-    off, on = (_search(program.where(relu, is_on), wanted, splits_left) for is_on in (False, True))
+    off = _search(program.where(relu, is_on=False), wanted, splits_left)
+    on = _search(program.where(relu, is_on=True), wanted, splits_left)
     return Split(relu, off, on)
 
 
 def _output(program: Program, inputs: np.ndarray) -> float:
+    """Return the true value of the goal at one input z."""
     values = np.concatenate([inputs, np.zeros(len(program.rows))])
     for place, row in enumerate(program.rows, len(inputs)):
         values[place] = max(row @ values, 0)
@@ -49,20 +54,27 @@ def _output(program: Program, inputs: np.ndarray) -> float:
 
 
 def _relaxed(program: Program) -> Relaxed | None:
-    boxes, low, high = concatenated(program.hulls), program.before.low, program.before.high
-    (count, width), relus = boxes.low.shape, len(low)
-    corners = np.column_stack([low, np.clip(0, low, high), high])  # of each triangle
+    """Solve the relaxed problem as a linear program. Return None if the solver fails."""
+    boxes = concatenated(program.hulls)  # [box, z]
+    count, width = boxes.low.shape
+    low = program.before.low  # [ReLU]
+    high = program.before.high
+    relus = len(low)
+    corners = np.column_stack([low, np.clip(0, low, high), high])  # [ReLU, corner of its triangle]
 
     # The variables: the input, each box's share, each corner's share, and the two ways to miss.
+    # Each array from here on holds linear functions of them, so its last axis is the variable.
     variables = np.eye(width + count + 5 * relus)
     parts = np.split(variables, np.cumsum([width, count, 3 * relus, relus]))
     inputs, shares, corner_shares, over, under = parts
-    by_relu = corner_shares.reshape(relus, 3, len(variables))
-    before = np.einsum("rc,rcv->rv", corners, by_relu)
-    after = np.einsum("rc,rcv->rv", corners.clip(min=0), by_relu)
+    by_relu = corner_shares.reshape(relus, 3, len(variables))  # [ReLU, corner, variable]
+    before = np.einsum("rc,rcv->rv", corners, by_relu)  # each ReLU's input
+    after = np.einsum("rc,rcv->rv", corners.clip(min=0), by_relu)  # each ReLU's output
     values = np.vstack([inputs, after])
+    # The shares of each hull's boxes add up to 1, and so do those of each triangle's corners.
     hull_sums = block_diag(*(np.ones(len(hull.low)) for hull in program.hulls)) @ shares
     sums = np.vstack([hull_sums, by_relu.sum(axis=1)])
+    # The input lies within the mixed boxes, and each ReLU's input is its row · values.
     result = linprog(
         program.goal @ values + PENALTY * (over + under).sum(axis=0),
         A_ub=np.vstack([boxes.low.T @ shares - inputs, inputs - boxes.high.T @ shares]),

@@ -24,6 +24,8 @@ class OutOfReachError(Exception):
 
 @dataclass(frozen=True)
 class Interval:
+    """An array of closed intervals, as two arrays of the same shape that hold their ends."""
+
     low: Array
     high: Array
 
@@ -31,13 +33,14 @@ class Interval:
 
     @property
     def size(self) -> Array:
+        """The largest absolute value in each interval."""
         return array_namespace(self.low).maximum(-self.low, self.high)
 
     def __getitem__(self, index: Any) -> "Interval":
         return Interval(self.low[index], self.high[index])
 
     def rearranged(self, move: Callable[[np.ndarray], np.ndarray]) -> "Interval":
-        """`move` may reshape or transpose, and computes nothing."""
+        """Apply `move` to both ends. It may reshape or transpose, but must compute nothing."""
         return Interval(move(self.low), move(self.high))
 
     def __neg__(self) -> "Interval":
@@ -57,33 +60,48 @@ class Interval:
         return outwards(reduce(xp.minimum, corners), reduce(xp.maximum, corners))
 
     def __matmul__(self, other: Any) -> "Interval":
-        """In any order, a sum of n products errs by under n ULP of the sum of their sizes."""
-        (a, a_radius), (b, b_radius) = self._centred(), interval(other)._centred()
+        """Bound a matrix product, from the centres and radii of its factors.
+
+        In any order, a sum of n products errs by under n ULP of the sum of their sizes.
+        """
+        a, a_radius = self._centred()
+        b, b_radius = interval(other)._centred()
         terms = a.shape[-1]
-        radius = (abs(a) + a_radius) @ (b_radius + terms * ULP * abs(b)) + a_radius @ abs(b)
-        own_rounding = 1 + (terms + 8) * ULP
+        b_spread = b_radius + terms * ULP * abs(b)  # the second term covers the rounding of a @ b
+        radius = (abs(a) + a_radius) @ b_spread + a_radius @ abs(b)
+        own_rounding = 1 + (terms + 8) * ULP  # the radius is itself computed in floats
         return interval(a @ b).widened(radius * own_rounding + terms * TINY)
 
     def total(self, axis: int | tuple[int, ...]) -> "Interval":
+        """Bound the sum along some axes, which are dropped."""
         xp = array_namespace(self.low)
-        low, high, sizes = (xp.sum(each, axis=axis) for each in (self.low, self.high, self.size))
+        low = xp.sum(self.low, axis=axis)
+        high = xp.sum(self.high, axis=axis)
+        sizes = xp.sum(self.size, axis=axis)
         terms = math.prod(self.low.shape[each] for each in np.atleast_1d(axis))
         return Interval(low, high).widened(2 * terms * ULP * sizes)
 
     def widened(self, by: np.ndarray | float) -> "Interval":
+        """Return the intervals with each end moved outwards by `by`."""
         return outwards(self.low - by, self.high + by)
 
     def hull(self, axis: int | tuple[int, ...]) -> "Interval":
-        xp, along = array_namespace(self.low), {"axis": axis, "keepdims": True}
-        return Interval(xp.min(self.low, **along), xp.max(self.high, **along))
+        """Return the least interval that holds all those along some axes, which keep length 1."""
+        xp = array_namespace(self.low)
+        low = xp.min(self.low, axis=axis, keepdims=True)
+        high = xp.max(self.high, axis=axis, keepdims=True)
+        return Interval(low, high)
 
     def joined(self, other: "Interval") -> "Interval":
+        """Return, for each element, the least interval that holds this one and the other."""
         return Interval(np.minimum(self.low, other.low), np.maximum(self.high, other.high))
 
     def _ends(self) -> list[Array]:
+        """Return both ends, or only one if the intervals were made from exact numbers."""
         return [self.low] if self.low is self.high else [self.low, self.high]
 
     def _centred(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return a centre for each interval, and a radius about it that covers the interval."""
         if self.low is self.high:
             return self.low, array_namespace(self.low).zeros_like(self.low)
         centre = (self.low + self.high) / 2
@@ -91,7 +109,11 @@ class Interval:
 
 
 def interval(numbers: Any) -> Interval:
-    """Floats as they are, and fractions between two floats."""
+    """Return intervals that hold these numbers.
+
+    A float is its own two ends, a fraction gets a float on each side, and an Interval is returned
+    as it is.
+    """
     if isinstance(numbers, Interval):
         return numbers
     if isinstance(numbers, float):
@@ -104,20 +126,26 @@ def interval(numbers: Any) -> Interval:
 
 
 def outwards(low: np.ndarray, high: np.ndarray) -> Interval:
-    """From ends that were each rounded once."""
+    """Return intervals that hold the exact ends, given ends that were each rounded once.
+
+    Raises OutOfReachError if an end is not finite.
+    """
     if is_torch_array(low):  # no proof rests on a tensor
         return Interval(low, high)
-    low, high = low - (abs(low) * ULP + TINY), high + (abs(high) * ULP + TINY)
+    low = low - (abs(low) * ULP + TINY)
+    high = high + (abs(high) * ULP + TINY)
     if not (np.isfinite(low).all() and np.isfinite(high).all()):
         raise OutOfReachError("its numbers overflow")
     return Interval(low, high)
 
 
 def concatenated(parts: Sequence[Interval], axis: int = 0) -> Interval:
-    low, high = [part.low for part in parts], [part.high for part in parts]
-    return Interval(np.concatenate(low, axis), np.concatenate(high, axis))
+    """Join arrays of intervals along an axis."""
+    low = np.concatenate([part.low for part in parts], axis)
+    high = np.concatenate([part.high for part in parts], axis)
+    return Interval(low, high)
 
 
 def exact(floats: np.ndarray) -> np.ndarray:
-    """As an array of fractions."""
+    """Return the same numbers as an array of fractions."""
     return np.vectorize(Fraction, otypes=[object])(floats)
