@@ -52,7 +52,7 @@ class Controller(Model):
     """A model of the paper's class: a policy's tokens, a dictionary and dense weights."""
 
     kind = "a controller"
-    _ablations: Ablations = ()  # for one kind of token each, which no weights can express
+    _ablations: Ablations = ()  # heads that are off for one kind of token: no weights express that
 
     def __init__(
         self,
@@ -66,7 +66,8 @@ class Controller(Model):
         require(dictionary, Dictionary | None, "the dictionary", "another controller's, or None")
         require(weights, Transformer | None, "the weights", "another controller's, or None")
         policy.require_bounds()
-        self.format, self.dtype = policy, _float_type(dtype)
+        self.format = policy
+        self.dtype = _float_type(dtype)
         if self.dtype == np.float32 and not policy.suits_float32:
             raise InputError(
                 f"float32 needs R / Δ ≤ {FLOAT32_REWARD_RANGE:g} and Δ between 1e-12 and 1e12; "
@@ -83,7 +84,8 @@ class Controller(Model):
             raise InputError(f"the weights' registers are not those of {type(policy).__name__}")
 
     def __repr__(self) -> str:
-        tokens, weights = self.format, self.weights
+        tokens = self.format
+        weights = self.weights
         search = f"{'causal ' if weights.causal else ''}{tokens.name} search"
         layers = " | ".join(
             ", ".join(name if head.value.nnz else f"{name} (off)" for name, head in layer.items())
@@ -109,7 +111,7 @@ class Controller(Model):
 
     @cached_property
     def policy(self) -> Any:
-        """The construction for these tokens and bounds if there is one, and else the format."""
+        """The construction for these tokens and bounds if there is one, or else the format."""
         kind = UNMASKED.get(self.format.name)
         if kind and not isinstance(self.format, Policy) and issubclass(kind, type(self.format)):
             return kind(**self.format.arguments())
@@ -117,6 +119,7 @@ class Controller(Model):
 
     @cached_property
     def engine(self) -> Engine:
+        """The engine that runs a copy of the weights, in the controller's precision."""
         return Engine(self.weights, self.dtype)
 
     @property
@@ -186,7 +189,10 @@ class Controller(Model):
         return reach_of(self, nodes, gap)
 
     def more_than_weights(self) -> str | None:
-        """Return what `run` does beyond multiplying its weights, which no proof would see."""
+        """Return what `run` does beyond multiplying the weights, or None if it does no more.
+
+        No proof would see such a thing.
+        """
         if self._ablations:
             return "a head is ablated for one kind of token, which no weights express"
         if overrides(self, Controller, ["run", "decoder"]) or self.engine.dtype != self.dtype:
@@ -266,6 +272,7 @@ class Controller(Model):
 
 
 def _float_type(dtype: DTypeLike) -> np.dtype:
+    """Return the dtype, or raise InputError unless it is float32 or float64."""
     with suppress(TypeError, ValueError):
         if np.dtype(dtype) in (np.float32, np.float64):
             return np.dtype(dtype)

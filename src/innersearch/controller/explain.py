@@ -18,11 +18,11 @@ from innersearch.tokens.generated import GeneratedFormat
 from innersearch.trees.sampling import TreeClass
 from innersearch.trees.tree import Tree
 
-# The trees that it draws itself
-STEPS = 150
-NODES = 12
-CHILDREN = 4
-GAP = 0.1
+# The trees that `explain` draws if it is given none
+STEPS = 150  # the least that their walks have in all
+NODES = 12  # the most in a tree
+CHILDREN = 4  # the most of a node
+GAP = 0.1  # the least between rivals, as a share of the reward bound
 
 
 def explain(parts: Parts, ablations: Ablations, trees: list[Tree] | None) -> pd.DataFrame:
@@ -35,24 +35,31 @@ def explain(parts: Parts, ablations: Ablations, trees: list[Tree] | None) -> pd.
     for tree in progress(trees, "explain"):
         instance = problem.usual_instance(tree)
         tokens, first = problem.teacher_forced(instance, parts.dictionary)
-        steps, tracer = list(problem.teacher(instance)), Tracer(parts, ablations)
+        steps = list(problem.teacher(instance))
+        tracer = Tracer(parts, ablations)
         # After the teacher's last step the model must stop, unless the caller does that for it.
         wanted = steps[1:] if problem.stops(instance, steps[-1]) else [*steps[1:], None]
         for end, step in enumerate(wanted, first):
-            tracer.append(tokens[0 if end == first else end - 1 : end])
+            start = 0 if end == first else end - 1  # the whole prompt, and then a token at a time
+            tracer.append(tokens[start:end])
             _measure(survey, parts, tracer, instance, step)
     return survey.table()
 
 
 def _usual_trees(problem: TokenFormat) -> Iterator[Tree]:
     """Yield trees within the controller's bounds, and enough of them for `STEPS` steps."""
-    bound, siblings_only = problem.reward_bound, not problem.compares_all_nodes
-    children = (
-        min(CHILDREN, problem.branching) if isinstance(problem, GeneratedFormat) else CHILDREN
-    )
+    bound = problem.reward_bound
+    siblings_only = not problem.compares_all_nodes
+    children = CHILDREN
+    if isinstance(problem, GeneratedFormat):
+        children = min(CHILDREN, problem.branching)
     gap = max(GAP, problem.reward_gap / bound if bound else np.inf)
-    kind, rng = TreeClass(children, min(gap, 3), siblings_only), stream(0, "explain")
-    nodes = min(NODES, problem.nodes, NODES if siblings_only else int(kind.most_rivals))
+    # The rewards are drawn from [-1, 1], where any gap above 2 allows only one rival.
+    kind = TreeClass(children, min(gap, 3), siblings_only)
+    rng = stream(0, "explain")
+    nodes = min(NODES, problem.nodes)
+    if not siblings_only:
+        nodes = min(nodes, int(kind.most_rivals))
     steps = 0
     while steps < STEPS:
         tree = kind.typical(nodes, rng)
@@ -70,14 +77,18 @@ def _measure(
         step = parts.format.decode(prediction, parts.dictionary)
         return parts.format.is_stop(instance, step) if wanted is None else step == wanted
 
-    trace, context, weights = tracer.trace(), tracer.context, parts.weights
-    queries, last = context.queries(), len(context) - 1
+    trace = tracer.trace()
+    context = tracer.context
+    weights = parts.weights
+    queries = context.queries()  # each token's kind of query
+    last = len(context) - 1
     revising = weights.revising_heads
+    # [query, head, source]
     attention = np.stack([trace.attention(head) for head in weights.heads], axis=1)
     for query in range(0 if revising else last, last + 1):
         found = shares(context, query, attention[query])
         for head, row in zip(weights.heads, found.attention, strict=True):
-            # Of other heads, only the last token's output is new or is ever read.
+            # A head that does not revise earlier tokens matters only for the last token.
             if head in revising or query == last:
                 survey.add_attention(head, queries[query], Shares(row, found.even))
 
@@ -85,6 +96,7 @@ def _measure(
     if not is_right(trace.prediction):
         return
     for head in weights.heads:
-        for kind in {queries[last]} if head in weights.layers[-1] else set(queries):
+        kinds = {queries[last]} if head in weights.layers[-1] else set(queries)
+        for kind in kinds:
             if not is_right(trace.prediction_without(head, queries == kind)):
                 survey.count_broken_step(head, kind)

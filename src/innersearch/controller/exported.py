@@ -42,13 +42,16 @@ def _format(
     metadata: dict[str, str], policy: type[TokenFormat] | None, function: Teacher | None
 ) -> TokenFormat:
     """Return the token format that the metadata names, with its bounds."""
-    name, bounds = metadata["problem"], json.loads(metadata["bounds"])
+    name = metadata["problem"]
+    bounds = json.loads(metadata["bounds"])
     if policy is None and "projector" in metadata:  # the weights were trained
         problem = problem_for(stored_search(name, function, bounds.get("examples", "")))
         # The file may also hold arguments that only a construction takes.
         wanted = [each.name for each in fields(problem.format) if each.name != "search"]
         return problem.tokens(**{argument: bounds[argument] for argument in wanted})
-    policy = policy or (CAUSAL if metadata["causal"] == "true" else UNMASKED).get(name)
+    if policy is None:
+        catalogue = CAUSAL if metadata["causal"] == "true" else UNMASKED
+        policy = catalogue.get(name)
     if policy is None:
         raise ValueError(f"problem {name!r} needs its policy class")
     return policy(**bounds)

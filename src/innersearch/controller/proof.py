@@ -52,16 +52,18 @@ def prove_controller(controller: "Controller", nodes: int | None, gap: float) ->
 
 def reach_of(controller: "Controller", nodes: int | None, gap: float) -> Reach:
     """Stretch a statement that has been proved, to more nodes and to a smaller gap."""
-    setting, most = setting_for(controller, nodes), most_nodes(controller)
+    setting = setting_for(controller, nodes)
+    most = most_nodes(controller)
     least = min(gap, _least_gap(controller, setting))
     largest = most if prove_controller(controller, most, gap) else setting.nodes
     return Reach(largest, least, _most_children(setting, least))
 
 
 def covers(controller: "Controller", gap: float) -> bool | None:
-    """Return whether a proof covers the controller's trees with that gap, or None if with no gap.
+    """Return whether a proof covers the controller's trees with that gap.
 
-    The first statement that is tried is wide enough for controllers of any size to share it.
+    The result is None if no gap can be proved. The first statement that is tried is wide enough for
+    controllers of any size to share it.
     """
     own = setting_for(controller, None)
     shared = own._replace(nodes=most_nodes(controller), coherence=max(own.coherence, 1 / 8))
@@ -90,6 +92,8 @@ def _least_gap(controller: "Controller", setting: Setting) -> float:
 
 
 def _bisected(argument: Argument, reward_bound: float) -> float:
+    """Return the smallest gap R / n, for n up to FINEST, at which all holds, or infinity."""
+
     def fails(parts: int) -> bool:
         return not all(finding.holds for finding in argument.findings(reward_bound / parts))
 
@@ -108,7 +112,8 @@ def setting_for(controller: "Controller", nodes: int | None) -> Setting:
 
     More nodes than the controller's dictionary has need a larger one, of any coherence it admits.
     """
-    tokens, coherence = controller.format, controller.dictionary.coherence
+    tokens = controller.format
+    coherence = controller.dictionary.coherence
     nodes = tokens.nodes if nodes is None else nodes
     require_count(nodes, "nodes", most=most_nodes(controller))
     if nodes > controller.dictionary.nodes:
@@ -118,19 +123,26 @@ def setting_for(controller: "Controller", nodes: int | None) -> Setting:
 
 
 def argument_for(controller: "Controller", setting: Setting) -> Argument:
+    """Return the argument for the weights that a controller runs, or raise OutOfReachError."""
     search = cases_for(controller)
     network = one_coordinate(controller.engine.model, controller.format.dimension)
     return Argument(network, search, setting, suggest)
 
 
 def cases_for(controller: "Controller") -> SearchCases:
-    """Return the cases to prove, if `run` only multiplies the weights and rounds the output."""
+    """Return the cases to prove for a controller's search.
+
+    Raises OutOfReachError unless `run` only multiplies the weights and rounds the output, with the
+    usual tokens of greedy search or DFS.
+    """
     if reason := controller.more_than_weights():
         raise OutOfReachError(reason)
-    name, engine = controller.format.name, controller.engine
+    name = controller.format.name
+    engine = controller.engine
     if name not in SEARCHES:
         raise OutOfReachError(f"it is for {name} search, and not for greedy search or DFS")
-    tokens, usual = controller.format, problem_named(name).format
+    tokens = controller.format
+    usual = problem_named(name).format
     longest = usual(nodes=tokens.nodes, dimension=tokens.dimension).max_tokens
     runs_as_usual = tokens.max_tokens >= longest and not tokens.writes_the_root
     if overrides(tokens, usual, TOKEN_METHODS) or not runs_as_usual:
@@ -161,11 +173,14 @@ def digest_of(weights: Transformer) -> str:
 
 
 def _most_children(setting: Setting, gap: float) -> int:
-    fitting = math.floor(min(2 * setting.reward_bound / gap + 1e-9, setting.nodes)) + 1
+    """Return the most children that a node can have, if their rewards are `gap` apart."""
+    gaps = 2 * setting.reward_bound / gap + 1e-9  # a whole number may have been rounded down
+    fitting = math.floor(min(gaps, setting.nodes)) + 1
     return min(fitting, setting.nodes - 1)
 
 
 def _shortfall(finding: Finding) -> str:
+    """Return the reason for a proof that fails at this finding."""
     return (
         f"In the case {finding.case!r}, {finding.part} should have the signs of {finding.what}. "
         f"Its margin could be bounded only by {finding.margin:.3g}, and rounding errors could take "
@@ -175,8 +190,10 @@ def _shortfall(finding: Finding) -> str:
 
 
 def _statement(controller: "Controller", setting: Setting, gap: float, digest: str) -> str:
+    """Return the theorem that has been proved, in words."""
     tokens = controller.format
-    bound, apart = (repr(number).removesuffix(".0") for number in (setting.reward_bound, gap))
+    bound = repr(setting.reward_bound).removesuffix(".0")
+    apart = repr(gap).removesuffix(".0")
     call = "run(tree)" if controller.needs_projector else "run(tree, project=True)"
     stop = ", and stops where the teacher does" if isinstance(tokens, DfsFormat) else ""
     return (

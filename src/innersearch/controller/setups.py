@@ -29,7 +29,7 @@ def within_fixed_bounds(
     if tokens.reads_values:
         return with_the_same_walk(named, controller, raw_rewards)
     gap = tokens.reward_gap
-    if controller.needs_projector:  # a trained model needs all the room that it has
+    if controller.needs_projector:  # spread the ranks over all of [-R, R] for a trained model
         highest_rank = max(named.ranks(tokens.compares_all_nodes).max(), 1)
         gap = max(gap, 2 * tokens.reward_bound / highest_rank)
     tree = rewarded(named, tokens.compares_all_nodes, raw_rewards, gap)
@@ -43,9 +43,13 @@ def within_fixed_bounds(
 
 
 def with_the_same_walk(named: "NamedTree", controller: "Controller", raw_rewards: bool) -> Setup:
-    """Fit a tree to a search that reads the rewards' values. They change only if its walk stays."""
+    """Fit a tree to a search that reads the rewards' values.
+
+    The tree's own rewards are ranked or scaled only if that leaves the teacher's walk as it is.
+    """
     tokens = cast(TaughtFormat, controller.format)
-    bound, ranks = tokens.reward_bound, named.ranks()
+    bound = tokens.reward_bound
+    ranks = named.ranks()
     tree = Tree(named.parents, bound * (1 - 2 * ranks / max(ranks.max(), 1)))
     is_ranked = True
     if raw_rewards:
@@ -56,7 +60,8 @@ def with_the_same_walk(named: "NamedTree", controller: "Controller", raw_rewards
         fits = own.reward_bound <= bound and own.reward_gap >= tokens.reward_gap
         keeps_the_walk = tokens.search.walk(own) == [step.node for step in tokens.teacher(tree)]
         if fits and (own.reward_gap >= TESTED_GAP * bound or not keeps_the_walk):
-            tree, is_ranked = own, False
+            tree = own
+            is_ranked = False
         elif not keeps_the_walk:
             raise InputError(
                 f"this model takes rewards within ±{bound:g} and siblings {tokens.reward_gap:g} "
@@ -96,8 +101,11 @@ def rewarded(named: "NamedTree", over_tree: bool, raw_rewards: bool, gap: float 
 
 def bounds_of(tree: Tree, over_tree: bool) -> dict[str, float]:
     """Return the tightest bounds that admit a tree. If no two nodes compete, any gap will do."""
-    bound, gap = tree.reward_bound, least_gap(tree, over_tree)
-    return {"reward_bound": bound, "reward_gap": gap if math.isfinite(gap) else bound or 1}
+    bound = tree.reward_bound
+    gap = least_gap(tree, over_tree)
+    if not math.isfinite(gap):
+        gap = bound or 1
+    return {"reward_bound": bound, "reward_gap": gap}
 
 
 def require_explicit_tree(tokens: TokenFormat, name: str) -> None:

@@ -28,7 +28,9 @@ from innersearch.trees.tree import Tree
 if TYPE_CHECKING:
     from innersearch.readers.named import NamedTree
 
-LEAST_GAP = 1e-3  # it refuses no more than it must; how close rewards may come is measured
+# The default Δ of a trained model. It is small so that few trees are refused, and is no promise
+# that the model tells such rewards apart.
+LEAST_GAP = 1e-3
 
 
 class TiedController(TrainedModel, Controller):

@@ -17,6 +17,8 @@ Ablations = Sequence[tuple[str, str]]  # each a head, and the kind of query for 
 
 
 class LabelledTrace(Trace):
+    """A trace whose tokens have names, so that its attention can be drawn."""
+
     labels: list[str]  # a name for each token
 
     def __repr__(self) -> str:
@@ -35,15 +37,19 @@ class Tracer:
     """A decoder that traces each whole prefix, so that any part of the pass can be changed."""
 
     def __init__(self, parts: Parts, ablations: Ablations = (), overwrite: Overwrite | None = None):
-        self._model, self._ablations, self._overwrite = parts.weights, ablations, overwrite
+        self._model = parts.weights
+        self._ablations = ablations
+        self._overwrite = overwrite
         self._tokens: list[np.ndarray] = []
         self.context = Context(parts.format, parts.dictionary)
 
     def append(self, tokens: np.ndarray) -> None:
+        """Add tokens [m, p] to the sequence, without running the model."""
         self._tokens.append(tokens)
         self.context.read(tokens)
 
     def trace(self) -> LabelledTrace:
+        """Run the model on the whole sequence so far, with the ablations and overwrites."""
         silenced: dict[str, np.ndarray] = {}
         for head, kind in self._ablations:
             queries = np.isin(self.context.queries(), QUERY_GROUPS[kind])
@@ -53,12 +59,16 @@ class Tracer:
         return trace
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
+        """Append tokens [m, p], and predict the next: [p]."""
         self.append(tokens)
         self._latest = self.trace()
         return self._latest.prediction
 
     def attention(self, edge: int) -> dict[str, np.ndarray]:
-        """As the engine's decoder gives it."""
+        """Return each head's attention in the last step: [source].
+
+        The query is the last token. In a layer that revises earlier tokens it is token `edge`.
+        """
         revising = self._model.revising_heads
         return {
             head: self._latest.attention(head)[edge if head in revising else -1]
