@@ -11,10 +11,13 @@ from scipy import sparse
 
 from innersearch.transformer.weights import FeedForward, Transformer, operator_norm
 
-RANDOM_STARTS, ASCENT_STEPS = 16, 30
+RANDOM_STARTS = 16
+ASCENT_STEPS = 30
 
 
 class Budget(NamedTuple):
+    """The sizes and operator norms of a model, in the terms of section 2.3."""
+
     layers: int  # K
     heads: int  # J
     token_width: int  # p
@@ -43,7 +46,10 @@ def measure_budget(model: Transformer) -> Budget:
 
 
 def gain_from_above(ffn: FeedForward) -> float:
-    """A proven bound. It is infinite given a bias, since ψ(0) need not be 0 then."""
+    """Return a proven upper bound on an FFN's gain ‖ψ(x)‖ / ‖x‖.
+
+    It is infinite given a bias, since ψ(0) need not be 0 then.
+    """
     if any(bias.any() for _, bias in ffn):
         return math.inf
     maps = [weight for weight, _ in ffn]
@@ -57,28 +63,34 @@ def gain_from_above(ffn: FeedForward) -> float:
 
 
 def _commutes_with_relu(weight: sparse.csr_array) -> bool:
+    """Return whether a matrix is diagonal and has no negative entry."""
     rows, columns = weight.nonzero()
     is_diagonal = weight.shape[0] == weight.shape[1] and bool((rows == columns).all())
     return is_diagonal and bool((weight.data >= 0).all())
 
 
 def _majorant(first: sparse.csr_array, second: sparse.csr_array) -> sparse.csr_array:
-    """A matrix M for which |ψ(x)| ≤ M|x| in every coordinate.
+    """Return a matrix M for which |ψ(x)| ≤ M|x| in every coordinate, for a ψ of these two maps.
 
     An output is a sum of terms σ(u) - σ(v), and of single units, for which v = 0. Such a term is
     at most |u - v| / 2 + min(|u - v|, |u + v|) / 2. The height of a gate cancels in u - v.
     """
     terms, outputs = _opposed_pairs(second)
-    difference, total = abs(terms @ first), abs(abs(terms) @ first)
+    difference = abs(terms @ first)  # [term, p]: the coefficients of u - v, in size
+    total = abs(abs(terms) @ first)  # [term, p]: those of u + v
     total_is_smaller = (total.sum(axis=1) < difference.sum(axis=1))[:, None]
     smaller = total.multiply(total_is_smaller) + difference.multiply(~total_is_smaller)
     return sparse.csr_array(outputs @ (difference + smaller) / 2)
 
 
 def _opposed_pairs(weight: sparse.csr_array) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """`weight` as `outputs @ terms`. A term is one unit, or two neighbours of opposite sign."""
+    """Factor `weight` as `outputs @ terms`, and return `terms` and `outputs`.
+
+    A term is one unit, or two neighbours of opposite sign.
+    """
     entries = weight.sorted_indices().tocoo()
-    rows, values = entries.row.tolist(), entries.data.tolist()
+    rows = entries.row.tolist()
+    values = entries.data.tolist()
     term_of_entry: list[int] = []
     output_of_term: list[int] = []
     is_open = False  # whether the last term has one unit so far
@@ -97,9 +109,10 @@ def _opposed_pairs(weight: sparse.csr_array) -> tuple[sparse.csr_array, sparse.c
 
 
 def gain_from_below(ffn: FeedForward, starts: np.ndarray, rng: np.random.Generator) -> float:
-    """The largest ratio that gradient ascent meets, from `starts` [n, p] and from random points.
+    """Return the largest gain ‖ψ(x)‖ / ‖x‖ that gradient ascent meets.
 
-    Each step moves all the way to the gradient of ‖ψ(x)‖², as the power method does.
+    It starts from `starts` [n, p] and from random points. Each step moves all the way to the
+    gradient of ‖ψ(x)‖², as the power method does.
     """
     x = np.hstack([starts.T, rng.normal(size=(starts.shape[1], RANDOM_STARTS))])
     best = 0.0

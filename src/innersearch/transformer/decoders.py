@@ -1,6 +1,7 @@
 """Four ways to get the last column of a growing sequence, up to the final FFN.
 
-Each takes new columns that have passed the first FFN, [p, m], and returns [p, 1].
+Each has a method `advance`, which takes new columns that have passed the first FFN, [p, m], and
+returns the last layer's output for the last of them, [p, 1].
 """
 
 from typing import NamedTuple
@@ -22,10 +23,11 @@ from innersearch.transformer.unmasked import PiecewiseFfn, RunningSoftmax
 
 
 class Cached:
-    """For a causal model, or any model of one layer: an earlier column never changes."""
+    """The decoder of a causal model, or of any with one layer. No earlier column ever changes."""
 
     def __init__(self, layers: list[LayerPlan], ffns: list[SparseFfn]):
-        self.layers, self._ffns = [KvCache(plan) for plan in layers], ffns
+        self.layers = [KvCache(plan) for plan in layers]
+        self._ffns = ffns
 
     def advance(self, x: np.ndarray) -> np.ndarray:
         for block in blocks(x.shape[1]):
@@ -33,12 +35,14 @@ class Cached:
         return self.layers[-1].attend(last[:, -1:])
 
     def every_column(self, x: np.ndarray) -> np.ndarray:
+        """Append columns [p, m], and return the last layer's output for each of them: [p, m]."""
         last = self.layers[-1]
         return np.hstack(
             [last.attend(self._store(x[:, b]), masked=True) for b in blocks(x.shape[1])]
         )
 
     def _store(self, x: np.ndarray) -> np.ndarray:
+        """Add columns to every layer's cache, and return them as the last layer receives them."""
         for sources, ffn in zip(self.layers, self._ffns, strict=False):
             sources.append(x)
             x = ffn(sources.attend(x, masked=True))
@@ -47,7 +51,7 @@ class Cached:
 
 
 class ScalarFirstLayer(NamedTuple):
-    """Two unmasked layers, of which the first is one head that writes one scalar."""
+    """The weights of two unmasked layers, of which the first is one head that writes a scalar."""
 
     head: SlimHead
     both_ways: LayerPlan  # that head and its transpose, which scores a source for every query
@@ -56,7 +60,7 @@ class ScalarFirstLayer(NamedTuple):
 
 
 class Revising:
-    """Without a mask a new token changes every earlier one, by the scalar that it receives.
+    """The decoder of a `ScalarFirstLayer`, where a new token changes each earlier one's scalar.
 
     The first layer's softmax sums run on. A token passes the FFN again only when its scalar
     leaves the range in which that FFN's output is constant.
@@ -104,12 +108,12 @@ class Revising:
         return last_layer.attend(pieces.base[:, -1:])
 
     def first_weights(self, query: int) -> np.ndarray:
-        """[head, source], not normalised."""
+        """Return the first layer's attention for one token, not normalised: [head, source]."""
         return exponentiate(self.layers[0].scores(self._inputs.filled[:, [query]])[:1, 0])
 
 
 class TwoLayers(NamedTuple):
-    """Any two unmasked layers."""
+    """The weights of any two unmasked layers."""
 
     maps: sparse.csr_array  # of the first layer's heads: each B, then each Bᵀ, then each V
     each_value: sparse.csr_array  # their V, along a diagonal
@@ -118,13 +122,15 @@ class TwoLayers(NamedTuple):
 
 
 class Running:
-    """The first layer's scores do not depend on the prefix, so each head's mean runs on.
+    """The decoder of `TwoLayers`, which updates each first-layer head's mean as tokens arrive.
 
-    A token passes the FFN again unless the new source's share of every mean is below rounding.
+    That works because the first layer's scores do not depend on the prefix. A token passes the FFN
+    again unless the new source's share of every mean is below rounding.
     """
 
     def __init__(self, model: TwoLayers):
-        self._model, self._dtype = model, model.maps.dtype
+        self._model = model
+        self._dtype = model.maps.dtype
         self._width = model.maps.shape[1]
         self._heads = model.maps.shape[0] // (3 * self._width)
         self.layers = [KvCache(model.last_layer)]
@@ -144,7 +150,8 @@ class Running:
                 for as_source, value in zip(scores[:, self._heads :, :old], values, strict=True):
                     stale[:old] |= self._add_source(as_source, value)
 
-        (last_layer,), means = self.layers, self._means_by_head()
+        (last_layer,) = self.layers
+        means = self._means_by_head()
         for tokens in _runs(stale):
             first, *others = means[..., tokens]
             attended = self._inputs.filled[:, tokens] + first
@@ -155,24 +162,30 @@ class Running:
         return last_layer.attend(revised[:, -1:])
 
     def first_weights(self, query: int) -> np.ndarray:
-        """[head, source], not normalised."""
+        """Return the first layer's attention for one token, not normalised: [head, source]."""
         scores, _ = self._scores_and_values(self._inputs.filled[:, [query]])
         return exponentiate(scores[0, : self._heads])
 
     def _means_by_head(self) -> np.ndarray:
-        """[head, p, token]. It is a view."""
+        """Return a view of each head's output for each token: [head, p, token]."""
         return self._means.filled.reshape(self._heads, self._width, -1)
 
     def _scores_and_values(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """[new token, head as a query and then as a source, token] and [new token, head, p]."""
+        """Return the first layer's scores and values for some columns.
+
+        The scores are [column, 2 × head, token]: each head with the column as its query, and then
+        each with the column as its source. The values are [column, head, p].
+        """
         mapped = (self._model.maps @ x).T.reshape(x.shape[1], -1, self._width)
-        both_ways, values = mapped[:, : 2 * self._heads], mapped[:, 2 * self._heads :]
+        both_ways = mapped[:, : 2 * self._heads]  # [column, 2 × head, p]
+        values = mapped[:, 2 * self._heads :]
         scores = both_ways.reshape(-1, self._width) @ self._inputs.filled
         return scores.reshape(*both_ways.shape[:2], -1), values
 
     def _add_queries(self, scores: np.ndarray) -> None:
-        """From [new query, head, source]."""
-        peaks, count = scores.max(axis=-1), len(scores)
+        """Start the softmax of each new token, from its scores [new query, head, source]."""
+        peaks = scores.max(axis=-1)  # [new query, head]
+        count = len(scores)
         weights = exponentiate(scores)
         masses = weights.sum(axis=-1, keepdims=True)
         self._log_mass.append((peaks + np.log(masses[..., 0], dtype=np.float64)).T, count)
@@ -180,14 +193,20 @@ class Running:
         self._means.append(self._model.each_value @ mixed.reshape(-1, count), count)
 
     def _add_source(self, scores: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """From [head, old query] and [head, p]. Returns which of those queries it has changed."""
+        """Mix one new source into the earlier tokens' means, and return a mask of those changed.
+
+        Its scores are [head, old query], and its values [head, p].
+        """
         log_mass = self._log_mass.filled[:, : scores.shape[1]]
         np.logaddexp(log_mass, scores, out=log_mass)
         shares = np.exp(np.maximum(scores - log_mass, SCORE_FLOOR)).astype(self._dtype)
         noticed = shares > np.finfo(self._dtype).eps
-        changed, means = noticed.any(axis=0), self._means_by_head()
+        changed = noticed.any(axis=0)  # [old query]
+        means = self._means_by_head()
         if len(changed) > BLOCK:
-            for head in np.flatnonzero(2 * noticed.sum(axis=1) > len(changed)):  # a soft one
+            # A head in which most queries notice the source is updated in slices, for speed.
+            soft_heads = np.flatnonzero(2 * noticed.sum(axis=1) > len(changed))
+            for head in soft_heads:
                 for run in _runs(noticed[head]):
                     change = values[head, :, None] - means[head, :, run]
                     change *= shares[head, run]
@@ -200,7 +219,10 @@ class Running:
 
 
 def _runs(is_chosen: np.ndarray) -> list[slice | np.ndarray]:
-    """The chosen places, in blocks. If most are chosen it takes all, since slices are quicker."""
+    """Return the places of a mask in blocks, or all places if most of a long mask is set.
+
+    All places can be given as slices, which are quicker.
+    """
     (places,) = is_chosen.nonzero()
     if 2 * len(places) > len(is_chosen) > BLOCK:
         return [slice(*block.indices(len(is_chosen))) for block in blocks(len(is_chosen))]
@@ -208,22 +230,26 @@ def _runs(is_chosen: np.ndarray) -> list[slice | np.ndarray]:
 
 
 class Recomputing:
-    """For an unmasked model of three layers or more: a whole forward pass each time."""
+    """The decoder of an unmasked model of three layers or more. Each step is a whole pass."""
 
     def __init__(self, layers: list[list[SlimHead]], ffns: list[SparseFfn]):
-        self._layers, self._ffns = layers, ffns
+        self._layers = layers
+        self._ffns = ffns
         self._inputs: list[np.ndarray] = []
         self.layers: list[KvCache] = []  # nothing is cached
 
     def advance(self, x: np.ndarray) -> np.ndarray:
         self._inputs.append(x)
-        self._read = [np.hstack(self._inputs)]  # by each layer
+        self._read = [np.hstack(self._inputs)]  # the columns that each layer reads
         for heads, ffn in zip(self._layers, self._ffns, strict=False):
             self._read.append(ffn(_attend(heads, self._read[-1], self._read[-1])))
         return _attend(self._layers[-1], self._read[-1], self._read[-1][:, -1:])
 
     def weights(self, earlier: int) -> list[np.ndarray]:
-        """Each layer's [head, source]: of the last token in the last layer, else of `earlier`."""
+        """Return each layer's attention, not normalised: [head, source].
+
+        The query is the last token in the last layer, and token `earlier` in the others.
+        """
         queries = [earlier] * (len(self._layers) - 1) + [-1]
         return [
             exponentiate(np.vstack([head.query(x[:, [query]]).T @ head.key(x) for head in heads]))
@@ -235,6 +261,7 @@ Middle = Cached | Revising | Running | Recomputing
 
 
 def _attend(heads: list[SlimHead], sources: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    """Return an unmasked layer's output for some queries, residual included: [p, query]."""
     output = queries.copy()
     for head in heads:
         weights = exponentiate(head.query(queries).T @ head.key(sources))

@@ -1,4 +1,4 @@
-"""The reference's results, faster. It works from the weights alone and knows nothing of trees."""
+"""The engine, which computes what `reference.py` does, but faster, from the weights alone."""
 
 from copy import deepcopy
 from itertools import pairwise
@@ -12,11 +12,14 @@ from innersearch.transformer.kernels import SlimHead, SparseFfn, blocks
 from innersearch.transformer.kv_cache import LayerPlan
 from innersearch.transformer.weights import HeadWeights, Transformer
 
-# Prefixes times tokens. All at once is quicker, but its memory grows with this product.
+# The most prefixes times tokens for which all prefixes are computed at once. That is quicker, but
+# its memory grows with this product.
 ALL_PREFIXES_AT_ONCE = 1_000_000
 
 
 class Engine:
+    """A model's weights, prepared for the fastest decoder that fits their form."""
+
     def __init__(self, model: Transformer, dtype: DTypeLike = np.float64):
         # A proof reads this copy, so no later edit to the weights can part it from what runs.
         self.model = model = deepcopy(model)
@@ -30,7 +33,9 @@ class Engine:
         if not self._cached and len(layers) == 2:
             scores, values = zip(*layers[0], strict=True)
             both_ways = [*scores, *(score.T.tocsr() for score in scores)]
-            head, ffn, last_layer = self._heads[0][0], self._inner[0], self._plans[1]
+            head = self._heads[0][0]
+            ffn = self._inner[0]
+            last_layer = self._plans[1]
             if self._first_layer_writes_one_scalar():
                 plan = LayerPlan([HeadWeights(b, 0 * b) for b in both_ways], model.layout, dtype)
                 piecewise = unmasked.PiecewiseFfn(ffn, head.written[0])
@@ -41,32 +46,38 @@ class Engine:
                 self._two_layers = decoders.TwoLayers(maps, each_value, ffn, last_layer)
 
     def _first_layer_writes_one_scalar(self) -> bool:
-        """With one hidden layer of ReLUs after it: the paper's II and III."""
+        """Return whether the first layer is one head that writes a scalar, before a shallow FFN.
+
+        That FFN has one hidden layer. The paper's constructions for II and III have this form.
+        """
         first_layer = self._heads[0]
         is_shallow = len(self.model.ffns[1]) == 2
         return is_shallow and len(first_layer) == 1 and len(first_layer[0].written) == 1
 
     def decoder(self) -> "Decoder":
+        """Return a decoder with an empty sequence."""
         return Decoder(self, self._middle())
 
     def predict(self, tokens: np.ndarray, first: int) -> np.ndarray:
-        """The last column's output for each prefix of `first` tokens or more: [prefix, p]."""
+        """Return the next token after each prefix of `first` tokens or more: [prefix, p]."""
         summaries = np.ascontiguousarray(self.summaries(tokens, first).T)
         return self.last_ffn(summaries)[: tokens.shape[1]].T
 
     def summaries(self, tokens: np.ndarray, first: int) -> np.ndarray:
-        """As `predict`, but before the final FFN has rounded anything."""
-        x, ends = self.columns(tokens), range(first, len(tokens) + 1)
+        """Return the final FFN's input for each prefix of `first` tokens or more: [prefix, p]."""
+        x = self.columns(tokens)
+        ends = range(first, len(tokens) + 1)
         if self._scalar and len(ends) * len(tokens) <= ALL_PREFIXES_AT_ONCE:
             head, _, ffn, _ = self._scalar
             return unmasked.last_columns(x, first, head, ffn, self._heads[1]).T
         middle = self._middle()
         if isinstance(middle, decoders.Cached):
             return middle.every_column(x)[:, first - 1 :].T
-        return np.hstack([middle.advance(x[:, start:end]) for start, end in pairwise([0, *ends])]).T
+        last_columns = [middle.advance(x[:, start:end]) for start, end in pairwise([0, *ends])]
+        return np.hstack(last_columns).T
 
     def columns(self, tokens: np.ndarray) -> np.ndarray:
-        """Tokens [n, p] after the first FFN, as columns."""
+        """Pass tokens [n, p] through the first FFN, and return them as columns [p, n]."""
         widened = self.model.layout.widened
         parts = [
             self.first_ffn(np.ascontiguousarray(widened(tokens[block]).T, self.dtype))
@@ -75,6 +86,7 @@ class Engine:
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
     def _middle(self) -> decoders.Middle:
+        """Return a new decoder for all that lies between the first FFN and the last."""
         if self._cached:
             return decoders.Cached(self._plans, self._inner)
         if self._scalar:
@@ -85,10 +97,11 @@ class Engine:
 
 
 class Decoder:
-    """One growing sequence."""
+    """One growing sequence, which predicts its next token whenever it is given more."""
 
     def __init__(self, engine: Engine, middle: decoders.Middle):
-        self._engine, self._middle = engine, middle
+        self._engine = engine
+        self._middle = middle
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
         """Append tokens [m, p], a whole prompt or a single one, and predict the next: [p]."""
@@ -96,11 +109,11 @@ class Decoder:
         return self._engine.last_ffn(summary)[: tokens.shape[1], 0]
 
     def cache(self) -> list[np.ndarray]:
-        """The keys and values that the next step will read."""
+        """Return the keys and values that the next step will read."""
         return [band for layer in self._middle.layers for band in layer.bands()]
 
     def attention(self, edge: int) -> dict[str, np.ndarray]:
-        """Each head's attention in the last step.
+        """Return each head's attention in the last step: [source].
 
         The query is the last token. In a layer that revises earlier tokens it is token `edge`.
         """

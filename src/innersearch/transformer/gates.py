@@ -38,10 +38,12 @@ class Hidden:
 
 
 def relu(value: Linear) -> Hidden:
+    """Return max(value, 0), in each coordinate."""
     return Hidden(((1.0, value),))
 
 
 def copy(value: Linear) -> Hidden:
+    """Return `value` unchanged, as relu(value) - relu(-value)."""
     return relu(value) - relu(-value)
 
 
@@ -53,32 +55,35 @@ def keep(*registers: Register) -> dict[Register, Hidden]:
 
 
 def clip(value: Linear, one: Linear) -> Hidden:
-    """`value`, clipped to [0, 1]."""
+    """Return `value`, clipped to [0, 1]."""
     return relu(value) - relu(value - one)
 
 
 def switch_on(signal: Linear, one: Linear) -> Linear:
-    """A switch that is on for a signal in [3/4, 1] and off for one of at most 1/4."""
+    """Return a switch that is on for a signal in [3/4, 1] and off for one of at most 1/4."""
     return 4 * signal - 2 * one
 
 
 def unless(switch: Linear, bit: Linear) -> Linear:
-    """`switch`, forced off where `bit` is 1 or more. The slack covers rounding errors."""
+    """Return `switch`, forced off where `bit` is 1 or more, with slack for rounding errors."""
     return switch - 4 * bit
 
 
 def gate(value: Linear, switch: Linear, bound: float) -> Hidden:
-    """`value` where the switch is on and 0 where it is off, if no coordinate exceeds `bound`."""
+    """Return `value` where the switch is on, and 0 where it is off.
+
+    No coordinate of `value` may exceed `bound` in size.
+    """
     return 0.5 * (relu(bound * switch + value) - relu(bound * switch - value))
 
 
 def gate_symbol(symbol: Linear, switch: Linear) -> Hidden:
-    """`gate` for a sign embedding, whose coordinates are ±1/√d."""
+    """Return a sign embedding, of coordinates ±1/√d, where the switch is on, and 0 elsewhere."""
     return gate(symbol, switch, 1 / math.sqrt(symbol.width))
 
 
 def scale_symbol(symbol: Linear, by: Linear, switch: Linear, bound: float, one: Linear) -> Hidden:
-    """`by * symbol` where the switch is on, for a scalar with |by| ≤ bound.
+    """Return `by * symbol` where the switch is on, for a scalar with |by| ≤ bound.
 
     A product is not piecewise linear, but a choice of sign is: each coordinate gates ±by.
     """
@@ -88,9 +93,10 @@ def scale_symbol(symbol: Linear, by: Linear, switch: Linear, bound: float, one: 
 
 
 def round_symbol(summary: Linear, switch: Linear, one: Linear) -> Hidden:
-    """Where the switch is on, the sign embedding that is within 1/(2√d) in every coordinate.
+    """Round `summary` to a sign embedding where the switch is on, and return 0 where it is off.
 
-    No coordinate may exceed 1/√d, as holds for any average of embeddings.
+    Each coordinate must be within 1/(2√d) of the embedding's. None may exceed 1/√d in size, as
+    holds for any average of embeddings.
     """
     root = math.sqrt(summary.width)
     positive, negative = (switch + sign * 2 * root * summary - one for sign in (1, -1))
@@ -98,8 +104,12 @@ def round_symbol(summary: Linear, switch: Linear, one: Linear) -> Hidden:
 
 
 def feed_forward(outputs: Mapping[Register, Hidden]) -> FeedForward:
-    """The FFN that writes `outputs` and clears every other register. A scalar sums a wide term."""
-    into_hidden, from_hidden = [], []
+    """Return the FFN that writes `outputs` and clears every other register.
+
+    A scalar register gets the sum of a wide term's coordinates.
+    """
+    into_hidden = []
+    from_hidden = []
     for register, hidden in outputs.items():
         if not isinstance(register, Register) or not isinstance(hidden, Hidden):
             raise InputError("an FFN maps registers to gates; for a plain value use gates.copy")
@@ -117,7 +127,7 @@ def feed_forward(outputs: Mapping[Register, Hidden]) -> FeedForward:
 
 
 def _balance(linear: Linear, factor: float) -> float:
-    """The scale that evens out the norms before and after a ReLU, as in Lemma B.4.
+    """Return the scale that evens out the norms before and after a ReLU, as in Lemma B.4.
 
     It is a power of two, so that it changes no rounding error.
     """

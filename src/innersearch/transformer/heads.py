@@ -13,7 +13,7 @@ from innersearch.transformer.weights import HeadWeights, operator_norm
 
 
 def match(source: Linear, query: Linear) -> sparse.csr_array:
-    """The score ⟨source(y), query(x)⟩ as a matrix B. Scores add and subtract."""
+    """Return the score ⟨source(y), query(x)⟩ as a matrix B. Such scores add and subtract."""
     for side in (source, query):
         require(side, Linear, "each side of match", "a register or a linear function of registers")
     if source.width != query.width:
@@ -30,6 +30,7 @@ class Head:
     margin: float  # γ: the sources that it wants outscore the others by at least this
 
     def check(self, name: str) -> None:
+        """Raise InputError, with the head's name, if its margin, score or writes are malformed."""
         if not isinstance(self.margin, Real) or not 0 < self.margin < math.inf:
             raise InputError(f"head {name!r} needs a positive, finite margin, not {self.margin!r}")
         if not sparse.issparse(self.score):
@@ -45,13 +46,14 @@ class Head:
                 )
 
     def temperature_for_tail(self, tail: float, sources: int) -> float:
-        """λ at which the unwanted sources hold at most `tail` of the attention."""
+        """Return the λ at which the unwanted sources hold at most `tail` of the attention."""
         return math.log(sources / tail) / self.margin
 
     def temperature_for_radius(self, score_radius: float) -> float:
-        """λ at which the score matrix has operator norm Λ_B."""
+        """Return the λ at which the score matrix has operator norm Λ_B."""
         return score_radius / operator_norm(self.score)
 
     def weights(self, temperature: float) -> HeadWeights:
+        """Return the head's matrices, with its scores multiplied by `temperature`."""
         value = sum(match(register, read) for register, read in self.writes.items())
         return HeadWeights(temperature * self.score, value)

@@ -15,12 +15,16 @@ BLOCK = 128  # columns at a time, so that no array of scores is quadratic in siz
 
 
 class SparseFfn:
+    """An FFN as a function of columns, in one precision."""
+
     def __init__(self, ffn: FeedForward, dtype: DTypeLike):
-        self._ffn, self._dtype = ffn, dtype
+        self._ffn = ffn
+        self._dtype = dtype
         self._shortcut = ffn.shortcut(dtype) if isinstance(ffn, FactoredFfn) else None
 
     @cached_property
     def maps(self) -> list[tuple[sparse.csr_array, np.ndarray | None]]:
+        """Each map's weight and its bias [out, 1], or None for a bias that is zero."""
         dtype = self._dtype
         return [
             (weight.astype(dtype), bias.astype(dtype)[:, None] if bias.any() else None)
@@ -37,12 +41,16 @@ class SparseFfn:
         return x
 
     def affine(self, depth: int, x: np.ndarray) -> np.ndarray:
+        """Apply one of the maps to columns, without a ReLU."""
         weight, bias = self.maps[depth]
         return weight @ x if bias is None else weight @ x + bias
 
 
 class SlimHead:
-    """yᵀBx = ⟨y[keys], (Bx)[keys]⟩, where `keys` are the rows of B that are not zero."""
+    """A head that keeps only the rows of B and V that are not zero.
+
+    `keys` are those rows of B, so that yᵀBx = ⟨y[keys], (Bx)[keys]⟩. `written` are those of V.
+    """
 
     def __init__(self, head: HeadWeights, dtype: DTypeLike):
         self.keys = _used_rows(head.score)
@@ -74,6 +82,7 @@ class Columns:
         self.filled = self._buffer
 
     def append(self, columns: np.ndarray | float, count: int) -> None:
+        """Add `count` columns to `filled`. A single number fills them all."""
         start = self.filled.shape[1]
         if start + count > self._buffer.shape[1]:
             self._buffer = np.empty((len(self._buffer), roomy(start + count)), self._buffer.dtype)
@@ -83,12 +92,16 @@ class Columns:
 
 
 def roomy(columns: int) -> int:
-    """A capacity with room to grow. An odd multiple of 16 keeps rows in different cache sets."""
+    """Return a capacity for so many columns, with room to grow.
+
+    It is an odd multiple of 16, which keeps rows in different cache sets.
+    """
     half_as_many_again = columns * 3 // 2
     return half_as_many_again // 32 * 32 + 48
 
 
 def blocks(columns: int) -> list[slice]:
+    """Return slices of BLOCK columns each that cover so many columns."""
     return [slice(start, start + BLOCK) for start in range(0, columns, BLOCK)]
 
 

@@ -14,7 +14,11 @@ NARROW = 8  # registers up to this wide share a band, since a product has a fixe
 
 
 class LayerPlan:
-    """Which rows of a token a layer reads, in bands, and its weights cut down to those rows."""
+    """A layer's weights, cut down to the rows of a token that the layer reads.
+
+    The rows are grouped in *bands*, as a rule one for each wide register and one for all the narrow
+    ones. A cache can then skip the sources that are zero in a band.
+    """
 
     def __init__(self, heads: Sequence[HeadWeights], layout: Layout, dtype: DTypeLike):
         keys = [head.score.nonzero()[0] for head in heads]
@@ -22,12 +26,15 @@ class LayerPlan:
         read = np.unique(np.concatenate(keys + values))
         widths = np.array(list(layout.widths.values()))
         band_of_register = np.where(widths <= NARROW, 0, np.arange(1, len(widths) + 1))
-        group = np.repeat(band_of_register, widths)[read]
+        group = np.repeat(band_of_register, widths)[read]  # the band of each row that is read
+        # If every head scores every row, as in a trained model, one band is quickest. Such a
+        # model's registers are never zero.
         if len(heads) > 1 and all(len(np.unique(rows)) == len(read) for rows in keys):
-            group[:] = 0  # as in a trained model, whose registers are never zero
+            group[:] = 0
         bands = [read[group == each] for each in np.unique(group)]
 
-        self.dtype, self.heads = np.dtype(dtype), len(heads)
+        self.dtype = np.dtype(dtype)
+        self.heads = len(heads)
         self.rows = read[np.argsort(group, kind="stable")]
         ends = np.cumsum([len(band) for band in bands]).tolist()
         self.bands = [slice(end - len(band), end) for band, end in zip(bands, ends, strict=True)]
@@ -40,13 +47,19 @@ class LayerPlan:
 
 
 def _readers(band: np.ndarray, rows_by_head: list[np.ndarray]) -> slice:
-    """From the first head that reads the band to the last, so that one product serves them all."""
+    """Return the slice from the first head that reads a band to the last.
+
+    One product then serves them all.
+    """
     heads = [head for head, rows in enumerate(rows_by_head) if np.isin(band, rows).any()]
     return slice(heads[0], heads[-1] + 1) if heads else slice(0, 0)
 
 
 class KvCache:
-    """Each band is read only between its first and last source that is not zero in it."""
+    """The sources of one layer, and the attention over them.
+
+    Each band is read only over its *span*, which holds every source that is not zero in it.
+    """
 
     def __init__(self, plan: LayerPlan):
         self.count = 0
@@ -57,16 +70,20 @@ class KvCache:
         self._band_starts = [band.start for band in plan.bands]
 
     def append(self, x: np.ndarray) -> None:
+        """Add columns as new sources."""
         self.write(slice(self.count, self.count + x.shape[1]), x)
 
     def write(self, places: slice | np.ndarray, x: np.ndarray) -> None:
         """Put new sources, or new values of old ones, at rising `places`."""
         if isinstance(places, slice):
-            first, end = places.start, places.stop
+            first = places.start
+            end = places.stop
         else:
-            first, end = int(places[0]), int(places[-1]) + 1
+            first = int(places[0])
+            end = int(places[-1]) + 1
         if end > self._buffer.shape[1]:
-            old, self._buffer = self._buffer, np.zeros((len(self._buffer), roomy(end)), x.dtype)
+            old = self._buffer
+            self._buffer = np.zeros((len(old), roomy(end)), x.dtype)
             self._buffer[:, : self.count] = old[:, : self.count]
         is_dense = self._spans == [slice(0, self.count)] and self.count > 0
         self.count = max(self.count, end)
@@ -82,10 +99,11 @@ class KvCache:
             self._spans[band] = slice(start, max(end, span.stop))
 
     def bands(self) -> list[np.ndarray]:
+        """Return each band over its span: [row, source]."""
         return [self._buffer[pair] for pair in zip(self._plan.bands, self._spans, strict=True)]
 
     def scores(self, x: np.ndarray) -> np.ndarray:
-        """[head, query, source]."""
+        """Return the scores of every source for the queries `x`: [head, query, source]."""
         plan = self._plan
         queries = (plan.query @ x).reshape(plan.heads, -1, x.shape[1]).mT
         scores = np.zeros((plan.heads, x.shape[1], self.count), plan.dtype)
@@ -95,8 +113,12 @@ class KvCache:
         return scores
 
     def attend(self, x: np.ndarray, masked: bool = False) -> np.ndarray:
-        """The layer's output. If `masked`, `x` are the last sources and see no later ones."""
-        plan, queries = self._plan, x.shape[1]
+        """Return the layer's output for the queries `x`, residual included: [p, query].
+
+        If `masked`, the queries are the last sources, and each sees no later one.
+        """
+        plan = self._plan
+        queries = x.shape[1]
         scores = self.scores(x)
         if masked and queries > 1:
             later = np.triu(np.ones((queries, queries), bool), 1)

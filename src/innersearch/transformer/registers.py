@@ -46,10 +46,11 @@ class Linear:
         return Linear(self.matrix[[row]])
 
     def mapped(self, matrix: ArrayLike) -> Linear:
-        """`matrix` times this function."""
+        """Return the linear function that is `matrix` times this one."""
         return Linear(sparse.csr_array(np.atleast_2d(matrix)) @ self.matrix)
 
     def broadcast(self, width: int) -> sparse.csr_array:
+        """Return the matrix, with a scalar's one row repeated `width` times."""
         return self.matrix[np.zeros(width, dtype=int)] if self.width == 1 else self.matrix
 
 
@@ -61,7 +62,7 @@ class Register(Linear):
         self.place = slice(start, start + width)
 
     def read(self, tokens: np.ndarray) -> np.ndarray:
-        """[..., width], or [...] for a scalar register."""
+        """Return a view of this register in tokens: [..., width], or [...] for a scalar."""
         return tokens[..., self.place.start if self.width == 1 else self.place]
 
 
@@ -87,23 +88,24 @@ class Layout:
         return self.registers[name]
 
     def also_named(self, **second_names: str) -> Layout:
-        """A copy in which some registers have a second attribute: `also_named(key="scratch")`."""
+        """Return a copy in which some registers have a second name: `also_named(key="old")`."""
         named = Layout()
         vars(named).update(vars(self))
         vars(named).update({second: self[first] for second, first in second_names.items()})
         return named
 
     def tokens(self, *shape: int, **values: ArrayLike) -> np.ndarray:
-        """[*shape, p], zero but for the named registers."""
+        """Return tokens [*shape, p] that are zero but for the named registers."""
         tokens = np.zeros((*shape, self.width))
         for name, value in values.items():
             self[name].read(tokens)[...] = value
         return tokens
 
     def widened(self, tokens: np.ndarray) -> np.ndarray:
-        """[n, p], from tokens that may lack the last registers, which are a model's own scratch."""
+        """Pad tokens with zeros to [n, p], if they lack a model's own scratch registers."""
         missing = self.width - tokens.shape[1]
         return np.pad(tokens, ((0, 0), (0, missing))) if missing else tokens
 
     def starts_with(self, other: Layout) -> bool:
+        """Return whether the other layout's registers come first here, in order and as wide."""
         return list(self.widths.items())[: len(other.widths)] == list(other.widths.items())

@@ -14,13 +14,16 @@ MAX_BYTES = 2**30
 
 
 def check_dense_size(model: Transformer) -> None:
+    """Raise InputError if the model's matrices would take more than MAX_BYTES as dense ones."""
     matrices = [m for head in model.heads.values() for m in head]
     matrices += [weight for ffn in model.ffns for weight, _ in ffn]
-    if (size := sum(8 * m.shape[0] * m.shape[1] for m in matrices)) > MAX_BYTES:
+    size = sum(8 * matrix.shape[0] * matrix.shape[1] for matrix in matrices)  # in float64
+    if size > MAX_BYTES:
         raise InputError(f"the dense weights would take {size / 2**30:.1f} GiB; the limit is 1")
 
 
 def to_tensors(model: Transformer) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    """Return the tensors and the metadata that store a model."""
     check_dense_size(model)
     tensors: dict[str, np.ndarray] = {}
     for k, ffn in enumerate(model.ffns):
@@ -42,7 +45,7 @@ def to_tensors(model: Transformer) -> tuple[dict[str, np.ndarray], dict[str, str
 def from_tensors(
     tensors: dict[str, np.ndarray], metadata: dict[str, str], first_registers: dict[str, int]
 ) -> Transformer:
-    """With these registers first, wherever the file keeps them.
+    """Build a model from stored tensors, with `first_registers` first wherever the file has them.
 
     Raises KeyError for a missing part, and ValueError for parts that do not fit together.
     """
@@ -56,7 +59,8 @@ def from_tensors(
         raise ValueError("the metadata names the heads of fewer layers than there are")
     layers = []
     for k, layer in enumerate(heads):
-        scores, values = tensors[f"attention.{k}.score"], tensors[f"attention.{k}.value"]
+        scores = tensors[f"attention.{k}.score"]
+        values = tensors[f"attention.{k}.value"]
         if not scores.shape == values.shape == (len(layer), layout.width, layout.width):
             raise ValueError(f"attention.{k} does not fit the heads and registers")
         layers.append(
@@ -66,7 +70,8 @@ def from_tensors(
             }
         )
     ffns = tuple(_ffn(tensors, k, order) for k in range(len(layers) + 1))
-    causal, needs_projector = metadata["causal"] == "true", metadata.get("projector") == "true"
+    causal = metadata["causal"] == "true"
+    needs_projector = metadata.get("projector") == "true"
     return Transformer(
         layout, ffns, tuple(layers), causal, needs_projector, metadata.get("changes", "")
     )
@@ -75,9 +80,13 @@ def from_tensors(
 def _layout(
     places: dict[str, list[int]], first: dict[str, int], width: int
 ) -> tuple[Layout, np.ndarray]:
-    """And, for each of its coordinates, the one in the file."""
+    """Return a stored layout with `first` moved to the front, and the order of its coordinates.
+
+    The order gives, for each coordinate of the layout, its place in the file.
+    """
     spans = sorted(places.values())
-    starts, stops = [start for start, _ in spans], [stop for _, stop in spans]
+    starts = [start for start, _ in spans]
+    stops = [stop for _, stop in spans]
     has_gap = [*starts, width] != [0, *stops]  # each should start where the one before stops
     if has_gap or any(start >= stop for start, stop in spans):
         raise ValueError(f"the registers do not lie side by side in a token of {width} numbers")
@@ -93,12 +102,15 @@ def _layout(
 
 
 def _ffn(tensors: dict[str, np.ndarray], k: int, order: np.ndarray) -> FeedForward:
+    """Read FFN `k`, with the coordinates of its input and its output in the given order."""
     weights: list[np.ndarray] = []
-    biases, width = [], len(order)
+    biases = []
+    width = len(order)  # of the next map's input
     for depth in count():
         if weights and f"ffn.{k}.{depth}.weight" not in tensors:
             break
-        weight, bias = tensors[f"ffn.{k}.{depth}.weight"], tensors[f"ffn.{k}.{depth}.bias"]
+        weight = tensors[f"ffn.{k}.{depth}.weight"]
+        bias = tensors[f"ffn.{k}.{depth}.bias"]
         if weight.shape != (*bias.shape, width) or bias.ndim != 1:
             raise ValueError(f"ffn.{k}.{depth} has the wrong shape")
         weights.append(weight)
@@ -107,7 +119,8 @@ def _ffn(tensors: dict[str, np.ndarray], k: int, order: np.ndarray) -> FeedForwa
     if width != len(order):
         raise ValueError(f"ffn.{k} lacks its last map")
     weights[0] = weights[0][:, order]
-    weights[-1], biases[-1] = weights[-1][order], biases[-1][order]
+    weights[-1] = weights[-1][order]
+    biases[-1] = biases[-1][order]
     return tuple(map(Affine, map(_sparse, weights), biases))
 
 

@@ -16,11 +16,13 @@ MAX_TOKENS = 8192  # every head's scores are kept, [token, token]
 
 
 class Trace:
-    """The stages are `input`, `ffn0`, `attention0`, `ffn1`, … and each holds [token, p].
+    """One forward pass, with every stage and each head's scores and output.
+
+    The stages are `input`, `ffn0`, `attention0`, `ffn1`, … and each holds [token, p].
 
     `overwrite` maps a stage and a register to values that replace the register's after that stage,
-    or a head to values that replace its output. `silenced` maps a head to a mask of the tokens
-    for which it writes nothing.
+    or a head to values that replace its output. `silenced` maps a head to a mask of the tokens for
+    which it writes nothing.
     """
 
     def __init__(
@@ -32,7 +34,9 @@ class Trace:
     ):
         if len(tokens) > MAX_TOKENS:
             raise InputError(f"a trace takes at most {MAX_TOKENS:,} tokens, not {len(tokens):,}")
-        self.model, self._silenced, self._width = model, silenced or {}, tokens.shape[1]
+        self.model = model
+        self._silenced = silenced or {}
+        self._width = tokens.shape[1]
         self._patches = {k: v for k, v in (overwrite or {}).items() if isinstance(k, str)}
         self._overwrite = {k: v for k, v in (overwrite or {}).items() if not isinstance(k, str)}
         if not all(isinstance(key, tuple) and len(key) == 2 for key in self._overwrite):
@@ -49,13 +53,14 @@ class Trace:
             x = self._keep(f"attention{index}", x + sum(self._outputs[name] for name in layer))
             x = self._keep(f"ffn{index + 1}", self._ffns[index + 1](x.T).T)
         self.prediction = x[-1, : self._width]
+        # These calls refuse a stage or a head that the model lacks.
         for stage, _ in self._overwrite:
             self._stage(stage)
         for head in self._patches:
             self.scores(head)
 
     def _attend(self, head: str, x: np.ndarray, queries: int) -> tuple[np.ndarray, np.ndarray]:
-        """The scores and the output, for so many of the last tokens."""
+        """Return a head's scores and its output, for the last `queries` tokens."""
         score, value = self.model.heads[head]
         scores = (score @ x[-queries:].T).T @ x.T
         if self.model.causal:
@@ -69,7 +74,10 @@ class Trace:
         return scores, output[-queries:]
 
     def prediction_without(self, head: str, tokens: np.ndarray) -> np.ndarray:
-        """If the head wrote nothing for that mask of tokens. Only later layers are redone."""
+        """Return the prediction if the head wrote nothing for that mask of tokens.
+
+        Only the later layers are computed again.
+        """
         layers = self.model.layers
         start = next(index for index, layer in enumerate(layers) if head in layer)
         x = self.stages[f"attention{start}"] - tokens[:, None] * self._outputs[head]
@@ -80,22 +88,25 @@ class Trace:
         return self._ffns[-1](x[-1:].T)[: self._width, 0]
 
     def output(self, head: str) -> np.ndarray:
-        """What the head added to each token, [token, p]. `overwrite={head: values}` takes it."""
-        self.scores(head)
+        """Return what a head added to each token: [token, p].
+
+        `overwrite={head: values}` takes values of this form.
+        """
+        self.scores(head)  # refuses an unknown head
         return self._outputs[head]
 
     def scores(self, head: str) -> np.ndarray:
-        """[query, source]."""
+        """Return a head's scores: [query, source]."""
         if not isinstance(head, str) or head not in self._scores:
             raise InputError(f"no head {head!r}; there are {', '.join(self._scores)}")
         return self._scores[head]
 
     def attention(self, head: str) -> np.ndarray:
-        """[query, source]; each row sums to 1."""
+        """Return a head's attention: [query, source]. Each row sums to 1."""
         return special.softmax(self.scores(head), axis=1)
 
     def register(self, name: str, stage: str) -> np.ndarray:
-        """[token, width], or [token] for a scalar."""
+        """Return a register after a stage: [token, width], or [token] for a scalar."""
         return self.model.layout[name].read(self._stage(stage))
 
     def _stage(self, stage: str) -> np.ndarray:
@@ -104,6 +115,7 @@ class Trace:
         return self.stages[stage]
 
     def _keep(self, stage: str, x: np.ndarray) -> np.ndarray:
+        """Apply a stage's overwrites to `x` in place, store it, and return it."""
         for (where, name), values in self._overwrite.items():
             if where == stage:
                 register = self.model.layout[name].read(x)

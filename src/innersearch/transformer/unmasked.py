@@ -16,7 +16,11 @@ from innersearch.transformer.kernels import SCORE_FLOOR, SlimHead, SparseFfn, ex
 
 
 class Pieces(NamedTuple):
-    """An FFN's output for some tokens is `base + shift * slope` while low ≤ shift ≤ high."""
+    """One linear piece of an FFN for each of some tokens.
+
+    If a token's scalar moves by `shift`, the output is `base + shift * slope` while low ≤ shift ≤
+    high.
+    """
 
     base: np.ndarray  # [p, n]
     slope: np.ndarray  # [p, n]
@@ -30,13 +34,14 @@ class PiecewiseFfn:
     def __init__(self, ffn: SparseFfn, coordinate: int):
         (first, _), (second, _) = ffn.maps
         rates = first[:, [coordinate]].toarray()[:, 0]
-        self._ffn, self._coordinate = ffn, coordinate
+        self._ffn = ffn
+        self._coordinate = coordinate
         self._moving = np.flatnonzero(rates)
         self._rates = rates[self._moving, None]
         self._slopes = sparse.csr_array(second[:, self._moving] * self._rates.T)
 
     def around(self, x: np.ndarray, written: np.ndarray) -> Pieces:
-        """The pieces that hold at `x` plus `written` in the coordinate. `x` is overwritten."""
+        """Return the pieces at `x` plus `written` in the coordinate. `x` is overwritten."""
         x[self._coordinate] += written
         hidden = self._ffn.affine(0, x)
         moving = hidden[self._moving]
@@ -53,19 +58,24 @@ class PiecewiseFfn:
 
 
 class RunningSoftmax(NamedTuple):
-    """For each query: its largest score so far, and the softmax's two sums relative to that."""
+    """A softmax over scalar values that takes its sources one at a time.
 
-    peak: np.ndarray
-    mass: np.ndarray
-    total: np.ndarray
+    Its output is `total / mass`. Both sums are relative to the largest score so far.
+    """
+
+    peak: np.ndarray  # [query]: the largest score
+    mass: np.ndarray  # [query]: the sum of the weights
+    total: np.ndarray  # [query]: the sum of the weighted values
 
     @classmethod
     def over(cls, scores: np.ndarray, values: np.ndarray) -> "RunningSoftmax":
+        """Start from scores [query, source], which are overwritten, and values [source]."""
         peak = scores.max(axis=1)
         weights = exponentiate(scores)
         return cls(peak, weights.sum(axis=1), weights @ values)
 
     def add_source(self, scores: np.ndarray, value: float) -> None:
+        """Add one source in place, from its score for each query and its value."""
         peak, mass, total = self
         if (scores > peak).any():
             higher = np.maximum(peak, scores)
@@ -81,26 +91,30 @@ class RunningSoftmax(NamedTuple):
 def last_columns(
     x: np.ndarray, first: int, head: SlimHead, ffn: PiecewiseFfn, last_layer: list[SlimHead]
 ) -> np.ndarray:
-    """The second attention's output at the end of each prefix of `first` columns or more."""
+    """Return the second layer's output for each prefix of `first` columns or more: [p, prefix]."""
     written = _written_scalars(x, first, head)  # [prefix, token]
     ends = np.arange(first - 1, x.shape[1])
 
     # Each piece of each token becomes a source of its own, present in the prefixes that it covers.
-    uncovered = np.arange(x.shape[1]) <= ends[:, None]
+    uncovered = np.arange(x.shape[1]) <= ends[:, None]  # [prefix, token]
     found = []
     while (tokens := np.flatnonzero(uncovered.any(axis=0))).size:
-        anchor = written[uncovered[:, tokens].argmax(axis=0), tokens]
+        first_uncovered = uncovered[:, tokens].argmax(axis=0)  # a prefix for each token
+        anchor = written[first_uncovered, tokens]
         pieces = ffn.around(x[:, tokens], anchor)
         shift = written[:, tokens] - anchor
         covers = uncovered[:, tokens] & ~((shift < pieces.low) | (shift > pieces.high))
         uncovered[:, tokens] &= ~covers
         found.append((tokens, pieces.base, pieces.slope, shift, covers))
+    # `owner` is [piece], `base` and `slope` are [p, piece], `shift` and `covers` [prefix, piece].
     owner, base, slope, shift, covers = map(np.hstack, zip(*found, strict=True))
 
-    own = (covers & (owner == ends[:, None])).argmax(axis=1)
-    last = base[:, own] + shift[np.arange(len(ends)), own] * slope[:, own]
+    # Each prefix's query is the piece of its last token that covers it.
+    own = (covers & (owner == ends[:, None])).argmax(axis=1)  # [prefix]
+    last = base[:, own] + shift[np.arange(len(ends)), own] * slope[:, own]  # [p, prefix]
     sloped = np.flatnonzero(slope.any(axis=0))
-    slope, shift = slope[:, sloped], shift[:, sloped]
+    slope = slope[:, sloped]
+    shift = shift[:, sloped]
     absent = np.where(covers, 0, -np.inf).astype(x.dtype)
     output = last.copy()
     for reader in last_layer:
@@ -115,7 +129,9 @@ def last_columns(
 
 
 def _written_scalars(x: np.ndarray, first: int, head: SlimHead) -> np.ndarray:
-    scores, values = head.key(x).T @ head.query(x), head.value(x)[0]  # [source, query], [source]
+    """Return the scalar that the first head writes to each token, by prefix: [prefix, token]."""
+    scores = head.key(x).T @ head.query(x)  # [source, query]
+    values = head.value(x)[0]  # [source]
     softmax = RunningSoftmax.over(scores[:first].T, values[:first])
     written = [softmax.total / softmax.mass]
     for source in range(first, len(values)):

@@ -24,7 +24,10 @@ FeedForward = tuple[Affine, ...]  # with a ReLU between the maps, and no skip co
 
 
 class FactoredFfn(tuple[Affine, ...]):
-    """Its maker knows a quicker way to the same function. Any changed copy is a plain tuple."""
+    """An FFN's maps, with a `shortcut` that computes the same function more quickly.
+
+    Any changed copy is a plain tuple, so it cannot keep a stale shortcut.
+    """
 
     shortcut: Callable[[DTypeLike], Callable[[np.ndarray], np.ndarray]]  # on columns, in that type
 
@@ -36,7 +39,7 @@ class HeadWeights(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Transformer:
-    """ψ_K ∘ A_K ∘ … ∘ ψ_1 ∘ A_1 ∘ ψ_0: one more FFN than there are attention layers."""
+    """The weights of ψ_K ∘ A_K ∘ … ∘ ψ_1 ∘ A_1 ∘ ψ_0, with FFNs ψ and attention layers A."""
 
     layout: Layout
     ffns: tuple[FeedForward, ...]
@@ -53,17 +56,21 @@ class Transformer:
 
     @property
     def heads(self) -> dict[str, HeadWeights]:
+        """The heads of all layers, by name."""
         return {name: head for layer in self.layers for name, head in layer.items()}
 
     @property
     def revising_heads(self) -> list[str]:
-        """Those whose output for an earlier token can change with a new one, and is then read."""
+        """The heads whose output for an earlier token can change with a new one, and is read."""
         return [] if self.causal else [name for layer in self.layers[:-1] for name in layer]
 
     def with_entries(
         self, change: Callable[[np.ndarray], np.ndarray], what: str = ""
     ) -> Transformer:
-        """`change` gets the entries of each matrix or bias, and must leave a zero as it is."""
+        """Return a copy with `change` applied to the entries of each matrix and bias.
+
+        `change` must leave a zero as it is. `what` describes it, and is added to `changes`.
+        """
 
         def changed(matrix: sparse.csr_array) -> sparse.csr_array:
             copy = matrix.copy()
@@ -80,7 +87,7 @@ class Transformer:
         return replace(self, ffns=tuple(ffns), layers=tuple(layers), changes=changes)
 
     def without(self, head: str) -> Transformer:
-        """The same model with one head ablated: it still attends, but writes nothing."""
+        """Return the same model with one head ablated: it still attends, but writes nothing."""
         if head not in self.heads:
             raise InputError(f"no head {head!r}; there are {', '.join(self.heads)}")
         score, value = self.heads[head]
@@ -88,21 +95,24 @@ class Transformer:
         return replace(ablated, changes=joined(self.changes, f"without {head}"))
 
     def with_head(self, name: str, weights: HeadWeights) -> Transformer:
+        """Return a copy in which the head of that name has other weights."""
         layers = tuple(layer | {name: weights} if name in layer else layer for layer in self.layers)
         return replace(self, layers=layers)
 
 
 def joined(*changes: str) -> str:
+    """Join descriptions of changes into one, in order, and skip the empty ones."""
     return ", then ".join(filter(None, changes))
 
 
 def deepened(ffn: FeedForward, depth: int) -> FeedForward:
-    """The same function as two maps without a bias, in `depth` maps of equal norm.
+    """Rewrite an FFN of two maps without a bias as `depth` maps of equal norm.
 
     The new maps are multiples of the identity, which pass a ReLU's output unchanged.
     """
     first, last = ffn
-    first_norm, last_norm = operator_norm(first.weight), operator_norm(last.weight)
+    first_norm = operator_norm(first.weight)
+    last_norm = operator_norm(last.weight)
     norm = (first_norm * last_norm) ** (1 / depth)
     inner = Affine(norm * sparse.eye_array(len(first.bias), format="csr"), first.bias)
     return (
@@ -113,7 +123,7 @@ def deepened(ffn: FeedForward, depth: int) -> FeedForward:
 
 
 def operator_norm(matrix: sparse.csr_array) -> float:
-    """The largest singular value."""
+    """Return the largest singular value of a matrix."""
     rows, columns = map(np.unique, matrix.nonzero())
     if not rows.size:
         return 0.0
