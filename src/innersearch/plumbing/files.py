@@ -17,21 +17,25 @@ from innersearch.plumbing.scratch import scratch_beside
 # Left to choose among all code pages, chardet takes a short Western text for Cyrillic.
 ENCODINGS = "cp1252 utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be"
 
-WITHOUT_CONTROLS = bytes.maketrans(b"\x1a\x1b", b"  ")  # Ctrl-Z and Esc, which it takes for binary
+# chardet takes a text with Ctrl-Z or Esc for binary, so it is shown spaces in their place.
+WITHOUT_CONTROLS = bytes.maketrans(b"\x1a\x1b", b"  ")
 
 
 class Checkpoint(NamedTuple):
+    """Where a job saves its unfinished work, and how it recognises that work as its own."""
+
     path: Path
     job: str  # a digest of everything that the work depends on
     draft: Path  # where it is written first; no other job uses this path
 
 
 def read_text(path: Path, max_bytes: int) -> str:
+    """Return a file's text, in whichever of the `ENCODINGS` it has. Refuse a larger file."""
     return read_decoded(path, max_bytes)[0]
 
 
 def read_decoded(path: Path, max_bytes: int) -> tuple[str, str]:
-    """A file's text, and which of the `ENCODINGS` it has."""
+    """Return a file's text, and the name of its encoding, which is one of the `ENCODINGS`."""
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -78,6 +82,7 @@ def _file_to_replace(path: Path) -> Path:
 
 
 def _replace_file(target: Path, pieces: Iterable[bytes]) -> None:
+    """Write a draft beside the target, flush it to disk, and rename it to the target."""
     with scratch_beside(target) as scratch:
         draft = scratch / "draft"
         with draft.open("wb") as file:
@@ -103,13 +108,17 @@ def keep_permissions(old: Path, draft: Path) -> None:
 
 
 def as_path(given: object, argument: str) -> Path:
+    """Return a user's argument as a path, and refuse anything that cannot be one."""
     if not isinstance(given, str | os.PathLike) or not str(given) or "\0" in str(given):
         raise InputError(f"{argument} must be the path of a file, not {shown(given)}")
     return Path(given)
 
 
 def refuse_to_replace(path: Path, unless_it_matches: bytes, kind: str) -> None:
-    """An output may replace its earlier self, which matches a pattern from the first byte on."""
+    """Refuse to overwrite a file that is not an earlier output of the same kind.
+
+    An earlier output matches the regular expression `unless_it_matches` from its first byte on.
+    """
     if holds_anything(path):
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             is_ours = bool(re.match(unless_it_matches, data, re.DOTALL))
@@ -118,6 +127,7 @@ def refuse_to_replace(path: Path, unless_it_matches: bytes, kind: str) -> None:
 
 
 def holds_anything(path: Path) -> bool:
+    """Return whether an output's path is a file that is not empty. Refuse a folder."""
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
     return path.is_file() and path.stat().st_size > 0

@@ -10,6 +10,7 @@ Item = TypeVar("Item")
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
+    """Wrap the items so that a slow loop over them reports its progress under that label."""
     if sys.stderr.isatty():
         return tqdm(items, label, total, delay=2, leave=False)
     count = "{n_fmt} of {total_fmt}" if total or isinstance(items, Sized) else "{n_fmt}"

@@ -8,7 +8,8 @@ from uuid import uuid4
 
 from filelock import BaseFileLock, FileLock
 
-PREFIX, SUFFIX = ".innersearch-", ".partial"
+PREFIX = ".innersearch-"
+SUFFIX = ".partial"
 ID_LENGTH = 32
 
 
@@ -20,7 +21,8 @@ def scratch_beside(target: Path) -> Iterator[Path]:
     owner dies, however it dies, so a folder whose lock can be taken has been abandoned.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
-    for other in list(target.parent.glob(f"{PREFIX}{'[0-9a-f]' * ID_LENGTH}{SUFFIX}")):
+    any_id = "[0-9a-f]" * ID_LENGTH
+    for other in list(target.parent.glob(f"{PREFIX}{any_id}{SUFFIX}")):
         if other_lock := _try_to_lock(other):
             _remove(other, other_lock)
 

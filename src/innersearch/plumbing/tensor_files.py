@@ -14,6 +14,7 @@ from innersearch.errors import InputError
 from innersearch.plumbing.files import holds_anything, write_whole
 
 FORMAT_VERSION = 1
+HEADER_START = 8  # the bytes before it hold the length of the JSON header
 UNREADABLE_TYPES = ("BF16", "F8", "F6_", "F4", "C")  # bfloat16, small floats and complex numbers
 
 
@@ -30,24 +31,28 @@ class TensorFile(NamedTuple):
 
 
 def write_tensors(path: Path, tensors: Mapping[str, np.ndarray], metadata: dict[str, str]) -> None:
+    """Write arrays and metadata as a safetensors file, with the format version added."""
     contiguous = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
     data = save(contiguous, {"format_version": str(FORMAT_VERSION), **metadata})
     # The library writes its metadata in a random order.
-    size = int.from_bytes(data[:8], "little")
-    header = json.loads(data[8 : 8 + size])
+    header_size = int.from_bytes(data[:HEADER_START], "little")
+    header_end = HEADER_START + header_size
+    header = json.loads(data[HEADER_START:header_end])
     header["__metadata__"] = dict(sorted(header["__metadata__"].items()))
     ordered = json.dumps(header, separators=(",", ":"), ensure_ascii=False).encode()
-    write_whole(path, data[:8] + ordered.ljust(size) + data[8 + size :])
+    write_whole(path, data[:HEADER_START] + ordered.ljust(header_size) + data[header_end:])
 
 
 def read_tensors(path: Path) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    """Return a file's arrays and metadata. Refuse one that is damaged, too new or not ours."""
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file of weights")
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     try:
         with safe_open(path, "numpy") as file:
-            names, metadata = file.keys(), file.metadata() or {}
+            names = file.keys()
+            metadata = file.metadata() or {}
             _check_version(path, metadata.get("format_version", ""))
             for name in names:
                 if (kind := file.get_slice(name).get_dtype()).startswith(UNREADABLE_TYPES):
@@ -63,7 +68,11 @@ def read_tensors(path: Path) -> tuple[dict[str, np.ndarray], dict[str, str]]:
 
 
 def refuse_to_replace_weights(path: Path, key: str, changes: str) -> None:
-    """Unless they are of the kind that has this key, and have had the same changes."""
+    """Refuse to overwrite a file unless it holds weights of the same kind, with the same changes.
+
+    `key` is the entry of the metadata that marks the kind. `changes` says what was done to the new
+    weights, such as added noise.
+    """
     if not holds_anything(path):
         return
     metadata: dict[str, str] = {}
