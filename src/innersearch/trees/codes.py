@@ -22,8 +22,10 @@ _MODULUS = {3: 0b1011, 5: 0b100101, 7: 0b10000011}  # irreducible polynomials, b
 
 
 class CodeDictionary(Dictionary):
+    """A dictionary of the first symbols of a binary code, whose coherence is at most 1/4."""
+
     def __init__(self, nodes: int, dimension: int | None = None):
-        """By default in the smallest dimension that has room."""
+        """Build it in that dimension, or by default in the smallest one that has room."""
         if not 1 <= nodes <= MAX_NODES:
             raise InputError(f"a dictionary holds 1 to {MAX_NODES:,} nodes, not {nodes:,}")
         roomy = [d for d, symbols in CAPACITY.items() if symbols >= nodes + 2]
@@ -33,26 +35,36 @@ class CodeDictionary(Dictionary):
         forms = _quadratic_forms(dimension)[: math.ceil((nodes + 2) / dimension)]
         self._forms = (1 - 2 * forms).astype(np.int8)
         self._linear = linalg.hadamard(dimension, np.int8)
-        super().__init__((self._forms[:, None] * self._linear).reshape(-1, dimension)[: nodes + 2])
+        signs = self._forms[:, None] * self._linear  # [quadratic form, linear form, d]
+        super().__init__(signs.reshape(-1, dimension)[: nodes + 2])
 
     @cached_property
     def coherence(self) -> float:
-        """Measured over every pair of forms: their overlaps are the Walsh spectrum of a product."""
-        forms, linear = self._forms.astype(np.float32), self._linear.astype(np.float32)
+        """ε: the largest overlap of two symbols, measured over every pair of forms.
+
+        The overlaps between the symbols of two forms are the Walsh spectrum of their product.
+        """
+        forms = self._forms.astype(np.float32)
+        linear = self._linear.astype(np.float32)
         spectra = ((forms[:i] * forms[i]) @ linear for i in range(1, len(forms)))
         return max((float(np.abs(s).max()) for s in spectra), default=0.0) / self.dimension
 
 
 def scrambled_code(nodes: int, dimension: int, rng: np.random.Generator) -> Dictionary:
-    """A new dictionary: random symbols of a code, with random signs and shuffled coordinates."""
+    """Draw a dictionary: random symbols of a code, with random signs and shuffled coordinates."""
     # The first d²/2 symbols lie furthest apart.
     pool = _code_signs(max(nodes, dimension**2 // 2 - 2), dimension)
-    rows = pool[rng.choice(len(pool), nodes + 2, replace=False)][:, rng.permutation(dimension)]
-    return Dictionary(rows * (2 * rng.integers(2, size=(nodes + 2, 1)) - 1))
+    symbols = rng.choice(len(pool), nodes + 2, replace=False)
+    coordinates = rng.permutation(dimension)
+    flips = 2 * rng.integers(2, size=(nodes + 2, 1)) - 1
+    return Dictionary(pool[symbols][:, coordinates] * flips)
 
 
 def usual_code(nodes: int, dimension: int) -> Dictionary:
-    """The one that a trained model gets. It is of the kind that they are trained and tested on."""
+    """Return the fixed dictionary that a trained model gets by default.
+
+    It is a scrambled code, like those on which such models are trained and tested.
+    """
     return scrambled_code(nodes, dimension, stream(0, "solve"))
 
 
@@ -62,15 +74,17 @@ def _code_signs(nodes: int, dimension: int) -> np.ndarray:
 
 
 def _quadratic_forms(dimension: int) -> np.ndarray:
-    """[form, point], in bits, with the forms that lie furthest apart first."""
+    """Return each form's bit at each point, [form, point]. Those furthest apart come first."""
     bits = dimension.bit_length() - 1
     degree = bits if bits % 2 else bits - 1
-    times, x = _multiplication_table(degree), np.arange(2**degree)
+    times = _multiplication_table(degree)
+    x = np.arange(2**degree)  # every element of the field
     conjugates = [x]  # x, x², x⁴, …
     for _ in range(degree - 1):
         conjugates.append(times[conjugates[-1], conjugates[-1]])
     trace = np.bitwise_xor.reduce(conjugates)
-    gold = trace[times[:, times[x, conjugates[1]]]]  # tr(b·x³)
+    cubes = times[x, conjugates[1]]
+    gold = trace[times[:, cubes]]  # [b, x]: Gold's forms, tr(b·x³)
     if bits == degree:
         return gold
     # Kerdock's forms on GF(2^m) × GF(2) are Σ_j tr((ux)^(2^j + 1)) + y·tr(ux).
@@ -81,9 +95,10 @@ def _quadratic_forms(dimension: int) -> np.ndarray:
 
 
 def _multiplication_table(degree: int) -> np.ndarray:
-    """Of GF(2^degree), whose elements are polynomials over GF(2) written as bits."""
+    """Return all products in GF(2^degree), whose elements are polynomials written as bits."""
     elements = np.arange(2**degree)
-    table, shifted = np.zeros((len(elements),) * 2, int), elements
+    table = np.zeros((len(elements), len(elements)), int)
+    shifted = elements  # each element times x^bit
     for bit in range(degree):
         table ^= np.outer((elements >> bit) & 1, shifted)
         overflows = shifted >> (degree - 1)

@@ -8,6 +8,7 @@ import numpy as np
 from innersearch.errors import InputError
 
 _CANDIDATES_AT_ONCE = 64
+_ROWS_AT_ONCE = 256  # when the coherence is measured
 _MAX_TRIES = 200_000  # for one symbol
 
 
@@ -33,16 +34,17 @@ class Dictionary:
 
     @cached_property
     def coherence(self) -> float:
-        """ε, measured: the largest |⟨a, b⟩| over distinct symbols."""
-        signs, largest = self.signs.astype(np.float32), 0.0
-        for start in range(0, len(signs), 256):
-            overlaps = signs[start : start + 256] @ signs[start:].T
+        """ε: the largest |⟨a, b⟩| over distinct symbols, as measured."""
+        signs = self.signs.astype(np.float32)
+        largest = 0.0
+        for start in range(0, len(signs), _ROWS_AT_ONCE):
+            overlaps = signs[start : start + _ROWS_AT_ONCE] @ signs[start:].T
             np.fill_diagonal(overlaps, 0)
             largest = max(largest, float(np.abs(overlaps).max()))
         return largest / self.dimension
 
     def nearest(self, vector: np.ndarray) -> int:
-        """Section 5's Π: the symbol whose embedding is closest."""
+        """Return the symbol whose embedding is closest to the vector. This is section 5's Π."""
         # A symbol that agrees in every sign is the closest, which spares the search.
         symbol = self._by_signs.get((vector > 0).tobytes())
         return int(np.argmax(self.vectors @ vector)) if symbol is None else symbol
@@ -55,7 +57,7 @@ class Dictionary:
 def draw_dictionary(
     nodes: int, dimension: int, coherence: float, rng: np.random.Generator
 ) -> Dictionary:
-    """Random signs, each row drawn again until it is within `coherence` of all earlier rows."""
+    """Draw random signs, each row again and again until it is within `coherence` of all before."""
     check_drawable(nodes, dimension, coherence)
     signs = np.zeros((nodes + 2, dimension), dtype=np.float32)
     for row in range(len(signs)):
@@ -83,6 +85,7 @@ def check_drawable(nodes: int, dimension: int, coherence: float) -> None:
 
 
 def _is_drawable(nodes: int, dimension: int, coherence: float) -> bool:
+    """Return whether a random row is likely enough to be within `coherence` of all the others."""
     fewest = math.ceil((dimension - math.floor(coherence * dimension)) / 2)
     agreements = range(fewest, dimension - fewest + 1)
     pair_fits = sum(math.comb(dimension, count) for count in agreements) / 2**dimension
@@ -92,5 +95,5 @@ def _is_drawable(nodes: int, dimension: int, coherence: float) -> bool:
 
 
 def lemma_dimension(nodes: int, coherence: float) -> int:
-    """The d at which Lemma A.1 has independent signs succeed with probability 1/2."""
+    """Return the d at which, by Lemma A.1, independent signs succeed with probability 1/2."""
     return math.ceil(2 / coherence**2 * math.log(2 * (nodes + 2) * (nodes + 1)))

@@ -24,6 +24,8 @@ MISTAKES = [
 
 
 class Verdict(NamedTuple):
+    """How one walk compares with the teacher's. The defaults describe an exact walk."""
+
     first_wrong: int | None = None  # the step; the root is step 0
     steps_right: float = 1  # the share of the teacher's steps before it
     mistake: str | None = None
@@ -32,7 +34,11 @@ class Verdict(NamedTuple):
 
 
 def judged(walk: Iterable[object], wanted: list[int], tree: Tree, *, jumps: bool) -> Verdict:
-    """`jumps` says that the teacher is known to jump, whether or not it does so on this tree."""
+    """Compare a walk with the `wanted` one, and name its first mistake.
+
+    `jumps` says that the teacher is known to jump, whether or not it does so on this tree. A jump
+    is then no illegal move.
+    """
     require(walk, Iterable, "what the searcher returns", "the nodes of its walk")
     given = [_as_node(each) for each in islice(walk, len(wanted) + 1)]
     if given == wanted:
@@ -45,17 +51,20 @@ def judged(walk: Iterable[object], wanted: list[int], tree: Tree, *, jumps: bool
 
 
 def _as_node(step: object) -> int | None:
-    """A model's own code may well give a tensor, or a float."""
-    number = step.item() if getattr(step, "shape", None) in [(), (1,)] else step  # type: ignore[attr-defined]
+    """Return a step as an integer, or None if it is not one. Users may give tensors or floats."""
+    is_array_of_one = getattr(step, "shape", None) in [(), (1,)]
+    number = step.item() if is_array_of_one else step  # type: ignore[attr-defined]
     if isinstance(number, Integral) or (isinstance(number, float) and number.is_integer()):
         return int(number)
     return None
 
 
 def _kind(given: list[int | None], wanted: list[int], step: int, tree: Tree, jumps: bool) -> str:
+    """Return which of the `MISTAKES` the walk makes at that step, its first wrong one."""
     if step == len(given):
         return "early stop"
-    node, current = given[step], wanted[step - 1] if step else DUMMY
+    node = given[step]
+    current = wanted[step - 1] if step else DUMMY
     if node is None:
         return "unreadable"
     if step == len(wanted):

@@ -20,18 +20,24 @@ MAX_TRAINING_NODES = 16
 def mixed_trees(
     count: int, size: int, max_children: int, rng: np.random.Generator, first: int = 0
 ) -> list[Tree]:
-    """Deep, bushy and complete ones in turn, from the `first` of these kinds on."""
+    """Draw deep, bushy and complete trees in turn. `first` is the index of the kind to start at."""
     shapes = (_deep, _bushy, _complete)
-    return [_ranked(shapes[(first + i) % 3](size, max_children, rng), rng) for i in range(count)]
+    trees = []
+    for index in range(first, first + count):
+        draw_parents = shapes[index % len(shapes)]
+        trees.append(_ranked(draw_parents(size, max_children, rng), rng))
+    return trees
 
 
 def wide_trees(count: int, size: int, children: int, rng: np.random.Generator) -> list[Tree]:
-    """As `mixed_trees`, but each has a family of that many children, and none has a larger one."""
+    """Draw deep, bushy and complete trees in turn, whose largest family has `children` nodes."""
 
     def parents(index: int) -> np.ndarray:
         if index % 3 == 2:
             return complete_parents(size, children)
-        rest = (_deep, _bushy)[index % 3](size - children, children, rng)
+        # The wide family hangs below a random leaf of a smaller tree.
+        draw_parents = _deep if index % 3 == 0 else _bushy
+        rest = draw_parents(size - children, children, rng)
         leaves = np.setdiff1d(np.arange(1, len(rest) + 1), rest)
         return np.r_[rest, np.full(children, rng.choice(leaves))]
 
@@ -39,23 +45,28 @@ def wide_trees(count: int, size: int, children: int, rng: np.random.Generator) -
 
 
 def _ranked(parents: np.ndarray, rng: np.random.Generator) -> Tree:
+    """Return a shuffled tree of that shape, with the rewards 0, -1, … in each family."""
     return shuffled(Tree(parents, -sibling_ranks(parents, rng.random(len(parents)))), rng)
 
 
 def _deep(size: int, max_children: int, rng: np.random.Generator) -> np.ndarray:
+    """Draw the parents of a tree in which a node often hangs below the newest one."""
     tree = random_tree(size, rng, max_children, depth_bias=rng.uniform(0.3, 0.9))
     return tree.parents[np.argsort(tree.nodes)]
 
 
 def _bushy(size: int, max_children: int, rng: np.random.Generator) -> np.ndarray:
-    """Again and again, a random leaf gets from 1 to `max_children` children."""
-    parents, leaves = [DUMMY], [1]
+    """Draw the parents of a tree by giving one random leaf after another some children."""
+    parents = [DUMMY]
+    leaves = [1]
     while len(parents) < size:
-        parent, count = leaves.pop(rng.integers(len(leaves))), int(rng.integers(max_children)) + 1
+        parent = leaves.pop(rng.integers(len(leaves)))
+        count = int(rng.integers(max_children)) + 1
         leaves += range(len(parents) + 1, len(parents) + 1 + count)
         parents += [parent] * count
     return np.array(parents[:size])
 
 
 def _complete(size: int, max_children: int, rng: np.random.Generator) -> np.ndarray:
+    """Draw the parents of a complete tree with a random branching."""
     return complete_parents(size, int(rng.integers(min(2, max_children), max_children + 1)))

@@ -20,7 +20,7 @@ MOST_STEPS_FOR_EACH_NODE = 50
 
 
 def greedy_walk(root: Node, children: Callable[[Node], Iterable[Node]]) -> Iterator[Node]:
-    """From the root to a leaf, always to the best child."""
+    """Yield the nodes from the root to a leaf, always going to the best child."""
     node: Node | None = root
     while node is not None:
         yield node
@@ -28,7 +28,7 @@ def greedy_walk(root: Node, children: Callable[[Node], Iterable[Node]]) -> Itera
 
 
 def dfs_walk(root: Node, children: Callable[[Node], Iterable[Node]]) -> Iterator[Node]:
-    """Reward-ordered depth-first search, with every return to a parent."""
+    """Yield the nodes of a reward-ordered depth-first search, with every return to a parent."""
     path = [(root, iter(children(root)))]
     while path:
         node, unvisited = path[-1]
@@ -43,7 +43,7 @@ def dfs_walk(root: Node, children: Callable[[Node], Iterable[Node]]) -> Iterator
 def best_first_walk(
     root: Node, children: Callable[[Node], Iterable[Node]], reward: Callable[[Node], float]
 ) -> Iterator[Node]:
-    """Each node once: always the best one whose parent has been visited."""
+    """Yield each node once, always the best one whose parent has been visited."""
     waiting = [root]
     while waiting:
         node = waiting.pop()
@@ -53,20 +53,26 @@ def best_first_walk(
 
 
 def checked_walk(teacher: Teacher, tree: Tree) -> list[int]:
-    """The walk of a user's teacher, which is asked twice. Its own exceptions pass through."""
-    walk, again = _legal_walk(teacher, tree), _legal_walk(teacher, tree)
-    for step, pair in enumerate(zip_longest(walk, again, fillvalue="the end")):
-        if pair[0] != pair[1]:
-            fault = "gave {} in one call and {} in the next".format(*pair)
+    """Return the walk of a user's teacher, after checking that it is legal and repeatable.
+
+    The teacher is called twice. Its own exceptions pass through.
+    """
+    walk = _legal_walk(teacher, tree)
+    again = _legal_walk(teacher, tree)
+    for step, (first, second) in enumerate(zip_longest(walk, again, fillvalue="the end")):
+        if first != second:
+            fault = f"gave {first} in one call and {second} in the next"
             raise _bad_teacher(tree, step, f"{fault}; its walk must depend on the tree alone")
     return walk
 
 
 def example_walks(teacher: Teacher, trees: Iterable[Tree]) -> str:
-    """As JSON."""
+    """Return the trees and the teacher's walks on them as JSON, for `require_same_teacher`."""
     rows = [
         [
-            *(each.tolist() for each in (tree.parents, tree.rewards, tree.nodes)),
+            tree.parents.tolist(),
+            tree.rewards.tolist(),
+            tree.nodes.tolist(),
             _legal_walk(teacher, tree),
         ]
         for tree in trees
@@ -75,6 +81,7 @@ def example_walks(teacher: Teacher, trees: Iterable[Tree]) -> str:
 
 
 def require_same_teacher(teacher: Teacher, examples: str) -> None:
+    """Refuse a teacher that does not repeat the walks which `example_walks` recorded."""
     try:
         walked = [(Tree(*arrays), walk) for *arrays, walk in json.loads(examples or "[]")]
     except (ValueError, TypeError):
@@ -88,10 +95,13 @@ def require_same_teacher(teacher: Teacher, examples: str) -> None:
 
 
 def _legal_walk(teacher: Teacher, tree: Tree) -> list[int]:
-    given, most = teacher(tree), MOST_STEPS_FOR_EACH_NODE * len(tree)
+    """Return a teacher's walk. Refuse one that leaves the tree, skips the root or never ends."""
+    given = teacher(tree)
+    most = MOST_STEPS_FOR_EACH_NODE * len(tree)
     if not isinstance(given, Iterable):
         raise _bad_teacher(tree, 0, f"returned {shown(given)}; return or yield the walk's nodes")
-    walk, nodes = list(islice(given, most + 1)), set(tree.nodes.tolist())
+    walk = list(islice(given, most + 1))
+    nodes = set(tree.nodes.tolist())
     for step, node in enumerate(walk):
         if isinstance(node, bool) or not isinstance(node, Integral) or node not in nodes:
             raise _bad_teacher(tree, step, f"gave {shown(node)}, which is no node")

@@ -16,10 +16,11 @@ MOST_NODES_SHOWN = 32
 
 
 class Tree:
-    """Edge i leads from `parents[i]` to `nodes[i]`, whose reward is `rewards[i]`.
+    """An immutable rooted tree with a reward on each node.
 
-    Nodes are distinct positive integers, by default 1 to S, and the root's parent is 0.
-    The order of the edges is the order of the controller's memory.
+    Edge i leads from `parents[i]` to `nodes[i]`, whose reward is `rewards[i]`. Nodes are distinct
+    positive integers, by default 1 to S, and the root's parent is 0. The order of the edges is the
+    order of the controller's memory.
     """
 
     parents: np.ndarray
@@ -53,10 +54,12 @@ class Tree:
         return len(self.nodes)
 
     def __repr__(self) -> str:
-        """A small tree is the call that builds it."""
+        """Return the call that builds the tree, or a summary if the tree is large."""
         if len(self) > MOST_NODES_SHOWN:
             return f"<Tree of {len(self):,} nodes, with root {self.root}>"
-        parents, rewards, nodes = (a.tolist() for a in (self.parents, self.rewards, self.nodes))
+        parents = self.parents.tolist()
+        rewards = self.rewards.tolist()
+        nodes = self.nodes.tolist()
         return f"Tree({parents=}, {rewards=}, {nodes=})"
 
     @property
@@ -70,7 +73,10 @@ class Tree:
         return self._reward_of[node]
 
     def children(self, node: int) -> list[int]:
-        """Best reward first. It is a new list, since users' teachers sort it or pop from it."""
+        """Return a node's children, the best reward first.
+
+        The list is new each time, so a user's teacher may sort it or pop from it.
+        """
         return list(self._children_of.get(node, ()))
 
     @property
@@ -121,26 +127,30 @@ class Tree:
 
 
 def without_gradient(values: Any) -> Any:
-    """Tensors, alone or in a list, as Python's numbers. NumPy refuses one that needs a gradient."""
+    """Return a tensor, or a list with tensors in it, as Python numbers, and the rest as it is.
+
+    NumPy refuses to convert a tensor that requires a gradient.
+    """
     if isinstance(values, list | tuple):
         return [each.tolist() if hasattr(each, "detach") else each for each in values]
     return values.tolist() if hasattr(values, "detach") else values
 
 
 def identity(tree: Tree) -> bytes:
-    """Equal for trees with the same edges in the same order."""
-    return b"".join(each.tobytes() for each in (tree.parents, tree.nodes, tree.rewards + 0.0))
+    """Return a key that is equal for trees with the same edges in the same order."""
+    rewards = tree.rewards + 0.0  # turns -0.0 into 0.0
+    return b"".join(each.tobytes() for each in (tree.parents, tree.nodes, rewards))
 
 
 def plain_number(value: Any) -> Any:
-    """NumPy's as Python's, as it is printed: the float32 0.1 becomes 0.1."""
+    """Return a NumPy number as the Python number that prints alike: float32's 0.1 becomes 0.1."""
     if isinstance(value, np.floating):
         return float(str(value))
     return int(value) if isinstance(value, np.integer) else value
 
 
 def listed_trees(trees: Iterable[Tree], function: str) -> list[Tree]:
-    """The argument that a user gave to that function."""
+    """Check the trees that a user gave to the function of that name, and return them as a list."""
     if isinstance(trees, Tree | str) or not isinstance(trees, Iterable):
         raise InputError(f"{function} takes a list of trees, not {shown(trees)}")
     listed = list(trees)
@@ -152,16 +162,17 @@ def listed_trees(trees: Iterable[Tree], function: str) -> list[Tree]:
 
 
 def complete_size(branching: int, levels: int) -> int:
+    """Return the number of nodes in a complete tree."""
     return sum(branching**level for level in range(levels))
 
 
 def complete_parents(size: int, branching: int) -> np.ndarray:
-    """The first `size` nodes of a complete tree, level by level."""
+    """Return the parents of the first `size` nodes of a complete tree, numbered level by level."""
     return np.r_[DUMMY, np.arange(size - 1) // branching + 1]
 
 
 def complete_tree(branching: int, levels: int, rng: np.random.Generator, gap: float = 1) -> Tree:
-    """Section 6's trees: each family's rewards are a permutation of 0, Δ, 2Δ, …"""
+    """Draw one of section 6's trees: each family's rewards are a permutation of 0, Δ, 2Δ, …"""
     size = complete_size(branching, levels)
     return _with_random_ranks(complete_parents(size, branching), rng, gap)
 
@@ -169,12 +180,14 @@ def complete_tree(branching: int, levels: int, rng: np.random.Generator, gap: fl
 def random_tree(
     size: int, rng: np.random.Generator, max_children: int | None = None, depth_bias: float = 0.3
 ) -> Tree:
-    """A tree whose rewards are sibling ranks, with its names and its memory shuffled.
+    """Draw a tree whose rewards are sibling ranks, with its names and its memory shuffled.
 
-    Each node hangs below the newest one with probability `depth_bias`, and otherwise below any
-    node that has room. So 1 gives a chain and 0 a bush.
+    Each node hangs below the newest one with probability `depth_bias`, and otherwise below any node
+    that has room. So 1 gives a chain and 0 a bush.
     """
-    parents, child_counts, has_room = [DUMMY], [0] * (size + 1), [1]
+    parents = [DUMMY]
+    child_counts = [0] * (size + 1)
+    has_room = [1]  # the nodes that may get another child, the newest last
     for node in range(2, size + 1):
         place = -1 if rng.random() < depth_bias else int(rng.integers(len(has_room)))
         parents.append(has_room[place])
@@ -188,16 +201,20 @@ def random_tree(
 def irregular_tree(
     max_nodes: int, rng: np.random.Generator, max_children: int | None = None
 ) -> Tree:
-    """Any size from 2 up and any shape, chains and stars included, with real rewards.
+    """Draw a tree of any size from 2 up and any shape, chains and stars included.
 
-    Siblings are at least 1 apart, and no reward exceeds `max_nodes` in magnitude.
+    Its rewards are real. Siblings are at least 1 apart, and no reward exceeds `max_nodes` in
+    magnitude.
     """
-    size, shape = int(rng.integers(2, max_nodes + 1)), rng.random()
-    if shape < 0.1:
+    size = int(rng.integers(2, max_nodes + 1))
+    shape = rng.random()
+    if shape < 0.1:  # a complete tree, or a star if the children have no limit
         parents = complete_parents(size, max_children or size)
         tree = shuffled(_with_random_ranks(parents, rng, gap=1), rng)
     else:
-        tree = random_tree(size, rng, max_children, depth_bias=1 if shape < 0.2 else rng.random())
+        is_chain = shape < 0.2
+        tree = random_tree(size, rng, max_children, depth_bias=1 if is_chain else rng.random())
+    # A reward is the level of the node's rank plus the offset of its family.
     ranks = tree.rewards
     levels = np.cumsum(rng.uniform(1, 2, size=int(ranks.max()) + 1)) - 1
     offsets = rng.uniform(-max_nodes, max_nodes - levels[-1], size=size + 1)
@@ -205,13 +222,14 @@ def irregular_tree(
 
 
 def shuffled(tree: Tree, rng: np.random.Generator) -> Tree:
-    """The same tree with its node names permuted and its edges in another order."""
+    """Return the same tree with its node names permuted and its edges in a random order."""
     name = np.zeros(tree.nodes.max() + 1, dtype=int)
     name[tree.nodes] = rng.permutation(tree.nodes)
     return reordered(Tree(name[tree.parents], tree.rewards, name[tree.nodes]), rng)
 
 
 def reordered(tree: Tree, rng: np.random.Generator) -> Tree:
+    """Return the same tree with its edges in a random order."""
     order = rng.permutation(len(tree))
     return Tree(tree.parents[order], tree.rewards[order], tree.nodes[order])
 
@@ -221,8 +239,10 @@ def _with_random_ranks(parents: np.ndarray, rng: np.random.Generator, gap: float
 
 
 def sibling_ranks(parents: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """For each edge, how many of its siblings come before it when they are sorted by key."""
+    """Return, for each edge, how many of its siblings come before it when sorted by key."""
     order = np.lexsort((keys, parents))
+    sorted_parents = parents[order]
+    family_starts = np.searchsorted(sorted_parents, sorted_parents)
     ranks = np.empty(len(parents), dtype=int)
-    ranks[order] = np.arange(len(parents)) - np.searchsorted(parents[order], parents[order])
+    ranks[order] = np.arange(len(parents)) - family_starts
     return ranks
