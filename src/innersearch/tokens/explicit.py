@@ -21,9 +21,13 @@ MAX_UNMASKED_NODES = 8000  # for a model in which each new token revises the ear
 
 
 class TreeFormat(TokenFormat[Tree, StepT]):
-    """Its layout has the registers `parent`, `child`, `reward` and `is_memory`."""
+    """A format whose memory has a token for each edge of a `Tree`.
 
-    max_solved_nodes: ClassVar[float] = math.inf  # this and the next are limits of `solve`
+    Its layout has the registers `parent`, `child`, `reward` and `is_memory`.
+    """
+
+    # The largest tree and the largest family that `solve` takes
+    max_solved_nodes: ClassVar[float] = math.inf
     max_solved_siblings: ClassVar[float] = math.inf
 
     def memory(self, instance: Tree, dictionary: Dictionary) -> np.ndarray:
@@ -43,6 +47,7 @@ class TreeFormat(TokenFormat[Tree, StepT]):
         )
 
     def check_tree(self, tree: Tree) -> None:
+        """Refuse a tree whose size, rewards or gaps lie outside the bounds."""
         if len(tree) > self.nodes:
             raise InputError(f"the tree has {len(tree):,} nodes; the weights allow {self.nodes:,}")
         if tree.reward_bound > self.reward_bound + self.slack:
@@ -62,10 +67,14 @@ class TreeFormat(TokenFormat[Tree, StepT]):
 
 
 class Position(NamedTuple):
+    """A step of Problem I: the node that the walk is at."""
+
     visit: int
 
 
 class GreedyFormat(TreeFormat[Position]):
+    """The tokens of Problem I, greedy search. Its memory has no edge into the root."""
+
     name = GREEDY.name
 
     def registers(self) -> dict[str, int]:
@@ -92,7 +101,7 @@ class GreedyFormat(TreeFormat[Position]):
         return Position(dictionary.nearest(self.layout.child.read(token)))
 
     def stops(self, instance: Tree, step: Position) -> bool:
-        """The output at a leaf means nothing, so the caller has to test for one."""
+        """Return whether the step is at a leaf, where the model's output would mean nothing."""
         return not instance.children(step.visit)
 
     @property
@@ -104,6 +113,8 @@ class GreedyFormat(TreeFormat[Position]):
 
 
 class State(NamedTuple):
+    """A step of Problem II: the node that the walk is at, with its parent."""
+
     parent: int
     node: int
 
@@ -113,6 +124,8 @@ class State(NamedTuple):
 
 
 class DfsFormat(TreeFormat[State]):
+    """The tokens of Problem II, depth-first search."""
+
     name = DFS.name
     max_solved_nodes: ClassVar[float] = MAX_UNMASKED_NODES
 
@@ -135,16 +148,21 @@ class DfsFormat(TreeFormat[State]):
         return (State(instance.parent(node), node) for node in DFS.visits(instance))
 
     def stops(self, instance: Tree, step: State) -> bool:
-        """There is no stop token, but from an exhausted root the model returns to the dummy."""
+        """Return whether the step is at the dummy.
+
+        There is no stop token, but from an exhausted root the model returns to the dummy.
+        """
         return step.node == DUMMY
 
     def encode(self, step: State, dictionary: Dictionary) -> np.ndarray:
-        parent, current = dictionary[step.parent], dictionary[step.node]
+        parent = dictionary[step.parent]
+        current = dictionary[step.node]
         return self.layout.tokens(parent=parent, current=current, is_state=1)
 
     def decode(self, token: np.ndarray, dictionary: Dictionary) -> State:
-        x = self.layout
-        return State(*(dictionary.nearest(block.read(token)) for block in (x.parent, x.current)))
+        parent = dictionary.nearest(self.layout.parent.read(token))
+        node = dictionary.nearest(self.layout.current.read(token))
+        return State(parent, node)
 
     def symbols(self, step: State) -> dict[str, int]:
         return {"parent": step.parent, "current": step.node}
@@ -173,7 +191,10 @@ class TaughtFormat(DfsFormat):
 
     @property
     def reward_unit(self) -> float:
-        """What the model divides the rewards by. Values that count are never scaled up."""
+        """The number that the model divides the rewards by.
+
+        If the search reads the rewards' values, they are scaled down to [-1, 1] but never up.
+        """
         if not self.reads_values:
             return super().reward_unit
         return self.reward_bound if 1 < self.reward_bound < math.inf else 1

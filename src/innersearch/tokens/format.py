@@ -18,9 +18,9 @@ from innersearch.transformer.registers import Layout
 from innersearch.trees.dictionaries import Dictionary
 from innersearch.trees.tree import Tree, identity, plain_number
 
-MOST_SLACK = 1e-4  # of Δ, by which rewards may miss their bounds
-MAX_REWARD_RANGE = 1e12  # of R / Δ
-FLOAT32_REWARD_RANGE = 1e4
+MOST_SLACK = 1e-4  # the share of Δ by which rewards may miss their bounds
+MAX_REWARD_RANGE = 1e12  # the largest R / Δ
+FLOAT32_REWARD_RANGE = 1e4  # the largest R / Δ in float32
 USUAL_COHERENCE = 0.25
 
 
@@ -48,22 +48,26 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
 
     name: ClassVar[str]
     causal: ClassVar[bool] = False
-    compares_all_nodes: ClassVar[bool] = False  # and not only siblings
+    compares_all_nodes: ClassVar[bool] = False  # whether all nodes compete, or only siblings
     reads_values: ClassVar[bool] = False  # whether the teacher needs more than the rewards' order
     carried: ClassVar[tuple[str, ...]] = ()  # registers that are passed on, and decide nothing
-    writes_the_root: ClassVar[bool] = False  # from a given step that is no part of the walk
+    writes_the_root: ClassVar[bool] = False  # whether the root is predicted, and not given
 
     def __post_init__(self) -> None:
         vars(self).update({name: plain_number(value) for name, value in vars(self).items()})
 
     @property
     def slack(self) -> float:
-        """0.7 - 0.6 is a little under 0.1, above all in float32, and should count as that gap."""
+        """The amount by which a reward or a gap may miss its bound through rounding.
+
+        For example, 0.7 - 0.6 is a little under 0.1, above all in float32, and should count as that
+        gap.
+        """
         return min(2**-21 * (self.reward_bound + self.reward_gap), MOST_SLACK * self.reward_gap)
 
     @property
     def reward_unit(self) -> float:
-        """A trained model divides the rewards by it, since it has learnt on those in [-1, 1]."""
+        """The number that a trained model divides the rewards by, to bring them into [-1, 1]."""
         return self.reward_bound or 1
 
     def arguments(self) -> dict[str, Any]:
@@ -76,66 +80,70 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
 
     @cached_property
     def checks_instances(self) -> bool:
+        """Whether instances are held to the bounds. A format without a gap has no bounds."""
         return self.reward_gap > 0
 
     def unchecked(self) -> Self:
-        """The same tokens, for instances that may lie outside the bounds."""
+        """Return the same format, for instances that may lie outside the bounds."""
         lenient = copy(self)
         vars(lenient)["checks_instances"] = False
         return lenient
 
     @abstractmethod
     def registers(self) -> dict[str, int]:
-        """The name and width of each block of a token, in order."""
+        """Return the name and width of each block of a token, in order."""
 
     @abstractmethod
     def memory(self, instance: Instance, dictionary: Dictionary) -> np.ndarray:
-        """The tokens that precede the search, [m, p]."""
+        """Return the tokens that precede the search, [m, p]."""
 
     @abstractmethod
     def teacher(self, instance: Instance) -> Iterator[StepT]:
-        """The right steps. The first is given to the model, and the rest only judge it."""
+        """Yield the right steps. The first is given to the model, and the rest only judge it."""
 
     @abstractmethod
     def encode(self, step: StepT, dictionary: Dictionary) -> np.ndarray:
-        """The legal token for a step."""
+        """Return the legal token for a step."""
 
     @abstractmethod
     def decode(self, token: np.ndarray, dictionary: Dictionary) -> StepT:
-        """The nearest legal step. Encoding it again is section 5's projector."""
+        """Return the legal step nearest to a token. Encoding that is section 5's projector."""
 
     @abstractmethod
     def stops(self, instance: Instance, step: StepT) -> bool:
-        """Whether the search ends at this step."""
+        """Return whether the search ends at this step."""
 
     def is_stop(self, instance: Instance, step: StepT) -> bool:
-        """Whether the step does nothing but end the search, as a return to the dummy does."""
+        """Return whether the step does nothing but end the search, like a return to the dummy."""
         return step.visit is None and self.stops(instance, step)
 
     def lift(
         self, token: np.ndarray, step: StepT, instance: Instance, dictionary: Dictionary
     ) -> np.ndarray:
-        """What is added to a token from outside the weights, before the model reads it."""
+        """Return the token as the model reads it, with any input from outside the weights added."""
         return token
 
     def proposed_nodes(self, lifted: np.ndarray, dictionary: Dictionary) -> list[int]:
-        """Those in what `lift` has added to a token."""
+        """Return the nodes that a front end proposed. `lifted` is what `lift` added to a token."""
         return []
 
     def instance_for(self, tree: Tree, rng: np.random.Generator) -> Any:
-        """What a model is given in order to search that tree."""
+        """Return what a model is given in order to search that tree."""
         return tree
 
     def usual_instance(self, tree: Tree) -> Any:
-        """Each tree has thoughts of its own, and always the same, so a failure can be repeated."""
+        """Return the instance for a tree, with any random thoughts seeded by the tree itself.
+
+        So a tree always gets the same thoughts, and a failure can be repeated.
+        """
         return self.instance_for(tree, stream(0, "thoughts", zlib.crc32(identity(tree))))
 
     def asked_once(self, instance: Instance) -> Instance:
-        """The instance for one run, in which the model and the teacher get the same answers."""
+        """Return the instance for one run, in which model and teacher get the same answers."""
         return instance
 
     def teacher_forced(self, instance: Instance, dictionary: Dictionary) -> tuple[np.ndarray, int]:
-        """The memory and the teacher's tokens, and the length of the first prefix."""
+        """Return the memory followed by the teacher's tokens, and the first prefix's length."""
         instance = self.asked_once(instance)
         memory = self.memory(instance, dictionary)
         steps = [
@@ -146,21 +154,25 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
 
     @property
     def max_tokens(self) -> int:
-        """The longest sequence, memory included."""
+        """The length of the longest sequence, memory included."""
         return 3 * self.nodes
 
     def parts(self) -> str:
-        """A letter for each part of a token: v for a register as wide as d, and s for a scalar."""
+        """Return a letter for each part of a token: v for a register of width d, s for a scalar."""
+        # A register is a vector if its width changes with d.
         wider = replace(self, dimension=self.dimension + 1).registers()
-        widths = self.registers().items()
-        return "".join("s" * width if wider[name] == width else "v" for name, width in widths)
+        letters = ""
+        for name, width in self.registers().items():
+            is_vector = wider[name] != width
+            letters += "v" if is_vector else "s" * width
+        return letters
 
     def symbols(self, step: StepT) -> dict[str, int]:
-        """The dictionary's symbol in each register that holds one. Only training needs this."""
+        """Return a step's symbol for each register that holds one. Only training needs this."""
         raise NotImplementedError
 
     def stop_symbols(self) -> dict[str, int]:
-        """What a model writes after the teacher's last step; empty if it cannot stop by itself."""
+        """Return the symbols that a model writes to end the search, or none if it cannot do so."""
         return {}
 
     @property
@@ -170,7 +182,7 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
         return in_range and 1e-12 <= self.reward_gap <= 1e12
 
     def require_bounds(self) -> None:
-        """A controller of the paper's class needs every bound."""
+        """Refuse bounds that are missing or out of range. The paper's controllers need them all."""
         if not all(isinstance(size, Integral) for size in (self.nodes, self.dimension)):
             raise InputError("nodes and dimension must be integers")
         self.require_positive("nodes", "dimension", "reward_gap")
@@ -189,6 +201,7 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
             raise InputError("the gap and the reward bound must lie between 1e-100 and 1e100")
 
     def require_positive(self, *names: str) -> None:
+        """Refuse any of the named fields that is not a positive, finite number."""
         for name in names:
             value = getattr(self, name)
             require(value, Real, name, "a number")
@@ -196,6 +209,7 @@ class TokenFormat(ABC, Generic[Instance, StepT]):
                 raise InputError(f"{name} must be positive and finite, not {value}")
 
     def check_dictionary(self, dictionary: Dictionary, largest_node: int) -> None:
+        """Refuse a dictionary of another dimension, too high a coherence or too few nodes."""
         if dictionary.dimension != self.dimension:
             raise InputError(f"the dictionary has d = {dictionary.dimension}, not {self.dimension}")
         if dictionary.coherence > self.coherence:

@@ -20,7 +20,10 @@ FLOAT32_SLACK = 1e-5  # admits a thought that float32 has carried
 
 @dataclass(frozen=True)
 class Record:
-    """The search is at `node`. In a phase after the first, `child` is a candidate below it."""
+    """A step of Problem III: a selected node, or a candidate for one of its children.
+
+    The search is at `node`. In a phase after the first, `child` is a candidate below it.
+    """
 
     parent: int
     node: int
@@ -45,6 +48,8 @@ class Expanded(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
+    """The tokens of Problem III, depth-first search on a tree that a front end generates."""
+
     branching: int  # C: the most children of a node
     thought_bound: float = math.inf  # Z: the largest norm of a thought
 
@@ -96,7 +101,8 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
 
     def teacher(self, instance: ImplicitTree) -> Iterator[Record]:
         root = self._checked(Proposal(instance.root_thought, instance.root, 0), "the root")
-        thought, seen = np.asarray(root.thought), {root.node}
+        thought = np.asarray(root.thought)
+        seen = {root.node}
         path: list[Expanded] = []
         selected = Record(DUMMY, root.node, thought, thought)
         while True:
@@ -144,7 +150,10 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
     def lift(
         self, token: np.ndarray, step: Record, instance: ImplicitTree, dictionary: Dictionary
     ) -> np.ndarray:
-        """G_pre: write the front end's proposal. Whether it is used is up to the weights."""
+        """Return the token with the front end's next proposal written into it.
+
+        This is the paper's G_pre. Whether the proposal is used is up to the weights.
+        """
         proposal = self._propose(instance, step) or Proposal(0, dictionary.eos, 0)
         return token + self.layout.tokens(
             proposed_thought=proposal.thought,
@@ -191,9 +200,10 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
     def _candidates(
         self, instance: ImplicitTree, record: Record, seen: set[int]
     ) -> Generator[Record, None, list[Record]]:
+        """Yield a record for each child that the front end proposes, and then return them all."""
         siblings: list[Record] = []
         while proposal := self._propose(instance, record):
-            thought, child, reward = np.asarray(proposal.thought), proposal.node, proposal.reward
+            child = proposal.node
             if child in seen:
                 raise InputError(
                     f"the front end proposed node {child} again, below node {record.node}; "
@@ -203,13 +213,18 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
                 self._check_gaps(proposal, siblings)
             seen.add(child)
             record = replace(
-                record, thought=thought, child=child, reward=reward, phase=record.phase + 1
+                record,
+                thought=np.asarray(proposal.thought),
+                child=child,
+                reward=proposal.reward,
+                phase=record.phase + 1,
             )
             siblings.append(record)
             yield record
         return siblings
 
     def _propose(self, instance: ImplicitTree, record: Record) -> Proposal | None:
+        """Return the front end's checked proposal after a record, or None if there is no more."""
         if record.phase > self.branching:
             return None
         proposal = instance.front_end(record.source_thought.copy(), record.node, record.phase)
@@ -221,6 +236,7 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
         return self._checked(Proposal(*proposal), where)
 
     def _checked(self, proposal: Proposal, where: str) -> Proposal:
+        """Return a valid proposal in plain types. `where` names it in the message otherwise."""
         thought = proposal.thought
         node, reward = without_gradient(proposal[1:])
         if not isinstance(node, Integral) or not 1 <= int(node) <= self.nodes:
@@ -234,6 +250,7 @@ class GeneratedFormat(TokenFormat[ImplicitTree, Record]):
         return proposal
 
     def _padded(self, thought: ArrayLike, where: str) -> np.ndarray:
+        """Return a thought as d numbers, with zeros at its end."""
         try:
             values = np.asarray(without_gradient(thought), dtype=float).ravel()
         except (TypeError, ValueError):

@@ -11,11 +11,13 @@ from innersearch.trees.searches import BEST_FIRST, DFS, GREEDY, IMPLICIT, Search
 
 
 class InThePaper(NamedTuple):
+    """What the paper states about one of its three problems."""
+
     numeral: str
-    width: tuple[int, int]  # p as a multiple of d plus a constant, beside C
-    rate_power: int  # of the magnitude, in section 4.2's rate
-    control: list[str]  # section 5's discrete blocks, or their like
-    in_section_5: bool = True
+    width: tuple[int, int]  # (a, b), where p = a·d + b, plus C in Problem III
+    rate_power: int  # the power of the magnitude in section 4.2's rate
+    control: list[str]  # the registers that are section 5's discrete blocks, or play their part
+    in_section_5: bool = True  # whether section 5 covers the problem
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,11 +31,11 @@ class Problem:
     first_heads: int | None = None  # in the first layer, if it has fewer than J
     pooled: int = 4  # units that sum over the coordinates; the prover cannot follow any
     sharpening: float = 2  # the factor on all scores of the polished model
-    max_children: int = 8  # in training, as is the next
-    least_gap: float = 0.015
+    max_children: int = 8  # of a node in a training tree
+    least_gap: float = 0.015  # between competing rewards in a training tree
     patience: int = 6  # rounds in which an attempt must find the search
     found: float = 0.5  # the share of the validation trees at which it has done so
-    converged: float = 0.97  # and at which it passes
+    converged: float = 0.97  # the share at which it passes
     steps: int = 12_000  # that `learn` may spend, unless it is told otherwise
     polish_steps: int = 2000  # in one round
     has_wide_rows: bool = False  # whether `discovery` tests it on wide families
