@@ -12,23 +12,30 @@ from innersearch.networks.prefixes import NumberedTokens, Prefixes
 
 @dataclass(frozen=True)
 class BilinearConfig:
+    """The sizes of a `BilinearNetwork`."""
+
     width: int  # p, of a token of Problem II
     layers: int
     heads: int
     ffn_width: int
-    # If so, a state sees only the memory and earlier states. No stage trains such a model, but the
-    # files of earlier releases hold some.
+    # Whether a state sees only the memory and earlier states. No stage trains such a model, but
+    # the files of earlier releases hold some.
     masked: bool = False
 
 
 class BilinearAttention(nn.Module):
+    """Attention in which each head has one full matrix for its scores and one for its values."""
+
     def __init__(self, width: int, heads: int):
         super().__init__()
         self.score = nn.Parameter(torch.randn(heads, width, width) / width)
         self.value = nn.Parameter(torch.randn(heads, width, width) / (heads * width) ** 0.5 / 2)
 
     def forward(self, sources: Tensor, queries: Tensor, bias: Tensor) -> Tensor:
-        """Sources [b, n, p] and queries [b, m, p]. `bias`, [b, m, n], is added to the scores."""
+        """Return what the queries [b, m, p] read from the sources [b, n, p], summed over heads.
+
+        `bias`, [b, m, n], is added to the scores.
+        """
         batch, count, width = queries.shape
         heads = len(self.score)
         projected = (queries @ self.score.flatten(0, 1).T).view(batch, count * heads, width)
@@ -38,7 +45,10 @@ class BilinearAttention(nn.Module):
         return mixed @ self.value.mT.flatten(0, 1)
 
     def over_vocabulary(self, vocabulary: Tensor, prefixes: Prefixes) -> Tensor:
-        """The same for prefixes that share one vocabulary [v, p], and so its scores: [m, p]."""
+        """Return what each distinct token of each prefix reads from that prefix, [m, p].
+
+        The prefixes share one vocabulary, [v, p], so the scores are computed only once.
+        """
         prefix, token = prefixes.present.T
         scores = vocabulary @ self.score.mT @ vocabulary.T * vocabulary.shape[1] ** -0.5
         chosen = scores.transpose(0, 1).contiguous().index_select(0, token)  # [m, head, v]
@@ -48,6 +58,8 @@ class BilinearAttention(nn.Module):
 
 
 class Block(nn.Module):
+    """One layer: attention and then an FFN, each after a layer norm and with a skip connection."""
+
     def __init__(self, width: int, heads: int, ffn_width: int):
         super().__init__()
         self.attention_norm = nn.LayerNorm(width)
@@ -60,41 +72,54 @@ class Block(nn.Module):
         )
 
     def forward(self, x: Tensor, bias: Tensor, only: Tensor | None = None) -> Tensor:
-        """With `only`, [b], just that position of each sequence is a query."""
+        """Return the tokens [b, n, p] after the layer. `bias` is added to the scores.
+
+        With `only`, [b], just that position of each sequence is computed.
+        """
         sources = queries = self.attention_norm(x)
         if only is not None:
             chosen = torch.arange(len(x)), only, None
-            x, queries = x[chosen], sources[chosen]
+            x = x[chosen]
+            queries = sources[chosen]
         x = x + self.attention(sources, queries, bias)
         return x + self.ffn(x)
 
     def on_prefixes(self, prefixes: Prefixes) -> Tensor:
-        """As the first block: [m, p]. Where it can, it computes the filled places alone."""
+        """Apply the layer as the first one, and return a row for each distinct token, [m, p].
+
+        If the prefixes share most of their tokens, no padding is computed.
+        """
         if not prefixes.share_most_tokens:
-            return prefixes.filled(self(prefixes.padded(prefixes.tokens), prefixes.bias[:, None]))
+            padded = prefixes.padded(prefixes.tokens)  # [b, n, p]
+            return prefixes.filled(self(padded, prefixes.bias[:, None]))
         normed = self.attention_norm(prefixes.vocabulary)
         x = prefixes.tokens + self.attention.over_vocabulary(normed, prefixes)
         return x + self.ffn(x)
 
     def on_last_tokens(self, rows: Tensor, prefixes: Prefixes) -> Tensor:
-        """As the last block, from the filled places [m, p] to [b, p]."""
+        """Apply the layer to each prefix's last token alone: from rows [m, p] to [b, p]."""
         x = rows[prefixes.last_rows]
-        sources, queries = prefixes.padded(self.attention_norm(rows)), self.attention_norm(x)
+        sources = prefixes.padded(self.attention_norm(rows))  # [b, n, p]
+        queries = self.attention_norm(x)  # [b, p]
         x = x + self.attention(sources, queries[:, None], prefixes.bias[:, None])[:, 0]
         return x + self.ffn(x)
 
 
 def _hiding(visible: Tensor) -> Tensor:
+    """Return the bias on the scores that hides every source which is not visible."""
     return torch.where(visible, 0, -torch.inf)
 
 
 class BilinearNetwork(Network):
+    """Section 6's network. It works on whole tokens, so its d is fixed."""
+
     architecture = "bilinear"
     config_class = BilinearConfig
 
     def __init__(self, config: BilinearConfig):
         super().__init__()
-        self.config, width = config, config.width
+        self.config = config
+        width = config.width
         self.blocks = nn.ModuleList(
             Block(width, config.heads, config.ffn_width) for _ in range(config.layers)
         )
@@ -108,7 +133,7 @@ class BilinearNetwork(Network):
         return (self.config.width - 6) // 4  # p = 4d + 6
 
     def forward(self, tokens: Tensor, lengths: Tensor) -> Tensor:
-        """The next token, [b, p], after the first `lengths` tokens of each sequence [b, n, p].
+        """Predict the next token, [b, p], after the first `lengths` of the tokens [b, n, p].
 
         There is no causal mask: every token of a prefix sees the whole prefix.
         """
@@ -117,10 +142,14 @@ class BilinearNetwork(Network):
         *earlier, last = self.blocks
         for block in earlier:
             x = block(x, _hiding(visible))
-        return self.output(self.norm(last(x, _hiding(visible), only=lengths - 1)))[:, 0]
+        x = last(x, _hiding(visible), only=lengths - 1)  # [b, 1, p]
+        return self.output(self.norm(x))[:, 0]
 
     def after(self, prefixes: Prefixes) -> Tensor:
-        """The same as `forward`, but faster, from each prefix's distinct tokens."""
+        """Predict the next token after each prefix, [b, p], from its distinct tokens alone.
+
+        It computes the same function as `forward`, but faster.
+        """
         blocks: list[Any] = list(self.blocks)
         rows = blocks[0].on_prefixes(prefixes) if len(blocks) > 1 else prefixes.tokens
         for block in blocks[1:-1]:
@@ -129,11 +158,13 @@ class BilinearNetwork(Network):
 
     def every_step(self, tokens: Tensor, first: int) -> Tensor:
         if not self.config.masked:
-            numbered, walks = NumberedTokens(tokens), torch.arange(len(tokens))
+            numbered = NumberedTokens(tokens)
+            walks = torch.arange(len(tokens))
             ends = range(first, tokens.shape[1] + 1)
             batches = (numbered.prefixes(walks, torch.full_like(walks, end)) for end in ends)
             return torch.stack([self.after(prefixes) for prefixes in batches], dim=1)
-        x, bias = tokens, _hiding(visible_sources(tokens, first))[None]
+        x = tokens
+        bias = _hiding(visible_sources(tokens, first))[None]
         for block in self.blocks:
             x = block(x, bias)
         return self.output(self.norm(x[:, first - 1 :]))

@@ -22,6 +22,8 @@ SAME_ATTENTION = 1e-6  # about the rounding of float32
 
 
 class Batch(NamedTuple):
+    """Some prefixes of some walks, as each walk's distinct tokens and their counts in a prefix."""
+
     tokens: Tensor  # [walk, token, p]
     log_counts: Tensor  # [walk, prefix, token]
     last: Tensor  # [walk, prefix]: which token ends it
@@ -31,15 +33,18 @@ class Batch(NamedTuple):
 
 
 class DistinctTokens:
+    """The distinct tokens of each walk, from which batches of prefixes are cut."""
+
     def __init__(self, tokens: Tensor):
-        """Whole walks: [walk, n, p]. Each keeps its tokens in the order of their first use."""
+        """Take whole walks, [walk, n, p]. Each keeps its tokens in the order of first use."""
         numbered = [NumberedTokens(walk[None]) for walk in tokens]
         self._numbers = torch.cat([each.numbers for each in numbered])  # [walk, n]
         self._tokens = pad_sequence([each.vocabulary for each in numbered], batch_first=True)
-        self._log_counts = functional.one_hot(self._numbers).cumsum(dim=1).to(tokens.dtype).log()
+        counts = functional.one_hot(self._numbers).cumsum(dim=1)  # [walk, prefix, token]
+        self._log_counts = counts.to(tokens.dtype).log()
 
     def batch(self, walks: Tensor, lengths: Tensor) -> Batch:
-        """For each of the walks, its prefixes of the `lengths`, [walk, prefix]."""
+        """Return the prefixes of those walks that have the `lengths`, [walk, prefix]."""
         ends = walks[:, None], lengths - 1
         log_counts = self._log_counts[ends]
         used = int(log_counts.isfinite().sum(dim=-1).max())
@@ -55,6 +60,7 @@ class Conditions(NamedTuple):
     reuses: bool = False  # whether `_where_attention_moved` may spare work
 
     def disturbed(self, scores: Tensor) -> Tensor:
+        """Return the scores after scaling, with the noise added."""
         scores = SCORE_SCALE * self.factor * scores
         if not self.noise:
             return scores
@@ -63,33 +69,37 @@ class Conditions(NamedTuple):
 
 
 class States(NamedTuple):
+    """The residual stream of many tokens, with the vectors held register by register."""
+
     vectors: Tensor  # [register, token, d]
     scalars: Tensor  # [token, scalar]
 
     def rows(self) -> Tensor:
-        """[token, feature], the form in which attention compares and mixes tokens."""
+        """Return the tokens as [token, feature], the form in which attention compares them."""
         return torch.cat([self.vectors.transpose(0, 1).flatten(1), self.scalars], dim=1)
 
     def like(self, rows: Tensor) -> Self:
-        """Other tokens of this layout, from their rows."""
+        """Return other tokens of this layout, given their rows."""
         registers, _, d = self.vectors.shape
         vectors, scalars = rows.flatten(0, -2).split([registers * d, self.scalars.shape[1]], dim=1)
-        return type(self)(
-            vectors.unflatten(1, (registers, d)).transpose(0, 1).contiguous(), scalars
-        )
+        by_register = vectors.unflatten(1, (registers, d)).transpose(0, 1)  # [register, token, d]
+        return type(self)(by_register.contiguous(), scalars)
 
     def mapped(self, on_vectors: Tensor, on_scalars: Tensor) -> Tensor:
-        """The rows after each head's pair of matrices: [token, head, feature]."""
-        vectors = _mix(on_vectors.flatten(0, 1), self.vectors).unflatten(0, on_vectors.shape[:2])
-        scalars = (self.scalars @ on_scalars.flatten(0, 1).T).unflatten(1, on_scalars.shape[:2])
+        """Apply each head's pair of matrices, and return the rows, [token, head, feature]."""
+        vectors = _mix(on_vectors.flatten(0, 1), self.vectors)
+        vectors = vectors.unflatten(0, on_vectors.shape[:2])  # [head, register, token, d]
+        scalars = self.scalars @ on_scalars.flatten(0, 1).T
+        scalars = scalars.unflatten(1, on_scalars.shape[:2])  # [token, head, scalar]
         return torch.cat([vectors.permute(2, 0, 1, 3).flatten(2), scalars], dim=2)
 
 
 def predict(model: TiedNetwork, batch: Batch, conditions: Conditions) -> Tensor:
-    """The next token after each prefix: [walk, prefix, p]."""
-    tokens, log_counts = batch.tokens.flatten(0, 1), batch.log_counts
+    """Predict the next token after each prefix of the batch, [walk, prefix, p]."""
+    tokens = batch.tokens.flatten(0, 1)  # [walk × token, p]
+    log_counts = batch.log_counts
     vectors, scalars = model.config.places(model.config.dimension_of(tokens.shape[1]))
-    embeddings = tokens[:, vectors.T].transpose(0, 1)
+    embeddings = tokens[:, vectors.T].transpose(0, 1)  # [register, walk × token, d]
     x = States(_mix(model.vectors_in.weight, embeddings), model.scalars_in(tokens[:, scalars]))
     x = _feed_forward(model.ffns[0], x)
     rows = x.rows()
@@ -113,26 +123,35 @@ def predict(model: TiedNetwork, batch: Batch, conditions: Conditions) -> Tensor:
 
 @torch.no_grad()
 def every_step(model: TiedNetwork, tokens: Tensor, first: int) -> Tensor:
-    """As `Network.every_step`, with the scores sharpened as they are in a run."""
-    distinct, (count, length, width) = DistinctTokens(tokens), tokens.shape
+    """Predict the next token after each prefix of `first` tokens or more, [walk, step, p].
+
+    Unlike in `TiedNetwork.every_step`, the scores are sharpened as they are in a run.
+    """
+    distinct = DistinctTokens(tokens)
+    count, length, width = tokens.shape
     conditions = Conditions(model.config.sharpening, reuses=True)
     device = model.vectors_in.weight.device
-    at_once = max(COORDINATES_AT_ONCE // (length * model.config.dimension_of(width)), 4)
-    all_lengths, rows = torch.arange(first, length + 1), []
-    for walks in torch.arange(count).split(max(at_once // len(all_lengths), 1)):
+    coordinates_of_a_prefix = length * model.config.dimension_of(width)
+    prefixes_at_once = max(COORDINATES_AT_ONCE // coordinates_of_a_prefix, 4)
+    all_lengths = torch.arange(first, length + 1)
+    walks_at_once = max(prefixes_at_once // len(all_lengths), 1)
+    rows = []
+    for walks in torch.arange(count).split(walks_at_once):
         batches = (
             distinct.batch(walks, lengths.expand(len(walks), -1)).to(device)
-            for lengths in all_lengths.split(at_once)
+            for lengths in all_lengths.split(prefixes_at_once)
         )
         rows.append(torch.cat([predict(model, batch, conditions) for batch in batches], dim=1))
     return torch.cat(rows).cpu()
 
 
 def _mix(matrix: Tensor, vectors: Tensor) -> Tensor:
+    """Apply a matrix to the registers of vectors [register, token, d]."""
     return (matrix @ vectors.flatten(1)).unflatten(1, vectors.shape[1:])
 
 
 def _feed_forward(ffn: Ffn, x: States) -> States:
+    """Compute `Ffn.forward` on states that are held register by register."""
     coordinate = 1 / math.sqrt(x.vectors.shape[2])
     pooled = coordinate * _mix(ffn.pool.weight, x.vectors).relu().sum(dim=2).T
     seen = torch.cat([x.scalars, pooled], dim=1)
@@ -163,7 +182,10 @@ class _Gate(torch.autograd.Function):
 def _for_every_token(
     layer: Attention, x: States, rows: Tensor, log_counts: Tensor, conditions: Conditions
 ) -> tuple[Tensor, Tensor]:
-    """The rows after the layer, and its attention. Both begin with [walk, prefix, token]."""
+    """Apply attention with every token as a query, and return the new rows and the weights.
+
+    The axes of both begin with [walk, prefix, token].
+    """
     walks, prefixes, tokens = log_counts.shape
     rows = rows.unflatten(0, (walks, tokens))  # [walk, token, feature]
     queries = x.mapped(layer.vector_score, layer.scalar_score)
@@ -180,7 +202,7 @@ def _for_every_token(
 
 
 def _where_attention_moved(ffn: Ffn, layout: States, attended: Tensor, weights: Tensor) -> Tensor:
-    """The rows after the FFN. A token whose attention is as in the prefix before keeps its row."""
+    """Return the rows after the FFN. A token that attends as in the prefix before keeps its row."""
     change = weights.diff(dim=1).abs().amax(dim=(3, 4))  # [walk, prefix after the first, token]
     moved = change.mT > SAME_ATTENTION
     is_new = functional.pad(moved, (1, 0), value=True)  # [walk, token, prefix]
@@ -199,14 +221,20 @@ def _for_the_last_token(
     last: Tensor,
     conditions: Conditions,
 ) -> States:
-    """It mixes the sources first and maps them afterwards, since the queries are few."""
+    """Apply attention with each prefix's last token as the only query, and return its state.
+
+    The sources are mixed first and mapped afterwards, since the queries are few.
+    """
     groups, prefixes, tokens = log_counts.shape
     rows = rows.unflatten(0, (groups, tokens))
-    own = x.like(rows[torch.arange(groups)[:, None], last.view(groups, prefixes)])
-    queries = own.mapped(layer.vector_score, layer.scalar_score).view(groups, -1, rows.shape[2])
-    scores = conditions.disturbed(queries @ rows.mT).view(groups, prefixes, -1, tokens)
+    last_rows = rows[torch.arange(groups)[:, None], last.view(groups, prefixes)]
+    own = x.like(last_rows)
+    queries = own.mapped(layer.vector_score, layer.scalar_score)
+    queries = queries.view(groups, -1, rows.shape[2])  # [group, prefix × head, feature]
+    scores = conditions.disturbed(queries @ rows.mT)
+    scores = scores.view(groups, prefixes, -1, tokens)  # [group, prefix, head, source]
     weights = (scores + log_counts[:, :, None]).softmax(dim=-1)
-    read = x.like(weights.flatten(1, 2) @ rows)
+    read = x.like(weights.flatten(1, 2) @ rows)  # a token for each group, prefix and head
     by_head = (groups * prefixes, -1)
     vectors = torch.einsum("hij,jnhd->ind", layer.vector_value, read.vectors.unflatten(1, by_head))
     scalars = torch.einsum("hij,nhj->ni", layer.scalar_value, read.scalars.unflatten(0, by_head))

@@ -27,11 +27,13 @@ Matrix: TypeAlias = sparse.csr_array
 def expand(
     model: TiedNetwork, tokens: Layout, factor: float = 1, units: Mapping[str, float] = {}
 ) -> Transformer:
-    """The model for these tokens, with extra scratch after them and its scores times `factor`.
+    """Return a tied model as a `Transformer` for these tokens, with its scores times `factor`.
 
-    The first FFN divides each register of `units` by its unit, and the last multiplies it again.
+    Scratch registers are added after the tokens' own. The first FFN divides each register of
+    `units` by its unit, and the last multiplies it again.
     """
-    config, d = model.config, model.config.dimension_of(tokens.width)
+    config = model.config
+    d = config.dimension_of(tokens.width)
     layout = _with_scratch(tokens, config, d)
     token_vectors, token_scalars = _parts(config, d, layout.width)
     scratch = sparse.eye_array(layout.width, format="csr")[tokens.width :]
@@ -42,7 +44,8 @@ def expand(
 
     sizes = [units.get(name, 1.0) for name in layout.widths]
     unit = np.repeat(sizes, list(layout.widths.values()))
-    shrink, grow = sparse.diags_array(1 / unit), sparse.diags_array(unit)
+    shrink = sparse.diags_array(1 / unit)
+    grow = sparse.diags_array(unit)
     first = (
         _untied(model.vectors_in.weight, d) @ token_vectors @ shrink,
         _plain(model.scalars_in.weight) @ token_scalars @ shrink,
@@ -51,6 +54,7 @@ def expand(
         grow @ token_vectors.T @ _untied(model.vectors_out.weight, d),
         grow @ token_scalars.T @ _plain(model.scalars_out.weight),
     )
+    # Each FFN has a pair of maps that read its vectors and scalars, and a pair that write them.
     reads = [first] + [(vectors, scalars)] * config.layers
     writes = [(vectors.T, scalars.T)] * config.layers + [last]
     ffns = (_ffn(*each, d) for each in zip(model.ffns, reads, writes, strict=True))
@@ -62,6 +66,7 @@ def expand(
 
 
 def _with_scratch(tokens: Layout, config: TiedConfig, d: int) -> Layout:
+    """Return the tokens' layout, followed by the further registers that the model needs."""
     vectors = range(config.vectors - config.token.count("v"))
     scalars = range(config.scalars - config.token.count("s"))
     return Layout(
@@ -72,7 +77,7 @@ def _with_scratch(tokens: Layout, config: TiedConfig, d: int) -> Layout:
 
 
 def _parts(config: TiedConfig, d: int, width: int) -> tuple[Matrix, Matrix]:
-    """The maps that read a token's vectors, one after the other, and its scalars."""
+    """Return the maps that read a token's vectors, one after the other, and its scalars."""
     vectors, scalars = config.places(d)
     identity = sparse.eye_array(width, format="csr")
     return identity[vectors.T.flatten().numpy()], identity[scalars.numpy()]
@@ -81,6 +86,8 @@ def _parts(config: TiedConfig, d: int, width: int) -> tuple[Matrix, Matrix]:
 def _heads(
     layer: Attention, index: int, vectors: Matrix, scalars: Matrix, d: int, factor: float
 ) -> dict[str, HeadWeights]:
+    """Return a layer's heads as matrices on whole tokens, under names such as 0a and 0b."""
+
     def placed(on_vectors: Tensor, on_scalars: Tensor) -> Matrix:
         untied = vectors.T @ _untied(on_vectors, d) @ vectors
         return Matrix(untied + scalars.T @ _plain(on_scalars) @ scalars)
@@ -97,7 +104,10 @@ def _heads(
 def _ffn(
     ffn: Ffn, reads: tuple[Matrix, Matrix], writes: tuple[Matrix, Matrix], d: int
 ) -> FeedForward:
-    """`Ffn.forward`, line by line, in five maps. Each switch is formed once and then broadcast."""
+    """Return `Ffn.forward` as five linear maps with a ReLU between each two.
+
+    The steps follow that method line by line. Each switch is formed once and then broadcast.
+    """
     maps: list[Matrix] = []
     vectors, scalars = reads
     spread = np.full((d, 1), 1 / math.sqrt(d))
@@ -121,7 +131,8 @@ def _ffn(
     vectors = vectors + _untied(ffn.write.weight, d) @ (plus - minus)
     maps.append(writes[0] @ vectors + writes[1] @ scalars)
     plain = tuple(Affine(Matrix(weight), np.zeros(weight.shape[0])) for weight in maps)
-    if not ffn.pool.out_features:  # it may be proved, so it runs the very matrices that are read
+    # A model without pooled units may be proved, so it must run the matrices that the prover reads.
+    if not ffn.pool.out_features:
         return plain
     expanded = FactoredFfn(plain)
     tied = {
@@ -133,18 +144,26 @@ def _ffn(
 
 
 class _TiedFfn:
-    """`Ffn.forward` on columns, [p, n]. Its products are small and dense, and so far quicker."""
+    """Computes `Ffn.forward` on columns, [p, n], with the tied weights.
+
+    Its products are small and dense, and so much quicker than those of the expanded maps.
+    """
 
     def __init__(
         self, tied: dict[str, np.ndarray], reads: Matrix, writes: Matrix, d: int, dtype: DTypeLike
     ):
-        self._reads, self._writes = Matrix(reads, dtype=dtype), Matrix(writes, dtype=dtype)
-        self._d, self._end_of_vectors = d, d * tied["read"].shape[1]
+        self._reads = Matrix(reads, dtype=dtype)
+        self._writes = Matrix(writes, dtype=dtype)
+        self._d = d
+        self._end_of_vectors = d * tied["read"].shape[1]
         scaled = tied | {name: tied[name] / math.sqrt(d) for name in ("pool", "switch")}
         self._tied = {name: weight.astype(dtype) for name, weight in scaled.items()}
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        tied, shape, x = self._tied, (self._d, x.shape[1]), self._reads @ x
+        tied = self._tied
+        shape = (self._d, x.shape[1])
+        x = self._reads @ x
+        # These two are views, so adding to them below updates x.
         vectors = x[: self._end_of_vectors].reshape(-1, math.prod(shape))  # [register, d × n]
         scalars = x[self._end_of_vectors :]
         pooled = np.maximum(tied["pool"] @ vectors, 0).reshape(len(tied["pool"]), *shape)
@@ -178,6 +197,7 @@ def _add_layer(maps: list[Matrix], kept: list[Matrix], rectified: list[Matrix]) 
 
 
 def _for_each(count: int, block: np.ndarray) -> Matrix:
+    """Return the block-diagonal matrix with `count` copies of the block."""
     # In its default format this product would store whole blocks of zeros.
     return sparse.kron(sparse.eye_array(count), block, format="csr")
 
@@ -187,4 +207,5 @@ def _plain(weight: Tensor) -> Matrix:
 
 
 def _untied(weight: Tensor, d: int) -> Matrix:
+    """Return weight ⊗ I_d, which applies the weight to each of the d coordinates."""
     return sparse.kron(_plain(weight), sparse.eye_array(d), format="csr")

@@ -14,16 +14,23 @@ from torch.nn import functional
 
 from innersearch.networks.network import Decoder, Network, Stream, visible_sources
 
-TOKEN_VECTORS, TOKEN_SCALARS = 4, 6  # of Problem II's tokens
-HEAD_VECTORS, HEAD_SCALARS = 2, 16  # in a query, a key or a value
+# The parts of a token of Problem II
+TOKEN_VECTORS = 4
+TOKEN_SCALARS = 6
+# The parts of a query, a key or a value
+HEAD_VECTORS = 2
+HEAD_SCALARS = 16
 SCALARS_NORM = 4  # √HEAD_SCALARS: divided by it, the scalars weigh as much as one vector
-PRODUCTS = GATES = 8  # of an FFN
+PRODUCTS = 8  # inner products that an FFN sees
+GATES = 8  # vectors that an FFN scales and writes
 SCORE_SCALE = 4
 TEST_DIMENSION = 64  # chosen on validation trees
 
 
 @dataclass(frozen=True)
 class GeneralConfig:
+    """The sizes of a `GeneralNetwork`."""
+
     layers: int
     heads: int
     vectors: int = 8  # registers of a token inside the model
@@ -32,11 +39,16 @@ class GeneralConfig:
 
 
 class Block(nn.Module):
+    """The weights of one layer. Attention runs between its `project` and its `update`."""
+
     def __init__(self, config: GeneralConfig):
         super().__init__()
-        vectors, scalars, heads = config.vectors, config.scalars, config.heads
+        vectors = config.vectors
+        scalars = config.scalars
+        heads = config.heads
         self.heads = heads
-        self.attention_norm, self.ffn_norm = nn.LayerNorm(scalars), nn.LayerNorm(scalars)
+        self.attention_norm = nn.LayerNorm(scalars)
+        self.ffn_norm = nn.LayerNorm(scalars)
         self.vectors_in = nn.Linear(vectors, 3 * heads * HEAD_VECTORS, bias=False)
         self.scalars_in = nn.Linear(scalars, 3 * heads * HEAD_SCALARS)
         self.vectors_out = nn.Linear(heads * HEAD_VECTORS, vectors, bias=False)
@@ -50,7 +62,7 @@ class Block(nn.Module):
         self.ffn_writes = nn.Linear(GATES, vectors, bias=False)
 
     def project(self, x: Stream) -> Tensor:
-        """Queries, keys and values: [3, b, head, n, HEAD_VECTORS * d + HEAD_SCALARS]."""
+        """Return the queries, keys and values: [3, b, head, n, HEAD_VECTORS * d + HEAD_SCALARS]."""
         vectors = self.vectors_in(x.vectors).unflatten(-1, (3, self.heads, -1))
         scalars = self.scalars_in(self.attention_norm(x.scalars)).unflatten(-1, (3, self.heads, -1))
         vectors = vectors.permute(3, 0, 4, 1, 2, 5).flatten(-2)  # from [b, n, d, 3, head, r]
@@ -59,11 +71,11 @@ class Block(nn.Module):
 
     def update(self, x: Stream, mixed: Tensor) -> Stream:
         """Add what the heads have gathered, [b, head, n, ·], and then the FFN's output."""
-        moved = mixed[..., :-HEAD_SCALARS].unflatten(-1, (-1, HEAD_VECTORS))
-        vectors = x.vectors + self.vectors_out(moved.permute(0, 2, 3, 1, 4).flatten(-2))
-        scalars = x.scalars + self.scalars_out(
-            SCALARS_NORM * mixed[..., -HEAD_SCALARS:].transpose(1, 2).flatten(-2)
-        )
+        moved = mixed[..., :-HEAD_SCALARS].unflatten(-1, (-1, HEAD_VECTORS))  # [b, head, n, d, r]
+        moved = moved.permute(0, 2, 3, 1, 4).flatten(-2)  # [b, n, d, head × r]
+        vectors = x.vectors + self.vectors_out(moved)
+        gathered = mixed[..., -HEAD_SCALARS:].transpose(1, 2).flatten(-2)  # [b, n, head × s]
+        scalars = x.scalars + self.scalars_out(SCALARS_NORM * gathered)
 
         left, right, gated = self.ffn_reads(vectors).split([PRODUCTS, PRODUCTS, GATES], dim=-1)
         seen = torch.cat([self.ffn_norm(scalars), (left * right).sum(dim=-2)], dim=-1)
@@ -78,6 +90,8 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None
 
 
 class GeneralNetwork(Network):
+    """A network for Problem II that runs at any d, and whose states see no later states."""
+
     architecture = "general"
     config_class = GeneralConfig
 
@@ -100,42 +114,51 @@ class GeneralNetwork(Network):
         return CachedDecoder(self)
 
     def run(self, tokens: Tensor, first: int) -> tuple[Tensor, list[Tensor]]:
-        """The predictions, and each layer's queries, keys and values."""
-        x, visible, layers = self.embed(tokens), visible_sources(tokens, first), []
+        """Return the predictions, [b, step, p], and each layer's queries, keys and values."""
+        x = self.embed(tokens)
+        visible = visible_sources(tokens, first)
+        layers = []
         for block in self.blocks:
             layers.append(block.project(x))
             queries, keys, values = layers[-1]
             if block is self.blocks[-1]:  # nothing reads the memory's last outputs
                 x = Stream(x.vectors[:, first - 1 :], x.scalars[:, first - 1 :])
-                queries, visible = queries[:, :, first - 1 :], visible[first - 1 :]
+                queries = queries[:, :, first - 1 :]
+                visible = visible[first - 1 :]
             x = block.update(x, attend(queries, keys, values, visible))
         return self.read_out(x), layers
 
     def embed(self, tokens: Tensor) -> Stream:
+        """Map tokens [b, n, p] to the model's own registers."""
         vectors = tokens[..., :-TOKEN_SCALARS].unflatten(-1, (TOKEN_VECTORS, -1)).mT
         return Stream(self.vectors_in(vectors), self.scalars_in(tokens[..., -TOKEN_SCALARS:]))
 
     def read_out(self, x: Stream) -> Tensor:
-        """Only a token's vectors are predicted; the projector restores its flags."""
+        """Return the predicted tokens, with 0 for their scalars, which the projector restores."""
         return functional.pad(self.output(x.vectors).mT.flatten(-2), (0, TOKEN_SCALARS))
 
 
 class CachedDecoder(Decoder):
+    """A decoder that keeps each layer's keys and values, so a step computes one token."""
+
     def __init__(self, model: GeneralNetwork):
-        self._general, self._count = model, 0
+        self._general = model
+        self._count = 0  # the tokens so far
         self._caches: list[Tensor] = []  # for each layer, [3, 1, head, capacity, ·]
 
     @torch.no_grad()
     @torch.autocast("cpu", enabled=False)
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
-        model, batch = self._general, torch.tensor(tokens, dtype=torch.float32)[None]
+        model = self._general
+        batch = torch.tensor(tokens, dtype=torch.float32)[None]
         self._count += len(tokens)
         if not self._caches:
             predicted, self._caches = model.run(batch, len(tokens))
             return predicted[0, -1].numpy()
-        x, end = model.embed(batch), self._count
+        x = model.embed(batch)
+        end = self._count
         for layer, block in enumerate(model.blocks):
-            if self._caches[layer].shape[3] < end:
+            if self._caches[layer].shape[3] < end:  # it is full, so double its capacity
                 self._caches[layer] = self._caches[layer].repeat(1, 1, 1, 2, 1)
             self._caches[layer][:, :, :, end - 1 : end] = block.project(x)
             queries, keys, values = self._caches[layer][:, :, :, :end]
@@ -143,9 +166,10 @@ class CachedDecoder(Decoder):
         return model.read_out(x)[0, 0].numpy()
 
     def attention(self, edge: int) -> dict[str, np.ndarray]:
-        layers = (cache[:, 0, :, : self._count] for cache in self._caches)
-        return {
-            f"head {layer}.{head}": weights[0].numpy()
-            for layer, (queries, keys, _) in enumerate(layers)
-            for head, weights in enumerate((SCORE_SCALE * queries[:, -1:] @ keys.mT).softmax(-1))
-        }
+        attention = {}
+        for layer, cache in enumerate(self._caches):
+            queries, keys, _ = cache[:, 0, :, : self._count]  # each is [head, n, ·]
+            scores = SCORE_SCALE * queries[:, -1:] @ keys.mT  # [head, 1, n]
+            for head, weights in enumerate(scores.softmax(-1)):
+                attention[f"head {layer}.{head}"] = weights[0].numpy()
+        return attention

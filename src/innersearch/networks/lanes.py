@@ -1,4 +1,4 @@
-"""For Problem III: blocks of a tied model's weights that stay zero.
+"""The blocks of a tied model's weights that stay zero when it learns Problem III.
 
 Without them, thoughts and a candidate's place in the order leak into the scores, and a model then
 enters the wrong sibling now and then. So each register belongs to one of three lanes.
@@ -17,14 +17,24 @@ from torch import Tensor, nn
 from innersearch.networks.tied import TiedConfig, TiedNetwork
 from innersearch.tokens.generated import GeneratedFormat
 
-STEERING, LATE, CARRIED = range(3)
-LATE_SCRATCH = 2  # scalars
-STEERING_GATES, CARRYING_GATES, HIDDEN = 12, 6, 32
+# The lanes
+STEERING = 0
+LATE = 1
+CARRIED = 2
+
+LATE_SCRATCH = 2  # scratch scalars in the late lane
+# The sizes of an FFN
+STEERING_GATES = 12
+CARRYING_GATES = 6
+HIDDEN = 32
 
 
 class Lanes:
+    """The lane of each register of a token, and the zeros in the weights that keep lanes apart."""
+
     def __init__(self, tokens: GeneratedFormat):
-        vectors, scalars = [], []
+        vectors = []
+        scalars = []
         for name, width in tokens.registers().items():
             lane = LATE if name in ("proposed_child", "proposed_reward") else STEERING
             if name in tokens.carried:
@@ -35,15 +45,17 @@ class Lanes:
                 vectors.append(lane)
             else:
                 scalars.append(lane)
-        self._vectors, self._token_scalars = torch.tensor(vectors), torch.tensor(scalars)
+        self._vectors = torch.tensor(vectors)
+        self._token_scalars = torch.tensor(scalars)
 
     def fitted(self, config: TiedConfig) -> TiedConfig:
+        """Return the config with the sizes that the lanes need. It has no scratch vectors."""
         gates = STEERING_GATES + CARRYING_GATES
         return replace(config, vectors=len(self._vectors), gates=gates, hidden=HIDDEN)
 
     @torch.no_grad()
     def separate(self, model: TiedNetwork) -> None:
-        """For new random weights."""
+        """Zero the entries between lanes in new random weights, and rescale the scores."""
         for lane in (STEERING, LATE, CARRIED):
             (places,) = torch.where(self._vectors == lane)
             block = nn.init.orthogonal_(torch.empty(len(places), len(places)))
@@ -55,20 +67,23 @@ class Lanes:
             layer.vector_score.div_(math.sqrt(steering_share))  # as large as without the zeros
 
     def keep_apart(self, model: TiedNetwork) -> None:
-        """In training. Muon leaves the zeros alone too, since the free entries form blocks."""
+        """Mask the model's gradients, so that training leaves the zeros between lanes alone.
+
+        Muon's orthogonalisation keeps them too, since the free entries form blocks.
+        """
         for weight, is_free in self._free_entries(model):
             weight.register_hook(is_free.to(weight.device).mul)
 
     def _free_entries(self, model: TiedNetwork) -> list[tuple[Tensor, Tensor]]:
-        config, vectors = model.config, self._vectors
+        """Return each restricted weight, with a mask of its entries that may differ from zero."""
+        config = model.config
+        vectors = self._vectors
         steering_scratch = config.scalars - len(self._token_scalars) - LATE_SCRATCH
         scratch = torch.tensor([STEERING] * steering_scratch + [LATE] * LATE_SCRATCH)
         scalars = torch.cat([self._token_scalars, scratch])
-        steers, carries, scalar_steers = (
-            vectors == STEERING,
-            vectors == CARRIED,
-            scalars == STEERING,
-        )
+        steers = vectors == STEERING
+        carries = vectors == CARRIED
+        scalar_steers = scalars == STEERING
         gate_carries = torch.arange(config.gates) >= STEERING_GATES
         among_steering = steers[:, None] & steers
         among_steering_scalars = scalar_steers[:, None] & scalar_steers

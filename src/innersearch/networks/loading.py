@@ -35,6 +35,7 @@ def read_trained(
 
 
 def _network(file: TensorFile, model_class: Any) -> Network:
+    """Build the network that a file describes, with the file's weights."""
     path, tensors, metadata = file
     config = _architecture(path, model_class.config_class, metadata, tensors)
     try:
@@ -52,7 +53,10 @@ def _network(file: TensorFile, model_class: Any) -> Network:
 def _architecture(
     path: Path, config_class: Any, metadata: dict[str, str], tensors: dict[str, np.ndarray]
 ) -> Any:
-    """Read the config, and hold it to the file's size: a million layers take hours to build."""
+    """Return a file's config, and refuse sizes that its tensors are too few to fill.
+
+    Otherwise a damaged file could ask for a million layers, which take hours to build.
+    """
     try:
         config = TypeAdapter(config_class).validate_json(metadata.get("architecture", ""))
     except ValidationError as error:

@@ -9,6 +9,8 @@ from torch import Tensor, nn
 
 
 class Stream(NamedTuple):
+    """The residual stream of a batch, split into vector registers and scalars."""
+
     vectors: Tensor  # [b, n, d, r]
     scalars: Tensor  # [b, n, s]
 
@@ -27,20 +29,25 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def every_step(self, tokens: Tensor, first: int) -> Tensor:
-        """The next token after each prefix of `first` tokens or more: [b, n, p] to [b, step, p].
+        """Predict the next token after each prefix of `first` tokens or more, [b, step, p].
 
-        The first `first - 1` tokens are the memory.
+        `tokens` is [b, n, p], and its first `first - 1` tokens are the memory.
         """
 
     def last_step(self, tokens: Tensor, first: int) -> Tensor:
+        """Predict the next token after each whole sequence: from [b, n, p] to [b, p]."""
         return self.every_step(tokens, first)[:, -1]
 
     def decoder(self) -> "Decoder":
+        """Return a new decoder for one run in closed loop."""
         return Decoder(self)
 
 
 class Decoder:
-    """For `rollout`, whose first call brings the memory and one state. It keeps no cache."""
+    """Feeds a network a growing sequence for `rollout`, and predicts each next token.
+
+    The first call brings the memory and one state. Each call computes the whole sequence anew.
+    """
 
     def __init__(self, model: Network):
         self._model = model
@@ -50,14 +57,16 @@ class Decoder:
     @torch.autocast("cpu", enabled=False)
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
         self._parts.append(torch.tensor(tokens, dtype=torch.float32))
-        return self._model.last_step(torch.cat(self._parts)[None], len(self._parts[0]))[0].numpy()
+        sequence = torch.cat(self._parts)[None]  # [1, n, p]
+        first = len(self._parts[0])
+        return self._model.last_step(sequence, first)[0].numpy()
 
     def attention(self, edge: int) -> dict[str, np.ndarray]:
-        """The last token's, for each head that is cached."""
+        """Return the last token's attention for each head. Only a decoder with a cache has any."""
         return {}
 
 
 def visible_sources(tokens: Tensor, first: int) -> Tensor:
-    """[query, source]: every token sees the memory, and a state also itself and earlier states."""
+    """Return a mask, [query, source]: all see the memory, and a state also the states up to it."""
     places = torch.arange(tokens.shape[1], device=tokens.device)
     return (places < first - 1) | (places <= places[:, None])

@@ -24,7 +24,7 @@ MOST_SOLVED_NODES = 4096
 
 
 class Stretch(NamedTuple):
-    """Some steps of training."""
+    """The mean loss over some consecutive steps of training."""
 
     step: int  # its last, counted over all attempts
     attempt: int
@@ -34,6 +34,8 @@ class Stretch(NamedTuple):
 
 @dataclass(frozen=True)
 class Training:
+    """The record of how a model was trained."""
+
     converged: bool  # whether it passed on the validation trees before the budget ended
     attempts: int
     steps: int  # of all attempts together
@@ -43,11 +45,12 @@ class Training:
 
     @property
     def losses(self) -> pd.DataFrame:
+        """A table of the mean loss of each stretch, with its last step, attempt and phase."""
         return pd.DataFrame(self.stretches, columns=list(Stretch._fields))
 
 
 class TrainedFor(NamedTuple):
-    """The limits of the trees behind a model that was trained on ever new ones."""
+    """The search and the largest trees of a model that was trained on newly drawn trees."""
 
     nodes: int
     children: int
@@ -67,12 +70,12 @@ class Trained:
 
     @property
     def name(self) -> str:
-        """What a message calls it."""
+        """The model's name in a message: its file's path, if it has one."""
         return str(self.path) if self.path.name else "the model"
 
     @property
     def most_nodes(self) -> int:
-        """The nodes of our largest dictionary in its dimension, which has two other symbols."""
+        """The most nodes that a dictionary of its dimension holds, beside the dummy and eos."""
         return CAPACITY.get(self.network.dimension, 3) - 2
 
     def require_solvable_size(self, nodes: int) -> None:
@@ -82,11 +85,11 @@ class Trained:
             raise InputError(f"{self.name} takes at most {most:,} nodes, not {nodes:,}")
 
     def with_network(self, network: Network, change: str) -> Self:
-        """Return it with changed weights, which the record of training no longer describes."""
+        """Return a copy with changed weights, and without the record of training."""
         return replace(self, network=network, training=None, changes=joined(self.changes, change))
 
     def with_entries(self, change: Callable[[np.ndarray], np.ndarray], what: str) -> Self:
-        """Return it with `change` applied to each matrix. Each head has matrices of its own."""
+        """Return a copy with `change` applied to each matrix. Each head's matrices count apart."""
         network = deepcopy(self.network)
         for weight in network.parameters():
             for matrix in weight.data if weight.ndim == 3 else [weight.data]:

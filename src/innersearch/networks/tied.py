@@ -16,12 +16,15 @@ from torch import Tensor, nn
 from innersearch.networks.network import Network, Stream
 
 SCORE_SCALE = 4
-SCRATCH_VECTORS, SCRATCH_SCALARS = 2, 10
+SCRATCH_VECTORS = 2
+SCRATCH_SCALARS = 10
 TEST_DIMENSION = 64  # chosen on validation trees
 
 
 @dataclass(frozen=True)
 class TiedConfig:
+    """The shape of a token, and the sizes of a `TiedNetwork`."""
+
     token: str  # a letter for each part of a token, in order: v for a vector, s for a scalar
     layers: int
     heads: int
@@ -35,25 +38,30 @@ class TiedConfig:
 
     @classmethod
     def for_token(cls, token: str, layers: int, heads: int) -> Self:
-        """One rule for every problem: the paper's token, with more scratch."""
-        vectors, scalars = token.count("v") + SCRATCH_VECTORS, token.count("s") + SCRATCH_SCALARS
+        """Return the usual sizes for a token: its own registers, and some more as scratch."""
+        vectors = token.count("v") + SCRATCH_VECTORS
+        scalars = token.count("s") + SCRATCH_SCALARS
         return cls(
             token, layers, heads, vectors, scalars, gates=2 * vectors, hidden=2 * scalars, pooled=4
         )
 
     def places(self, dimension: int) -> tuple[Tensor, Tensor]:
-        """Where a token holds its vectors, [d, vector], and its scalars, [scalar]."""
+        """Return the indices in a token of its vectors, [d, vector], and its scalars, [scalar]."""
         is_vector = torch.tensor([part == "v" for part in self.token])
         widths = torch.where(is_vector, dimension, 1)
         starts = widths.cumsum(0) - widths
         return starts[is_vector] + torch.arange(dimension)[:, None], starts[~is_vector]
 
     def dimension_of(self, token_width: int) -> int:
+        """Return the d of tokens that have this width."""
         return (token_width - self.token.count("s")) // self.token.count("v")
 
 
 def _gaussian(tensor: Tensor, deviation: float = 1) -> Tensor:
-    """Loading builds a model without storage. A draw there would import torch's slow compiler."""
+    """Fill a tensor with Gaussian numbers and return it, unless it has no storage.
+
+    Loading builds a model without storage, and a draw there would import torch's slow compiler.
+    """
     return tensor if tensor.is_meta else nn.init.normal_(tensor, std=deviation)
 
 
@@ -63,7 +71,7 @@ class Ffn(nn.Module):
     def __init__(self, config: TiedConfig):
         super().__init__()
         seen = config.scalars + config.pooled
-        with warnings.catch_warnings(action="ignore"):  # that there may be no such units
+        with warnings.catch_warnings(action="ignore"):  # torch warns if `pooled` is 0
             self.pool = nn.Linear(config.vectors, config.pooled, bias=False)
         self.up = nn.Linear(seen, config.hidden, bias=False)
         self.down = nn.Linear(config.hidden, config.scalars, bias=False)
@@ -83,11 +91,15 @@ class Ffn(nn.Module):
 
 
 class Attention(nn.Module):
-    """Source y scores Σ b_ij ⟨y_i, x_j⟩ for query x, plus a bilinear form in their scalars."""
+    """A layer of attention heads whose matrices mix whole registers.
+
+    Source y scores Σ b_ij ⟨y_i, x_j⟩ for query x, plus a bilinear form in their scalars.
+    """
 
     def __init__(self, config: TiedConfig, heads: int):
         super().__init__()
-        vectors, scalars = config.vectors, config.scalars
+        vectors = config.vectors
+        scalars = config.scalars
 
         def matrices(size: int, deviation: float) -> nn.Parameter:
             return nn.Parameter(_gaussian(torch.empty(heads, size, size)).mul_(deviation))
@@ -98,7 +110,11 @@ class Attention(nn.Module):
         self.scalar_value = matrices(scalars, 0.5 / math.sqrt(scalars * heads))
 
     def forward(self, y: Stream, x: Stream, hidden: Tensor, factor: float, noise: float) -> Stream:
-        """Sources y and queries x. `hidden`, [b, 1, n], is -inf on the padding and 0 elsewhere."""
+        """Return the queries x, plus what each head reads from the sources y.
+
+        `hidden`, [b, 1, n], is -inf on the padding and 0 elsewhere. The scores are multiplied by
+        `factor`, and get Gaussian noise of deviation `noise`.
+        """
         vectors, scalars = x
         for head in range(len(self.vector_score)):
             query = (x.vectors @ self.vector_score[head].T).flatten(2)
@@ -115,17 +131,21 @@ class Attention(nn.Module):
 
 
 class TiedNetwork(Network):
+    """The trainable controller of the paper's class: an FFN, then attention and FFNs in turn."""
+
     architecture = "tied"
     config_class = TiedConfig
 
     def __init__(self, config: TiedConfig):
         super().__init__()
         self.config = config
-        vectors, scalars = config.token.count("v"), config.token.count("s")
+        vectors = config.token.count("v")
+        scalars = config.token.count("s")
         self.vectors_in = nn.Linear(vectors, config.vectors, bias=False)
         self.scalars_in = nn.Linear(scalars, config.scalars, bias=False)
         self.blocks: Any = nn.ModuleList([Ffn(config)])
-        for heads in [config.first_heads or config.heads] + [config.heads] * (config.layers - 1):
+        first_heads = config.first_heads or config.heads
+        for heads in [first_heads] + [config.heads] * (config.layers - 1):
             self.blocks.extend([Attention(config, heads), Ffn(config)])
         self.vectors_out = nn.Linear(config.vectors, vectors, bias=False)
         self.scalars_out = nn.Linear(config.scalars, scalars, bias=False)
@@ -147,7 +167,7 @@ class TiedNetwork(Network):
     def forward(
         self, tokens: Tensor, lengths: Tensor, factor: float = 1, noise: float = 0
     ) -> Tensor:
-        """The next token, [b, p], after the first `lengths` tokens of each sequence [b, n, p].
+        """Predict the next token, [b, p], after the first `lengths` of the tokens [b, n, p].
 
         The scores are multiplied by `factor`, and get Gaussian noise of deviation `noise`.
         """
