@@ -19,6 +19,7 @@ from innersearch.training.optimisers import Optimiser
 def save(
     checkpoint: Checkpoint, losses: list[float], model: nn.Module, optimisers: Sequence[Optimiser]
 ) -> None:
+    """Write the state of training after as many steps as there are losses."""
     tensors = {f"model/{name}": value for name, value in model.state_dict().items()}
     for index, optimiser in enumerate(optimisers):
         for parameter, state in enumerate(optimiser.states):
@@ -33,7 +34,10 @@ def save(
 def resume(
     checkpoint: Checkpoint, model: nn.Module, optimisers: Sequence[Optimiser]
 ) -> list[float]:
-    """The losses of the steps so far: none if there is no whole checkpoint of this very job."""
+    """Restore the saved state of training, and return the losses of the steps so far.
+
+    Without a whole checkpoint of this very job, nothing is restored and the list is empty.
+    """
     try:
         arrays, metadata = read_tensors(checkpoint.path)
     except InputError:

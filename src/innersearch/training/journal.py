@@ -16,23 +16,31 @@ from innersearch.training.rounds import Round
 
 
 class Journal:
-    """A round is known by its first step."""
+    """A checkpoint that holds the result of every finished round, under the round's first step."""
 
     def __init__(self, checkpoint: Checkpoint):
-        self._checkpoint, self._notes = checkpoint, {"job": checkpoint.job}
+        self._checkpoint = checkpoint
+        self._notes = {"job": checkpoint.job}
         self._arrays: dict[str, np.ndarray] = {}
         with suppress(InputError):  # there is no whole file, so the work starts afresh
             arrays, notes = read_tensors(checkpoint.path)
             if notes.get("job") == checkpoint.job:
-                self._arrays, self._notes = arrays, notes
+                self._arrays = arrays
+                self._notes = notes
                 print(f"Resuming from step {notes['step']}.", file=sys.stderr)
 
     def recall(self, first_step: int, like: Network, device: str) -> Round | None:
+        """Return the round that began at that step, if it is stored.
+
+        Its model has `like`'s class.
+        """
         if str(first_step) not in self._notes:
             return None
         config, losses, validation = json.loads(self._notes[str(first_step)])
-        with torch.device("meta"):
-            model = type(like)(type(like.config)(**config))
+        network_class = type(like)
+        config_class = type(like.config)
+        with torch.device("meta"):  # no weights are drawn, since the stored ones replace them
+            model = network_class(config_class(**config))
         state = {
             name: torch.tensor(self._arrays[f"{first_step}/{name}"], device=device)
             for name in model.state_dict()
@@ -41,6 +49,7 @@ class Journal:
         return Round(model, losses, validation)
 
     def keep(self, first_step: int, done: Round) -> None:
+        """Add a finished round, and write the whole journal to disk."""
         for name, tensor in done.model.state_dict().items():
             self._arrays[f"{first_step}/{name}"] = tensor.cpu().numpy()
         note = [asdict(done.model.config), done.losses, done.validation]

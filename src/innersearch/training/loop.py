@@ -30,9 +30,11 @@ def seeded(rng: np.random.Generator) -> Iterator[None]:
 
 @contextmanager
 def own_torch_settings() -> Iterator[None]:
-    """Those of `prepare`, and torch's defaults, for work inside a user's process."""
-    threads, dtype = torch.get_num_threads(), torch.get_default_dtype()
-    flushed = bool(torch.tensor(1e-30, dtype=torch.float32) * 1e-10 == 0)  # it has no getter
+    """Switch torch to its defaults and the settings of `prepare`, and restore the user's after."""
+    threads = torch.get_num_threads()
+    dtype = torch.get_default_dtype()
+    # torch has no getter for this setting, so see whether a subnormal product becomes 0.
+    flushed = bool(torch.tensor(1e-30, dtype=torch.float32) * 1e-10 == 0)
     try:
         torch.set_default_dtype(torch.float32)
         with (
@@ -49,8 +51,8 @@ def own_torch_settings() -> Iterator[None]:
 
 
 def prepare(device: str) -> torch.device:
-    """The device, if it is there. One thread, since sums differ between thread counts."""
-    torch.set_num_threads(1)
+    """Set torch up for repeatable training, and return the device. Refuse one that is not there."""
+    torch.set_num_threads(1)  # sums differ between thread counts
     torch.set_flush_denormal(True)  # sharp attention makes subnormal numbers, which are slow
     try:
         return torch.zeros(1, device=device).device
@@ -61,6 +63,8 @@ def prepare(device: str) -> torch.device:
 
 @dataclass(frozen=True)
 class Optimisation:
+    """The optimiser of a training run, with its learning rate and weight decay."""
+
     rate: float  # at its peak
     optimiser: str = "muon"  # of the hidden matrices; AdamW trains the rest
     weight_decay: float = 0  # decoupled, and on the hidden matrices alone
@@ -68,6 +72,7 @@ class Optimisation:
 
 
 def optimisers_for(model: nn.Module, how: Optimisation) -> list[Optimiser]:
+    """Return two optimisers: one for the matrices of the hidden blocks, and AdamW for the rest."""
     named = {name: each for name, each in model.named_parameters() if each.numel()}
     hidden = {
         name: parameter
@@ -87,7 +92,7 @@ def train(
     label: str,
     checkpoint: Checkpoint | None = None,
 ) -> list[float]:
-    """Minimise `loss_at(step)`, from the checkpoint if there is one. Returns each step's loss."""
+    """Minimise `loss_at(step)`, from the checkpoint if there is one. Return each step's loss."""
     optimisers = optimisers_for(model, how)
     parameters = list(model.parameters())
     losses = checkpoints.resume(checkpoint, model, optimisers) if checkpoint else []
@@ -106,5 +111,5 @@ def train(
 
 
 def _schedule(step: int, steps: float) -> float:
-    """Warm up, hold, and decay linearly over the second half."""
+    """Return the factor on the rate: it warms up, holds, and falls to 0 over the second half."""
     return min((step + 1) / WARM_UP_STEPS, 1, 2 * (1 - step / steps))

@@ -14,18 +14,28 @@ from torch import Tensor
 from torch.optim.adamw import adamw
 
 MOMENTUM = 0.95
+# A Newton-Schulz step maps each singular value s to LINEAR·s + CUBIC·s³ + QUINTIC·s⁵.
+NEWTON_SCHULZ_STEPS = 5
+LINEAR = 3.4445
+CUBIC = -4.7750
+QUINTIC = 2.0315
 
 
 class Optimiser(ABC):
+    """A rule that updates parameters from their gradients, with named tensors as its state."""
+
     def __init__(self, parameters: Iterable[Tensor], weight_decay: float = 0):
-        self.parameters, self.weight_decay = list(parameters), weight_decay
+        self.parameters = list(parameters)
+        self.weight_decay = weight_decay
         self.states = [self.first_state(parameter) for parameter in self.parameters]
 
     @abstractmethod
-    def first_state(self, parameter: Tensor) -> dict[str, Tensor]: ...
+    def first_state(self, parameter: Tensor) -> dict[str, Tensor]:
+        """Return a parameter's state before the first step."""
 
     @abstractmethod
-    def step(self, rate: float) -> None: ...
+    def step(self, rate: float) -> None:
+        """Update every parameter in place, at that learning rate."""
 
     @property
     def gradients(self) -> list[Tensor]:
@@ -33,6 +43,8 @@ class Optimiser(ABC):
 
 
 class AdamW(Optimiser):
+    """Adam with decoupled weight decay, and torch's default constants."""
+
     def first_state(self, parameter: Tensor) -> dict[str, Tensor]:
         moments = {name: torch.zeros_like(parameter) for name in ("exp_avg", "exp_avg_sq")}
         return moments | {"step": torch.tensor(0.0)}
@@ -88,8 +100,8 @@ def orthogonalise(matrices: Tensor) -> Tensor:
         return orthogonalise(matrices.mT).mT
     x = matrices / (matrices.norm(dim=(-2, -1), keepdim=True) + 1e-7)
     x = x.reshape(-1, *x.shape[-2:])
-    for _ in range(5):
+    for _ in range(NEWTON_SCHULZ_STEPS):
         gram = x.bmm(x.mT)
-        polynomial = gram.baddbmm(gram, gram, beta=-4.7750, alpha=2.0315)
-        x = x.baddbmm(polynomial, x, beta=3.4445)
+        polynomial = gram.baddbmm(gram, gram, beta=CUBIC, alpha=QUINTIC)
+        x = x.baddbmm(polynomial, x, beta=LINEAR)
     return x.reshape(matrices.shape)

@@ -30,7 +30,7 @@ class Schedule(NamedTuple):
 
 
 class Validation(NamedTuple):
-    """A set of validation trees."""
+    """The number, size and kind of the trees in a validation set."""
 
     trees: int
     nodes: int
@@ -38,6 +38,8 @@ class Validation(NamedTuple):
 
 
 class Phase(NamedTuple):
+    """A part of an attempt, with the kind of trees that it trains on."""
+
     name: str
     sizes: range  # of its trees
     hard: bool
@@ -48,13 +50,17 @@ POLISH = Phase("polish", range(4, MOST_TRAINING_NODES + 1), hard=True)
 
 
 class Hyperparameters(NamedTuple):
+    """The settings of training that do not depend on the search."""
+
     rate: float = 0.005
     weight_decay: float = 0.05
-    score_noise: float = 1
+    score_noise: float = 1  # the deviation of Gaussian noise on the attention scores
     device: str = "cpu"
 
 
 class Round(NamedTuple):
+    """The result of one round of training."""
+
     model: Network
     losses: list[float]
     validation: float  # the share of exact walks

@@ -23,11 +23,16 @@ from innersearch.training.tied_rounds import TiedRounds
 
 SETTING = Setting(nodes=2046, reward_bound=1, coherence=1 / 8, dtype=np.dtype(np.float64))
 GAP = 0.1
-OWN_SCORE, FIRST_VALUES = 0.5, 0.3
+# How the first layer's random weights are changed
+OWN_SCORE = 0.5  # is added to the diagonal of its scores
+FIRST_VALUES = 0.3  # multiplies its values
 
 
 def provable(problem: Problem) -> Problem:
-    """Its model has no pooled units, one head in the first layer, and nearly hard attention."""
+    """Return the problem with sizes that suit the prover, and more steps.
+
+    Its model has no pooled units, one head in the first layer, and nearly hard attention.
+    """
     if problem.name not in SEARCHES:
         raise InputError('only the teachers "greedy" and "dfs" can be proved')
     return replace(
@@ -36,8 +41,13 @@ def provable(problem: Problem) -> Problem:
 
 
 class ProvableRounds(TiedRounds):
+    """Rounds that accept a model only once it is proved."""
+
     def new_model(self, attempt: int) -> Network:
-        """Its first head starts out reading the query's own token, as the proof would like."""
+        """Return random weights whose first head leans towards the query's own token.
+
+        That is what the proof would like it to read.
+        """
         model = cast(TiedNetwork, super().new_model(attempt))
         if model.config.layers > 1:
             first = model.layers[0]
@@ -46,7 +56,10 @@ class ProvableRounds(TiedRounds):
         return model
 
     def is_dead_end(self, model: TiedNetwork) -> bool:
-        """Reading other nodes blurs the bounds, and further training seldom undoes it."""
+        """Return whether the first layer reads other nodes than the query's own.
+
+        That blurs the proof's bounds, and further training seldom undoes it.
+        """
         try:
             return self._argument(model).reads_other_nodes_early
         except OutOfReachError:
@@ -59,6 +72,7 @@ class ProvableRounds(TiedRounds):
             return False
 
     def _argument(self, model: TiedNetwork) -> Argument:
+        """Return the prover's argument for the model's sharpened weights."""
         problem = self.trees.problem
         layout = problem.tokens(SETTING.nodes, model.dimension).layout
         weights = expand(deepcopy(model).cpu(), layout, problem.sharpening)

@@ -17,12 +17,16 @@ from innersearch.trees.dictionaries import Dictionary
 UNSCORED = -100  # in place of a symbol that a step does not have
 WALKS_AT_ONCE = 64
 LENGTH_GROUPS = 3
-LOGIT_SCALE, SIGN_SCALE = 4, 2  # so that a symbol of its natural size is a confident answer
-CARRIED_WEIGHT = 0.02  # a larger one bends the heads towards the thoughts before they can search
+# These two make a symbol of its natural size a confident answer.
+LOGIT_SCALE = 4
+SIGN_SCALE = 2
+# The weight of the thoughts in the loss. A larger one bends the heads towards the thoughts before
+# they can search.
+CARRIED_WEIGHT = 0.02
 
 
 class Chosen(NamedTuple):
-    """Single predictions, for a model that takes a forward pass for each."""
+    """The walk and the step of some predictions, for a model that takes a forward pass for each."""
 
     walks: Tensor
     steps: Tensor
@@ -46,7 +50,9 @@ class Trajectories:
             dictionaries = [dictionaries] * len(instances)
         if stop and not problem.stop_symbols():
             raise ValueError(f"a model for {problem.name} search cannot stop by itself")
-        self.problem, self.instances, self.dictionaries = problem, instances, dictionaries
+        self.problem = problem
+        self.instances = instances
+        self.dictionaries = dictionaries
         self.stop = stop
         self.steps = [list(problem.teacher(instance))[1:] for instance in instances]
 
@@ -61,41 +67,45 @@ class Trajectories:
 
     @cached_property
     def targets(self) -> Tensor:
-        """[walk, step, p]. The stop has no token."""
+        """The teacher's next token at each step, [walk, step, p]. The stop has no token."""
         width = self.problem.layout.width
         tokens = [
             np.reshape([self.problem.encode(step, dictionary) for step in steps], (-1, width))
             for steps, dictionary in zip(self.steps, self.dictionaries, strict=True)
         ]
-        return _padded([*tokens, np.zeros((1, width))])[:-1]  # a walk may have no step
+        # An extra walk of one step keeps that axis from being empty if no real walk has a step.
+        return _padded([*tokens, np.zeros((1, width))])[:-1]
 
     @torch.no_grad()
     def predict(self, model: Network) -> Tensor:
-        """Teacher-forced: [walk, step, p]."""
+        """Return the model's output after each prefix of the teacher's tokens, [walk, step, p]."""
         parts = self.tokens.split(WALKS_AT_ONCE)
         return torch.cat([model.every_step(tokens, self.first) for tokens in parts])
 
     def squared_error(self, predicted: Tensor, targets: Tensor) -> Tensor:
-        """For each token, the mean over its coordinates, with the embeddings scaled to ±1."""
+        """Return each token's mean squared error, with the embeddings' coordinates scaled to ±1."""
         scale = self._scale_to_signs.to(targets.device)
         return ((predicted - targets) * scale).square().mean(dim=-1)
 
     def token_losses(self, predicted: Tensor, chosen: Chosen) -> Tensor:
-        """For each chosen prediction, [prefix, p], how far it is from the teacher's token.
+        """Return the training loss of each chosen prediction. `predicted` is [prefix, p].
 
         A symbol has a cross-entropy, and a logistic loss on the sign of each coordinate, since
         right signs give the right symbol in every dictionary. The rest has its squared error.
         """
         labels = self._labels[chosen].to(predicted.device)  # [prefix, register]
         vectors = self._vectors[chosen.walks].to(predicted.device)  # [prefix, symbol, d]
-        written = self._symbolic_blocks(predicted)
-        logits = LOGIT_SCALE * vectors @ written.mT
+        written = self._symbolic_blocks(predicted)  # [prefix, register, d]
+        logits = LOGIT_SCALE * vectors @ written.mT  # [prefix, symbol, register]
         on_symbols = functional.cross_entropy(
             logits, labels, ignore_index=UNSCORED, reduction="none"
         )
-        wanted = vectors[torch.arange(len(labels))[:, None], labels.clamp(min=0)]
+
+        prefixes = torch.arange(len(labels))[:, None]
+        wanted = vectors[prefixes, labels.clamp(min=0)]  # [prefix, register, d]
         agreement = written * wanted * written.shape[-1]  # 1 for a symbol of its natural size
         on_signs = functional.softplus(-SIGN_SCALE * agreement).mean(dim=-1) * (labels >= 0)
+
         carried = self.problem.carried
         rest = [
             name for name in self.problem.layout.widths if name not in (*self._symbolic, *carried)
@@ -106,7 +116,7 @@ class Trajectories:
         return losses
 
     def margins(self, predicted: Tensor) -> np.ndarray:
-        """For each walk, the least lead of a teacher's symbol over any other in the dictionary."""
+        """Return each walk's least lead of a teacher's symbol over any other in the dictionary."""
         least = []
         for written, labels, dictionary in zip(
             self._symbolic_blocks(predicted).numpy(),
@@ -115,10 +125,12 @@ class Trajectories:
             strict=True,
         ):
             scored = labels != UNSCORED
-            logits = written[scored] @ dictionary.vectors.T
+            logits = written[scored] @ dictionary.vectors.T  # [scored label, symbol]
             wanted = np.arange(len(logits)), labels[scored]
-            right, logits[wanted] = logits[wanted], -np.inf
-            least.append((right - logits.max(axis=1)).min(initial=np.inf))
+            right = logits[wanted]
+            logits[wanted] = -np.inf
+            leads = right - logits.max(axis=1)
+            least.append(leads.min(initial=np.inf))
         return np.array(least)
 
     def squares(
@@ -128,40 +140,45 @@ class Trajectories:
         registers: Sequence[str] = (),
         precision: torch.dtype = torch.float32,
     ) -> Tensor:
-        """The paper's ‖prediction - target‖² / 2 for each chosen one, and 0 for a stop.
+        """Return the paper's loss ‖prediction - target‖² / 2 for each chosen prediction.
 
-        It covers the named registers, or else the whole token.
+        It covers the named registers, or else the whole token. It is 0 for a stop.
         """
-        x = self.problem.layout
-        counted = torch.tensor(x.tokens(**dict.fromkeys(registers or x.widths, 1)), dtype=precision)
+        layout = self.problem.layout
+        ones = dict.fromkeys(registers or layout.widths, 1)
+        counted = torch.tensor(layout.tokens(**ones), dtype=precision)  # [p]: 1 where it counts
         has_token = chosen.steps < self._lengths[chosen.walks]
         targets = self.targets[chosen.walks, chosen.steps.where(has_token, 0)]
         errors = (predicted - targets.to(predicted.device)).to(precision).square()
         return errors @ counted.to(errors.device) * has_token.to(errors.device) / 2
 
     def choose(self, count: int, part: int, rng: np.random.Generator) -> Chosen:
-        """Random predictions from one of the `LENGTH_GROUPS`, so that little is padding."""
+        """Draw `count` predictions whose prefixes are of similar length, so little is padding.
+
+        They come from one of the `LENGTH_GROUPS`, which take turns as `part` counts up.
+        """
         group = self._by_length[part % len(self._by_length)]
         return Chosen(*group[rng.integers(len(group), size=count)].T)
 
     @property
     def all_predictions(self) -> Chosen:
+        """The walk and the step of every prediction."""
         return Chosen(*torch.cat(self._by_length).T)
 
     @property
     def predictions(self) -> Tensor:
-        """How many each walk has."""
+        """The number of predictions in each walk, the stop included."""
         return self._lengths + self.stop
 
     def decode(self, predicted: Tensor) -> list[list[Any]]:
-        """For each walk, the legal steps that are nearest to the predictions."""
+        """Return, for each walk, the legal steps that are nearest to the predictions."""
         return [
             [self.problem.decode(token, dictionary) for token in tokens]
             for tokens, dictionary in zip(predicted.numpy(), self.dictionaries, strict=True)
         ]
 
     def correct(self, predicted: Tensor) -> np.ndarray:
-        """[walk, step], and true past a walk's end.
+        """Return whether each prediction is right, [walk, step], with True past a walk's end.
 
         A row is all true just if the closed loop through section 5's projector is exact.
         """
@@ -175,7 +192,7 @@ class Trajectories:
         return right
 
     def _symbolic_blocks(self, tokens: Tensor) -> Tensor:
-        """[..., symbolic register, d]."""
+        """Return the tokens' registers that hold a symbol, [..., symbolic register, d]."""
         places = [self.problem.layout[name].place for name in self._symbolic]
         return torch.stack([tokens[..., place] for place in places], dim=-2)
 
@@ -185,9 +202,10 @@ class Trajectories:
 
     @cached_property
     def _by_length(self) -> list[Tensor]:
-        """The walk and the step of every prediction, in groups of equal size."""
+        """The walk and the step of every prediction, sorted by step, in groups of equal size."""
         counts = self.predictions
-        pairs = (torch.arange(int(counts.max()))[:, None] < counts).nonzero().flip(1)
+        exists = torch.arange(int(counts.max()))[:, None] < counts  # [step, walk]
+        pairs = exists.nonzero().flip(1)  # [prediction, 2]: its walk and its step
         return list(pairs.tensor_split(min(LENGTH_GROUPS, len(pairs))))
 
     @cached_property
@@ -203,7 +221,7 @@ class Trajectories:
 
     @cached_property
     def _labels(self) -> Tensor:
-        """[walk, step, symbolic register]."""
+        """The teacher's symbols, [walk, step, symbolic register], or `UNSCORED` for none."""
         labels = np.full((len(self), max(map(len, self._symbols)), len(self._symbolic)), UNSCORED)
         for walk, steps in enumerate(self._symbols):
             for step, symbols in enumerate(steps):
@@ -217,6 +235,7 @@ class Trajectories:
 
     @cached_property
     def _scale_to_signs(self) -> Tensor:
+        """The square root of the width of each coordinate's register, [p]."""
         widths = list(self.problem.layout.widths.values())
         return torch.tensor(np.repeat(widths, widths)).sqrt()
 

@@ -19,7 +19,8 @@ from innersearch.trees.tree import Tree
 
 DIMENSION = 16  # its symbols overlap by up to 1/4, twice as much as those of a run
 EASY_GAP = 0.2
-EXAMPLES, EXAMPLE_NODES = 24, 12
+EXAMPLES = 24
+EXAMPLE_NODES = 12
 TreeSource = Callable[[int, np.random.Generator], Tree]
 
 
@@ -37,6 +38,7 @@ class TreeDrawer(ABC):
     def walks(
         self, trees: list[Tree], dictionaries: list[Dictionary], rng: np.random.Generator
     ) -> Trajectories:
+        """Return the teacher's walks on these trees, which are of one size."""
         tokens = self.tokens(len(trees[0]), dictionaries[0].dimension)
         instances = [tokens.instance_for(tree, rng) for tree in trees]
         return Trajectories(tokens, instances, dictionaries, stop=bool(tokens.stop_symbols()))
@@ -44,11 +46,12 @@ class TreeDrawer(ABC):
     def sample(
         self, count: int, nodes: int, rng: np.random.Generator, *, hard: bool, d: int = DIMENSION
     ) -> Trajectories:
+        """Draw trees, each with a new dictionary of dimension d, and return the teacher's walks."""
         trees = [self.draw(nodes, rng, hard=hard) for _ in range(count)]
         return self.walks(trees, [scrambled_code(nodes, d, rng) for _ in trees], rng)
 
     def examples(self) -> list[Tree]:
-        """Those by which a file recognises its teacher."""
+        """Return the fixed trees whose walks a file stores, in order to recognise its teacher."""
         rng = stream(0, "examples")
         return [self.draw(EXAMPLE_NODES, rng, hard=bool(index % 2)) for index in range(EXAMPLES)]
 
@@ -61,17 +64,25 @@ class TrainingTrees(TreeDrawer):
     users_trees: TreeSource | None = None
 
     def draw(self, nodes: int, rng: np.random.Generator, *, hard: bool) -> Tree:
-        """Our hard trees have smaller gaps, and often rewards at the ends or close together."""
+        """Draw one tree of that size, from the user's function if there is one.
+
+        Our hard trees have smaller gaps, and often rewards at the ends or close together.
+        """
         if self.users_trees:
             tree = users_tree(self.users_trees, nodes, rng)
             return renamed(_checked(tree, self.problem), nodes, rng)
         if not hard:
             return self._class(nodes, EASY_GAP).typical(nodes, rng)
         kind = self._hard_class(nodes, rng)
-        return (kind.typical, kind.extreme, kind.crowded)[rng.integers(3)](nodes, rng)
+        draws = [kind.typical, kind.extreme, kind.crowded]
+        draw = draws[rng.integers(len(draws))]
+        return draw(nodes, rng)
 
     def vary(self, tree: Tree, rng: np.random.Generator) -> Tree:
-        """As `find_failure` does. A user's tree could leave its class, so only its names change."""
+        """Return the tree with a few random changes to its shape, rewards or names.
+
+        A user's tree could leave its class, so only its names change.
+        """
         if self.users_trees:
             return renamed(tree, len(tree), rng)
         return varied(tree, self._class(len(tree), self.problem.least_gap), len(tree), rng)
@@ -80,6 +91,7 @@ class TrainingTrees(TreeDrawer):
         return self.problem.tokens(nodes, dimension)
 
     def _hard_class(self, nodes: int, rng: np.random.Generator) -> TreeClass:
+        """Return a class whose gap is log-uniform between the problem's least and `EASY_GAP`."""
         exponent = rng.uniform(math.log(self.problem.least_gap), math.log(EASY_GAP))
         return self._class(nodes, math.exp(exponent))
 
@@ -91,6 +103,7 @@ class TrainingTrees(TreeDrawer):
 
 
 def require_source(trees: object) -> None:
+    """Refuse a `trees` argument that is neither None nor a function that can draw one tree."""
     if trees is random_trees or not (trees is None or callable(trees)):
         raise InputError(
             "trees must be a function that draws one tree, such as "
@@ -99,7 +112,9 @@ def require_source(trees: object) -> None:
 
 
 def users_tree(source: TreeSource, nodes: int, rng: np.random.Generator) -> Tree:
-    call, tree = f"trees({nodes}, rng)", source(nodes, rng)
+    """Call a user's function for a tree of that size, and check that it gives one."""
+    call = f"trees({nodes}, rng)"
+    tree = source(nodes, rng)
     if not isinstance(tree, Tree):
         raise InputError(f"{call} must return one Tree, not {shown(tree)}")
     if len(tree) != nodes:
@@ -108,6 +123,7 @@ def users_tree(source: TreeSource, nodes: int, rng: np.random.Generator) -> Tree
 
 
 def _checked(tree: Tree, problem: Problem) -> Tree:
+    """Return a user's tree, unless its rewards are out of range or leave the search a tie."""
     call = f"trees({len(tree)}, rng)"
     if tree.reward_bound > 1:
         raise InputError(
