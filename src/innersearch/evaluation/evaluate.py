@@ -19,15 +19,16 @@ from innersearch.trees.tree import Tree, identity, listed_trees
 class Evaluation:
     """The result of `evaluate`."""
 
-    exact: float  # the share of the trees
+    exact: float  # the share of the trees on which the walk is the teacher's
     interval: tuple[float, float]  # Clopper and Pearson's, at 95%
     failures: list[Tree]  # the smallest first
     table: pd.DataFrame  # a row for each tree, in the order given
-    repeats: int = 0  # of an earlier tree; they count in neither the share nor the interval
+    repeats: int = 0  # trees equal to an earlier one; the share and the interval leave them out
     unreadable: dict[int, str] = field(default_factory=dict)  # a text model's responses, by tree
 
     def __repr__(self) -> str:
-        trees, (low, high) = len(self.table) - self.repeats, self.interval
+        trees = len(self.table) - self.repeats
+        low, high = self.interval
         text = f"exact on {trees - len(self.failures):,} of {trees:,} trees"
         text += f" (95% interval {low:.3f} to {high:.3f})"
         if self.repeats:
@@ -52,7 +53,8 @@ def evaluate(
 ) -> Evaluation:
     """Judge a controller, a `TextModel`, or any function from a `Tree` to its walk.
 
-    `teacher` is as in `learn`. A controller has its own, and a function needs one.
+    `teacher` is the name of a search, such as "dfs", or a function from a `Tree` to its walk.
+    A controller has its own teacher, and a function needs one.
     `check=False` admits trees outside a controller's bounds.
     """
     require_booleans(check=check)

@@ -26,52 +26,75 @@ class Predictions(NamedTuple):
     outputs: Tensor  # [walk, step, p]
 
     def squared_errors(self, registers: Sequence[str] = ()) -> np.ndarray:
-        """[walk, step], over the named registers or else the whole token. It is 0 past the end."""
-        every, errors = self.walks.all_predictions, np.zeros(self.outputs.shape[:2])
+        """Return each step's squared error, [walk, step], which is 0 past a walk's end.
+
+        It covers the named registers, or else the whole token.
+        """
+        every = self.walks.all_predictions
+        errors = np.zeros(self.outputs.shape[:2])
         halves = self.walks.squares(self.outputs[every], every, registers, torch.float64)
         errors[every.walks.numpy(), every.steps.numpy()] = 2 * halves.numpy()
         return errors
 
     def losses(self, registers: Sequence[str] = ()) -> np.ndarray:
-        """Each walk's loss, which is half the sum over its steps."""
+        """Return each walk's loss, which is half the sum of its steps' squared errors."""
         return self.squared_errors(registers).sum(axis=1) / 2
 
 
 def rate(problem: TokenFormat, n_train: int, magnitude: float, coherence: float) -> float:
-    """Without its hidden factors and its confidence term. `magnitude` is 1 + R + Δ, and Z is 1."""
-    length, width = problem.nodes, math.log(problem.nodes + 2) / coherence**2
+    """Return section 4.2's rate for the risk, without its hidden factors and confidence term.
+
+    `magnitude` is 1 + R + Δ, and Z is taken as 1.
+    """
+    length = problem.nodes
+    width = math.log(problem.nodes + 2) / coherence**2
     if isinstance(problem, GeneratedFormat):
-        length, magnitude = (problem.branching + 2) * length, magnitude + 1
+        length = (problem.branching + 2) * length
+        magnitude = magnitude + 1  # Z
         width += problem.branching
     power = PAPER[problem.name].rate_power
     return length * magnitude**power * min(width / n_train**0.5, width**2 / n_train)
 
 
 def success_bound(control_risk: float) -> float:
+    """Return Theorem 5.1's lower bound on the chance that a walk is exact."""
     return 1 - 2 * control_risk / ROUNDING_RADIUS_SQUARED
 
 
 def exact_walks(model: Network | Engine, walks: Trajectories) -> np.ndarray:
-    """Section 5's event of success for each walk: in closed loop, through the projector."""
-    problem, found = walks.problem, []
+    """Return whether each walk is exact in closed loop, through the projector.
+
+    That is section 5's event of success.
+    """
+    found = []
     for instance, dictionary, steps in zip(
         walks.instances, walks.dictionaries, walks.steps, strict=True
     ):
-        limits: dict[str, Any] = {"step_limit": len(steps), "give_up": True}
-        run = rollout(problem, dictionary, model.decoder(), instance, project=True, **limits)
+        run = rollout(
+            walks.problem,
+            dictionary,
+            model.decoder(),
+            instance,
+            project=True,
+            step_limit=len(steps),
+            give_up=True,
+        )
         found.append(run.first_wrong is None)
     return np.array(found)
 
 
 def tree_by_tree(model: Network | Engine, on: Predictions, weights: np.ndarray) -> dict[str, Any]:
-    """The first step of Appendix D.2, and the two sides of Theorem 5.1 under those weights.
+    """Return a table's row that tests Appendix D.2's first step, and both sides of Theorem 5.1.
 
-    A walk fails only if some step's squared control error is at least 1/4. That the tree's
-    control loss is then at least 1/8 holds by its definition.
+    That step says that a walk fails only if some squared control error is at least 1/4. The tree's
+    control loss is then at least 1/8 by its definition. `weights` holds each tree's probability,
+    for the risk and for the chance of failure.
     """
     control = PAPER[on.walks.problem.name].control
-    largest, losses = on.squared_errors(control).max(axis=1), on.losses(control)
-    fails, is_far = ~exact_walks(model, on.walks), largest >= ROUNDING_RADIUS_SQUARED
+    largest = on.squared_errors(control).max(axis=1)  # [walk]
+    losses = on.losses(control)
+    fails = ~exact_walks(model, on.walks)
+    is_far = largest >= ROUNDING_RADIUS_SQUARED
     return {
         "trees": len(fails),
         "failing_trees": int(fails.sum()),

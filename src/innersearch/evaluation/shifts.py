@@ -23,27 +23,33 @@ class Home:
     nodes: int
     children: int
     best_reward: int = 0
-    held_out: list[Tree] | None = None  # if it knows one tree only
+    held_out: list[Tree] | None = None  # the test trees of a model that knows one shape only
 
 
 class Shift(NamedTuple):
+    """A test set, named after what differs from the training trees."""
+
     name: str
     trees: list[Tree]
     new_dictionary: bool = False  # even for a model that has one of its own
 
 
 def caterpillar(size: int, children: int) -> np.ndarray:
-    """The parents of a spine whose nodes all have that many children; with one, a chain."""
+    """Return the parents of a spine whose nodes all have that many children. One gives a chain."""
     return np.r_[DUMMY, np.arange(size - 1) // children * children + 1]
 
 
 def shifts(home: Home, seed: int, trees: int) -> Iterator[Shift]:
+    """Yield the test sets for a model with that home. Each set that is drawn has `trees` trees."""
+
     def rng(*identity: str | int) -> np.random.Generator:
         return stream(seed, "generalisation", "test", *identity)
 
     def rewarded(parents: np.ndarray) -> Tree:
-        """A model that knows one tree has only met names in level order."""
-        tree = Tree(parents, home.best_reward - sibling_ranks(parents, draw.random(len(parents))))
+        """Return a tree of that shape, with sibling ranks as its rewards."""
+        ranks = sibling_ranks(parents, draw.random(len(parents)))
+        tree = Tree(parents, home.best_reward - ranks)
+        # A model that knows one shape has only met names in level order, so those stay.
         return tree if home.held_out else shuffled(tree, draw)
 
     usual = home.held_out or mixed_trees(trees, home.nodes, home.children, rng())
@@ -58,7 +64,7 @@ def shifts(home: Home, seed: int, trees: int) -> Iterator[Shift]:
     # Unlike a small tree, this one has several wide families.
     larger = [rewarded(complete_parents(64, k)) for k in wider]
     yield Shift("children, 64 nodes", larger, new_dictionary=True)
-    # Hundredths, over the range of the ranks.
+    # The rewards become distinct hundredths, over the range that the ranks had.
     values = home.best_reward - np.arange(max(100 * (home.children - 1), home.nodes)) / 100
     real = [Tree(t.parents, draw.choice(values, len(t), replace=False), t.nodes) for t in usual]
     yield Shift("rewards", real)
@@ -75,6 +81,7 @@ class Subject(NamedTuple):
 
 
 def bounds_for(trees: list[Tree]) -> dict[str, Any]:
+    """Return the bounds of a construction that admits these trees, which are of one size."""
     return {
         "nodes": len(trees[0]),
         "reward_bound": max(tree.reward_bound for tree in trees),
@@ -83,8 +90,9 @@ def bounds_for(trees: list[Tree]) -> dict[str, Any]:
 
 
 def dictionaries_for(subject: Subject, shift: Shift, seed: int) -> list[Dictionary] | None:
-    """One for each tree, or None if the model's d has no room for the nodes."""
-    nodes, own = len(shift.trees[0]), subject.own_dictionary
+    """Return a dictionary for each tree, or None if the model's d has no room for the nodes."""
+    nodes = len(shift.trees[0])
+    own = subject.own_dictionary
     rng = stream(seed, "generalisation", "test", shift.name)
     if own and not shift.new_dictionary:
         return [own] * len(shift.trees)
@@ -96,6 +104,7 @@ def dictionaries_for(subject: Subject, shift: Shift, seed: int) -> list[Dictiona
 
 
 def under_shifts(subject: Subject, seed: int, trees: int) -> pd.DataFrame:
+    """Return a table of the model's shares of right steps and exact walks under each shift."""
     rows = []
     notes: list[str | None] = []
     for shift in progress(list(shifts(subject.home, seed, trees)), subject.name):

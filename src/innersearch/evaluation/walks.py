@@ -21,8 +21,9 @@ def right_steps(
     dictionaries: list[Dictionary],
     stop: bool = True,
 ) -> np.ndarray:
-    """[instance, step], after the teacher's own tokens."""
-    size, rows = max(1, NODES_IN_BATCH // problem.nodes), []
+    """Return whether each prediction after the teacher's tokens is right, [instance, step]."""
+    size = max(1, NODES_IN_BATCH // problem.nodes)
+    rows = []
     for start in range(0, len(instances), size):
         part = slice(start, start + size)
         walks = Trajectories(problem, instances[part], dictionaries[part], stop)
