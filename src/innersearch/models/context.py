@@ -11,31 +11,42 @@ from innersearch.trees.dictionaries import Dictionary
 from innersearch.trees.tree import DUMMY
 
 KINDS = [UNVISITED, VISITED, STATE]
-OPEN, DONE = "state with an unvisited child", "state with no unvisited child"
+OPEN = "state with an unvisited child"
+DONE = "state with no unvisited child"
 QUERIES = [UNVISITED, VISITED, OPEN, DONE]
 QUERY_GROUPS = {EDGE: [UNVISITED, VISITED], STATE: [OPEN, DONE]} | {q: [q] for q in QUERIES}
 NEVER = np.iinfo(int).max
 
 
 class Context:
-    """A growing sequence. A candidate of a generated tree counts as an edge."""
+    """The edge or state that each token of a growing sequence stands for.
+
+    A candidate of a generated tree counts as an edge.
+    """
 
     def __init__(self, problem: TokenFormat, dictionary: Dictionary):
-        self._problem, self._dictionary = problem, dictionary
-        self._columns, self._rewards = Columns(3, int), Columns(1, float)
+        self._problem = problem
+        self._dictionary = dictionary
+        self._columns = Columns(3, int)  # each token's parent, node, and whether it is a state
+        self._rewards = Columns(1, float)
         self._parent_of: dict[int, int] = {}
-        self._first_state = np.full(dictionary.nodes + 2, NEVER)  # its place, for each symbol
-        self.edge_into: dict[int, int] = {}  # its place
+        # For each node, the place in the sequence of its first state, and of the edge into it
+        self._first_state = np.full(dictionary.nodes + 2, NEVER)
+        self.edge_into: dict[int, int] = {}
 
     def __len__(self) -> int:
         return self._columns.filled.shape[1]
 
     def read(self, tokens: np.ndarray) -> Any:
-        """What a decoder is given: the memory, if it is new, and one token. Returns its step."""
-        layout, nearest = self._problem.layout, self._dictionary.nearest
+        """Append the tokens of one call to a decoder, and return the last token's step.
+
+        Any tokens before the last are the memory.
+        """
+        layout = self._problem.layout
         for edge in tokens[:-1]:
-            ends = (nearest(layout[end].read(edge)) for end in ("parent", "child"))
-            self._add_edge(*ends, reward=layout.reward.read(edge))
+            parent = self._dictionary.nearest(layout["parent"].read(edge))
+            child = self._dictionary.nearest(layout["child"].read(edge))
+            self._add_edge(parent, child, reward=layout.reward.read(edge))
         step = self._problem.decode(tokens[-1], self._dictionary)
         if getattr(step, "child", None):
             self._add_edge(step.node, step.child, reward=step.reward)
@@ -46,7 +57,8 @@ class Context:
         return step
 
     def _add_edge(self, parent: int, child: int, *, reward: Any) -> None:
-        self._parent_of[child], self.edge_into[child] = parent, len(self)
+        self._parent_of[child] = parent
+        self.edge_into[child] = len(self)
         self._add(parent, child, is_state=False, reward=reward)
 
     def _add(self, parent: int, node: int, is_state: bool, reward: float) -> None:
@@ -59,7 +71,7 @@ class Context:
 
     @property
     def nodes(self) -> np.ndarray:
-        """An edge's child, or a state's node."""
+        """Each token's node: an edge's child, or the node that a state is at."""
         return self._columns.filled[1]
 
     @property
@@ -71,15 +83,19 @@ class Context:
         return self._rewards.filled[0]
 
     def is_visited(self, nodes: np.ndarray) -> np.ndarray:
+        """Return whether each of the nodes has a state in the sequence."""
         return self._first_state[nodes] < NEVER
 
     def kinds(self) -> np.ndarray:
-        """Each token's place in `KINDS`."""
-        return np.where(self.is_state, KINDS.index(STATE), self.is_visited(self.nodes))
+        """Return each token's kind, as an index into `KINDS`."""
+        is_visited = self.is_visited(self.nodes)
+        of_edges = np.where(is_visited, KINDS.index(VISITED), KINDS.index(UNVISITED))
+        return np.where(self.is_state, KINDS.index(STATE), of_edges)
 
     def relations(self, query: int) -> np.ndarray:
-        """Each token's place in `RELATIONS`, as seen from that token."""
-        node, parent = self.nodes[query], self.parents[query]
+        """Return each token's relation to the token `query`, as an index into `RELATIONS`."""
+        node = self.nodes[query]
+        parent = self.parents[query]
         holds = {
             "own": self.nodes == node,
             "child": self.parents == node,
@@ -90,16 +106,18 @@ class Context:
         return np.select([holds[name] for name in RELATIONS], range(len(RELATIONS)))
 
     def queries(self) -> np.ndarray:
-        """Each token's name in `QUERIES`. Under a mask, a token knows only of earlier ones."""
+        """Return each token's name in `QUERIES`. Under a mask, a token knows only earlier ones."""
         known_until = np.arange(len(self)) if self._problem.causal else len(self)
         edges = ~self.is_state
-        last_child_entered = np.full_like(self._first_state, -1)
-        np.maximum.at(last_child_entered, self.parents[edges], self._first_state[self.nodes[edges]])
-        of_edges = np.where(self._first_state[self.nodes] > known_until, UNVISITED, VISITED)
+        entered = self._first_state[self.nodes]  # [token]: when its node was first visited
+        last_child_entered = np.full_like(self._first_state, -1)  # [symbol]
+        np.maximum.at(last_child_entered, self.parents[edges], entered[edges])
+        of_edges = np.where(entered > known_until, UNVISITED, VISITED)
         of_states = np.where(last_child_entered[self.nodes] > known_until, OPEN, DONE)
         return np.where(edges, of_edges, of_states)
 
     def labels(self) -> list[str]:
+        """Return a label for each token, such as "edge 1 → 2" or "step 3 at 2"."""
         steps = np.cumsum(self.is_state) - 1
         return [
             f"step {step} at {node}" if is_state else f"edge {parent} → {node}"

@@ -11,17 +11,21 @@ from innersearch.tokens.kinds import RELATIONS, STATE, UNVISITED, VISITED
 STANDS_OUT = 0.75
 LEAST_PRESENCE = 0.25  # of the queries must have such sources at all
 NEARLY_ALL = 0.95  # a narrower set is named if it gets this share of a wider one's attention
-EDGES, ANY = [UNVISITED, VISITED], list(RELATIONS)
+EDGES = [UNVISITED, VISITED]
+ANY = list(RELATIONS)
 
 
 class Reading(NamedTuple):
+    """A named set of sources: the tokens of these kinds and these relations to the query."""
+
     name: str
     kinds: list[str]
     relations: list[str]
-    pick: str = ""  # one of `_picked`'s ways to narrow them down
-    from_an_edge: str = ""  # its name there, if that differs. An edge's own node is its child.
+    pick: str = ""  # "evenly", or one of `_picked`'s ways to narrow the set down
+    from_an_edge: str = ""  # its name if the query is an edge, whose own node is its child
 
     def words(self, query_is_edge: bool) -> str:
+        """Return the reading's name, as seen from a state or from an edge."""
         return self.from_an_edge if query_is_edge and self.from_an_edge else self.name
 
 
@@ -30,7 +34,9 @@ READINGS = [
     Reading("itself", KINDS, ["own"], "itself"),
     Reading("its node's states", [STATE], ["own"], from_an_edge="its child's states"),
     Reading("the edge into its node", EDGES, ["own"]),
-    Reading("its node's edge and states", KINDS, ["own"], "", "itself and its child's states"),
+    Reading(
+        "its node's edge and states", KINDS, ["own"], from_an_edge="itself and its child's states"
+    ),
     Reading("the parent's states", [STATE], ["parent"]),
     Reading("the edge into the parent", EDGES, ["parent"]),
     Reading("the parent's edge and states", KINDS, ["parent"]),
@@ -52,7 +58,7 @@ READINGS = [
     Reading("all edges alike", EDGES, ANY, "evenly"),
     Reading("all states alike", [STATE], ANY, "evenly"),
 ]
-# [reading, kind × relation]
+# Whether a reading includes a class of sources: [reading, kind × relation]
 _COVERS = np.array(
     [
         [k in each.kinds and r in each.relations for k in KINDS for r in RELATIONS]
@@ -63,23 +69,25 @@ _IS_BROAD = np.array([each.pick == "evenly" for each in READINGS])
 
 
 class Shares(NamedTuple):
-    """Of one query, or with a first axis for several."""
+    """The share of attention on each reading, for one query or, along a first axis, for several."""
 
     attention: np.ndarray  # [head, reading]
-    even: np.ndarray  # [reading]: what a head would give it that attends to all tokens alike
+    even: np.ndarray  # [reading]: the share if a head attended to all tokens alike
 
 
 def shares(context: Context, query: int, weights: np.ndarray) -> Shares:
-    """`weights` is [head, source]."""
+    """Return how much of a query's attention, `weights` [head, source], each reading gets."""
     classes = context.kinds() * len(RELATIONS) + context.relations(query)
-    rows = np.vstack([weights, np.full(len(context), 1 / len(context))])
+    even_spread = np.full(len(context), 1 / len(context))
+    rows = np.vstack([weights, even_spread])  # the even spread counts as one more head
     by_class = np.stack([np.bincount(classes, row, _COVERS.shape[1]) for row in rows])
-    found = by_class @ _COVERS.T
+    found = by_class @ _COVERS.T  # [head + 1, reading]
     for place, reading in enumerate(READINGS):
         if not reading.pick or not found[-1, place]:
             continue
         sources = np.flatnonzero(_COVERS[place][classes])
-        if reading.pick == "evenly":  # so a few sources that take it all count for little
+        if reading.pick == "evenly":
+            # No source counts for more than twice its even share, so a sharp head gets little.
             found[:, place] = np.minimum(rows[:, sources], 2 / len(sources)).sum(axis=1)
         else:
             found[:, place] = rows[:, _picked(context, query, reading.pick, sources)].sum(axis=1)
@@ -87,6 +95,7 @@ def shares(context: Context, query: int, weights: np.ndarray) -> Shares:
 
 
 def _picked(context: Context, query: int, pick: str, sources: np.ndarray) -> np.ndarray:
+    """Return those of the sources that a reading's `pick` selects, such as the best by reward."""
     if pick == "itself":
         return np.array([query])
     if pick == "just left":
@@ -102,15 +111,22 @@ def _picked(context: Context, query: int, pick: str, sources: np.ndarray) -> np.
 
 
 class Verdict(NamedTuple):
+    """The reading that describes a head best, with how well it does so."""
+
     reading: Reading | None  # None if no set stands out
     attention: float  # its mean, over the queries that have such sources
     presence: float  # the share of those queries
 
 
 def standing_out(attention: np.ndarray, even: np.ndarray) -> Verdict:
-    """What one head reads, from the `Shares` of some queries. Both are [query, reading]."""
-    presence, total, even_total = (even > 0).mean(axis=0), attention.mean(axis=0), even.mean(axis=0)
-    room = presence - even_total
+    """Return the narrowest reading that takes most of one head's attention, if there is one.
+
+    `attention` and `even` are the `Shares` of some queries, and both are [query, reading].
+    """
+    presence = (even > 0).mean(axis=0)  # [reading], as are the next three
+    total = attention.mean(axis=0)
+    even_total = even.mean(axis=0)
+    room = presence - even_total  # the most that a head could gain over an even spread
     is_clear = (total - even_total >= STANDS_OUT * room) & (room > 1e-9)
     is_clear &= presence >= LEAST_PRESENCE
     if (is_clear & ~_IS_BROAD).any():
@@ -118,5 +134,6 @@ def standing_out(attention: np.ndarray, even: np.ndarray) -> Verdict:
     if not is_clear.any():
         return Verdict(None, np.nan, np.nan)
     is_clear &= total >= NEARLY_ALL * total[is_clear].max()
+    # The narrowest reading is the one that an even spread gives the least.
     place = np.where(is_clear, even_total.round(9), np.inf).argmin()
     return Verdict(READINGS[place], total[place] / presence[place], presence[place])

@@ -18,14 +18,21 @@ Decode = Callable[[np.ndarray], np.ndarray]
 
 
 class WatchedDecoder(Protocol):
-    """One that also tells where its heads looked."""
+    """A decoder that also tells where its heads looked."""
 
-    def __call__(self, tokens: np.ndarray) -> np.ndarray: ...
+    def __call__(self, tokens: np.ndarray) -> np.ndarray:
+        """Append tokens [m, p] to the sequence, and predict the next one."""
 
-    def attention(self, edge: int) -> dict[str, np.ndarray]: ...
+    def attention(self, edge: int) -> dict[str, np.ndarray]:
+        """Return each head's attention in the last step.
+
+        The query is the last token. In a layer that revises earlier tokens it is token `edge`.
+        """
 
 
 class WrongStep(NamedTuple):
+    """A step at which a model differs from its teacher."""
+
     number: int  # the root's step is number 0
     predicted: Step | None  # None: the search stopped
     expected: Step | None
@@ -37,6 +44,8 @@ class WrongStep(NamedTuple):
 
 @dataclass(repr=False)
 class Rollout:
+    """The steps of one run in closed loop, and how they compare with the teacher's."""
+
     steps: list[Any]
     finished: bool = False  # by the stop rule or `until`, and not by the step limit
     first_wrong: WrongStep | None = None
@@ -55,6 +64,7 @@ class Rollout:
 
     @property
     def exact(self) -> bool:
+        """Whether the run finished without a wrong step."""
         return self.finished and self.first_wrong is None
 
 
@@ -69,20 +79,22 @@ def rollout(
     step_limit: int | None = None,
     give_up: bool = False,
 ) -> Rollout:
-    """Run to the stop rule, or to a step that `until` accepts.
+    """Run a model on its own outputs, up to the stop rule or a step that `until` accepts.
 
     With `project`, each output is replaced by the nearest legal token, as in section 5.
     With `give_up`, the run ends at its first wrong step.
     """
     instance = problem.asked_once(instance)
-    memory, teacher = problem.memory(instance, dictionary), problem.teacher(instance)
+    memory = problem.memory(instance, dictionary)
+    teacher = problem.teacher(instance)
     step = next(teacher)
-    first = 0 if problem.writes_the_root else 1
-    token, run = problem.encode(step, dictionary), Rollout([step] if first else [])
+    first = 0 if problem.writes_the_root else 1  # the number of the first step that is predicted
+    token = problem.encode(step, dictionary)
+    run = Rollout([step] if first else [])
     is_limited_once_wrong = step_limit is None
     if step_limit is None:
         step_limit = problem.max_tokens - len(memory)
-    proposed: set[int] = set()  # by a front end, since the first wrong step
+    proposed: set[int] = set()  # the nodes that a front end proposed after the first wrong step
     for number in progress(count(first), "steps"):
         if until and run.steps and until(step):
             run.finished = True
