@@ -16,11 +16,16 @@ from innersearch.trees.searches import BEST_FIRST
 
 
 class Choice(NamedTuple):
+    """One step of best-first search: the node that it visits next."""
+
     visit: int | None  # None: no node is left
 
 
 class BestFirst(TreePolicy[Choice]):
-    """Two layers, of two heads and one, with p = 3d + 8. Δ separates any two nodes' rewards."""
+    """The construction for best-first search.
+
+    It has two layers, of two heads and one, with p = 3d + 8. Δ separates any two nodes' rewards.
+    """
 
     name: ClassVar[str] = BEST_FIRST.name
     compares_all_nodes = BEST_FIRST.compares_all_nodes
@@ -59,7 +64,8 @@ class BestFirst(TreePolicy[Choice]):
         return step.visit is None
 
     def attention(self) -> list[dict[str, Head]]:
-        x, eps = self.layout, self.coherence
+        x = self.layout
+        eps = self.coherence
         # For an edge, the state at the end in question scores (1 - ε) / 2, any other state at most
         # the negative of that, and every edge 0. So the edge reads 1 if there is such a state.
         threshold = match((1 + eps) / 2 * x.is_state, x.is_memory)

@@ -15,6 +15,7 @@ CAUSAL: dict[str, type[Policy]] = {
 
 
 def tree_policy(name: str, *, causal: bool) -> type[TreePolicy]:
+    """Return the policy of that name for explicit trees, or raise InputError if there is none."""
     explicit = [known for known, kind in UNMASKED.items() if issubclass(kind, TreePolicy)]
     if name not in explicit:
         raise InputError(f"the policy is one of {', '.join(explicit)}, not {name!r}")

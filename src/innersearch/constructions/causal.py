@@ -59,32 +59,40 @@ class RewardThreshold(Policy):
 
     @cached_property
     def _grid(self) -> np.ndarray:
-        """g_i / h, with h = Δ/4. It covers [-R, R]."""
+        """The grid's rewards g_i, in units of its step h = Δ/4. They cover [-R, R]."""
         reach = math.ceil(4 * self.reward_bound / self.reward_gap)
         return np.arange(-reach, reach + 2)
 
     @property
     def _penalty(self) -> float:
-        """K: twice the span of the shifted rewards. The slack is for rounding errors."""
+        """K, which a wrong source loses from its score.
+
+        It is twice the span of the shifted rewards, which leaves slack for rounding errors.
+        """
         return 4 * self.reward_shift
 
     @property
     def _threshold_tail(self) -> float:
-        """Two heads in a row then misplace the threshold by at most Δ/16."""
+        """The tail at which two heads in a row misplace the threshold by at most Δ/16."""
         return self.reward_gap / (16 * self._penalty)
 
     def _with_own_scratch(self, registers: dict[str, int]) -> dict[str, int]:
-        """The paper's blocks in place, η and χ named for their use here, and then the grid."""
+        """Return the paper's registers, with η and χ renamed, and then two for the grid."""
         renamed = {_RENAMED.get(name, name): width for name, width in registers.items()}
         return renamed | {"key": len(self._grid), "query": len(self._grid)}
 
     def _own_reward(self) -> Head:
-        """The edge into the current node scores 1, and every other token at most ε."""
+        """Return the head that fetches the reward of a state's node.
+
+        The edge into the current node scores 1, and every other token at most ε.
+        """
         x = self.layout
         return Head(match(x.child, x.current), {x.own_reward: x.reward}, 1 - self.coherence)
 
     def _mark_states(self) -> Writes:
-        x, role = self.layout, self.roles
+        """Return the FFN writes that keep a parent, as a key, and a reward on the states alone."""
+        x = self.layout
+        role = self.roles
         on_states = gates.switch_on(role.is_state, role.is_state + role.is_edge)
         return {
             role.state_parent_key: gates.gate_symbol(x.parent, on_states),
@@ -92,8 +100,13 @@ class RewardThreshold(Policy):
         }
 
     def _worst_visited(self) -> Head:
-        """A state at a child of the current node scores τ - r ≥ Δ, an edge 0, any other less."""
-        x, role = self.layout, self.roles
+        """Return the head that fetches τ - r for the worst visited child of the current node.
+
+        A state at a child of the current node scores τ - r ≥ Δ, an edge 0, and any other token
+        less.
+        """
+        x = self.layout
+        role = self.roles
         badness = self.reward_shift * role.is_state - x.own_reward
         return Head(
             score=self._if_below_current(role.state_parent_key, role.is_state, badness),
@@ -102,8 +115,14 @@ class RewardThreshold(Policy):
         )
 
     def _spread_on_grid(self) -> Writes:
-        """⟨key, query⟩ is 1 if the edge's reward is at least the threshold, and 0 if Δ below it."""
-        x, role, step = self.layout, self.roles, self.reward_gap / 4
+        """Return the FFN writes that spread rewards and thresholds over the grid.
+
+        Then ⟨key, query⟩ is 1 if the edge's reward is at least the threshold, and 0 if it is Δ
+        below.
+        """
+        x = self.layout
+        role = self.roles
+        step = self.reward_gap / 4  # h
         on_edges = gates.switch_on(role.is_edge, role.is_state + role.is_edge)
         offset = (1 / step) * x.reward - role.is_edge.mapped(self._grid[:, None])
         threshold = self.reward_shift * role.can_query - x.worst_visited
@@ -116,8 +135,13 @@ class RewardThreshold(Policy):
         }
 
     def _pick(self, writes: dict[Register, Linear]) -> Head:
-        """An unvisited child of the current node scores r + τ ≥ Δ, a state 0, any other less."""
-        x, role = self.layout, self.roles
+        """Return the head that reads the best unvisited child, and writes `writes` and the route.
+
+        An unvisited child of the current node scores r + τ ≥ Δ, a state 0, and any other token
+        less.
+        """
+        x = self.layout
+        role = self.roles
         goodness = x.reward + self.reward_shift * role.is_edge
         return Head(
             score=self._if_below_current(role.edge_parent_key, role.is_edge, goodness)
@@ -127,21 +151,27 @@ class RewardThreshold(Policy):
         )
 
     def _if_below_current(self, parent: Linear, kind: Linear, score: Linear) -> sparse.csr_array:
-        """`score`, lowered by K or more for a source of this kind with another parent."""
+        """Return `score` as a matrix that penalises the sources not below the current node.
+
+        A source for which `kind` is 1 loses K or more, unless its `parent` is the current node.
+        """
         weight = self._penalty / (1 - self.coherence)
-        return match(weight * parent, self.layout.current) + match(
-            score - weight * kind, self.roles.can_query
-        )
+        refund = match(weight * parent, self.layout.current)  # in full only for the right parent
+        penalised = match(score - weight * kind, self.roles.can_query)
+        return refund + penalised
 
 
 class CausalGreedy(Greedy):
-    """The paper's weights, unchanged: with one layer, only the last token's attention counts."""
+    """Greedy search under a causal mask, with the paper's weights unchanged.
+
+    With one layer, only the last token's attention counts.
+    """
 
     causal = True
 
 
 class CausalDfs(RewardThreshold, Dfs):
-    """Three layers, of one head, one head and two."""
+    """DFS under a causal mask: three layers, of one head, one head and two."""
 
     max_solved_nodes = math.inf
     max_solved_siblings = 2 * MAX_REWARD_RANGE + 1
@@ -195,7 +225,10 @@ class CausalDfs(RewardThreshold, Dfs):
 
 
 class CausalImplicit(RewardThreshold, Implicit):
-    """Three layers, of one head, one head and two. The formatter is the paper's."""
+    """Problem III under a causal mask: three layers, of one head, one head and two.
+
+    Its last FFN is the paper's formatter.
+    """
 
     def registers(self) -> dict[str, int]:
         return self._with_own_scratch(super().registers())
@@ -233,7 +266,8 @@ class CausalImplicit(RewardThreshold, Implicit):
         ]
 
     def ffns(self) -> list[Writes]:
-        x, inputs = self._names, self._keep_inputs()
+        x = self._names
+        inputs = self._keep_inputs()
         flags = {x.exhausted: self._exhausted(), x.backtrack_key: self._if_selected(x.current)}
         spread = inputs | self._spread_on_grid() | flags
         return [

@@ -15,7 +15,7 @@ RAMP_HALF_WIDTH = 1 / (4 * RAMP_STEEPNESS)
 
 
 class Dfs(DfsFormat, TreePolicy[State]):
-    """Two layers, of one head and three, with p = 4d + 6."""
+    """The construction for DFS: two layers, of one head and three, with p = 4d + 6."""
 
     @property
     def _names(self) -> Layout:
@@ -28,7 +28,8 @@ class Dfs(DfsFormat, TreePolicy[State]):
         )
 
     def attention(self) -> list[dict[str, Head]]:
-        x, eps = self._names, self.coherence
+        x = self._names
+        eps = self.coherence
         # Lemma B.5. For an edge, a state at its child scores (1 - 2 eps) / 2, any other state at
         # most -1/2, and every edge 0.
         visited = Head(
@@ -67,7 +68,10 @@ class Dfs(DfsFormat, TreePolicy[State]):
         return [identity, self._overwrite(), self._move()]
 
     def _overwrite(self) -> Writes:
-        """Lemma B.6: blank the visited edges, and weigh the others' parents by their rewards."""
+        """Return the FFN of Lemma B.6, which follows the first layer.
+
+        It blanks the visited edges, and weighs the other edges' parents by their rewards.
+        """
         x = self._names
         one = x.is_memory + x.is_state
         # States leave the first layer with a soft signal too, which must not count.
@@ -85,7 +89,7 @@ class Dfs(DfsFormat, TreePolicy[State]):
         }
 
     def _move(self) -> Writes:
-        """Lemma B.10: go to the best child if the route says so, and otherwise to the parent."""
+        """Return the last FFN (Lemma B.10): to the best child if the route says so, else back."""
         x = self._names
         one = x.is_state
         forward = gates.switch_on(x.route, one)

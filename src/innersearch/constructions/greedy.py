@@ -9,10 +9,11 @@ from innersearch.transformer.heads import Head, match
 
 
 class Greedy(GreedyFormat, TreePolicy[Position]):
-    """One layer of one head, with p = 4d + 2."""
+    """The construction for greedy search: one layer of one head, with p = 4d + 2."""
 
     def attention(self) -> list[dict[str, Head]]:
-        x, eps = self.layout, self.coherence
+        x = self.layout
+        eps = self.coherence
         # Lemma B.2. A child of the current node scores (r + tau)(1 - 2 eps), and everything else
         # at most 0.
         select = Head(
@@ -35,5 +36,6 @@ class Greedy(GreedyFormat, TreePolicy[Position]):
             x.is_memory: gates.copy(one) + is_state,
             x.weighted_parent: gates.scale_symbol(x.parent, shifted, 2 * one, largest, one),
         }
-        # Lemma B.3.
-        return [prepare, {x.child: gates.round_symbol(x.best_child, 2 * one, one)}]
+        # Lemma B.3. The best child, rounded to its embedding, becomes the next state's node.
+        move = {x.child: gates.round_symbol(x.best_child, 2 * one, one)}
+        return [prepare, move]

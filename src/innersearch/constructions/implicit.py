@@ -21,6 +21,8 @@ MAX_FFN_DEPTH = 32
 
 @dataclass(frozen=True, kw_only=True)
 class GeneratingPolicy(Policy[ImplicitTree, Record], GeneratedFormat):
+    """A policy for a tree that is generated on the way. Its FFNs can be made deeper."""
+
     thought_bound: float = field()
     ffn_depth: int = 2  # L_ffn. From ½ log₂(d + C) on, the norms meet Theorem 3.3's budget.
 
@@ -39,7 +41,7 @@ class GeneratingPolicy(Policy[ImplicitTree, Record], GeneratedFormat):
 
 
 class Implicit(GeneratingPolicy):
-    """Two layers, of one head and three, with p = 12d + C + 9."""
+    """The construction for Problem III: two layers, of one head and three; p = 12d + C + 9."""
 
     @property
     def _names(self) -> Layout:
@@ -53,15 +55,21 @@ class Implicit(GeneratingPolicy):
 
     @property
     def tail(self) -> float:
-        """No gate rounds a thought. This keeps a whole walk's leaks under 2Z / 10^6."""
+        """The attention that a head may spend on wrong sources.
+
+        No gate rounds a thought, so it is small enough to keep a whole walk's leaks under 2Z /
+        10^6.
+        """
         return 1e-6 / self.max_tokens
 
     @property
     def is_selected(self) -> Linear:
+        """1 on the record of a selected node, and 0 on that of a candidate."""
         return self.layout.phase[0]
 
     def attention(self) -> list[dict[str, Head]]:
-        x, eps = self._names, self.coherence
+        x = self._names
+        eps = self.coherence
         threshold = (1 + eps) / 2
         # Lemma B.13. For a candidate, a selected record of its child scores (1 - eps) / 2, any
         # other selected record at most the negative of that, and every candidate 0.
@@ -77,7 +85,8 @@ class Implicit(GeneratingPolicy):
             writes={x.forward_thought: x.thought, x.forward_child: x.child},
             margin=(1 - 2 * eps) * self.reward_gap,
         )
-        # As the visited head, among the unvisited candidates and for the current node.
+        # An unvisited candidate below the current node scores (1 - eps) / 2, any other unvisited
+        # candidate at most the negative of that, and every other token 0.
         route = Head(
             score=match(x.route_key, x.current) - match(threshold * x.unvisited, x.one),
             writes={x.route: x.unvisited},
@@ -87,8 +96,14 @@ class Implicit(GeneratingPolicy):
         return [{"visited": visited}, last_layer]
 
     def _backtrack(self) -> Head:
-        """As the visited head, for the parent. All its selected records hold the same values."""
-        x, eps = self._names, self.coherence
+        """Return the head that fetches the thought and the parent of the current node's parent.
+
+        A selected record of the parent scores (1 - ε) / 2, any other selected record at most the
+        negative of that, and every candidate 0. All the parent's selected records hold the same
+        values.
+        """
+        x = self._names
+        eps = self.coherence
         return Head(
             score=match(x.backtrack_key, x.parent) - match((1 + eps) / 2 * self.is_selected, x.one),
             writes={x.back_thought: x.thought, x.back_parent: x.parent},
@@ -101,7 +116,7 @@ class Implicit(GeneratingPolicy):
         return [prepare, self._overwrite(), self._format(forward_holds_key=x.unvisited)]
 
     def _overwrite(self) -> Writes:
-        """Lemma B.14."""
+        """Return the FFN of Lemma B.14, which writes the keys of the last layer's heads."""
         x = self._names
         unvisited = gates.unless(gates.switch_on(x.one - x.soft_visited, x.one), self.is_selected)
         shifted = x.reward + self.reward_shift * x.one
@@ -117,8 +132,12 @@ class Implicit(GeneratingPolicy):
         }
 
     def _format(self, forward_holds_key: Linear) -> Writes:
-        """Lemma B.16: emit the proposal as a candidate, or else select or backtrack."""
-        x, z = self.layout, self.thought_bound
+        """Return the last FFN (Lemma B.16): emit the proposal, or else select or backtrack.
+
+        `forward_holds_key` is 1 on a token whose `forward_child` held its current node as a key.
+        """
+        x = self.layout
+        z = self.thought_bound
         generate = gates.switch_on(x.one - x.exhausted, x.one)
         has_unvisited = gates.switch_on(x.route, x.one)
         forward = gates.unless(has_unvisited, x.one - x.exhausted)
@@ -142,26 +161,37 @@ class Implicit(GeneratingPolicy):
         }
 
     def _round_summary(self, register: Linear, switch: Linear, holds_key: Linear) -> Hidden:
-        """Attention is residual: where the token's own key was U, that is still in the sum."""
+        """Round what a head wrote into a register to an embedding, where the switch is on.
+
+        Attention is residual. Where `holds_key` is 1 the register already held the current node U
+        as a key, so that is subtracted first.
+        """
         x = self.layout
         with_key = gates.unless(switch, 2 * (x.one - holds_key))
         without_key = gates.unless(switch, 2 * holds_key)
-        return gates.round_symbol(register - x.current, with_key, x.one) + gates.round_symbol(
-            register, without_key, x.one
-        )
+        less_the_key = gates.round_symbol(register - x.current, with_key, x.one)
+        as_it_is = gates.round_symbol(register, without_key, x.one)
+        return less_the_key + as_it_is
 
     def _exhausted(self) -> Hidden:
-        """1 for eos, on a return, or after C candidates. Every dictionary's eos is all positive."""
+        """Return a flag that is 1 for eos, on a return, or after C candidates.
+
+        Every dictionary's eos is all positive, so a fixed vector detects it.
+        """
         x = self.layout
         overlap = x.proposed_child.mapped(np.full(self.dimension, 1 / math.sqrt(self.dimension)))
         other_reasons = x.returning + x.phase[self.branching]
         return gates.clip(4 * overlap - 2.5 * x.one + 8 * other_reasons, x.one)
 
     def _if_selected(self, symbol: Linear) -> Hidden:
+        """Return the symbol on a selected record, and 0 on a candidate."""
         return gates.gate_symbol(symbol, gates.switch_on(self.is_selected, self.layout.one))
 
     def _keep_inputs(self) -> Writes:
-        """The visible blocks and the proposal, which come before all other scratch."""
+        """Return the writes that keep the visible blocks and the proposal.
+
+        These registers come before all other scratch.
+        """
         x = self.layout
         scratch_start = x.exhausted.place.start
         return gates.keep(*(r for r in x.registers.values() if r.place.start < scratch_start))

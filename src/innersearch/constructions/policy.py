@@ -20,7 +20,8 @@ Writes = dict[Register, Hidden]
 class Policy(TokenFormat[Instance, StepT]):
     """A construction for given sizes and bounds. Its weights depend on nothing else."""
 
-    reward_bound: float = field()  # unlike a format, it has no default for this and the next
+    # `field()` removes the defaults that a format has for these two.
+    reward_bound: float = field()
     reward_gap: float = field()
     coherence: float = USUAL_COHERENCE
     score_radius: float | None = None  # Λ_B for every head; None derives exact temperatures
@@ -33,11 +34,11 @@ class Policy(TokenFormat[Instance, StepT]):
 
     @abstractmethod
     def attention(self) -> list[dict[str, Head]]:
-        """The heads of each layer, by name."""
+        """Return the heads of each layer, by name."""
 
     @abstractmethod
     def ffns(self) -> list[Writes]:
-        """What each FFN writes: one before the first layer, and one after each."""
+        """Return what each FFN writes: one before the first layer, and one after each."""
 
     @property
     def tail(self) -> float:
@@ -46,19 +47,21 @@ class Policy(TokenFormat[Instance, StepT]):
 
     @property
     def reward_shift(self) -> float:
-        """τ: added to a reward, it gives a number in [Δ, 2R + Δ]."""
+        """The shift τ = R + Δ. Added to a reward, it gives a number in [Δ, 2R + Δ]."""
         return self.reward_bound + self.reward_gap
 
     def temperature(self, head: Head) -> float:
+        """Return the factor λ of a head's scores, from `score_radius` or else from the tail."""
         if self.score_radius is None:
             return head.temperature_for_tail(self.tail, self.max_tokens)
         return head.temperature_for_radius(self.score_radius)
 
     def named_heads(self) -> dict[str, Head]:
+        """Return the heads of all layers, by name."""
         return {name: head for layer in self.attention() for name, head in layer.items()}
 
     def tails(self) -> dict[str, float]:
-        """By each head's margin, the most attention that it spends on wrong sources."""
+        """Return the most attention that each head spends on wrong sources, given its margin."""
         odds = {
             name: self.max_tokens * math.exp(-head.margin * self.temperature(head))
             for name, head in self.named_heads().items()
@@ -66,7 +69,9 @@ class Policy(TokenFormat[Instance, StepT]):
         return {name: value / (1 + value) for name, value in odds.items()}
 
     def weights(self) -> Transformer:
-        attention, writes = self.attention(), self.ffns()
+        """Check the policy's heads and FFNs, and build their matrices."""
+        attention = self.attention()
+        writes = self.ffns()
         for part in (*attention, *writes):
             require(part, dict, "each item of the lists from attention and ffns", "a dictionary")
         if not attention or len(writes) != len(attention) + 1:
@@ -87,4 +92,7 @@ class Policy(TokenFormat[Instance, StepT]):
 
 
 class TreePolicy(TreeFormat[StepT], Policy[Tree, StepT]):
-    """Its layout has the registers `parent`, `child`, `reward` and `is_memory`."""
+    """A policy for an explicit tree.
+
+    Its layout has the registers `parent`, `child`, `reward` and `is_memory`.
+    """
