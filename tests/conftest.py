@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
 # Two pytest workers already fill two cores.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
@@ -72,8 +73,14 @@ def pytest_addoption(parser):
     parser.addoption("--histories", type=int, default=3, help="how many random histories to try")
 
 
+SLOW_FIXTURES = {"smoke", "toy", "browser"}  # `everything` and `copy` rest on `smoke`
+LLAMA_TESTS = Path(__file__).parent / "language" / "llama"
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    """Tests that start Snakemake, a browser or a Llama are slow, but for one of each."""
     for item in items:
-        if "smoke" in item.fixturenames:  # `everything` and `copy` rest on it
+        is_slow = SLOW_FIXTURES & set(item.fixturenames) or item.path.is_relative_to(LLAMA_TESTS)
+        if is_slow and not item.get_closest_marker("quick"):
             item.add_marker("stages")

@@ -28,6 +28,7 @@ def plain_search(state, answers, scores, goals, known):
     return False
 
 
+@pytest.mark.stages
 @pytest.mark.parametrize("batch", range(5))
 def test_500_random_problems_with_ties_and_cycles(batch):
     for seed in range(100 * batch, 100 * (batch + 1)):

@@ -96,7 +96,8 @@ def test_a_model_outside_the_class_runs_and_says_what_it_lacks():
     assert not hasattr(general, "weights")
     overwrite = {("ffn0", "reward"): 0}
     with pytest.raises(AttributeError, match="outside the paper's class"):
-        general.budget()
+        general.explain()
+    assert not hasattr(general, "budget")
     with pytest.raises(InputError, match="outside the paper's class"):
         general.run(ranked, overwrite=overwrite)
 

@@ -9,6 +9,7 @@ from support import FAMILY, LARGE
 pytestmark = pytest.mark.xdist_group("browser")
 
 
+@pytest.mark.quick
 def test_buttons_keys_and_slider_step_through_the_walk(opened):
     page = opened([("r", "a", 1), ("r", "b", 2), ("a", "c", 0)])
     move = page.locator("#move")

@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-import torch
 from support import REFERENCE, discovered
 
 from innersearch import BestFirst, CausalDfs, Controller, Dfs, Greedy, Tree, explore
 from innersearch.apps import explore as explorer
-from innersearch.language.network import forward, in_float64, text_of
 from innersearch.trees.front_ends import ImplicitTree, Proposal
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -170,14 +168,12 @@ def test_explore(opened, is_trained):
 
 
 def test_the_language_model(opened):
-    """It has no `inspect`, so one pass over the whole text stands in."""
     model = Controller.load(REFERENCE / "seed-0/llama-dfs.safetensors")
     tree = Tree(TREE.parents, [0, 0, 7, 4, 2, 5, 1, 8])
     edges = [(parent, child, int(tree.reward(int(child[1:])))) for parent, child, _ in EDGES]
     shown = opened(edges, weights=model, raw_rewards=True).evaluate(SHOWN)
-    text, first = model.format.teacher_forced(tree, model.dictionary)
-    weights = in_float64(model.network.final_weights())
-    attention = forward(weights, text_of(torch.tensor(text)[None], first)).attention[0].numpy()
+    trace = model.inspect(tree, step=len(shown) - 1)
+    attention = np.stack([trace.attention(head)[:, :-1] for head in model.network.heads], axis=1)
     walk = [0, *model.run(tree).walk]
     assert len(shown) == len(walk) - 1
     for step, heads in enumerate(shown):

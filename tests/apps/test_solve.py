@@ -24,6 +24,7 @@ def given_names(walk):
     return [name.partition("#")[0] for name in walk]
 
 
+@pytest.mark.stages
 @needs_data
 @pytest.mark.parametrize("causal", [False, True])
 def test_the_public_trees(causal):

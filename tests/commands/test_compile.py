@@ -27,6 +27,7 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
 
 
+@pytest.mark.stages
 @needs_extra
 def test_a_second_compile_replaces_the_first_with_the_same_bytes(tmp_path):
     flags = ["--gguf", tmp_path / "model/dfs.gguf"]
@@ -38,6 +39,7 @@ def test_a_second_compile_replaces_the_first_with_the_same_bytes(tmp_path):
     assert contents(tmp_path) == first
 
 
+@pytest.mark.stages
 @needs_extra
 @pytest.mark.parametrize("name", ["notes.txt", "README.md"])
 def test_a_folder_with_the_users_own_work_is_left_alone(tmp_path, capsys, name):
@@ -49,6 +51,7 @@ def test_a_folder_with_the_users_own_work_is_left_alone(tmp_path, capsys, name):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.stages
 @needs_extra
 def test_a_failure_on_the_way_leaves_no_folder(tmp_path, capsys):
     (tmp_path / "taken.gguf").mkdir()
@@ -90,6 +93,7 @@ def test_a_compile_spares_a_live_draft_and_removes_a_dead_one(tmp_path, is_kille
     assert manifest.foreign_files(tmp_path / "model") == []
 
 
+@pytest.mark.stages
 @needs_extra
 def test_symlinks_stay_and_their_targets_are_written(tmp_path):
     (tmp_path / "link").symlink_to("model")
@@ -101,6 +105,7 @@ def test_symlinks_stay_and_their_targets_are_written(tmp_path):
         assert "dfs.gguf" in manifest.read(tmp_path / "model").files
 
 
+@pytest.mark.stages
 @needs_extra
 def test_a_new_folder_gets_the_usual_permissions_and_a_replaced_one_keeps_its_own(tmp_path):
     (tmp_path / "usual").mkdir()
@@ -123,6 +128,7 @@ def test_a_size_that_may_not_be_exact_is_refused(tmp_path, capsys, flags):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.stages
 def test_without_the_extra_one_line_says_what_to_install(tmp_path, capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "tokenizers", None)
     assert compile_small(tmp_path / "model") == 2
@@ -135,6 +141,7 @@ def prompt(tmp_path, rows, *flags):
     return main(["prompt", str(tmp_path / "tree.csv"), "--model", str(tmp_path / "model"), *flags])
 
 
+@pytest.mark.stages
 @needs_extra
 def test_ties_real_rewards_and_odd_names_walk_as_in_solve(tmp_path, capsys):
     compile_small(tmp_path / "model")
@@ -152,6 +159,7 @@ def small_model(tmp_path):
     manifest.write(tmp_path / "model", Language(nodes=5, levels=2), is_trained=False)
 
 
+@pytest.mark.stages
 @pytest.mark.usefixtures("small_model")
 def test_names_that_the_model_knows_are_kept(tmp_path, capsys):
     assert prompt(tmp_path, "e,b,3\ne,a,5\nb,d,1\n") == 0
@@ -185,6 +193,7 @@ def test_a_folder_that_is_no_compiled_model_is_refused(tmp_path, capsys, text, c
     assert cause in capsys.readouterr().err
 
 
+@pytest.mark.stages
 @needs_extra
 def test_the_cards_example_fits_the_model(tmp_path):
     compile_small(tmp_path / "model")

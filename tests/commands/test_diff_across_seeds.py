@@ -126,6 +126,7 @@ def test_a_copied_seed_does_not_count_twice(folder, capsys, tmp_path):
     assert "is a copy of seed 0" in capsys.readouterr().err
 
 
+@pytest.mark.stages
 def test_real_runs_with_equal_settings_rarely_raise_an_alarm(tmp_path):
     def run(seed):
         rng = np.random.default_rng(seed)

@@ -32,6 +32,7 @@ def exported(request, tmp_path_factory):
     return path, request.param[0]
 
 
+@pytest.mark.stages
 @given(tree=trees())
 def test_the_documented_numpy_pass_and_the_loaded_weights_walk_unseen_trees(exported, tree):
     path, problem = exported
@@ -122,6 +123,7 @@ def export_trained(weights, out, *flags):
     return main(["export", "--weights", str(weights), *flags, *bounds, "--out", str(out)])
 
 
+@pytest.mark.stages
 @pytest.mark.parametrize("problem", ["greedy", "dfs"])
 def test_plain_numpy_walks_a_tree_with_a_trained_model_and_large_rewards(tmp_path, problem):
     assert export_trained(discovered(problem), tmp_path / "w") == 0

@@ -17,6 +17,7 @@ def assert_solves(expression, numbers):
     assert eval(re.sub(r"\d+", r"Fraction(\g<0>)", expression), {"Fraction": Fraction}) == 24
 
 
+@pytest.mark.stages
 @pytest.mark.parametrize("numbers", [(4, 5, 6, 10), (3, 3, 8, 8), (1, 5, 5, 5), (0, 0, 999, 24)])
 def test_the_command_prints_an_expression(numbers, capsys):
     assert main(["game24", *map(str, numbers), "--json"]) == 0

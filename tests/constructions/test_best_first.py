@@ -25,6 +25,7 @@ def heap_search(tree):
     return walk
 
 
+@pytest.mark.stages
 def test_a_thousand_irregular_trees_with_nothing_rounded_outside():
     rng = np.random.default_rng(0)
     for _ in range(1000):

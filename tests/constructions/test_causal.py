@@ -25,6 +25,7 @@ def prepared(policy, tree):
     return controller_for(policy, tree), tree
 
 
+@pytest.mark.stages
 @pytest.mark.parametrize("policy", [CausalGreedy, CausalDfs, CausalImplicit])
 @given(tree=trees(), dtype=st.sampled_from(["float32", "float64"]))
 @example(tree=Tree([0], [0]), dtype="float32")
@@ -47,6 +48,7 @@ def test_the_cache_equals_the_dense_masked_reference(policy, tree):
     np.testing.assert_allclose(stepped, expected, atol=1e-9)
 
 
+@pytest.mark.stages
 @pytest.mark.parametrize("tree", [chain(500), star(500)], ids=["chain", "star"])
 def test_five_hundred_nodes(tree):
     bounds = {"nodes": 500, "dimension": 32, "reward_bound": tree.reward_bound, "reward_gap": 1}

@@ -70,6 +70,7 @@ def test_the_population_holds_each_ordered_tree_once_and_the_wide_ones_last():
     assert min(tree.reward_gap for tree in trees) >= 0.5 - 1e-9
 
 
+@pytest.mark.stages
 def test_figure_1s_verdict_needs_only_the_grids_smallest_models(tmp_path):
     output = snakemake(tmp_path, "results/paper/claims.csv", "-n", config=["use=paper"]).stdout
     models = re.findall(r"makes results/sensitivity\+\S+/models/n-(\d+)", output)

@@ -31,6 +31,7 @@ def budget(dimension=16, bound=1, **more):
     return measure_budget(policy.weights())
 
 
+@pytest.mark.stages
 def test_one_hidden_layer_obeys_the_lower_bound_and_deeper_ffns_escape_it():
     """Far enough out for Λ² ≥ 2Z√d to pass what the deep FFNs need."""
     shallow, deep = budget(4096, bound=4), budget(4096, bound=4, ffn_depth=7)

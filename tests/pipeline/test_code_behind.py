@@ -60,6 +60,7 @@ def test_figure_1_and_the_claims_import_no_language_model_and_no_benchmark(stage
         assert ("networks/tied.py" in names) == (module == "claims.minimisers")
 
 
+@pytest.mark.xdist_group("workflow")
 def test_only_an_edit_to_code_that_they_use_remakes_figure_1_and_the_claims(everything, tmp_path):
     folder = shutil.copytree(everything, tmp_path / "results of a run")
     checkout = copy_checkout(tmp_path)

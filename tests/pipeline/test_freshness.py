@@ -158,6 +158,7 @@ def test_a_report_of_stale_results_is_refused_until_they_are_remade(tmp_path):
     assert report.exists()
 
 
+@pytest.mark.quick
 def test_a_result_records_the_code_behind_its_inputs(toy):
     toy.run()
     picture = toy.folder / "figures/smoke/picture.provenance.json"

@@ -10,6 +10,7 @@ from innersearch.pipeline.config import load_plan
 CONFIG = ROOT / "config.yaml"
 
 
+@pytest.mark.stages
 def test_the_documented_grid_shares_what_its_axes_do_not_touch(tmp_path):
     text = documented_yaml("workflow.md")[0]
     assert len(text.splitlines()) <= 5
@@ -25,6 +26,7 @@ def test_the_documented_grid_shares_what_its_axes_do_not_touch(tmp_path):
     assert (jobs["training_trees"], jobs["train_model"], jobs["figure1_figure"]) == (2, 4, 4)
 
 
+@pytest.mark.stages
 def test_a_single_stage_gathers_its_cells(tmp_path):
     grid = "grids={g: {base: smoke, separation: {trials: [20, 30]}, train: {passes: [1, 2]}}}"
     config = ["use=g", grid, "seeds=[0,1]"]

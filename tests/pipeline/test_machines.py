@@ -27,6 +27,7 @@ def innersearch(*arguments, **options):
     return subprocess.run([*COMMAND, *arguments], **options)
 
 
+@pytest.mark.stages
 def test_diff_plots_inside_a_notebook(tmp_path):
     env = os.environ | {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
     finished = innersearch("diff", REFERENCE, REFERENCE, "--plot", tmp_path / "a.png", env=env)
@@ -49,6 +50,7 @@ def test_a_failed_write_is_one_line_and_status_2(arguments):
     assert "cannot write in" in lines[0] or "No space left" in lines[0]
 
 
+@pytest.mark.stages
 def test_a_table_that_did_not_fit_on_the_disk_is_made_once_there_is_room(tmp_path):
     snakemake(tmp_path, "sweep")
     more = ["sweep={samples: 400}"]

@@ -87,6 +87,7 @@ def test_provenance_holds_the_settings_of_the_inputs_too(smoke):
         assert recorded["versions"]["pandas"] == pd.__version__
 
 
+@pytest.mark.stages
 def test_a_gap_without_a_short_decimal_form_survives_the_stored_trees(tmp_path):
     sweep = (
         "sweep={branching: 400, levels: 2, dimension: 128, "

@@ -104,6 +104,7 @@ def test_the_marks_in_config_yaml_are_the_settings_that_the_paper_states():
     assert marked == set(Settings().stated_by_the_paper())
 
 
+@pytest.mark.stages
 def test_the_folders_config_yaml_then_configfile_then_config(tmp_path):
     (tmp_path / "config.yaml").write_text("separation: {trials: 5, depths: 3, zetas: 0.2}\n")
     (tmp_path / "more.yaml").write_text("variants: {mine: {separation: {trials: 6, depths: 4}}}\n")

@@ -17,6 +17,7 @@ def test_sources_are_found_through_indirect_imports():
     )
 
 
+@pytest.mark.stages
 @pytest.mark.parametrize(
     ("statement", "followed"),
     [

@@ -109,6 +109,7 @@ def test_every_job_states_its_resources():
     assert [rule for rule in jobs if not re.search(r"mem_mb=\d+,\s+runtime=\d+", rule)] == []
 
 
+@pytest.mark.stages
 def test_the_target_figure1_makes_nothing_else(tmp_path):
     jobs = planned(snakemake(tmp_path, "figure1", "--dry-run").stdout)
     assert {rule for rule in jobs if "tree" not in rule and "dictionary" not in rule} == {
@@ -119,6 +120,7 @@ def test_the_target_figure1_makes_nothing_else(tmp_path):
     }
 
 
+@pytest.mark.stages
 def test_snakemakes_linter_wishes_only_for_conda_environments(tmp_path):
     output = snakemake(tmp_path, "--lint", check=False).stdout
     findings = set(re.findall(r"^ +\* (.*):$", output, re.MULTILINE))
@@ -129,6 +131,7 @@ def test_a_second_run_has_nothing_to_do(smoke):
     assert "Nothing to be done" in snakemake(smoke).stdout
 
 
+@pytest.mark.stages
 def test_an_impossible_setting_stops_the_run_with_one_message(tmp_path):
     finished = snakemake(tmp_path, config=["sweep={gap: 0}"], check=False)
     assert finished.returncode == 2
@@ -137,6 +140,7 @@ def test_an_impossible_setting_stops_the_run_with_one_message(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
+@pytest.mark.stages
 @pytest.mark.parametrize(
     ("arguments", "advice"),
     [

@@ -148,7 +148,7 @@ def evenly_spread(children):
 @pytest.mark.parametrize("problem", ["greedy", "dfs"])
 def test_run_warns_of_close_siblings_only_beyond_the_proof(problem):
     model = Controller.load(proved(problem))
-    most = proving.reach(model, None, 0.1).most_children
+    most = model.reach(None, 0.1).most_children
     assert evenly_spread(most).reward_gap < 1 / 64
     with warnings.catch_warnings(action="error"):
         assert model.run(evenly_spread(most), step_limit=2).first_wrong is None
@@ -159,14 +159,14 @@ def test_run_warns_of_close_siblings_only_beyond_the_proof(problem):
 @pytest.mark.stages
 def test_a_change_that_loses_the_proof_brings_the_warning_back():
     model = Controller.load(proved("greedy"))
-    tree = evenly_spread(proving.reach(model, None, 0.1).most_children)
+    tree = evenly_spread(model.reach(None, 0.1).most_children)
     with pytest.warns(UserWarning, match="may well swap"):
         model.perturbed(noise=3).run(tree)
 
 
 @pytest.mark.stages
 def test_solve_and_export_do_not_warn_within_the_proof(tmp_path, capsys):
-    reach = proving.reach(Controller.load(proved("greedy")), None, 0.1)
+    reach = Controller.load(proved("greedy")).reach(None, 0.1)
     edges = [("root", child, child) for child in range(reach.most_children)]
     notes = " ".join(solve(edges, weights=proved("greedy")).notes)
     assert "lies within the statement" in notes

@@ -19,6 +19,7 @@ from innersearch import (
     prove,
     random_trees,
 )
+from innersearch.controller.proof import setting_for
 from innersearch.proving.attention import sibling_lead
 from innersearch.proving.bounds import Token
 from innersearch.proving.intervals import Interval
@@ -107,7 +108,7 @@ def test_step_4_siblings_that_are_too_close_and_symbols_that_overlap_too_much():
     assert prove(controller).holds
     assert failing_case(prove(controller, gap=0.01)) == ("forward", "output current")
     larger = prove(controller, nodes=2047)
-    assert "at most 1/4" in larger.statement
+    assert setting_for(controller, 2047).coherence == 1 / 4
     assert not larger.holds
 
 

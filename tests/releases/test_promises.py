@@ -126,6 +126,7 @@ def test_its_commands_and_flags_exist(interface, capsys):
         assert set(flags) <= set(re.findall(r"--[a-z-]+", capsys.readouterr().out))
 
 
+@pytest.mark.stages
 def test_its_rules_exist_and_its_config_plans_every_stage(release, interface, tmp_path):
     listed = snakemake(tmp_path, "--list-rules").stdout
     promised = set(interface["rules"]) - RETIRED_RULES
@@ -225,6 +226,7 @@ def test_the_datasets_of_951beb8_are_scored(teacher, tmp_path, capsys):
     assert found == [(teacher, nodes, 3, 1) for nodes in (1, 5, 12)]
 
 
+@pytest.mark.stages
 def test_the_grid_of_8a7b9db_is_remade_with_its_bytes_and_set_aside(tmp_path):
     shutil.copytree(SECOND / "grid/results", tmp_path / "results")
     stored = contents(tmp_path)
@@ -282,6 +284,7 @@ def test_diff_reads_its_tables_and_their_provenance(release, tmp_path, capsys):
     assert provenance.read(stored / "seed-0/learning.csv")["settings"]["train.passes"] == 200
 
 
+@pytest.mark.stages
 def test_a_run_in_its_folder_works_and_loses_nothing(release, interface, tmp_path):
     shutil.copytree(release / "results", tmp_path / "results")
     stored = contents(tmp_path)

@@ -11,9 +11,14 @@ from typing import Any, NamedTuple
 from innersearch.errors import InputError
 
 SUFFIX = ".provenance.json"
-FORMAT_VERSION = 4
-CHECKABLE_VERSIONS = (2, 3, 4)  # version 1 had no digests; the others differ in their source hashes
-VERSIONS_WITH_ALL_COLUMNS = (3, 4)
+FORMAT_VERSION = 5
+CHECKABLE_VERSIONS = (
+    2,
+    3,
+    4,
+    5,
+)  # version 1 had no digests; the rest differ in their hashes
+VERSIONS_WITH_ALL_COLUMNS = (3, 4, 5)
 PACKAGES = (
     "innersearch",
     "matplotlib",

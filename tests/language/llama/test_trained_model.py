@@ -57,6 +57,7 @@ def with_walk(llama, tree):
     return llama.tokenizer(" ".join([LANGUAGE.prompt(tree), *walk_of(tree)]), return_tensors="pt")
 
 
+@pytest.mark.quick
 def test_generate_gives_the_walk_and_stops(llama):
     rng = np.random.default_rng(0)
     for nodes in (1, 2, 5, 14):
@@ -196,7 +197,7 @@ def test_other_settings_end_the_proof(copy, capsys, name, change):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["--weights", str(proved("dfs"))], "no language model"),
+        (["--weights", str(proved("dfs"))], "this needs a language model"),
         (["--weights", str(LANGUAGE_MODEL), "--levels", "12"], "exactly 10 levels"),
         (["--weights", str(LANGUAGE_MODEL), "--nodes", "3000"], "at most 2,046 names"),
     ],
