@@ -24,6 +24,7 @@ def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore:training did not converge")
+@pytest.mark.stages
 def test_the_learning_page_trains_and_tries_to_prove(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(innersearch, "learn", partial(innersearch.learn, steps=4))

@@ -240,6 +240,7 @@ def drawn_from_the_law(rng, zetas, depths, trials=1000):
 
 
 @pytest.mark.parametrize("zetas", [[0.1, 0.25, 0.4], [0.01]])
+@pytest.mark.stages
 def test_right_simulations_are_rarely_rejected(tables, zetas):
     alarms = 0
     for seed in range(200):

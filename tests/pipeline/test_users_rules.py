@@ -129,6 +129,7 @@ def own_snakefile(folder, text, *arguments):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
+@pytest.mark.stages
 def test_the_documented_snakefile_with_hooks_and_settings_of_its_own(tmp_path):
     page = (ROOT / "docs/workflow.md").read_text(encoding="utf-8")
     documented = re.findall(r"```snakemake\n(.*?)```", page, re.DOTALL)[0]

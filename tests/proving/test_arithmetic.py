@@ -135,6 +135,7 @@ def with_a_large_score(model, score, dtype):
     return Controller(model.format, model.dictionary, changed, dtype)
 
 
+@pytest.mark.stages
 def test_a_score_that_swamps_the_others_is_proved_only_in_a_precision_that_bears_it():
     model, tree = Controller.load(proved("dfs")), Tree([0, 1, 1, 1], [0, -1, 0.5, 0.6])
     edges = [("root", "a", 1), ("root", "b", 3), ("root", "c", 2), ("b", "d", 1)]

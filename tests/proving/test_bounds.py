@@ -110,6 +110,7 @@ class Checker:
 
 
 @pytest.mark.parametrize("name", ["greedy", "dfs"])
+@pytest.mark.stages
 def test_the_reference_is_proved_and_its_dense_forward_pass_keeps_every_bound(name):
     checker, rng, real, met = Checker(name), np.random.default_rng(0), {}, set()
     module, tokens, views = checker.model.module(), checker.model.format, checker.search.views

@@ -152,6 +152,7 @@ def test_a_fault_cannot_hide_in_rounding(fault):
     assert not prove(wrong).holds
 
 
+@pytest.mark.stages
 def test_a_trained_model_is_not_proved_without_a_head_that_it_needs():
     models = [Controller.load(proved(name)) for name in ("greedy", "dfs")]
     ablated = [model.without(head) for model in models for head in model.weights.heads]

@@ -181,6 +181,7 @@ def test_the_tied_models_of_8a7b9db_walk_and_offer_their_construction(problem):
 
 
 @pytest.mark.parametrize("problem", ["greedy", "dfs"])
+@pytest.mark.stages
 def test_the_proved_models_of_703d1df_walk_and_keep_their_record(problem):
     controller = Controller.load(THIRD / f"proved-{problem}.safetensors")
     assert innersearch.prove(controller).holds
