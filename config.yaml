@@ -94,7 +94,7 @@ discovery:
   implicit_steps: 24000
   best_first_steps: 20000
   proved_steps: 40000 # for each model that is trained until it is proved
-  learning_rate: 0.005 # at its peak; the language model takes 4 times it, and then twice
+  learning_rate: 0.005 # at its peak; the language model takes up to 4 times it
   weight_decay: 0.05 # decoupled, on the layers' matrices
   score_noise: 1 # the deviation of the noise on attention scores in training
   # Nodes of each problem's test trees

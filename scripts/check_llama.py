@@ -16,17 +16,22 @@ from innersearch.commands.compile import program_for
 from innersearch.language.llama.folder import write_checkpoint
 from innersearch.language.llama.prompts import prompt_for
 from innersearch.language.llama.runtimes import LlamaCpp, Transformers
+from innersearch.language.llama.trained import TrainedProgram
 from innersearch.language.words import END, EXACT_UP_TO, Language
 from innersearch.plumbing.progress import progress
 from innersearch.readers.reader import read_tree
+from innersearch.trees.rare_stops import with_rare_stops
 from innersearch.trees.shapes import mixed_trees, wide_trees
+from innersearch.trees.specs import DFS, SearchSpec
 from innersearch.trees.tree import DUMMY
 
 Case = tuple[str, list[str]]  # a prompt, and the words that should follow it
 SMALL = 24  # nodes
 
 
-def random_cases(language: Language, count: int, largest: int) -> Iterator[Case]:
+def random_cases(
+    language: Language, count: int, largest: int, search: SearchSpec
+) -> Iterator[Case]:
     """A single node, a chain, a family that uses every level, a large tree, and irregular ones."""
     rng, levels = np.random.default_rng(0), language.levels
     shapes = [
@@ -44,11 +49,15 @@ def random_cases(language: Language, count: int, largest: int) -> Iterator[Case]
             family_levels[p][-int(r)] for p, r in zip(shape.parents, shape.rewards, strict=True)
         ]
         tree = Tree(renamed[shape.parents], rewards, renamed[shape.nodes])
-        yield language.prompt(tree), language.answer(tree)
+        if search.rule:
+            tree = with_rare_stops(tree, search.rule, rng)
+        yield language.prompt(tree), language.answer(tree, search)
 
 
-def file_case(language: Language, path: Path) -> Case:
-    prompt, solution = prompt_for(read_tree(path), language), solve(path)
+def file_case(language: Language, path: Path, weights: Path | None, search: SearchSpec) -> Case:
+    """Return a tree file's prompt, with the walk that `solve` gives for it."""
+    prompt = prompt_for(read_tree(path), language, bool(weights), search)
+    solution = solve(path, weights=weights)
     if not solution.matches_teacher:
         sys.exit(f"solve itself fails on {path}")
     word_of = {name: word for word, name in prompt.names.items()}
@@ -70,13 +79,15 @@ def main() -> int:
     if options.levels < 2:
         parser.error("--levels must be at least 2")
     language = Language(options.nodes, options.levels)
-    cases = [file_case(language, path) for path in options.files]
-    cases = cases or list(random_cases(language, options.trees, options.largest))
+    program = program_for(language, options.weights)
+    search = program.search if isinstance(program, TrainedProgram) else DFS
+    cases = [file_case(language, path, options.weights, search) for path in options.files]
+    cases = cases or list(random_cases(language, options.trees, options.largest, search))
 
     with TemporaryDirectory() as scratch:
         folder, gguf = Path(scratch, "model"), Path(scratch, "model.gguf")
-        write_checkpoint(folder, program_for(language, options.weights), gguf)
         is_llama_cpp = options.runtime == "llama.cpp"
+        write_checkpoint(folder, program, gguf if is_llama_cpp else None)
         runtime = LlamaCpp(gguf) if is_llama_cpp else Transformers(folder, options.runtime)
         exact = 0
         for prompt, expected in progress(cases, options.runtime):

@@ -59,7 +59,8 @@ def noise(intact: Any, count: int) -> bool:
 def compiled(model: LanguageModel) -> Iterator[Path]:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, "llama")
-        write_checkpoint(folder, TrainedProgram(LANGUAGE, model.network.final_weights()))
+        program = TrainedProgram(LANGUAGE, model.network.final_weights(), model.format.search)
+        write_checkpoint(folder, program)
         yield folder
 
 
@@ -73,7 +74,7 @@ def llama_fails(model: LanguageModel) -> bool:
     with compiled(model) as folder:
         llama = Transformers(folder)
         for tree in random_trees(LLAMA_TREES, LLAMA_NODES, children=10, levels=10):
-            walk = "".join(f" {word}" for word in LANGUAGE.answer(tree)[:-1])
+            walk = "".join(f" {word}" for word in LANGUAGE.answer(tree, model.format.search)[:-1])
             tokenizer, prompt = llama.tokenizer.backend_tokenizer, LANGUAGE.prompt(tree)
             if until_it_strays(llama.model, tokenizer, prompt, walk) != walk.lstrip() + END:
                 return True

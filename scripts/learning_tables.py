@@ -6,7 +6,7 @@ from doc_tables import REFERENCE, all_seeds, markdown
 from innersearch.experiments.claims.criteria.learning import NUMERALS
 
 NAMES = NUMERALS | {"best-first": "Best-first"}
-SEARCHES = {"dfs": "DFS", "greedy": "Greedy"}
+SEARCHES = {"dfs": "DFS", "greedy": "Greedy", "dfs goals=9": "DFS to a 9"}
 SHIFTS = ["none", "node ids", "dictionary", "shapes", "rewards", "children", "children, 64 nodes"]
 
 
@@ -54,7 +54,7 @@ def proofs() -> str:
     trained = all_seeds("proofs").query("model != 'construction'")
     rows = [
         {
-            "Search": "DFS in a Llama" if model == "llama" else SEARCHES[problem],
+            "Search": SEARCHES[problem] + (" in a Llama" if model == "llama" else ""),
             "Seeds proved": f"{seeds['holds'].sum()} of {len(seeds)}",
             "Least margin": spread(seeds["least_margin"], "{:.2f}"),
             "Smallest Δ": "" if model == "llama" else spread(1 / seeds["least_gap"], "1/{:.0f}"),

@@ -22,4 +22,5 @@ from .transformer.heads import match as match
 from .trees.front_ends import ImplicitTree as ImplicitTree
 from .trees.front_ends import Proposal as Proposal
 from .trees.sampling import random_trees as random_trees
+from .trees.search import Search as Search
 from .trees.tree import Tree as Tree

@@ -111,7 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--gap", type=number, required=True, metavar="D", help="the least gap between siblings")
     add("--out", type=Path, required=True, metavar="FILE", help="a safetensors file")
 
-    add = command("compile", "write a stock Llama checkpoint that runs depth-first search")
+    add = command("compile", "write a stock Llama checkpoint that runs a search")
     add("folder", type=Path, metavar="DIR", help="a new folder, or an earlier checkpoint's")
     add("--nodes", type=int, default=2046, metavar="S", help="the most nodes of a tree; 2046")
     add("--levels", type=int, default=10, metavar="K", help="rewards run from 0 to K - 1; 10")

@@ -13,7 +13,7 @@ from innersearch import BestFirst, Controller, Dfs, InputError, explore, solve
 from innersearch.cli import main
 from innersearch.tokens.explicit import TaughtFormat
 from innersearch.transformer.weights import HeadWeights
-from innersearch.trees.searches import search_of
+from innersearch.trees.specs import search_of
 
 pytestmark = pytest.mark.xdist_group("browser")
 HOSTILE = "</script><b>$data<!--"

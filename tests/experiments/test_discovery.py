@@ -27,7 +27,7 @@ def test_the_stage_runs_at_toy_size(everything):
     assert (walks["walk_success"] == 0).all()
     assert not walks["converged"].any()
     proofs = pd.read_csv(results / "proofs.csv")
-    assert list(proofs["holds"]) == list(proofs["model"] == "construction") == [1, 0, 0, 1, 0]
+    assert list(proofs["holds"]) == list(proofs["model"] == "construction") == [1, 0, 0, 0, 1, 0, 0]
     assert walks.query("rewards == 'extreme'")["failure_nodes"].between(1, 3).tolist() == [True] * 3
 
 

@@ -2,32 +2,32 @@
 
 from copy import deepcopy
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
 import torch
-from support import LANGUAGE_MODEL, recursive_search
+from hypothesis import given
+from search_support import STORED, plain_walk, searches, stored_llama, trees_for
+from support import LANGUAGE_MODEL
 
-from innersearch import Controller, Tree, evaluate, find_failure, prove, random_trees
+from innersearch import Controller, Search, Tree, evaluate, find_failure, prove
+from innersearch.language.margins import rough_margins
 from innersearch.language.model import LanguageModel
 from innersearch.language.network import Text, forward, in_float64
 from innersearch.language.proving.bounds import margins
-from innersearch.language.proving.proof import all_cases, prove_language
+from innersearch.language.proving.proof import cases_of, prove_language
 from innersearch.language.proving.situations import (
     CURRENT,
     NEXT_CHILD,
     PARENT,
     PREVIOUS,
     STRANGER,
+    THE_END,
     Edge,
     situations,
 )
 from innersearch.trees.codes import scrambled_code
-
-SITUATIONS = list(situations())
-PLACES = {(case.previous, frozenset(case.certain)): place for place, case in enumerate(SITUATIONS)}
-SIZES = [(1, 10), (2, 10), (4, 10), (12, 20), (30, 10)]
-TREES = [t for n, count in SIZES for t in random_trees(count, n, children=10, levels=10, seed=n)]
 
 
 @pytest.fixture(scope="module")
@@ -35,43 +35,53 @@ def model():
     return Controller.load(LANGUAGE_MODEL)
 
 
-def situation_of(tree, previous, current, following):
+def situation_of(search, tree, previous, current, following):
     """Its place in the list, from the raw edges. Every edge must be one that it allows."""
+    listed, places = listed_situations(search)
     roles = {previous: PREVIOUS, current: CURRENT}
     parent_of = dict(zip(tree.nodes, tree.parents, strict=True))
-    is_return = parent_of.get(previous) == current and previous != 0
-    if is_return:
+    if parent_of.get(previous) == current and previous != 0:
         roles[parent_of[current]] = PARENT
-    roles.setdefault(following, NEXT_CHILD)
-    edges = {
+    if following != 0:
+        roles.setdefault(following, NEXT_CHILD)
+    edges = [
         Edge(roles.get(parent, STRANGER), roles.get(child, STRANGER), int(reward))
         for parent, child, reward in zip(tree.parents, tree.nodes, tree.rewards, strict=True)
-    }
+    ]
     certain = frozenset(edge for edge in edges if edge.child in (PREVIOUS, CURRENT, NEXT_CHILD))
-    place = PLACES[roles[previous], certain]
-    assert edges <= {*certain, *SITUATIONS[place].possible}
-    assert SITUATIONS[place].wanted == roles[following]
+    place = places[roles[previous], certain]
+    assert set(edges) <= {*certain, *listed[place].possible}
+    wanted = listed[place].wanted
+    assert following == 0 if wanted is THE_END else wanted == roles[following]
     return place
 
 
-def words(tree):
-    return [0, 0, *recursive_search(tree), 0]
+@cache
+def listed_situations(search):
+    listed = list(situations(search))
+    places = {(case.previous, frozenset(case.certain)): place for place, case in enumerate(listed)}
+    assert len(places) == len(listed)
+    return listed, places
 
 
-def situations_along(tree):
-    text = words(tree)
-    return [situation_of(tree, *text[i : i + 3]) for i in range(len(text) - 2)]
+def words(search, tree):
+    return [0, 0, *plain_walk(search, tree), 0]
 
 
-def real_leads(weights, tree, rng):
+def situations_along(search, tree):
+    text = words(search, tree)
+    return [situation_of(search, tree, *text[i : i + 3]) for i in range(len(text) - 2)]
+
+
+def real_leads(weights, search, tree, rng):
     """At each step, of the right word over every other."""
     symbols = torch.tensor(scrambled_code(500, 64, rng).vectors)
-    text = torch.tensor(words(tree))
+    text = torch.tensor(words(search, tree))
     steps = torch.stack([text[:-2], text[1:-1]], dim=1)
     edges, levels = torch.tensor(np.c_[tree.parents, tree.nodes]), torch.tensor(tree.rewards).long()
     blanks = torch.tensor(rng.integers(1, 8000, len(steps))).double()
-    given = Text(symbols[edges][None], levels[None], symbols[steps][None], blanks)
-    logits = forward(in_float64(weights), given)[0] @ symbols.T
+    text_given = Text(symbols[edges][None], levels[None], symbols[steps][None], symbols[:1], blanks)
+    logits = forward(in_float64(weights), text_given)[0] @ symbols.T
     right = logits.gather(1, text[2:, None])[:, 0]
     return (right - logits.scatter(1, text[2:, None], -torch.inf).amax(dim=1)).numpy()
 
@@ -83,26 +93,53 @@ def changed(model, change):
     return LanguageModel(replace(model.trained, network=network))
 
 
-def test_every_step_of_a_real_walk_is_one_of_the_situations():
-    seen = {SITUATIONS[place].move for tree in TREES for place in situations_along(tree)}
-    assert seen == {case.move for case in SITUATIONS}
-    assert len(PLACES) == len(SITUATIONS)
+@given(searches())
+def test_every_step_of_a_real_walk_is_one_of_the_situations(search):
+    for tree in trees_for(search):
+        assert len(situations_along(search, tree)) == len(plain_walk(search, tree)) + 1
 
 
-@pytest.mark.parametrize("noise", [0, 0.03, 0.1, 0.3])
-def test_no_bound_lies_above_a_lead_that_is_reached(model, noise):
-    """Only a positive bound says anything, so each noise must leave many of those."""
-    rng, compared, wrong_steps = np.random.default_rng(0), 0, 0
-    for seed in range(3 if noise else 1):
-        weights = model.perturbed(noise, seed=seed).network.final_weights()
-        bounds = margins(weights, all_cases())
-        bound = np.concatenate([bounds[situations_along(tree)] for tree in TREES])
-        real = np.concatenate([real_leads(weights, tree, rng) for tree in TREES])
-        assert (real >= bound)[bound > 0].all()
-        compared += (bound > 0).sum()
-        wrong_steps += (real < 0).sum()
-    assert compared >= (100 if noise else len(bound))
-    assert wrong_steps or noise < 0.3  # so the largest noise has bounds that must not be positive
+@pytest.mark.parametrize("search", STORED.values(), ids=STORED)
+def test_real_walks_make_every_kind_of_move_that_is_listed(search):
+    listed, _ = listed_situations(search)
+    seen = {listed[at].move for tree in trees_for(search) for at in situations_along(search, tree)}
+    assert seen == {case.move for case in listed}
+
+
+SKIPPING = Search(order=range(9, 2, -1), goals=[9])
+
+
+@pytest.mark.parametrize("noise", [0, 0.03, 0.1])
+@pytest.mark.parametrize(
+    ("name", "search"),
+    [
+        *STORED.items(),
+        # The bounds must also hold for weights that are right in only some of the situations.
+        ("dfs-to-nine", SKIPPING),
+        ("greedy", Search(order=range(9, 2, -1), goals=[4], backtracks=False)),
+    ],
+)
+def test_no_bound_lies_above_a_lead_that_is_reached(name, search, noise):
+    """Only a positive bound says anything, so each case must leave many of those."""
+    rng, trees = np.random.default_rng(0), trees_for(search, count=10)
+    weights = Controller.load(stored_llama(name)).perturbed(noise).network.final_weights()
+    bounds = margins(weights, cases_of(search))
+    bound = np.concatenate([bounds[situations_along(search, tree)] for tree in trees])
+    real = np.concatenate([real_leads(weights, search, tree, rng) for tree in trees])
+    assert (real >= bound)[bound > 0].all()
+    assert (bound > 0).sum() >= 50
+    if search != STORED[name]:
+        assert (real < 0).any()
+    elif not noise:
+        assert (bound > 0).all()
+
+
+def test_training_follows_the_margins_of_the_proof():
+    network = Controller.load(stored_llama("dfs-to-nine")).network
+    rough = rough_margins(network, cases_of(SKIPPING)).detach()
+    np.testing.assert_allclose(
+        rough, margins(network.final_weights(), cases_of(SKIPPING)), atol=0.01
+    )
 
 
 def test_the_stored_model_is_proved_and_the_statement_names_its_weights(model):
@@ -137,5 +174,16 @@ def test_terms_that_cancel_count_in_full(model, size, holds):
     weights = model.network.final_weights()
     up = np.full_like(weights["last_up"][:1], size)
     weights["last_gate"] = np.vstack([weights["last_gate"], *[np.eye(1, 16, dtype="f4")] * 2])
+    weights["last_end"] = np.pad(weights["last_end"], (0, 2))
     weights["last_up"] = np.vstack([weights["last_up"], up, -up])
-    assert prove_language(weights, None, "it").holds == holds
+    assert prove_language(weights, Search(), None, "it").holds == holds
+
+
+@pytest.mark.parametrize("name", ["down", "first_value", "last_value"])
+def test_weights_that_write_to_the_constant_scalar_are_not_proved(name):
+    """A Llama multiplies the ending by that scalar, and a folder may hold such weights."""
+    search = STORED["greedy"]
+    weights = Controller.load(stored_llama("greedy")).network.final_weights()
+    assert prove_language(weights, search, None, "it").holds
+    weights[name][..., 0, :] = 1e-6
+    assert "first scalar" in prove_language(weights, search, None, "it").reason

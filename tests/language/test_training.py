@@ -5,14 +5,24 @@ import pytest
 import torch
 from support import LANGUAGE_MODEL, recursive_search
 
-from innersearch import Controller, InputError, Tree, evaluate, learn, random_trees, solve
+from innersearch import (
+    Controller,
+    InputError,
+    Search,
+    Tree,
+    evaluate,
+    learn,
+    prove,
+    random_trees,
+    solve,
+)
 from innersearch.language.margins import MARGINS, RoundsOnMargins
 from innersearch.language.proving.bounds import margins
-from innersearch.language.proving.proof import all_cases
+from innersearch.language.proving.proof import cases_of
 from innersearch.language.trees import PromptTrees
 from innersearch.training.loop import own_torch_settings
 from innersearch.training.rounds import Hyperparameters
-from innersearch.trees.searches import DFS
+from innersearch.trees.specs import DFS
 
 pytestmark = pytest.mark.filterwarnings("ignore:training did not converge")
 TREE = Tree([2, 0, 1, 1, 1, 2, 4], [9, 3, 0, 9, 4, 8, 0], [5, 1, 2, 3, 4, 6, 7])
@@ -65,19 +75,22 @@ def test_training_on_the_margins_raises_them(model):
         torch.manual_seed(0)
         loss = rounds.further_loss(damaged, MARGINS)
         before, optimiser = (
-            margins(damaged.final_weights(), all_cases()),
+            margins(damaged.final_weights(), cases_of(Search())),
             torch.optim.Adam(damaged.parameters()),
         )
         for _ in range(15):
             optimiser.zero_grad()
             loss().backward()
             optimiser.step()
-    assert (margins(damaged.final_weights(), all_cases()) > 0).sum() > (before > 0).sum()
+    assert (margins(damaged.final_weights(), cases_of(Search())) > 0).sum() > (before > 0).sum()
 
 
-def test_a_walk_that_ends_far_from_the_root_gets_a_warning_at_once():
-    with pytest.warns(UserWarning, match="far from the root"):
-        learn(lambda tree: recursive_search(tree, greedy=True), causal=True, steps=1)
+@pytest.mark.stages
+def test_greedy_search_is_learnt_and_proved():
+    model = learn("greedy", causal=True, proved=True, seed=100)
+    assert model.training.converged
+    assert "it ends" in prove(model).statement
+    assert model.run(TREE).walk == recursive_search(TREE, greedy=True)
 
 
 def twice(tree):
@@ -88,16 +101,21 @@ def twice(tree):
     ("teacher", "options", "cause"),
     [
         (twice, {}, r"last two nodes.*followed once by \d+ and once by the end. The tree is Tree"),
-        ("greedy", {}, "ends at a leaf"),
+        ("best-first", {}, "which nodes it has visited"),
         ("implicit", {}, "whole tree"),
         ("dfs", {"layers": 3}, "leave out layers"),
-        (worst_first, {"proved": True}, 'only for the teacher "dfs"'),
+        (worst_first, {"proved": True}, "give the teacher as a Search"),
         ("dfs", {"trees": lambda n, rng: random_trees(1, n, seed=rng)[0]}, "whole rewards 0 to 9"),
     ],
 )
 def test_learn_refuses_at_once(teacher, options, cause):
     with pytest.raises(InputError, match=cause):
         learn(teacher, causal=True, **options)
+
+
+def test_a_search_needs_a_language_model():
+    with pytest.raises(InputError, match="pass causal=True"):
+        learn(Search())
 
 
 @pytest.mark.parametrize("rewards", [[0, 0.5, 1], [0, 3, 10], [0, -1, 2], [0, 3, 3]])

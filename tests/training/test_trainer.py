@@ -22,12 +22,11 @@ PROBLEM = replace(problem_named("dfs"), patience=2, polish_steps=500)
 class Scripted(TiedRounds):
     """Each round gets the next share, and writes its first step into the model."""
 
-    mends_refusals = True
-
-    def __init__(self, *shares, dead_ends=(), unproved=()):
-        """The last two name rounds by their first steps."""
+    def __init__(self, *shares, dead_ends=(), unproved=(), open_cases=()):
+        """`dead_ends` and `unproved` name rounds by their first steps."""
         super().__init__(TrainingTrees(PROBLEM), 0, Hyperparameters())
         vars(self).update(shares=list(shares), given=[], dead_ends=dead_ends, unproved=unproved)
+        vars(self).update(open_cases=list(open_cases))
 
     def is_dead_end(self, model):
         return mark(model) in self.dead_ends
@@ -39,7 +38,8 @@ class Scripted(TiedRounds):
         self.given.append(mark(model))
         model = deepcopy(model)
         model.vectors_out.weight.data[0, 0] = steps.start
-        return Round(model, [1.0] * len(steps), self.shares.pop(0))
+        open_cases = self.open_cases.pop(0) if self.open_cases else 0
+        return Round(model, [1.0] * len(steps), self.shares.pop(0), open_cases)
 
 
 def mark(model):
@@ -66,16 +66,24 @@ def test_the_best_model_is_kept_when_the_budget_ends():
 
 def test_the_proof_decides_when_to_go_on_to_start_again_and_to_stop():
     # Attempt 1 ends as soon as it has found the search, and attempt 2 in its second polishing.
-    rounds = Scripted(1, 1, 1, 1, 1, 0.98, dead_ends=[0, 900], unproved=[400])
+    rounds = Scripted(1, 1, 0.9, 1, 1, 0.98, dead_ends=[0, 900])
     model, training = Trainer(rounds, steps=9000).run()
     assert (training.converged, training.attempts, training.validation) == (True, 3, 0.98)
     assert mark(model) == training.steps - 500 == 1600
     assert not Trainer(Scripted(1, 1, unproved=[200]), steps=700).run()[1].converged
     impatient = Scripted(1, 1, 1, 1, unproved=[200])
-    vars(impatient)["mends_refusals"] = False
     assert Trainer(impatient, steps=9000).run()[1].attempts == 2
     hopeless = Scripted(*[1] * 9, dead_ends=range(800))
     assert Trainer(hopeless, steps=800).run()[1].converged is False
+
+
+def test_polishing_goes_on_from_the_model_nearest_to_a_proof_for_as_long_as_it_comes_nearer():
+    rounds = Scripted(*[1] * 6, open_cases=[0, 30, 40, 20, 25, 0])
+    _, training = Trainer(rounds, steps=9000).run()
+    assert (training.converged, training.attempts) == (True, 1)
+    assert rounds.given[2:] == [200, 200, 1200, 1200]
+    stuck = Scripted(*[1] * 6, open_cases=[0, 30, 30, 40, 0, 0])
+    assert Trainer(stuck, steps=9000).run()[1].attempts == 2
 
 
 def test_a_resumed_run_trains_no_round_twice(tmp_path):

@@ -1,4 +1,4 @@
-"""One entry in `trees/searches.py` is all that a new search needs."""
+"""One entry in `trees/specs.py` is all that a new search needs."""
 
 import json
 
@@ -19,7 +19,7 @@ from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.tensor_files import read_tensors
 from innersearch.tokens import problems
 from innersearch.tokens.explicit import State
-from innersearch.trees.searches import SEARCHES, SearchSpec
+from innersearch.trees.specs import SEARCHES, SearchSpec
 from innersearch.trees.teachers import dfs_walk
 
 

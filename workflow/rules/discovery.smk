@@ -6,6 +6,7 @@ PROBLEMS_IN = {
     "discovery_losses": LEARNED_PROBLEMS,
     "discovery_budget": PROBLEMS,
 }
+LLAMA_SEARCHES = ["dfs", "greedy", "dfs-to-nine"]
 DISCOVERY_TABLES = {"table": "|".join(PROBLEMS_IN)}
 
 
@@ -54,9 +55,11 @@ rule proved_llama:
     input:
         **tracked("proved_llama"),
     output:
-        weights=update("results/{variant}/seed-{seed}/llama-dfs.safetensors"),
+        weights=update("results/{variant}/seed-{seed}/llama-{problem}.safetensors"),
     log:
-        "logs/{variant}/seed-{seed}/llama-dfs.log",
+        "logs/{variant}/seed-{seed}/llama-{problem}.log",
+    wildcard_constraints:
+        problem="|".join(LLAMA_SEARCHES),
     priority: 2000
     resources:
         mem_mb=2000,
@@ -76,7 +79,11 @@ rule proofs_table:
             weights=expand(
                 rules.proved_model.output.weights, problem=["dfs", "greedy"], allow_missing=True
             ),
-            llama=rules.proved_llama.output.weights,
+            llamas=expand(
+                rules.proved_llama.output.weights,
+                problem=LLAMA_SEARCHES,
+                allow_missing=True,
+            ),
         ),
     output:
         table=reported("results/{variant}/seed-{seed}/proofs.csv"),

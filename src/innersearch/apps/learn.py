@@ -11,10 +11,9 @@ from innersearch.errors import InputError, require_booleans, require_count, show
 from innersearch.language.margins import RoundsOnMargins
 from innersearch.language.model import LanguageModel
 from innersearch.language.rounds import (
-    USUAL_HEADS,
+    USUAL_CONFIG,
     LanguageRounds,
     require_learnable,
-    warn_of_far_endings,
 )
 from innersearch.language.trees import PromptTrees
 from innersearch.models.trained import TrainedModel
@@ -27,7 +26,7 @@ from innersearch.training.tied_rounds import TiedRounds
 from innersearch.training.towards_proof import ProvableRounds, provable
 from innersearch.training.trainer import Trainer
 from innersearch.training.trees import TrainingTrees, TreeSource, require_source
-from innersearch.trees.searches import DFS, SearchSpec, search_of
+from innersearch.trees.specs import SearchSpec, search_of
 from innersearch.trees.teachers import Teacher
 
 MAX_LAYERS = 6
@@ -51,12 +50,14 @@ def learn(
 ) -> Any:
     """Train a model of the paper's class, from random weights, on the teacher's next token.
 
-    `teacher` is "greedy", "dfs", "implicit", "best-first", or a function from a `Tree` to the
-    nodes of its walk. `trees(nodes, rng)` draws one tree of that size, with rewards in [-1, 1].
-    `heads` is for each layer. `steps` caps all attempts together. `watch(step, controller)` gets
-    a snapshot every 100 steps. If no attempt passes validation, it warns and gives the best model.
-    With `causal`, it is a language model of Llama's blocks, and its trees have `levels=10`.
-    With `proved`, an attempt passes only if `prove` holds for it, too.
+    `teacher` is "greedy", "dfs", "implicit", "best-first", a `Search`, which needs `causal`, or a
+    function from a `Tree` to the nodes of its walk. `trees(nodes, rng)` draws one tree of that
+    size, with rewards in [-1, 1]. `heads` is for each layer. `steps` caps all attempts together.
+    `watch(step, controller)` gets a snapshot every 100 steps.
+
+    With `causal`, it is a language model of Llama's blocks, and its trees have `levels=10`. With
+    `proved`, an attempt passes only if `prove` holds for it, too. If no attempt passes, it warns
+    and gives the best model.
     """
     search = search_of(teacher)
     require_booleans(causal=causal, proved=proved)
@@ -84,6 +85,8 @@ def _tied_rounds(
     proved: bool,
 ) -> Rounds:
     """Return the training of a model of the paper's class, with the sizes that the user chose."""
+    if search.needs_digits:
+        raise InputError("a Search is learnt by a language model; pass causal=True")
     problem = problem_for(search)
     if proved and layers not in (None, problem.layers):
         raise InputError("a proved model has the paper's number of layers; leave out layers")
@@ -101,12 +104,14 @@ def _language_rounds(
 ) -> Rounds:
     """Return the training of a language model."""
     require_learnable(search)
-    if proved and search is not DFS:
-        raise InputError('a language model can be proved only for the teacher "dfs"')
+    if proved and not search.rule:
+        raise InputError(
+            "a proof is derived from a description of the search, and a function has none; "
+            "give the teacher as a Search, such as Search(order=[9, 8, 7], goals=[9])"
+        )
     source = PromptTrees(search, trees)
-    warn_of_far_endings(source)
     kind = RoundsOnMargins if proved else LanguageRounds
-    return kind(source, seed, Hyperparameters(), heads=int(heads or USUAL_HEADS))
+    return kind(source, seed, Hyperparameters(), heads=int(heads or USUAL_CONFIG.heads))
 
 
 def _trained(

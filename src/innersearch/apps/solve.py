@@ -20,7 +20,7 @@ from innersearch.models.rollout import Decode, Rollout, rollout
 from innersearch.plumbing.files import as_path, write_whole
 from innersearch.readers.named import NamedTree
 from innersearch.readers.reader import blaming, read_tree
-from innersearch.trees.searches import CUSTOM
+from innersearch.trees.specs import SEARCHES
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class _Search(NamedTuple):
             setup.description,
             self.target,
             setup.over_tree,
-            has_users_teacher=setup.model.format.name == CUSTOM,
+            has_users_teacher=setup.model.format.name not in SEARCHES,
         )
         nodes = walk_page.tree_nodes(self.named, setup.over_tree)
         return run, walk_page.page_text(about, nodes, recorder, run)

@@ -4,7 +4,7 @@ from innersearch.benchmark.answers import Answer, answer_in
 from innersearch.benchmark.prompts import NODE_OF, names_of
 from innersearch.errors import InputError, shown
 from innersearch.trees.mistakes import Verdict, judged
-from innersearch.trees.searches import SEARCHES, SearchSpec
+from innersearch.trees.specs import SEARCHES, SearchSpec
 from innersearch.trees.tree import Tree
 
 

@@ -10,7 +10,7 @@ from innersearch.language.format import LEVELS
 from innersearch.models.searcher import Searcher, TreeLimits
 from innersearch.plumbing.progress import progress
 from innersearch.trees.mistakes import Verdict
-from innersearch.trees.searches import DFS, SearchSpec
+from innersearch.trees.specs import DFS, SearchSpec
 from innersearch.trees.tree import Tree
 
 

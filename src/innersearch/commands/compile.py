@@ -32,4 +32,5 @@ def program_for(language: Language, path: Path | None) -> Program | TrainedProgr
         return Program(language)
     from innersearch.language.model import LanguageModel  # the construction needs no torch
 
-    return TrainedProgram(language, LanguageModel.open(path).network.final_weights())
+    model = LanguageModel.open(path)
+    return TrainedProgram(language, model.network.final_weights(), model.format.search)

@@ -11,11 +11,11 @@ from innersearch.readers.reader import blaming, read_tree
 
 def run(file: Path, model: Path, as_json: bool, reward: str | None) -> int:
     """Print a tree's file as the prompt of a compiled Llama."""
-    language, _, is_trained = manifest.read(model)
+    language, _, is_trained, search = manifest.read(model)
     named = read_tree(file, reward)
     with blaming(file):
-        prompt = prompt_for(named, language, is_trained)
-    notes = named.all_notes(ranked=prompt.is_ranked)
+        prompt = prompt_for(named, language, is_trained, search)
+    notes = list(prompt.notes)
     if not as_json and any(word != name for word, name in prompt.names.items()):
         notes.append("The nodes were renamed a, b, c and so on; --json gives each word's node.")
     for note in notes:

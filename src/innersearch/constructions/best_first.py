@@ -12,7 +12,7 @@ from innersearch import Head, Tree, TreePolicy, gates, match
 from innersearch.constructions.policy import Writes
 from innersearch.tokens.explicit import MAX_UNMASKED_NODES
 from innersearch.trees.dictionaries import Dictionary
-from innersearch.trees.searches import BEST_FIRST
+from innersearch.trees.specs import BEST_FIRST
 
 
 class Choice(NamedTuple):

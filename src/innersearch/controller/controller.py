@@ -36,7 +36,7 @@ from innersearch.transformer.trace import Overwrite
 from innersearch.transformer.weights import Transformer, joined
 from innersearch.trees.codes import CodeDictionary
 from innersearch.trees.dictionaries import Dictionary
-from innersearch.trees.searches import CUSTOM, least_gap, search_of
+from innersearch.trees.specs import CUSTOM, least_gap, search_of
 from innersearch.trees.teachers import Teacher
 from innersearch.trees.tree import Tree
 

@@ -14,7 +14,7 @@ from innersearch.tokens.problems import problem_for
 from innersearch.transformer import storage
 from innersearch.trees.codes import CodeDictionary
 from innersearch.trees.dictionaries import Dictionary
-from innersearch.trees.searches import stored_search
+from innersearch.trees.specs import stored_search
 from innersearch.trees.teachers import Teacher
 
 

@@ -10,7 +10,7 @@ from innersearch.errors import InputError
 from innersearch.models.model import WITHIN_THE_PROOF, Setup
 from innersearch.tokens.explicit import TaughtFormat, TreeFormat
 from innersearch.tokens.format import TokenFormat
-from innersearch.trees.searches import least_gap
+from innersearch.trees.specs import least_gap
 from innersearch.trees.tree import Tree
 
 if TYPE_CHECKING:

@@ -10,7 +10,8 @@ from innersearch.errors import InputError, require_booleans, shown
 from innersearch.models.searcher import Searcher, as_searcher
 from innersearch.tables.intervals import share_interval
 from innersearch.trees.mistakes import Verdict
-from innersearch.trees.searches import SearchSpec, search_of
+from innersearch.trees.search import require_digits
+from innersearch.trees.specs import SearchSpec, search_of
 from innersearch.trees.teachers import Teacher
 from innersearch.trees.tree import Tree, identity, listed_trees
 
@@ -93,6 +94,8 @@ def judge_of(searcher: Searcher, teacher: str | Teacher | None) -> SearchSpec | 
 def _require_fit(searcher: Searcher, search: SearchSpec | None, tree: Tree, check: bool) -> None:
     """Refuse a tree that cannot be judged, before any work is done."""
     searcher.require_fit(tree, check)
+    if search and search.needs_digits:
+        require_digits(tree, "a Search")
     if search and check:
         try:
             search.require_no_tie(tree)

@@ -10,6 +10,7 @@ from innersearch.evaluation.evaluate import evaluate, judge_of
 from innersearch.models.searcher import Searcher, TreeLimits, as_searcher
 from innersearch.plumbing.progress import progress
 from innersearch.training.trees import TreeSource, require_source, users_tree
+from innersearch.trees.rare_stops import with_rare_stops
 from innersearch.trees.sampling import (
     TreeClass,
     renamed,
@@ -18,6 +19,7 @@ from innersearch.trees.sampling import (
     smaller,
     varied,
 )
+from innersearch.trees.search import DIGITS, Search
 from innersearch.trees.teachers import Teacher
 from innersearch.trees.tree import Tree, identity, plain_number, reordered
 
@@ -46,8 +48,8 @@ def find_failure(
     None does not prove the searcher right. The searcher and `teacher` are as in `evaluate`. The
     trees have at most `nodes` nodes and rewards in [-1, 1], and rewards that compete lie `gap`
     apart. They also keep within a controller's own bounds. A language model gets whole rewards
-    instead. `trees` is a function that draws one tree, as in `learn`. If it is given, only its
-    trees are tried.
+    instead, and so does any searcher whose teacher is a `Search`. `trees` is a function that draws
+    one tree, as in `learn`. If it is given, only its trees are tried.
     """
     searcher = as_searcher(controller, "find_failure")
     search = judge_of(searcher, teacher)
@@ -57,6 +59,8 @@ def find_failure(
     nodes = int(nodes)
     gap = plain_number(gap)
     limits = searcher.tree_limits()
+    if search and search.needs_digits:
+        limits = limits._replace(levels=len(DIGITS))
     compares_all_nodes = limits.compares_all_nodes or bool(search and search.compares_all_nodes)
     space = Space(
         kind=_tree_class(limits, nodes, gap, siblings_only=not compares_all_nodes),
@@ -65,6 +69,7 @@ def find_failure(
         names=limits.names or max(nodes, LETTERS),
         users_trees=trees,
         rng=seeded_stream(seed, "failures"),
+        search=search.rule if search else limits.search,
     )
     failures = FailureSearch(searcher, teacher, space)
 
@@ -108,6 +113,7 @@ class Space:
     names: int  # nodes are named from 1 to this
     users_trees: TreeSource | None
     rng: np.random.Generator
+    search: Search | None  # the teacher, if it may have goals or skip rewards
 
     @property
     def least_nodes(self) -> int:
@@ -152,7 +158,14 @@ class Space:
         for _ in range(NEW_TREES):
             draw = draws[rng.integers(len(draws))]
             trees.append(draw(rng.choice(sizes), rng))
-        return [renamed(tree, self.names, rng) for tree in trees]
+        return [renamed(self._with_rare_stops(tree), self.names, rng) for tree in trees]
+
+    def _with_rare_stops(self, tree: Tree) -> Tree:
+        """Return a tree in which goals and skipped rewards seldom cut the walk short."""
+        if not (self.search and self.has_levels):
+            return tree
+        levels = with_rare_stops(self.as_given(tree), self.search, self.rng).rewards
+        return Tree(tree.parents, levels * self.kind.gap - 1, tree.nodes)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,10 @@ from innersearch.models.context import Context
 from innersearch.models.readings import Shares, shares
 from innersearch.models.survey import Survey, trees_to_explain
 from innersearch.plumbing.progress import progress
+from innersearch.plumbing.randomness import stream
+from innersearch.trees.rare_stops import with_rare_stops
 from innersearch.trees.sampling import random_trees
+from innersearch.trees.search import Search
 from innersearch.trees.tree import DUMMY, Tree
 
 if TYPE_CHECKING:
@@ -24,11 +27,18 @@ NODES = 12
 
 def explain(model: "LanguageModel", trees: list[Tree] | None) -> pd.DataFrame:
     """Follow the teacher's walk on each tree, and measure every head at every step."""
-    trees = random_trees(TREES, NODES, levels=LEVELS) if trees is None else trees_to_explain(trees)
+    trees = _usual_trees(model.format.search.rule) if trees is None else trees_to_explain(trees)
     survey = Survey(model.network.heads, QUERIES)
     for tree in progress(trees, "explain"):
         _measure(survey, model, tree)
     return survey.table()
+
+
+def _usual_trees(search: Search | None) -> list[Tree]:
+    """Return random trees on which the search takes many steps."""
+    trees = random_trees(TREES, NODES, levels=LEVELS)
+    rng = stream(0, "explain")
+    return [with_rare_stops(tree, search, rng) for tree in trees] if search else trees
 
 
 def _measure(survey: Survey, model: "LanguageModel", tree: Tree) -> None:

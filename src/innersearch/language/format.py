@@ -9,10 +9,11 @@ import numpy as np
 from innersearch.errors import InputError
 from innersearch.tokens.explicit import TreeFormat
 from innersearch.trees.dictionaries import Dictionary
-from innersearch.trees.searches import SearchSpec
+from innersearch.trees.search import DIGITS, require_digits
+from innersearch.trees.specs import SearchSpec
 from innersearch.trees.tree import DUMMY, Tree
 
-LEVELS = 10  # the rewards are the whole numbers below this
+LEVELS = len(DIGITS)  # the rewards are the whole numbers below this
 DIMENSION = 64  # of a name's symbol
 MOST_NODES = 2046  # with the top and a spare, 2,048 symbols, which overlap by at most 1/8
 # [level, k]: 1 if the level is at least k, so that neighbours share most of their code.
@@ -86,8 +87,5 @@ class TextFormat(TreeFormat[Word]):
 
 
 def require_levels(tree: Tree) -> None:
-    if (others := np.setdiff1d(tree.rewards, range(LEVELS))).size:
-        raise InputError(
-            f"a language model takes the whole rewards 0 to {LEVELS - 1}, as "
-            f"random_trees(…, levels={LEVELS}) draws them, and not {others[0]:g}"
-        )
+    """Refuse a tree with a reward that has no word."""
+    require_digits(tree, "a language model")

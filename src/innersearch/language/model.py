@@ -13,6 +13,7 @@ from innersearch.language.format import DIMENSION, LEVELS, MOST_NODES, TextForma
 from innersearch.language.module import LanguageModule
 from innersearch.language.network import LanguageNetwork
 from innersearch.language.proving.proof import prove_language
+from innersearch.language.rewards import with_own_rewards, with_ranks
 from innersearch.language.tracer import LAST_MOVES, NEXT_MOVES, QUERIES, Ablations, LanguageTracer
 from innersearch.models.model import WITHIN_THE_PROOF, Setup
 from innersearch.models.rollout import WatchedDecoder
@@ -23,7 +24,7 @@ from innersearch.proving.proof import Proof, uncovered
 from innersearch.transformer.trace import Overwrite
 from innersearch.transformer.weights import joined
 from innersearch.trees.codes import CodeDictionary
-from innersearch.trees.searches import DFS, IMPLICIT
+from innersearch.trees.specs import IMPLICIT
 from innersearch.trees.tree import Tree
 
 if TYPE_CHECKING:
@@ -79,17 +80,16 @@ class LanguageModel(TrainedModel):
             )
         search = self.format.search
         if search.reads_values:
-            tree = named.as_given()  # with the root's own reward
+            tree, is_ranked, notes = with_own_rewards(named, search)
         elif raw_rewards:
-            tree = named.raw()
+            tree, is_ranked, notes = named.raw(), False, []
         else:
-            tree = Tree(named.parents, named.levels())
+            tree, is_ranked, notes = with_ranks(named)
         self.format.check_tree(tree)
         description = f"trained {search.name} language model"
         description += f" ({self.changes})" if self.changes else ""
-        is_proved = search is DFS and self.proof(None, gap=1).holds
-        notes = [WITHIN_THE_PROOF] if is_proved else []
-        is_ranked = not (raw_rewards or search.reads_values)
+        if self.proof(None, gap=1).holds:
+            notes = [*notes, WITHIN_THE_PROOF]
         return Setup(self, tree, description, notes, is_ranked=is_ranked)
 
     def _tracer(self, overwrite: Overwrite | None) -> LanguageTracer:
@@ -130,14 +130,14 @@ class LanguageModel(TrainedModel):
         if self._ablations:
             return uncovered("a head is ablated for one kind of step, which no weights express")
         subject = "the model, in run(tree) or as the Llama that `innersearch compile` makes,"
-        return prove_language(self.network.final_weights(), nodes, subject)
+        return prove_language(self.network.final_weights(), self.format.search.rule, nodes, subject)
 
     def require_fit(self, tree: Tree, check: bool) -> None:
         require_levels(tree)  # even without the check, since no other reward has a word
         super().require_fit(tree, check)
 
     def tree_limits(self) -> TreeLimits:
-        return TreeLimits(names=MOST_NODES, levels=LEVELS)
+        return TreeLimits(names=MOST_NODES, levels=LEVELS, search=self.format.search.rule)
 
     def leads(self, trees: list[Tree]) -> np.ndarray:
         if self._ablations:  # the shortcut sees the weights alone

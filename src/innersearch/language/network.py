@@ -48,12 +48,16 @@ class LanguageConfig:
     hidden: int = 32  # units of the first MLP, on the scalars
     gates: int = 16  # units of the last MLP, in each coordinate
     sharpening: float = 256  # the factor on all scores after training
+    # Earlier releases' files have neither of these.
+    can_end: bool = False  # whether a step can write the top's name without reading it
+    own_level_gain: float = 0.0  # how much more a weight counts for its own level; see `weights`
 
 
 class Text(NamedTuple):
     edges: Tensor  # [b, edge, parent or child, d]
     levels: Tensor  # [b, edge]
     steps: Tensor  # [b, step, previous or current, d]
+    top: Tensor  # [b, d]: the symbol of the root's parent, which is also that of the end
     blanks: Tensor  # [step]: how many words up to it are no edge
 
 
@@ -90,6 +94,9 @@ class LanguageNetwork(Network):
             }
         )
 
+        if config.can_end:
+            self.symbols["last_end"] = weight(config.gates, scale=0.5)
+
     @property
     def dimension(self) -> int:
         return DIMENSION
@@ -122,9 +129,26 @@ class LanguageNetwork(Network):
             matrices.append(self.symbols["last_ends"])
         return [matrix.data[place] for matrix in matrices]
 
+    def size_of_heads(self) -> Tensor:
+        """Return the sum of the norms of the weights by which each head affects the output."""
+        by_head = [
+            self.blocks["first_value"].flatten(1),
+            self.blocks["last_value"].flatten(1),
+            self.symbols["last_ends"],
+            self.symbols["last_up"][:, 2:].T,
+        ]
+        return torch.cat([matrix.norm(dim=1) for matrix in by_head]).sum()
+
     def weights(self, factor: float) -> dict[str, Tensor]:
         """Return the matrices, with the scores times `factor`. None writes to the first scalar."""
         found = {**self.blocks, **self.symbols}
+        found.setdefault("last_end", found["last_up"].new_zeros(self.config.gates))
+        # In the code, a weight counts for its level and all higher ones, which suits only an order
+        # that rises or falls. With this gain it also sets its own level apart from the others.
+        if gain := self.config.own_level_gain:
+            for layer in LAYERS:
+                for name, dim in ((f"{layer}_query", 1), (f"{layer}_value", 2)):
+                    found[name] = found[name] + gain * _differences(found[name], dim)
         for name in ("first_query", "last_query"):
             found[name] = factor * found[name]
         for name in ("first_pairs", "last_pairs"):
@@ -145,6 +169,11 @@ class LanguageNetwork(Network):
 
     def decoder(self) -> "TextDecoder":
         return TextDecoder(self)
+
+
+def _differences(by_level: Tensor, dim: int) -> Tensor:
+    """Return the weights on a level's code that add up to these values, one for each level."""
+    return by_level.diff(dim=dim, prepend=torch.zeros_like(by_level.narrow(dim, 0, 1)))
 
 
 def _unchanged(point: str, values: Tensor) -> Tensor:
@@ -196,9 +225,11 @@ def forward(
     codes, names = probe("last_read", torch.cat([codes, names], dim=-1)).split([LEVELS, d], dim=-1)
     scalars = probe("last_scalars", scalars + added_scalars("last", codes))
 
-    # The last MLP gives each name that the step holds a gain, and adds them up.
-    gains = silu(scalars @ weights["last_gate"].T) @ weights["last_up"]  # [b, step, name]
-    return probe("written", (gains[..., None] * torch.cat([own, names], dim=2)).sum(dim=2))
+    # The last MLP gives a gain to each name that the step holds and to the top's, and adds them up.
+    gates = silu(scalars @ weights["last_gate"].T)
+    gains = gates @ weights["last_up"]  # [b, step, name]
+    ending = (gates @ weights["last_end"])[..., None] * text.top[:, None]
+    return probe("written", (gains[..., None] * torch.cat([own, names], dim=2)).sum(dim=2) + ending)
 
 
 def in_float64(weights: dict[str, np.ndarray]) -> dict[str, Tensor]:
@@ -215,6 +246,7 @@ def text_of(tokens: Tensor, first: int) -> Text:
         edges=symbols[:, :edges, :2].contiguous(),
         levels=tokens[:, :edges, -2].long(),
         steps=torch.stack([previous, current], dim=2),
+        top=current[:, 0],
         blanks=before_go + 1 + torch.arange(current.shape[1], dtype=torch.float64),
     )
 

@@ -1,9 +1,8 @@
 """The rounds in which a language model is trained. Its loss is the next node's cross-entropy."""
 
-import warnings
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
@@ -12,20 +11,23 @@ from torch import Tensor
 from innersearch.errors import InputError
 from innersearch.language.format import DIMENSION, LEVELS
 from innersearch.language.network import LanguageConfig, LanguageNetwork
-from innersearch.language.trees import TREES_IN_POOL, PromptTrees, TextPool, words_of
+from innersearch.language.trees import TREES_IN_POOL, PromptTrees, TextPool
 from innersearch.networks.saving import TrainedFor
 from innersearch.training.loop import Optimisation, seeded, train
 from innersearch.training.rounds import FIND, Phase, Round, Rounds, Schedule, Validation
-from innersearch.trees.searches import BEST_FIRST, GREEDY, IMPLICIT, SearchSpec
+from innersearch.trees.specs import IMPLICIT, SearchSpec
 
-USUAL_HEADS = 6  # of the last layer
-SCHEDULE = Schedule(patience=8, found=0.7, converged=1, polish_steps=1000, usual_steps=40_000)
+USUAL_CONFIG = LanguageConfig(heads=6, first_heads=4, can_end=True, own_level_gain=1)
+SCHEDULE = Schedule(
+    patience=10, found=0.7, converged=1, polish_steps=500, idle_rounds=5, usual_steps=40_000
+)
 FINDING_SIZES = range(4, 10)
 POLISHING_SIZES = range(1, 14)
 TREES_IN_BATCH = 32
 # As multiples of the learning rate
 FINDING_RATE = 4
 POLISHING_RATE = 2
+HEADS_WEIGHT = 0.002  # of their size in the loss; spare heads blur the proof's bounds
 EVEN_SHARE = 0.3  # so that an easy tree still comes up
 SMALL_VALIDATION = Validation(trees=200, nodes=12, hard=True)
 LARGE_VALIDATION = Validation(trees=200, nodes=64, hard=True)
@@ -35,32 +37,18 @@ def require_learnable(search: SearchSpec) -> None:
     """Refuse those of our searches that a language model cannot learn."""
     if search is IMPLICIT:
         raise InputError("a language model reads the whole tree from its prompt; choose dfs")
-    if search in (GREEDY, BEST_FIRST):
+    if search.compares_all_nodes:
         raise InputError(
-            "a language model ends its walk by copying <top> from the root's edge, and "
-            f"{search.name} search ends at a leaf; choose dfs, or a function that "
-            "returns to the root"
+            f"a language model sees only the tree and its last two nodes, and {search.name} search "
+            "must know which nodes it has visited; choose a Search"
         )
-
-
-def warn_of_far_endings(trees: PromptTrees) -> None:
-    """Warn if the teacher ends one of the example walks far from the root."""
-    for tree in trees.examples():
-        *_, previous, last, _ = words_of(trees.search, tree)
-        if tree.root not in (previous, last):
-            warnings.warn(
-                "a language model ends its walk by copying <top> from the root's edge, and this "
-                f"teacher ends far from the root, so it will hardly be learnt. The tree is {tree}",
-                stacklevel=4,
-            )
-            return
 
 
 @dataclass(frozen=True)
 class LanguageRounds(Rounds[PromptTrees]):
     """Training on the teacher's walks alone."""
 
-    heads: int = USUAL_HEADS
+    heads: int = USUAL_CONFIG.heads
     _pools: dict[int, TextPool] = field(default_factory=dict)
 
     @property
@@ -73,7 +61,7 @@ class LanguageRounds(Rounds[PromptTrees]):
 
     def new_model(self, attempt: int) -> LanguageNetwork:
         with seeded(self.stream("weights", attempt)):
-            model = LanguageNetwork(LanguageConfig(heads=self.heads))
+            model = LanguageNetwork(replace(USUAL_CONFIG, heads=self.heads))
         return model.to(self.hyperparameters.device)
 
     def round(
@@ -97,13 +85,21 @@ class LanguageRounds(Rounds[PromptTrees]):
             losses = self._pool(nodes).losses(weights, rows, given.score_noise)
             if phase is not FIND:
                 last[rows] = losses.detach().nan_to_num(1, 1).cpu()
-            return losses.mean() + further_loss()
+            return losses.mean() + HEADS_WEIGHT * model.size_of_heads() + further_loss()
 
-        rate = given.rate * (FINDING_RATE if phase is FIND else POLISHING_RATE)
+        rate = given.rate * self.rate_factor(model, phase)
         how = Optimisation(rate, weight_decay=given.weight_decay, decays=phase is not FIND)
         with seeded(rng):
             losses = train(model, loss_at, len(steps), how, phase.name)
-        return Round(model, losses, self._validation(model, phase))
+        return Round(model, losses, self._validation(model, phase), self.unproved(model, phase))
+
+    def rate_factor(self, model: LanguageNetwork, phase: Phase) -> float:
+        """Return the peak rate of a round that starts from this model, over the learning rate."""
+        return FINDING_RATE if phase is FIND else POLISHING_RATE
+
+    def unproved(self, model: LanguageNetwork, phase: Phase) -> int:
+        """Return the number of situations in which the proof fails, if this phase aims at one."""
+        return 0
 
     def further_loss(self, model: LanguageNetwork, phase: Phase) -> Callable[[], Tensor | float]:
         """Return a function that gives what each step adds to the cross-entropy."""

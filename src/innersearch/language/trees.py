@@ -16,8 +16,9 @@ from innersearch.training.rounds import FIND
 from innersearch.training.trajectories import LOGIT_SCALE, UNSCORED
 from innersearch.training.trees import DIMENSION, TreeDrawer, TreeSource, users_tree
 from innersearch.trees.codes import CAPACITY, CodeDictionary
+from innersearch.trees.rare_stops import with_rare_stops
 from innersearch.trees.sampling import prompt_tree, renamed
-from innersearch.trees.searches import SearchSpec
+from innersearch.trees.specs import SearchSpec
 from innersearch.trees.tree import DUMMY, Tree
 
 TREES_IN_POOL = 400
@@ -33,7 +34,8 @@ class PromptTrees(TreeDrawer):
 
     def draw(self, nodes: int, rng: np.random.Generator, *, hard: bool) -> Tree:
         if not self.users_trees:
-            return prompt_tree(nodes, LEVELS, rng)
+            tree = prompt_tree(nodes, LEVELS, rng)
+            return with_rare_stops(tree, self.search.rule, rng) if self.search.rule else tree
         nodes = max(nodes, FIND.sizes[0])  # a user's function need not know smaller trees
         tree = users_tree(self.users_trees, nodes, rng)
         try:
@@ -87,6 +89,7 @@ class TextPool:
             edges=symbols[tree, self._ends[rows]].to(device),
             levels=self._levels[rows].to(device),
             steps=symbols[tree, steps].to(device),
+            top=symbols[:, DUMMY].to(device),
             # With one blank, a head cannot count on their number, which sharpening would outweigh.
             blanks=torch.ones(steps.shape[1], device=device),
         )

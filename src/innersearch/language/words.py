@@ -8,7 +8,7 @@ from string import ascii_lowercase
 
 from innersearch.errors import InputError
 from innersearch.trees.sampling import MAX_LEVELS
-from innersearch.trees.teachers import dfs_walk
+from innersearch.trees.specs import DFS, SearchSpec
 from innersearch.trees.tree import Tree
 
 TOP = "<top>"  # the root's parent
@@ -83,9 +83,9 @@ class Language:
         )
         return f"{', '.join(triples)} {GO}"
 
-    def answer(self, tree: Tree) -> list[str]:
-        """Return the right answer's words: the depth-first walk, and then the end token."""
-        return [*(self.names[node - 1] for node in dfs_walk(tree.root, tree.children)), END]
+    def answer(self, tree: Tree, search: SearchSpec = DFS) -> list[str]:
+        """Return the right answer's words: the search's walk, and then the end token."""
+        return [*(self.names[node - 1] for node in search.visits(tree)), END]
 
 
 def _all_names() -> Iterator[str]:

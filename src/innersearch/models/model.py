@@ -25,7 +25,7 @@ from innersearch.tokens.format import TokenFormat
 from innersearch.transformer.trace import Overwrite
 from innersearch.trees.dictionaries import Dictionary
 from innersearch.trees.mistakes import Verdict
-from innersearch.trees.searches import SearchSpec
+from innersearch.trees.specs import SearchSpec
 from innersearch.trees.tree import Tree
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ import numpy as np
 from innersearch.errors import InputError, shown
 from innersearch.plumbing.progress import progress
 from innersearch.trees.mistakes import Verdict, judged
-from innersearch.trees.searches import SearchSpec
+from innersearch.trees.search import Search
+from innersearch.trees.specs import SearchSpec
 from innersearch.trees.teachers import Teacher
 from innersearch.trees.tree import Tree
 
@@ -22,6 +23,7 @@ class TreeLimits(NamedTuple):
     reward_bound: float = 1
     reward_gap: float = 0
     compares_all_nodes: bool = False
+    search: Search | None = None  # its own, whose goals and skipped rewards a tree should keep rare
 
 
 class Searcher(ABC):

@@ -10,7 +10,7 @@ from innersearch.plumbing.progress import progress
 from innersearch.tokens.format import TokenFormat
 from innersearch.tokens.generated import GeneratedFormat
 from innersearch.trees.mistakes import Verdict, judged
-from innersearch.trees.searches import SearchSpec
+from innersearch.trees.specs import SearchSpec
 from innersearch.trees.tree import DUMMY, Tree
 
 if TYPE_CHECKING:

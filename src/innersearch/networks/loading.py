@@ -12,7 +12,7 @@ from innersearch.errors import InputError
 from innersearch.networks.network import Network
 from innersearch.networks.saving import Trained, TrainedFor, Training
 from innersearch.plumbing.tensor_files import TensorFile
-from innersearch.trees.searches import DFS, stored_search
+from innersearch.trees.specs import DFS, stored_search
 from innersearch.trees.teachers import Teacher
 
 MOST_SHARPENING = 1e6

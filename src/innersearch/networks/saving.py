@@ -18,7 +18,7 @@ from innersearch.networks.network import Network
 from innersearch.plumbing.tensor_files import write_tensors
 from innersearch.transformer.weights import joined
 from innersearch.trees.codes import CAPACITY
-from innersearch.trees.searches import DFS, SearchSpec
+from innersearch.trees.specs import DFS, SearchSpec
 
 MOST_SOLVED_NODES = 4096
 

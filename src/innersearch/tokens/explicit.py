@@ -14,7 +14,7 @@ import numpy as np
 from innersearch.errors import InputError
 from innersearch.tokens.format import StepT, TokenFormat
 from innersearch.trees.dictionaries import Dictionary
-from innersearch.trees.searches import DFS, GREEDY, SearchSpec, least_gap
+from innersearch.trees.specs import DFS, GREEDY, SearchSpec, least_gap
 from innersearch.trees.tree import DUMMY, Tree
 
 MAX_UNMASKED_NODES = 8000  # for a model in which each new token revises the earlier ones

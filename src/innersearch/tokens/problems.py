@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from innersearch.tokens.explicit import DfsFormat, GreedyFormat, TaughtFormat
 from innersearch.tokens.format import TokenFormat
 from innersearch.tokens.generated import GeneratedFormat
-from innersearch.trees.searches import BEST_FIRST, DFS, GREEDY, IMPLICIT, SearchSpec, search_named
+from innersearch.trees.specs import BEST_FIRST, DFS, GREEDY, IMPLICIT, SearchSpec, search_named
 
 
 class InThePaper(NamedTuple):

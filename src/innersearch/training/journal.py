@@ -36,7 +36,7 @@ class Journal:
         """
         if str(first_step) not in self._notes:
             return None
-        config, losses, validation = json.loads(self._notes[str(first_step)])
+        config, *outcome = json.loads(self._notes[str(first_step)])
         network_class = type(like)
         config_class = type(like.config)
         with torch.device("meta"):  # no weights are drawn, since the stored ones replace them
@@ -46,13 +46,13 @@ class Journal:
             for name in model.state_dict()
         }
         model.load_state_dict(state, assign=True)
-        return Round(model, losses, validation)
+        return Round(model, *outcome)
 
     def keep(self, first_step: int, done: Round) -> None:
         """Add a finished round, and write the whole journal to disk."""
         for name, tensor in done.model.state_dict().items():
             self._arrays[f"{first_step}/{name}"] = tensor.cpu().numpy()
-        note = [asdict(done.model.config), done.losses, done.validation]
+        note = [asdict(done.model.config), done.losses, done.validation, done.unproved]
         self._notes |= {
             str(first_step): json.dumps(note),
             "step": str(first_step + len(done.losses)),

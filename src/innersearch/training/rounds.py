@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from torch import Tensor
@@ -27,6 +27,7 @@ class Schedule(NamedTuple):
     converged: float  # the share at which it passes
     polish_steps: int  # in one round
     usual_steps: int  # that all attempts together may spend, unless the user says otherwise
+    idle_rounds: int = 2  # polishing is given up after so many in a row that gain too little
 
 
 class Validation(NamedTuple):
@@ -64,6 +65,7 @@ class Round(NamedTuple):
     model: Network
     losses: list[float]
     validation: float  # the share of exact walks
+    unproved: int = 0  # the cases of a proof that fail, if the round works towards one
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,6 @@ class Rounds(ABC, Generic[Trees]):
     seed: int
     hyperparameters: Hyperparameters
     _validation_walks: dict[Validation, Trajectories] = field(default_factory=dict, kw_only=True)
-
-    mends_refusals: ClassVar[bool] = False  # whether polishing works towards `accepts`
 
     @property
     @abstractmethod
@@ -105,8 +105,8 @@ class Rounds(ABC, Generic[Trees]):
         """Return whether training may end with a model that has passed validation."""
         return True
 
-    def polishing(self, validation: float) -> Phase:
-        """Return the next phase for a model whose best round of polishing had that validation."""
+    def polishing(self) -> Phase:
+        """Return the phase that follows once the search is found."""
         return POLISH
 
     def stream(self, *identity: str | int) -> np.random.Generator:

@@ -63,7 +63,7 @@ class TiedRounds(Rounds[TrainingTrees]):
                 lanes.separate(model)
         return model.to(self.hyperparameters.device)
 
-    def polishing(self, validation: float) -> Phase:
+    def polishing(self) -> Phase:
         if self._lanes() and not self.trees.users_trees:
             # A lone root has no edge to read here, which no larger tree teaches.
             return POLISH._replace(sizes=range(1, POLISH.sizes.stop))

@@ -34,7 +34,9 @@ def provable(problem: Problem) -> Problem:
     Its model has no pooled units, one head in the first layer, and nearly hard attention.
     """
     if problem.name not in SEARCHES:
-        raise InputError('only the teachers "greedy" and "dfs" can be proved')
+        raise InputError(
+            'only the teachers "greedy" and "dfs" can be proved, and with causal=True any Search'
+        )
     return replace(
         problem, first_heads=1, pooled=0, sharpening=256, steps=40_000, polish_steps=1000
     )

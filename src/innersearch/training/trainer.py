@@ -5,6 +5,7 @@ it starts on tiny trees, and is given up early. Its loss says little, and only v
 judge it.
 """
 
+import math
 import sys
 from collections.abc import Callable
 from typing import NamedTuple
@@ -19,7 +20,6 @@ from innersearch.training.rounds import FIND, Phase, Round, Rounds
 SHORT_ROUND = 200  # steps in a round that tries to find the search
 STRETCH = 100  # steps that one recorded loss averages, and steps between two calls of `watch`
 PROGRESS = 0.02  # a round of polishing is idle if its validation gains less than this
-IDLE_ROUNDS = 2  # polishing ends after so many idle rounds in a row
 
 
 class Candidate(NamedTuple):
@@ -28,6 +28,13 @@ class Candidate(NamedTuple):
     validation: float
     attempt: int
     model: Network
+    unproved: float = 0  # the cases of a proof that fail, if the training works towards one
+
+    def gains_on(self, other: "Candidate") -> bool:
+        """Return whether it is enough of an improvement for the polishing to go on."""
+        if self.unproved != other.unproved:
+            return self.unproved < other.unproved
+        return self.validation >= other.validation + PROGRESS
 
 
 class Trainer:
@@ -94,7 +101,7 @@ class Trainer:
             if self._left <= reserve:
                 break
             steps = min(SHORT_ROUND, self._left - reserve)
-            model, _, validation = self._round(model, FIND, steps)
+            model, _, validation, _ = self._round(model, FIND, steps)
             self._unfinished.append(Candidate(validation, self._attempt, model))
             if validation >= self._schedule.found:
                 if self._is_dead_end(model):
@@ -108,25 +115,23 @@ class Trainer:
 
         Each round starts from the best model so far, so a round that does harm is taken back.
         """
-        best = start._replace(validation=-1)  # so that the first round always counts as a gain
+        best = start._replace(unproved=math.inf)  # so that the first round always counts as a gain
         idle_rounds = 0
-        while idle_rounds < IDLE_ROUNDS:
+        while idle_rounds < self._schedule.idle_rounds:
             steps = min(self._schedule.polish_steps, self._left)
-            phase = self._rounds.polishing(best.validation)
-            model, _, validation = self._round(best.model, phase, steps)
-            latest = Candidate(validation, start.attempt, model)
+            phase = self._rounds.polishing()
+            model, _, validation, unproved = self._round(best.model, phase, steps)
+            latest = Candidate(validation, start.attempt, model, unproved)
             self._polished.append(latest)
-            has_gained = validation >= best.validation + PROGRESS
-            idle_rounds = 0 if has_gained else idle_rounds + 1
+            idle_rounds = 0 if latest.gains_on(best) else idle_rounds + 1
             best = _best([best, latest])
 
             if self._is_dead_end(model):
                 return
-            if validation >= self._schedule.converged:
+            if validation >= self._schedule.converged and not unproved:
                 if self._is_accepted(model):
                     self._passed = latest
-                if self._passed or not self._rounds.mends_refusals:
-                    return
+                return
             has_lost_the_search = best.validation < self._schedule.found / 2
             if has_lost_the_search or not self._left:
                 return
@@ -159,9 +164,11 @@ class Trainer:
             last_step = first + start + len(losses)
             mean_loss = float(f"{losses.mean():.6g}")
             self._stretches.append(Stretch(last_step, self._attempt, phase.name, mean_loss))
+        unproved = f"; {done.unproved:,} situations are not proved yet" if done.unproved else ""
         print(
             f"{self._name}: attempt {self._attempt}, {phase.name}, step {self._spent:,} of "
-            f"at most {self._budget:,}: exact on {done.validation:.0%} of the validation trees",
+            f"at most {self._budget:,}: exact on {done.validation:.0%} of the validation trees"
+            + unproved,
             file=sys.stderr,
         )
         return done
@@ -172,5 +179,8 @@ class Trainer:
 
 
 def _best(candidates: list[Candidate]) -> Candidate:
-    """Return the candidate with the highest validation. Among equals, the latest wins."""
-    return max(reversed(candidates), key=lambda each: each.validation)
+    """Return the candidate nearest to a proof, or else that of highest validation.
+
+    Among equals, the latest wins.
+    """
+    return max(reversed(candidates), key=lambda each: (-each.unproved, each.validation))

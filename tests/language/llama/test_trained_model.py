@@ -19,6 +19,7 @@ from innersearch.language.llama.trained import TrainedProgram
 from innersearch.language.network import LanguageConfig, LanguageNetwork
 from innersearch.language.words import Language
 from innersearch.trees.sampling import renamed
+from innersearch.trees.specs import DFS
 
 transformers = pytest.importorskip("transformers", reason="innersearch[llama] is not installed")
 pytestmark = pytest.mark.xdist_group("trained llama")
@@ -69,7 +70,7 @@ def test_compiling_changes_nothing_that_the_layers_compute(llama):
     model, (tree,) = Controller.load(LANGUAGE_MODEL), random_trees(1, 30, children=10, levels=10)
     tokens, first = model.format.teacher_forced(tree, model.dictionary)
     compact = model.network.every_step(torch.tensor(tokens)[None], first)[0]
-    x = TrainedProgram(LANGUAGE, model.network.final_weights()).layout
+    x = TrainedProgram(LANGUAGE, model.network.final_weights(), DFS).layout
     with torch.no_grad():
         last = llama.model.model(**with_walk(llama, tree)).last_hidden_state[0, -len(compact) :]
     wanted = model.format.layout.current.read(compact)
@@ -89,7 +90,10 @@ def test_the_front_layers_keep_their_error_bound_at_the_longest_context(folder):
         found = front(**tokenizer(text, return_tensors="pt")).last_hidden_state[0].numpy()
     assert len(found) == LANGUAGE.context - 1
 
-    program, symbols = TrainedProgram(LANGUAGE, model.network.final_weights()), model.dictionary
+    program, symbols = (
+        TrainedProgram(LANGUAGE, model.network.final_weights(), DFS),
+        model.dictionary,
+    )
     x, edges, steps = program.layout, slice(3, 3 * 2046 + 1, 3), slice(3 * 2046 + 1, None)
     wanted = x.tokens(len(found))
     wanted[edges] = x.tokens(
@@ -220,7 +224,7 @@ def test_the_folder_of_a_users_teacher_gets_one_sentence_and_no_theorem(tmp_path
     output = capsys.readouterr()
     assert output.out == "Not proved.\n"
     assert output.err.count(".") == 1
-    assert "another search" in output.err
+    assert "only a Search" in output.err
     assert main(["prove", str(tmp_path / "llama"), "--json"]) == 1
     assert json.loads(capsys.readouterr().out)["statement"] == "Not proved."
     assert prove(model).statement == "Not proved."
@@ -229,8 +233,8 @@ def test_the_folder_of_a_users_teacher_gets_one_sentence_and_no_theorem(tmp_path
 @pytest.mark.stages
 @pytest.mark.parametrize("heads", range(1, MAX_HEADS + 1))
 def test_transformers_accepts_every_number_of_heads(heads):
-    weights = LanguageNetwork(LanguageConfig(heads)).final_weights()
-    compiled = compile_program(TrainedProgram(Language(nodes=4, levels=10), weights))
+    weights = LanguageNetwork(LanguageConfig(heads, first_heads=4)).final_weights()
+    compiled = compile_program(TrainedProgram(Language(nodes=4, levels=10), weights, DFS))
     with torch.device("meta"):
         stock = transformers.LlamaForCausalLM(transformers.LlamaConfig(**compiled.config))
     shapes = {name: tuple(tensor.shape) for name, tensor in stock.state_dict().items()}
@@ -248,6 +252,6 @@ def test_a_model_with_seven_heads_loads_walks_and_is_proved(tmp_path):
     for name in ("last_pairs", "last_query", "last_value", "last_ends"):
         weights[name] = np.concatenate([weights[name], 0 * weights[name][:1]])
     weights["last_up"] = np.pad(weights["last_up"], ((0, 0), (0, 1)))
-    write_checkpoint(tmp_path / "llama", TrainedProgram(Language(nodes=4, levels=10), weights))
+    write_checkpoint(tmp_path / "llama", TrainedProgram(Language(nodes=4, levels=10), weights, DFS))
     assert Transformers(tmp_path / "llama")(EXAMPLE, 12) == WALK
     assert prove_folder(tmp_path / "llama").holds

@@ -10,11 +10,15 @@ from innersearch.training.journal import Journal
 from innersearch.training.loop import prepare
 from innersearch.training.rounds import Hyperparameters
 from innersearch.training.trainer import Trainer
-from innersearch.trees.searches import DFS
+from innersearch.trees.search import Search
+from innersearch.trees.specs import search_of
+
+# By the names in their files. The rules list the same names.
+SEARCHES = {"dfs": Search(), "greedy": Search(backtracks=False), "dfs-to-nine": Search(goals=[9])}
 
 
 def proved_llama(
-    seed: int, settings: Settings, outputs: WeightsFile, checkpoint: Checkpoint
+    seed: int, problem: str, settings: Settings, outputs: WeightsFile, checkpoint: Checkpoint
 ) -> None:
     """Store the proved model or, if the budget ends first, the best one. proofs.csv says which."""
     hyperparameters = Hyperparameters(
@@ -23,7 +27,8 @@ def proved_llama(
         score_noise=settings.discovery.score_noise,
         device=str(prepare(settings.train.device)),
     )
-    rounds = RoundsOnMargins(PromptTrees(DFS), seed, hyperparameters)
+    search = search_of(SEARCHES[problem])
+    rounds = RoundsOnMargins(PromptTrees(search), seed, hyperparameters)
     trainer = Trainer(rounds, settings.discovery.proved_steps, journal=Journal(checkpoint))
     network, training = trainer.run()
-    Trained(network, DFS, rounds.limits, training).save(outputs.weights)
+    Trained(network, search, rounds.limits, training).save(outputs.weights)

@@ -14,7 +14,7 @@ from innersearch.training.rounds import Hyperparameters, Rounds
 from innersearch.training.towards_proof import ProvableRounds, provable
 from innersearch.training.trainer import Trainer
 from innersearch.training.trees import TrainingTrees
-from innersearch.trees.searches import search_named
+from innersearch.trees.specs import search_named
 
 
 def proved_model(

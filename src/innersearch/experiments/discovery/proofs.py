@@ -21,7 +21,7 @@ SCORE_RADIUS = 2000  # Λ_B of the constructions, whose usual one leaves 1/8 to 
 
 class Inputs(NamedTuple):
     weights: list[Path]
-    llama: Path
+    llamas: list[Path]
 
 
 class Outputs(NamedTuple):
@@ -82,7 +82,7 @@ def proofs_table(inputs: Inputs, outputs: Outputs) -> None:
             proof = prove(controller, gap=GAP)
             rows.append(proof_row(controller, proof))
         cases.append(proof.cases.round(3).assign(problem=tokens.name))
-    llama = Controller.load(inputs.llama)
-    rows.append(llama_row(llama, prove(llama)))
+    for llama in map(LanguageModel.open, inputs.llamas):
+        rows.append(llama_row(llama, prove(llama)))
     write_table(outputs.cases, pd.concat(cases)[["problem", *proof.cases]])
     write_table(outputs.table, pd.DataFrame(rows).sort_values(["problem", "model"]))

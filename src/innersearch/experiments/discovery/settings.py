@@ -22,7 +22,7 @@ class Discovery(Section):
     proved_steps: Steps = 40_000
     """The same for each model that is trained until it is proved."""
     learning_rate: Annotated[Positive, Field(le=1)] = 0.005
-    """The peak rate. The language model takes 4 times it, and then twice."""
+    """The peak rate. The language model takes up to 4 times it."""
     weight_decay: Annotated[Real, Field(ge=0, le=1)] = 0.05
     """The decoupled decay of the layers' matrices."""
     score_noise: Annotated[Real, Field(ge=0, le=100)] = 1.0

@@ -70,8 +70,9 @@ def _ours(weights: list[Path], language: Language, folder: Path) -> tuple[Any, A
     from innersearch.language.llama.folder import write_checkpoint
 
     if weights:
-        network = LanguageModel.open(weights[0]).network
-        write_checkpoint(folder / "llama", TrainedProgram(language, network.final_weights()))
+        model = LanguageModel.open(weights[0])
+        program = TrainedProgram(language, model.network.final_weights(), model.format.search)
+        write_checkpoint(folder / "llama", program)
     else:
         write_checkpoint(folder / "llama", Program(language))
     runtime = Transformers(folder / "llama")

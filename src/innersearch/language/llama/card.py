@@ -6,6 +6,7 @@ from string import Template, digits
 from innersearch.language.llama.compiler import Compiled
 from innersearch.language.llama.trained import TrainedProgram
 from innersearch.language.proving.proof import prove_language
+from innersearch.trees.specs import DFS
 from innersearch.trees.tree import Tree
 
 HEADS = {
@@ -62,6 +63,8 @@ TRAINED_REGISTERS = {
     "scalars": "A step's trained numbers. The first is 1 on a step.",
     "refusal": "After the last layer, 1 if the next word is `<error>`",
 }
+# Its rewards are spread out, so that most searches walk it in a way of their own.
+TRAINED_EXAMPLE = Tree([0, 1, 1, 2, 1], [4, 5, 7, 9, 1])
 TRAINED_HEAD = "It is trained. `explain` says what it reads."
 
 
@@ -86,14 +89,17 @@ def model_card(model: Compiled) -> str:
     parameters = f"{sum(tensor.size for tensor in model.tensors.values()):,}"
     if isinstance(program, TrainedProgram):
         origin, is_right = _trained_origin(program, parameters)
+        search = program.search
+        example = TRAINED_EXAMPLE if language.nodes >= len(TRAINED_EXAMPLE) else example
     else:
         origin = _page("constructed.md", parameters=parameters)
         is_right = True
+        search = DFS
     return _page(
         "card.md",
         origin=origin.strip(),
         prompt=language.prompt(example),
-        answer=" ".join(language.answer(example)) if is_right else "its walk, and </s>",
+        answer=" ".join(language.answer(example, search)) if is_right else "its walk, and </s>",
         nodes=f"{language.nodes:,}",
         last_name=language.names[-1],
         last_level=language.levels - 1,
@@ -106,13 +112,17 @@ def model_card(model: Compiled) -> str:
 
 def _trained_origin(program: TrainedProgram, parameters: str) -> tuple[str, bool]:
     """Return the card's section on a trained model's origin, and whether the model is proved."""
-    proof = prove_language(dict(program.weights), program.language.nodes, "this Llama")
-    verdict = f"**It is proved to run depth-first search.** {proof.statement}"
+    search = program.search.rule
+    proof = prove_language(dict(program.weights), search, program.language.nodes, "this Llama")
+    verdict = f"**It is proved to run its search.** {proof.statement}"
     if not proof.holds:
-        verdict = "**Nothing is proved of it.** It may run another search, or make mistakes."
+        taught = f"This is what it was taught. {search}" if search else "It learnt from a function."
+        verdict = f"**Nothing is proved of it,** and it may make mistakes. {taught}"
     # The rows that would write the first scalar are fixed at zero.
     w = program.weights
     fixed = w["down"][0].size + w["first_value"][:, 0].size + w["last_value"][:, 0].size
+    if not w["last_end"].any():  # the model has no weights for an ending
+        fixed += w["last_end"].size
     trained = sum(matrix.size for matrix in w.values()) - fixed
     page = _page("trained.md", parameters=parameters, trained=f"{trained:,}", verdict=verdict)
     return page, proof.holds

@@ -11,9 +11,12 @@ from innersearch.language.llama.program import Program
 from innersearch.language.llama.trained import TrainedProgram, sizes_of
 from innersearch.language.llama.vocabulary import Vocabulary
 from innersearch.language.words import END, ERROR, START, UNKNOWN
+from innersearch.trees.specs import DFS
 from innersearch.trees.tree import DUMMY
 
-TRAINED_SIZES = "innersearch_trained_sizes"  # in the config, where no runtime reads it
+# Keys of the config, which no runtime reads
+TRAINED_SIZES = "innersearch_trained_sizes"
+SEARCH = "innersearch_search"  # the name of the search, unless that is DFS
 AnyProgram = Program | TrainedProgram
 
 
@@ -77,6 +80,8 @@ def compile_program(program: AnyProgram) -> Compiled:
     }
     if isinstance(program, TrainedProgram):
         config[TRAINED_SIZES] = sizes_of(program.weights)
+        if program.search.name != DFS.name:
+            config[SEARCH] = program.search.name
     tensors = {f"{name}.weight": w.astype(np.float32, order="C") for name, w in weights.items()}
     return Compiled(program, vocabulary, config, tensors)
 

@@ -9,11 +9,12 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-from innersearch.errors import InputError
+from innersearch.errors import InputError, shown
 from innersearch.language.format import LEVELS
 from innersearch.language.llama import manifest
 from innersearch.language.llama.card import model_card
 from innersearch.language.llama.compiler import (
+    SEARCH,
     TRAINED_SIZES,
     AnyProgram,
     Compiled,
@@ -29,6 +30,7 @@ from innersearch.plumbing.files import followed, keep_permissions, refuse_to_rep
 from innersearch.plumbing.scratch import scratch_beside
 from innersearch.proving.intervals import OutOfReachError
 from innersearch.proving.proof import Proof, uncovered
+from innersearch.trees.specs import DFS, SearchSpec, stored_search
 
 TENSORS = "model.safetensors"
 CONFIG = "config.json"
@@ -67,7 +69,8 @@ def write_checkpoint(folder: Path, program: AnyProgram, gguf: Path | None = None
         elif gguf:
             write_gguf(scratch / "gguf", model)
             write_whole(gguf, (scratch / "gguf").read_bytes())
-        manifest.write(draft, program.language, isinstance(program, TrainedProgram))
+        search = program.search.name if isinstance(program, TrainedProgram) else None
+        manifest.write(draft, program.language, search)
         _replace_folder(target, draft, scratch / "old")
 
 
@@ -99,7 +102,8 @@ def prove_folder(folder: Path, nodes: int | None = None) -> Proof:
     if nodes is not None and nodes > names:
         raise InputError(f"{folder} has names for {names:,} nodes, and not for {nodes:,}")
     subject = f"the Llama in {folder}"
-    return prove_language(dict(program.weights), names if nodes is None else nodes, subject)
+    nodes = names if nodes is None else nodes
+    return prove_language(dict(program.weights), program.search.rule, nodes, subject)
 
 
 def _program_in(folder: Path) -> TrainedProgram:
@@ -114,9 +118,11 @@ def _program_in(folder: Path) -> TrainedProgram:
         tensors = safetensors.numpy.load_file(folder / TENSORS)
     except (OSError, SafetensorError, TypeError) as error:
         raise InputError(f"{folder / TENSORS} cannot be read in float32: {error}") from None
+    search = _claimed_search(config)
     try:
         language = Language.with_context(config["max_position_embeddings"], LEVELS)
-        program = TrainedProgram(language, weights_in(tensors, language, **config[TRAINED_SIZES]))
+        weights = weights_in(tensors, language, **config[TRAINED_SIZES])
+        program = TrainedProgram(language, weights, search)
         model = compile_program(program)
     except (LookupError, ValueError, TypeError):
         raise OutOfReachError(f"its tensors do not have the shapes that {CONFIG} gives") from None
@@ -135,6 +141,15 @@ def _program_in(folder: Path) -> TrainedProgram:
         if path.name not in {TENSORS, *settings} and not any(map(path.match, IDLE_FILES)):
             raise OutOfReachError(f"it also holds {path.name}, which a runtime may read")
     return program
+
+
+def _claimed_search(config: dict[str, Any]) -> SearchSpec:
+    """Return the search that a config names. That is only a claim, which the proof then tests."""
+    name = config.get(SEARCH, DFS.name)
+    try:
+        return stored_search(str(name), function=None, examples="")
+    except InputError:
+        raise OutOfReachError(f"its {CONFIG} names {shown(name)}, which is no search") from None
 
 
 def _same_numbers(stored: np.ndarray, ours: np.ndarray) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from innersearch.errors import InputError
 from innersearch.language.words import Language
+from innersearch.trees.specs import SearchSpec, stored_search
 
 NAME = "innersearch.json"
 FORMAT_VERSION = 1
@@ -19,14 +20,15 @@ class Manifest(NamedTuple):
     language: Language
     files: dict[str, str]  # the digest of each file that `compile` wrote, by its name
     is_trained: bool
+    search: SearchSpec | None  # of a trained model, unless an earlier release compiled it
 
 
-def write(folder: Path, language: Language, is_trained: bool) -> None:
-    """Write a folder's manifest, with the digest of every file that is there."""
+def write(folder: Path, language: Language, search: str | None) -> None:
+    """Write a folder's manifest, with each file's digest, and a trained model's search."""
     files = {path.name: _digest(path) for path in sorted(folder.iterdir())}
     content = {"format_version": FORMAT_VERSION, **asdict(language), "files": files}
-    if is_trained:
-        content["trained"] = True
+    if search:
+        content |= {"trained": True, "search": search}
     (folder / NAME).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
 
 
@@ -40,7 +42,8 @@ def read(folder: Path) -> Manifest:
         if content["format_version"] > FORMAT_VERSION:
             raise ValueError("a later release of innersearch wrote it")
         language = Language(int(content["nodes"]), int(content["levels"]))
-        return Manifest(language, dict(content["files"]), bool(content.get("trained")))
+        search = stored_search(content["search"], None, "") if "search" in content else None
+        return Manifest(language, dict(content["files"]), bool(content.get("trained")), search)
     except (ValueError, TypeError, KeyError) as error:
         raise InputError(f"{path} cannot be read: {error}") from None
 

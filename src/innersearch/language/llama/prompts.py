@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from innersearch.errors import InputError
+from innersearch.language.rewards import Rewarded, with_own_rewards, with_ranks
 from innersearch.language.words import MAX_LEVELS, MAX_NODES, Language
 from innersearch.readers.named import NamedTree
+from innersearch.trees.specs import SearchSpec
 from innersearch.trees.tree import DUMMY, Tree
 
 
@@ -16,19 +18,25 @@ class Prompt(NamedTuple):
 
     text: str
     names: dict[str, Hashable]  # from each of the model's words to the user's node
-    is_ranked: bool  # whether the rewards were replaced by ranks among siblings
+    notes: list[str]  # on what was done to the tree
 
 
-def prompt_for(named: NamedTree, language: Language, is_trained: bool = False) -> Prompt:
-    """Return the prompt that gives a user's tree to a compiled model.
+def prompt_for(
+    named: NamedTree, language: Language, is_trained: bool = False, search: SearchSpec | None = None
+) -> Prompt:
+    """Return the prompt that gives a user's tree to a compiled model, which runs that search.
 
     The user's names stay if the model knows them all. Otherwise the nodes are renamed in file
-    order. The rewards become ranks, except that a trained model gets them as they are if they fit,
-    since its teacher may look at their values.
+    order. A trained model gets the rewards as they are if they fit. Otherwise they become ranks,
+    unless that could change the walk.
     """
     _check_fit(named, language, is_trained)
-    is_ranked = not (is_trained and _has_levels(named, language))
-    levels = named.levels() if is_ranked else named.as_given().rewards
+    if search and search.reads_values:
+        rewarded = with_own_rewards(named, search)
+    elif is_trained and _has_levels(named, language):
+        rewarded = Rewarded(named.as_given(), is_ranked=False, notes=[])
+    else:
+        rewarded = with_ranks(named)
     own_names = [edge.child for edge in named.edges]
     node_of_word: dict[Hashable, int] = {word: i for i, word in enumerate(language.names, 1)}
     if all(name in node_of_word for name in own_names):
@@ -36,9 +44,10 @@ def prompt_for(named: NamedTree, language: Language, is_trained: bool = False) -
     else:
         nodes = list(range(1, len(own_names) + 1))
     parents = np.array([DUMMY, *nodes])[named.parents]
-    tree = Tree(parents, levels, nodes)
+    tree = Tree(parents, rewarded.tree.rewards, nodes)
     words = [language.names[node - 1] for node in nodes]
-    return Prompt(language.prompt(tree), dict(zip(words, own_names, strict=True)), is_ranked)
+    notes = [*named.all_notes(ranked=rewarded.is_ranked), *rewarded.notes]
+    return Prompt(language.prompt(tree), dict(zip(words, own_names, strict=True)), notes)
 
 
 def _has_levels(named: NamedTree, language: Language) -> bool:

@@ -19,6 +19,8 @@ from innersearch.language.words import Language
 from innersearch.transformer import gates
 from innersearch.transformer.registers import Layout, Linear, Register
 from innersearch.transformer.weights import FeedForward
+from innersearch.trees.specs import SearchSpec
+from innersearch.trees.tree import DUMMY
 
 HEAD_SIZE = 256
 KEY_SCALE = 4096  # keys are multiplied by it and queries divided, lest those overflow float16
@@ -37,7 +39,8 @@ class TrainedProgram:
     norm_gain = 2.0**14  # a step's scalars may be large
     logit_scale = 16
 
-    def __init__(self, language: Language, weights: Weights):
+    def __init__(self, language: Language, weights: Weights, search: SearchSpec):
+        """`search` is the one that the weights were trained for."""
         if language.nodes > MOST_NODES or language.levels != LEVELS:
             raise InputError(
                 f"a trained model has at most {MOST_NODES:,} names and exactly {LEVELS} levels; "
@@ -45,6 +48,7 @@ class TrainedProgram:
             )
         self.language = language
         self.weights = weights
+        self.search = search
         self.front = _front(language, len(weights["last_ends"]), weights["gate"].shape[1])
         self.layout = self.front.layout
         self.dictionary = self.front.dictionary
@@ -135,9 +139,12 @@ class TrainedProgram:
         x = self.layout
         w = self.weights
         mixed = _dense(*_mixed_registers(x, len(w["last_ends"])))
+        # The first scalar is 1 on a step, so these weights give a gate the top's symbol.
+        top = _dense(x.scalars[0].mapped(self.dictionary[DUMMY][:, None]))
         trained = Mlp(
             gate=_dense(x.scalars.mapped(w["last_gate"])).repeat(DIMENSION, axis=0),
-            up=np.kron(w["last_up"], np.eye(DIMENSION)) @ mixed,
+            up=np.kron(w["last_up"], np.eye(DIMENSION)) @ mixed
+            + np.kron(w["last_end"][:, None], top),
             down=np.tile(_dense(x.written), (len(w["last_gate"]), 1)),
         )
         refusal = gates.clip(gates.switch_on(self.front.alarm, x.one), x.one)
@@ -158,7 +165,9 @@ def weights_in(
 
     The sizes are those that `sizes_of` returns.
     """
-    x = _front(language, heads, scalars).layout
+    front = _front(language, heads, scalars)
+    x = front.layout
+    first_of_top = np.float32(front.dictionary[DUMMY][0])  # ±1/8, so dividing by it is exact
     # A weight on a symbol is the same in all its coordinates, so we read only the first.
     own = [x.previous.place.start, x.current.place.start]
     ends = [x.parent.place.start, x.child.place.start]
@@ -185,6 +194,7 @@ def weights_in(
         "down": tensor(FIRST, "mlp.down")[on_scalars, hidden_units],
         "last_gate": last_gate[gate_units, on_scalars],
         "last_up": last_up[gate_units, mixed],
+        "last_end": last_up[gate_units, on_scalars.start] / first_of_top,
         "last_ends": last_values[:, LEVELS, ends],
     }
     for name, layer, count in (("first", FIRST, first_heads), ("last", LAST, heads)):

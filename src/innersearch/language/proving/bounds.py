@@ -15,6 +15,7 @@ situation.
 """
 
 from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from array_api_compat import array_namespace
@@ -50,14 +51,21 @@ MOST_NORM = 2.0**10
 SILU_TURNS_BETWEEN = (-1.2785, -1.2784)
 LEAST_SILU = -0.27847
 
-# From how far a source trails, to 1 if a head may read it and 0 if it is ruled out. Training passes
-# a function with the same values, and with a gradient.
-Nearness = Callable[[Array], Array]
+
+class Arithmetic(NamedTuple):
+    """What the bounds are computed with. Training passes a quicker one, which has gradients."""
+
+    exact: Callable[[Array], Any]  # makes an interval that holds just these numbers
+    between: Callable[[Array, Array], Any]  # makes an interval from its ends
+    nearness: Callable[[Array], Array]  # 0 where a source trails enough to be ruled out, else 1
 
 
 def is_near(trails: np.ndarray) -> np.ndarray:
     """Return 1 for each source that does not trail far enough to be ruled out, and else 0."""
     return np.where(trails > NEEDED_LEAD, 0.0, 1.0)
+
+
+RIGOROUS = Arithmetic(interval, Interval, is_near)
 
 
 def margins(weights: Mapping[str, np.ndarray], cases: Table) -> np.ndarray:
@@ -71,10 +79,10 @@ def margins(weights: Mapping[str, np.ndarray], cases: Table) -> np.ndarray:
 class StepBounds:
     """Bounds on a step's way through both trained layers, in each of some situations."""
 
-    def __init__(self, weights: Mapping[str, Array], cases: Table, nearness: Nearness):
+    def __init__(self, weights: Mapping[str, Array], cases: Table, arithmetic: Arithmetic):
         self.weights = weights
         self.cases = cases
-        self.nearness = nearness
+        self.exact, self.between, self.nearness = arithmetic
         self.xp = array_namespace(cases.own)  # NumPy in a proof, and torch in training
         blanks_code = np.zeros_like(LEVEL_CODE[0])
         self.code = self.constant(np.vstack([LEVEL_CODE, blanks_code]))  # [level, k]
@@ -82,17 +90,19 @@ class StepBounds:
 
         # The first scalar is always 1, and the others start at 0.
         exact_start = self.identity[[0] * len(cases.own)]  # [case, scalar]
-        start = interval(exact_start).widened(MAP_ERROR * exact_start)
+        start = self.exact(exact_start).widened(MAP_ERROR * exact_start)
 
         self.first_near = self._near_sources("first", start)
         first = AfterHeads(self, start, weights["first_value"], self.first_near)
-        units = _silu(first.mapped(weights["gate"])) * first.mapped(weights["up"])  # [case, unit]
+        units = self._silu(first.mapped(weights["gate"])) * first.mapped(
+            weights["up"]
+        )  # [case, unit]
         self.after_first_heads = first.mapped(self.identity)  # [case, scalar]
-        self.after_mlp = self.after_first_heads + _rounded_map(weights["down"], units)
+        self.after_mlp = self.after_first_heads + self._rounded_map(weights["down"], units)
 
         self.last_near = self._near_sources("last", self.after_mlp)
         self.last = AfterHeads(self, self.after_mlp, weights["last_value"], self.last_near)
-        self.last_gates = _silu(self.last.mapped(weights["last_gate"]))  # [case, gate]
+        self.last_gates = self._silu(self.last.mapped(weights["last_gate"]))  # [case, gate]
 
     @classmethod
     def of(cls, weights: Mapping[str, np.ndarray], cases: Table) -> "StepBounds":
@@ -100,8 +110,12 @@ class StepBounds:
         for name, matrix in weights.items():
             if max(matrix.shape) > MOST_WIDTH or not np.abs(matrix).max() <= MOST_WEIGHT:
                 raise OutOfReachError(f"its matrix {name} is too large for float32's allowances")
+        # A Llama takes the top's name from the first scalar, so that must stay 1.
+        writers = [weights["down"][0], weights["first_value"][:, 0], weights["last_value"][:, 0]]
+        if any(row.any() for row in writers):
+            raise OutOfReachError("its layers write to the first scalar, which must stay 1")
         in_float64 = {name: matrix.astype(np.float64) for name, matrix in weights.items()}
-        return cls(in_float64, cases, is_near)
+        return cls(in_float64, cases, RIGOROUS)
 
     def constant(self, values: object) -> Array:
         """Return the values as an array of the same library and type as the cases."""
@@ -121,16 +135,17 @@ class StepBounds:
         by_rewards = self._leads_by_rewards(layer, scalars)  # [case, witness, head, level]
         errors = self._errors_of_two_scores(layer, scalars)  # [case, head]
 
-        by_names = by_names - errors[:, None, :, None]
-        leads = by_names[:, :, :, :, None] + by_rewards[:, :, :, None, :]
+        least_by_names = self.exact(by_names.widened(errors.high[:, None, :, None]).low)
+        least_by_rewards = self.exact(by_rewards.low)
+        leads = least_by_names[:, :, :, :, None] + least_by_rewards[:, :, :, None, :]
         trails = self.xp.max(leads.low, axis=1)  # behind the witness that is surest to lead it
         return self.nearness(trails) * self.cases.exists[:, None]
 
     def _leads_by_names(self, layer: str) -> Interval:
         """Return [kind of witness, head, shape]: what the names add to a witness's lead."""
         is_one = self.constant([[product == WITH_ITSELF] for product in INNER_PRODUCTS])
-        products = interval(is_one).widened(COHERENCE * (1 - is_one))  # [inner product, 1]
-        term_weights = interval(self.weights[f"{layer}_pairs"].reshape(-1, 4))  # [head, term]
+        products = self.exact(is_one).widened(COHERENCE * (1 - is_one))  # [inner product, 1]
+        term_weights = self.exact(self.weights[f"{layer}_pairs"].reshape(-1, 4))  # [head, term]
         # [kind of witness, shape, head, inner product]
         coefficients = term_weights @ self.constant(products_in_a_lead())
         leads = (coefficients @ products)[..., 0]  # [kind of witness, shape, head]
@@ -147,8 +162,8 @@ class StepBounds:
         """Return [case, head]: how much rounding can change the difference of two scores."""
         query_sizes = abs(self.weights[f"{layer}_query"])
         # Each input counts as at least 1, which covers underflow.
-        of_rewards = _queries(interval(scalars.size) + 1.0, query_sizes).total(axis=2)
-        of_names = interval(abs(self.weights[f"{layer}_pairs"])).total(axis=(1, 2))
+        of_rewards = _queries(self.exact(scalars.size) + 1.0, query_sizes).total(axis=2)
+        of_names = self.exact(abs(self.weights[f"{layer}_pairs"])).total(axis=(1, 2))
         return (of_rewards + of_names) * (2 * SCORE_ERROR)
 
     # Part 2: what a head gives
@@ -160,13 +175,32 @@ class StepBounds:
         [case, head, part]. Some source is always near, since none leads the one that scores most.
         """
         # A source that is not near takes the opposite end of the whole range, so it widens nothing.
-        whole = values.hull(axis=2)
-        near = near[..., None]
-        low = near * values.low + (1 - near) * whole.high
-        high = near * values.high + (1 - near) * whole.low
-        return Interval(low, high).hull(axis=2)[:, :, 0]
+        xp, near = self.xp, near[..., None]
+        lows, highs = values.low, values.high
+        lowest = xp.min(lows, axis=2, keepdims=True)
+        highest = xp.max(highs, axis=2, keepdims=True)
+        low = xp.min(near * lows + (1 - near) * highest, axis=2)
+        high = xp.max(near * highs + (1 - near) * lowest, axis=2)
+        return self.between(low, high)
 
-    # Part 3 is in `__init__` and in `AfterHeads`. Part 4: the lead of the right word
+    # Part 3: the MLPs. `AfterHeads` has the maps that follow a layer's heads.
+
+    def _rounded_map(self, weight: Array, inputs: Interval) -> Interval:
+        """Return the range of a linear map of the inputs, as float32 computes it."""
+        errors = (self.exact(inputs.size) + 1.0) @ abs(weight).T * MAP_ERROR
+        return (inputs @ weight.T).widened(errors.high)
+
+    def _silu(self, inputs: Interval) -> Interval:
+        """Return the range of SiLU. It lies between the values at the ends, unless SiLU turns."""
+        xp, first, last = self.xp, inputs.low, inputs.high
+        at_first, at_last = (end * (1 + xp.tanh(end / 2)) / 2 for end in (first, last))
+        earliest_turn, latest_turn = SILU_TURNS_BETWEEN
+        may_turn = (first < latest_turn) & (last > earliest_turn)
+        low = xp.where(may_turn, LEAST_SILU, xp.minimum(at_first, at_last))
+        high = xp.maximum(at_first, at_last)
+        return self.between(low, high).widened((inputs.size + 1) * SILU_ERROR)
+
+    # Part 4: the lead of the right word
 
     def margins(self) -> np.ndarray:
         """Return [case]: the margin, or -inf where RMSNorm might change a step that is large."""
@@ -182,6 +216,10 @@ class StepBounds:
 
         is at least (w - r)(1 - ε) - 2ε Σ|cᵢ|, provided that w ≥ r, as a positive bound implies.
         We take the largest r, which is at least the 0 of a name that the output does not hold.
+
+        The step also adds e times the top's name to y. The top may have any role, so we assume the
+        worst: that changes a lead by up to |e|(1 + ε). Where the walk must end, the same goes for
+        y. The top's name then leads by at least e(1 - ε) less (1 + ε) times all the sizes in y.
         """
         gains = (
             self.last_gates @ self.weights["last_up"]
@@ -200,9 +238,14 @@ class StepBounds:
         right = (named * self.cases.wanted).total(axis=1)
         others = named * (1 - self.cases.wanted)  # with a 0 in the right name's place
         best_other = self.xp.maximum(self.xp.max(others.high, axis=1), best_stranger.high)
-        all_others = interval(others.size).total(axis=1) + all_strangers
-        lead = (right - best_other) * (1 - COHERENCE) - all_others * (2 * COHERENCE)
-        return (lead - self._output_sizes() * (2 * READ_ERROR)).low  # both logits are rounded
+        all_others = self.exact(others.size).total(axis=1) + all_strangers
+        of_top = (self.last_gates @ self.weights["last_end"][:, None])[:, 0]
+        lead_of_node = (right - best_other) * (1 - COHERENCE) - all_others * (2 * COHERENCE)
+        lead_of_node = lead_of_node - self.exact(of_top.size) * (1 + COHERENCE)
+        lead_of_end = of_top * (1 - COHERENCE) - all_others * (1 + COHERENCE)
+        rounding = self._output_sizes() * (2 * READ_ERROR)  # of both logits
+        lead = self.xp.where(self.cases.ends, lead_of_end.low, lead_of_node.low)
+        return self.exact(lead).widened(rounding.high).low
 
     def _named_coefficients(self, end_gains: Interval, near_shapes: Array) -> Interval:
         """Return [case, named role]: what all the last heads add to each named node."""
@@ -215,21 +258,22 @@ class StepBounds:
 
     def _sum_over_strangers(self, end_gains: Array, near_shapes: Array) -> Interval:
         """Return [case]: the sum of these gains over all the strangers that the last heads read."""
-        by_shape = interval(end_gains) @ self.constant(ends_with_role(STRANGER))
+        by_shape = self.exact(end_gains) @ self.constant(ends_with_role(STRANGER))
         return self.mixture(by_shape[..., None], near_shapes).total(axis=(1, 2))
 
     def _output_sizes(self) -> Interval:
         """Return [case]: the sum of the sizes of the output's terms, before any of them cancel."""
-        sizes = interval(self.last_gates.size) @ abs(self.weights["last_up"])
+        sizes = self.exact(self.last_gates.size) @ abs(self.weights["last_up"])
         of_own_names, of_heads = sizes[:, :2], sizes[:, 2:] @ abs(self.weights["last_ends"])
-        return of_own_names.total(axis=1) + of_heads.total(axis=1)
+        of_top = self.exact(self.last_gates.size) @ abs(self.weights["last_end"][:, None])
+        return of_own_names.total(axis=1) + of_heads.total(axis=1) + of_top[:, 0]
 
     def _squared_norms(self) -> Array:
         """Return [case]: a bound on the squared norm of all that the two layers write in a step.
 
         The scalars take three values in turn, and the sum of their squares bounds each of them.
         """
-        read_names = interval(abs(self.weights["last_ends"])).total(axis=(0, 1))
+        read_names = self.exact(abs(self.weights["last_ends"])).total(axis=(0, 1))
         names = (self._output_sizes() + read_names)[:, None] * 2.0  # twice, to cover rounding
         after_last_heads = self.last.mapped(self.identity)
         parts = [self.after_first_heads, self.after_mlp, after_last_heads, names]
@@ -246,19 +290,21 @@ class AfterHeads:
 
     def __init__(self, step: StepBounds, before: Interval, value: Array, near: Array):
         """`value` is the heads' matrix [head, scalar, k], and `near` says what they may read."""
+        exact = step.exact
         self._step = step
         self._before = before  # [case, scalar]
         self._value = value
         self._near_levels = step.xp.max(near, axis=2)  # [case, head, level]
-        self._added = interval(step.code) @ value.mT  # [head, level, scalar]
-        self._sizes = interval(abs(value)).total(axis=(0, 2)) + before.size  # [case, scalar]
+        self._added = exact(step.code) @ value.mT  # [head, level, scalar]
+        self._sizes = exact(abs(value)).total(axis=(0, 2)) + before.size  # [case, scalar]
 
     def mapped(self, weight: Array) -> Interval:
         """Return [case, row]: the range of the scalars times a matrix [row, scalar]."""
+        exact = self._step.exact
         by_level = (self._added @ weight.T)[None]  # [1, head, level, row]
         from_heads = self._step.mixture(by_level, self._near_levels).total(axis=1)
-        mapped_values = interval(weight) @ self._value  # [head, row, k]
-        misread = interval(mapped_values.size).total(axis=(0, 2)) * READ_ERROR
+        mapped_values = exact(weight) @ self._value  # [head, row, k]
+        misread = exact(mapped_values.size).total(axis=(0, 2)) * READ_ERROR
         # Both the heads' output map and this one round.
         rounding = (self._sizes + 1.0) @ abs(weight).T * (2 * MAP_ERROR)
         return (self._before @ weight.T + from_heads).widened((misread + rounding).high)
@@ -269,20 +315,3 @@ def _queries(scalars: Interval, query: Array) -> Interval:
     heads, width, _ = query.shape
     flat = scalars @ query.reshape(heads * width, -1).T
     return flat.rearranged(lambda bound: bound.reshape(len(bound), heads, width))
-
-
-def _rounded_map(weight: Array, inputs: Interval) -> Interval:
-    """Return the range of a linear map of the inputs, as float32 computes it."""
-    errors = (interval(inputs.size) + 1.0) @ abs(weight).T * MAP_ERROR
-    return (inputs @ weight.T).widened(errors.high)
-
-
-def _silu(inputs: Interval) -> Interval:
-    """Return the range of SiLU. It lies between the values at the ends, unless SiLU turns there."""
-    xp = array_namespace(inputs.low)
-    at_low, at_high = (end * (1 + xp.tanh(end / 2)) / 2 for end in (inputs.low, inputs.high))
-    earliest_turn, latest_turn = SILU_TURNS_BETWEEN
-    may_turn = (inputs.low < latest_turn) & (inputs.high > earliest_turn)
-    low = xp.where(may_turn, LEAST_SILU, xp.minimum(at_low, at_high))
-    high = xp.maximum(at_low, at_high)
-    return Interval(low, high).widened((inputs.size + 1) * SILU_ERROR)

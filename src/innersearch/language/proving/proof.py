@@ -1,7 +1,8 @@
 """The statement about a language model, and whether the bounds give it."""
 
 import hashlib
-from functools import cache
+from collections import defaultdict
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -13,54 +14,74 @@ from innersearch.language.proving.situations import situations
 from innersearch.language.proving.tables import Table, table_of
 from innersearch.proving.intervals import OutOfReachError
 from innersearch.proving.proof import Finding, Proof, not_proved, uncovered
+from innersearch.trees.search import Search, name_of
 
-_MARGINS: dict[str, np.ndarray] = {}  # by the weights' digest
-
-
-@cache
-def all_cases() -> Table:
-    """Return every situation, as arrays."""
-    return table_of(situations())
+_MARGINS: dict[tuple[str, Search], np.ndarray] = {}  # by the weights' digest and the search
 
 
-def prove_language(weights: dict[str, np.ndarray], nodes: int | None, subject: str) -> Proof:
-    """Try to prove from a language model's final weights that it runs DFS, whatever it learnt."""
+@lru_cache(maxsize=8)
+def cases_of(search: Search) -> Table:
+    """Return every situation of a search, as arrays."""
+    return table_of(situations(search))
+
+
+def prove_language(
+    weights: dict[str, np.ndarray], search: Search | None, nodes: int | None, subject: str
+) -> Proof:
+    """Try to prove from a language model's final weights that it runs this search.
+
+    `search` is None if the model's teacher was no `Search`. `subject` names the model.
+    """
     nodes = MOST_NODES if nodes is None else nodes
     require_count(nodes, "nodes", most=MOST_NODES)
     digest = _digest_of_matrices(weights)
+    if search is None:
+        return uncovered("it learnt from a function, and only a Search can be proved", digest)
     try:
-        if digest not in _MARGINS:
-            _MARGINS[digest] = margins(weights, all_cases())
+        if (digest, search) not in _MARGINS:
+            _MARGINS[digest, search] = margins(weights, cases_of(search))
     except OutOfReachError as error:
         return uncovered(str(error), digest)
-    moves = [(situation.move, situation.wanted.value) for situation in situations()]
-    kinds = pd.DataFrame(moves, columns=["move", "wanted"]).assign(margin=_MARGINS[digest])
-    found = [
-        Finding(move, "output", wanted, margin, NEEDED_MARGIN)
-        for move, wanted, margin in kinds.groupby("move", sort=False).min().itertuples()
-    ]
-    if not all(finding.holds for finding in found):
-        failing = len(kinds) - int((_MARGINS[digest] > NEEDED_MARGIN).sum())
+    each_margin = _MARGINS[digest, search]
+    found = _least_of_each_move(search, each_margin)
+    # A margin that is not a number counts as failing.
+    if failing := len(each_margin) - int((each_margin > NEEDED_MARGIN).sum()):
         reason = (
-            f"The word of depth-first search is not shown to lead in {failing:,} of "
-            f"{len(kinds):,} situations, so the model may run another search, which cannot be "
-            'proved, or may need the training of learn("dfs", causal=True, proved=True).'
+            f"The word of {name_of(search)} search is not shown to lead in {failing:,} of "
+            f"{len(each_margin):,} situations, so the model may make mistakes, or may only need "
+            "the training of learn(…, causal=True, proved=True)."
         )
         return not_proved(reason, found, digest)
     statement = (
-        f"Take any tree of at most {nodes:,} nodes, with any names and its edges in any order, "
-        f"whose rewards are the whole numbers 0 to {LEVELS - 1} and differ among siblings. "
-        f"That allows a node {LEVELS} children. Then {subject} writes the depth-first walk "
-        "and ends, if it computes in float32 or better and always takes the likeliest word. The "
-        "program checks the two trained layers, and the error of the two fixed ones rests on a "
-        f"written argument. The trained weights have the SHA-256 {digest}."
+        f"Take any tree of at most {nodes:,} nodes, whose nodes have the model's own names, whose "
+        f"edges come in any order, and whose rewards are the whole numbers 0 to {LEVELS - 1} and "
+        f"differ among siblings. That allows a node {LEVELS} children. Then {subject} writes the "
+        "walk of the following search and ends, if it computes in float32 or better and always "
+        f"takes the likeliest word. {search} The program checks the two trained layers, and the "
+        "error of the two fixed ones rests on a written argument. The trained weights have the "
+        f"SHA-256 {digest}."
     )
     return Proof(True, statement, pd.DataFrame(found), digest=digest)
 
 
+def _least_of_each_move(search: Search, each_margin: np.ndarray) -> list[Finding]:
+    """Return a row for each kind of move, with the least margin of its situations."""
+    by_move: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for situation, margin in zip(situations(search), each_margin, strict=True):
+        wanted = situation.wanted.value if situation.wanted else "the end"
+        by_move[situation.move, wanted].append(margin)
+    return [
+        Finding(move, "output", wanted, float(np.min(found)), NEEDED_MARGIN)
+        for (move, wanted), found in by_move.items()
+    ]
+
+
 def _digest_of_matrices(weights: dict[str, np.ndarray]) -> str:
+    """Hash the matrices. An ending of zeros counts as none, as in a file without `can_end`."""
     found = hashlib.sha256()
     for name, matrix in sorted(weights.items()):
+        if name == "last_end" and not matrix.any():
+            continue
         found.update(repr((name, matrix.shape)).encode())
         found.update((matrix + 0.0).astype("<f4").tobytes())  # the sum turns -0 into 0
     return found.hexdigest()

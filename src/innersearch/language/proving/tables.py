@@ -19,6 +19,7 @@ from innersearch.language.proving.situations import (
     PARENT,
     PREVIOUS,
     STRANGER,
+    THE_END,
     Edge,
     Role,
     Situation,
@@ -70,10 +71,15 @@ class Table(NamedTuple):
     """Some situations, with a row for each. Training replaces the arrays with tensors."""
 
     own: Any  # [case, the step's previous or current node, named role]: 1 for the role that it has
-    wanted: Any  # [case, named role]: 1 for the node that the step must write
+    wanted: Any  # [case, named role]: 1 for the node that the step must write, if it has a role
+    ends: Any  # [case]: whether it must instead write the top's name, whatever the top's role
     exists: Any  # [case, shape, level]: 1 if the prompt may hold such a source
     witness_levels: Any  # [case, witness]
     witness_kinds: Any  # [case, witness]: places in WITNESS_KINDS
+
+    def rows(self, chosen: np.ndarray) -> "Table":
+        """Return the situations at these places."""
+        return Table(*(column[chosen] for column in self))
 
 
 def table_of(situations: Iterable[Situation]) -> Table:
@@ -93,6 +99,7 @@ def _row_of(situation: Situation) -> Table:
     return Table(
         own=[_one_hot(situation.previous), _one_hot(CURRENT)],
         wanted=_one_hot(situation.wanted),
+        ends=situation.wanted is THE_END,
         exists=exists,
         witness_levels=[level for _, level in witnesses],
         witness_kinds=[WITNESS_KINDS.index(kind) for kind in kinds],
@@ -103,7 +110,7 @@ def _source_of(edge: Edge) -> tuple[Shape, int]:
     return (edge.parent, edge.child), edge.reward
 
 
-def _one_hot(role: Role) -> list[float]:
+def _one_hot(role: Role | None) -> list[float]:
     return [float(role == named) for named in NAMED_ROLES]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from innersearch.errors import InputError, shown
 from innersearch.trees.sampling import random_trees
+from innersearch.trees.search import Search, name_of, needs_only_ranks, search_called
 from innersearch.trees.teachers import (
     Teacher,
     best_first_walk,
@@ -31,6 +32,8 @@ class SearchSpec:
     visits: Callable[[Tree], Iterable[int]]  # the nodes of its walk, from the root on
     compares_all_nodes: bool = False  # so it may jump; otherwise only siblings compete
     reads_values: bool = False  # of the rewards; otherwise only their order counts
+    rule: Search | None = None  # the same search as data, from which a proof can be derived
+    needs_digits: bool = False  # whether it walks only trees whose rewards are 0 to 9
     examples: str = ""  # of a user's function: some walks, by which a file recognises it
 
     @property
@@ -60,8 +63,10 @@ class SearchSpec:
         return self.examples
 
 
-GREEDY = SearchSpec("greedy", lambda tree: greedy_walk(tree.root, tree.children))
-DFS = SearchSpec("dfs", lambda tree: dfs_walk(tree.root, tree.children))
+GREEDY = SearchSpec(
+    "greedy", lambda tree: greedy_walk(tree.root, tree.children), rule=Search(backtracks=False)
+)
+DFS = SearchSpec("dfs", lambda tree: dfs_walk(tree.root, tree.children), rule=Search())
 BEST_FIRST = SearchSpec(
     "best-first",
     lambda tree: best_first_walk(tree.root, tree.children, tree.reward),
@@ -70,7 +75,7 @@ BEST_FIRST = SearchSpec(
 # The searches of a tree that is listed in full. A new one needs only an entry here.
 SEARCHES = {search.name: search for search in [GREEDY, DFS, BEST_FIRST]}
 # Problem III is DFS on a tree that is generated along the way.
-IMPLICIT = replace(DFS, name="implicit")
+IMPLICIT = replace(DFS, name="implicit", rule=None)
 
 
 def least_gap(tree: Tree, compares_all_nodes: bool) -> float:
@@ -82,21 +87,28 @@ def least_gap(tree: Tree, compares_all_nodes: bool) -> float:
 
 
 def search_named(name: str) -> SearchSpec:
-    """Return one of our searches."""
+    """Return one of our searches, or the `Search` that a file names."""
     known = SEARCHES | {IMPLICIT.name: IMPLICIT}
-    if name not in known:
-        raise InputError(f"there is no problem {shown(name)}; there are {', '.join(known)}")
-    return known[name]
+    if name in known:
+        return known[name]
+    if rule := search_called(name):
+        return search_of(rule)
+    raise InputError(f"there is no problem {shown(name)}; there are {', '.join(known)}")
 
 
 def search_of(teacher: str | Teacher) -> SearchSpec:
-    """Return the search that a user gave as a teacher: the name of one of ours, or a function."""
+    """Return the search that a user gave as a teacher: a name, a `Search` or a function."""
+    if type(teacher) is Search:  # a subclass may walk in another way than its data says
+        reads_values = not needs_only_ranks(teacher)
+        return SearchSpec(
+            name_of(teacher), teacher, reads_values=reads_values, rule=teacher, needs_digits=True
+        )
     if isinstance(teacher, str):
         return search_named(teacher)
     if not callable(teacher) or isinstance(teacher, type):
         raise InputError(
-            'the teacher must be a name such as "dfs", or a function from a Tree to the nodes of '
-            f"its walk, not {shown(teacher)}"
+            'the teacher must be a name such as "dfs", a Search, or a function from a Tree to the '
+            f"nodes of its walk, not {shown(teacher)}"
         )
     return SearchSpec(CUSTOM, partial(checked_walk, teacher), reads_values=True)
 
