@@ -1,7 +1,4 @@
-"""Arrays of intervals. Every operation rounds outwards, so its result holds the exact one.
-
-A proof uses NumPy's float64. Training passes tensors, to get the gradient of a proof's margins.
-"""
+"""Arrays of intervals. Every operation rounds outwards, so its result holds the exact one."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -11,7 +8,6 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from array_api_compat import array_namespace, is_torch_array
 
 Array = Any
 ULP = 2.0**-52  # a float64 and its neighbour differ by at most this share of it
@@ -34,7 +30,7 @@ class Interval:
     @property
     def size(self) -> Array:
         """The largest absolute value in each interval."""
-        return array_namespace(self.low).maximum(-self.low, self.high)
+        return np.maximum(-self.low, self.high)
 
     def __getitem__(self, index: Any) -> "Interval":
         return Interval(self.low[index], self.high[index])
@@ -56,8 +52,7 @@ class Interval:
     def __mul__(self, other: Any) -> "Interval":
         other = interval(other)
         corners = [a * b for a in self._ends() for b in other._ends()]
-        xp = array_namespace(corners[0])
-        return outwards(reduce(xp.minimum, corners), reduce(xp.maximum, corners))
+        return outwards(reduce(np.minimum, corners), reduce(np.maximum, corners))
 
     def __matmul__(self, other: Any) -> "Interval":
         """Bound a matrix product, from the centres and radii of its factors.
@@ -74,10 +69,9 @@ class Interval:
 
     def total(self, axis: int | tuple[int, ...]) -> "Interval":
         """Bound the sum along some axes, which are dropped."""
-        xp = array_namespace(self.low)
-        low = xp.sum(self.low, axis=axis)
-        high = xp.sum(self.high, axis=axis)
-        sizes = xp.sum(self.size, axis=axis)
+        low = np.sum(self.low, axis=axis)
+        high = np.sum(self.high, axis=axis)
+        sizes = np.sum(self.size, axis=axis)
         terms = math.prod(self.low.shape[each] for each in np.atleast_1d(axis))
         return Interval(low, high).widened(2 * terms * ULP * sizes)
 
@@ -87,9 +81,8 @@ class Interval:
 
     def hull(self, axis: int | tuple[int, ...]) -> "Interval":
         """Return the least interval that holds all those along some axes, which keep length 1."""
-        xp = array_namespace(self.low)
-        low = xp.min(self.low, axis=axis, keepdims=True)
-        high = xp.max(self.high, axis=axis, keepdims=True)
+        low = np.min(self.low, axis=axis, keepdims=True)
+        high = np.max(self.high, axis=axis, keepdims=True)
         return Interval(low, high)
 
     def joined(self, other: "Interval") -> "Interval":
@@ -103,7 +96,7 @@ class Interval:
     def _centred(self) -> tuple[np.ndarray, np.ndarray]:
         """Return a centre for each interval, and a radius about it that covers the interval."""
         if self.low is self.high:
-            return self.low, array_namespace(self.low).zeros_like(self.low)
+            return self.low, np.zeros_like(self.low)
         centre = (self.low + self.high) / 2
         return centre, (self - centre).size
 
@@ -116,10 +109,6 @@ def interval(numbers: Any) -> Interval:
     """
     if isinstance(numbers, Interval):
         return numbers
-    if isinstance(numbers, float):
-        numbers = np.float64(numbers)  # unlike an array, it also goes with a tensor
-    if is_torch_array(numbers) or isinstance(numbers, np.float64):
-        return Interval(numbers, numbers)
     floats = np.asarray(numbers, dtype=float)
     is_rounded = np.asarray(numbers).dtype == object
     return outwards(floats, floats) if is_rounded else Interval(floats, floats)
@@ -130,8 +119,6 @@ def outwards(low: np.ndarray, high: np.ndarray) -> Interval:
 
     Raises OutOfReachError if an end is not finite.
     """
-    if is_torch_array(low):  # no proof rests on a tensor
-        return Interval(low, high)
     low = low - (abs(low) * ULP + TINY)
     high = high + (abs(high) * ULP + TINY)
     if not (np.isfinite(low).all() and np.isfinite(high).all()):

@@ -31,7 +31,7 @@ class Spellings:
         It leaves out all ordinary paths, so that Snakemake's messages about them stay as they are.
         """
         absolute = "/.+"
-        double_slash = ".+//.+"
+        double_slash = ".+/[/].+"  # Snakemake would warn of a pattern that holds one itself
         dotted = r"(?:.*/)?\..+"  # through `.`, `..` or a hidden folder
         linked = [re.escape(str(link)) + "(?:/.+)?" for link in self._links()]
         choices = "|".join([absolute, double_slash, dotted, *linked])
