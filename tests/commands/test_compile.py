@@ -156,7 +156,7 @@ def test_ties_real_rewards_and_odd_names_walk_as_in_solve(tmp_path, capsys):
 @pytest.fixture
 def small_model(tmp_path):
     (tmp_path / "model").mkdir()
-    manifest.write(tmp_path / "model", Language(nodes=5, levels=2), is_trained=False)
+    manifest.write(tmp_path / "model", Language(nodes=5, levels=2), search=None)
 
 
 @pytest.mark.stages

@@ -76,7 +76,7 @@ def test_touch_does_not_make_a_result_fresh_for_the_next_run(toy):
         (RECORD, None, f"{WHOLE} has no provenance"),
         (
             RECORD,
-            '{"settings": {}, "seeds": [], "format_version": 4}',
+            '{"settings": {}, "seeds": [], "format_version": 5}',
             f"{WHOLE} has no provenance",
         ),
         (RECORD, "{", f"{RECORD}: not a provenance file"),

@@ -113,7 +113,7 @@ class Space:
     names: int  # nodes are named from 1 to this
     users_trees: TreeSource | None
     rng: np.random.Generator
-    search: Search | None  # the teacher, if it may have goals or skip rewards
+    search: Search | None = None  # the teacher, if it may have goals or skip rewards
 
     @property
     def least_nodes(self) -> int:
