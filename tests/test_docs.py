@@ -35,6 +35,10 @@ def test_the_learning_page_trains_and_tries_to_prove(tmp_path, monkeypatch):
     assert innersearch.Controller.load("dfs.safetensors").training.steps == 4
 
 
+def test_the_benchmarks_example_of_judge_runs():
+    exec(documented_code("benchmark.md")[0], {})
+
+
 def test_the_generated_parts_of_the_docs_are_current():
     script = [sys.executable, ROOT / "scripts/update_docs.py", "--check"]
     finished = subprocess.run(script, capture_output=True, text=True)

@@ -9,11 +9,13 @@ TREE = Tree([0, 1, 1, 2], [0, 3, 5, 1])
 PROMPT = "<top> a 0, a b 3, a c 5, b d 1 <go>"
 
 
-def walker(prompt, teacher="dfs", most_children=99):
+def walker(prompt, teacher="dfs", most_children=99, order=None, goals=""):
     """A plain parser and search, which shares no code with the package."""
     edges = [triple.split() for triple in prompt.removesuffix(" <go>").split(", ")]
 
     def children(node):
+        if order and node != "<top>":
+            return sorted((order.index(r), c) for p, c, r in edges if p == node and r in order)
         return sorted((-int(r), c) for p, c, r in edges if p == node)[:most_children]
 
     def below(node):
@@ -22,7 +24,9 @@ def walker(prompt, teacher="dfs", most_children=99):
         return [node, *(step for _, child in taken for step in (*below(child), *back))]
 
     if teacher != "best-first":
-        return " ".join(below(children("<top>")[0][1]))
+        walk = below(children("<top>")[0][1])
+        ends = [walk.index(c) for _, c, r in edges if r in list(goals) and c in walk]
+        return " ".join(walk[: min(ends, default=len(walk)) + 1])
     walk, waiting = [], children("<top>")
     while waiting:
         walk.append(waiting.pop(0)[1])

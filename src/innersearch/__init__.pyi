@@ -1,6 +1,7 @@
 from .apps.explore import explore as explore
 from .apps.learn import learn as learn
 from .apps.solve import solve as solve
+from .benchmark.judging import judge as judge
 from .benchmark.text_model import TextModel as TextModel
 from .constructions.best_first import BestFirst as BestFirst
 from .constructions.causal import CausalDfs as CausalDfs

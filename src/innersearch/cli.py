@@ -57,6 +57,14 @@ def number(text: str) -> float:
     return float(numerator) / (float(denominator) or math.nan)
 
 
+def rewards(text: str) -> list[int]:
+    """Parse digits with commas between them, such as 0,1,2."""
+    parts = [part.strip() for part in text.split(",")]
+    if not all(len(part) == 1 and part.isdecimal() for part in parts):
+        raise argparse.ArgumentTypeError(f"write single digits with commas, as 0,1,2, not {text!r}")
+    return [int(part) for part in parts]
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="innersearch", description="Transformers that run tree search in their own tokens."
@@ -126,15 +134,23 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("dataset", "write prompts and their walks as JSON Lines, for any language model")
     add("file", type=Path, metavar="FILE")
-    add("--nodes", type=int, nargs="+", required=True, metavar="S", help="the sizes of the trees")
+    sizes = {"dest": "sizes", "nargs": "+", "required": True}
+    add("--nodes", type=int, metavar="S", help="the sizes of the trees", **sizes)
     add("--count", type=int, default=100, metavar="N", help="the trees of each size; 100")
+    add("--chat", action="store_true", help="add the standard instruction, as a chat's messages")
     add("--teacher", default="dfs", metavar="T", help="dfs, greedy or best-first; dfs by default")
+    add("--order", type=rewards, metavar="R,R", help="the rewards to enter, in order; 9 down to 0")
+    add("--goals", type=rewards, metavar="R,R", help="the rewards at which the search ends")
+    add("--no-backtracking", action="store_true", help="end where the search would first return")
+    add("--children", type=int, metavar="K", help="the most children of a node; 2, 4 or 10")
     add("--split", choices=["test", "train"], default="test", help="they share no tree; test")
     add("--seed", type=int, default=0, metavar="K", help="0 by default")
-    add("--names", type=int, metavar="M", help="draw from the first M names; 26, or the largest S")
+    add("--names", type=int, metavar="M", help="draw from the first M names; S, and at least 26")
 
-    add = command("score", "judge a model's responses to the prompts of a dataset")
-    add("file", type=Path, metavar="FILE", help="the dataset, with a response in each row")
+    add = command("score", "judge and compare models' responses to the prompts of a dataset")
+    add("files", type=Path, nargs="+", metavar="FILE", help="answered rows, or Inspect's .eval log")
     add("--teacher", metavar="T", help="the search that judges rows which name none; dfs")
+    add("--details", type=Path, metavar="FILE", help="write each verdict, as JSON Lines or .csv")
+    add("--plot", type=Path, metavar="FILE", help="draw models against sizes, as PNG or PDF")
     add("--json", action="store_true", dest="as_json", help="print the table's rows as JSON")
     return parser

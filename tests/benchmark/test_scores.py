@@ -4,6 +4,7 @@ import json
 import math
 import re
 
+import pandas as pd
 import pytest
 from text_support import PROMPT, answered, dataset, walker
 
@@ -13,7 +14,7 @@ from innersearch.cli import main
 def score(capsys, path, *flags):
     """The table's rows, and the notes on standard error."""
     capsys.readouterr()
-    assert main(["score", path, "--json", *flags]) == 0
+    assert main(["score", path, *flags, "--json"]) == 0
     table, notes = capsys.readouterr()
     return json.loads(table), notes
 
@@ -71,13 +72,14 @@ def test_unreadable_responses_are_counted_and_one_is_shown(tmp_path, capsys):
     for row, response in zip(rows, [rows[0]["completion"], "No.\x1b[2J", "Never."], strict=True):
         row["response"] = response
     _, notes = score(capsys, answered(tmp_path / "b.jsonl", rows))
-    assert r"2 of the 3 responses, such as that on line 2: 'No.\x1b[2J'" in notes
+    assert "2 of the 3 rows hold no walk that can be read" in notes
+    assert r"b.jsonl, line 2: 'No.\x1b[2J'" in notes
 
 
 def test_it_says_that_rows_are_of_the_training_split(tmp_path, capsys):
     rows = dataset(tmp_path / "a.jsonl", "--nodes", 5, "--count", 3, "--split", "train")
     _, notes = score(capsys, answered(tmp_path / "b.jsonl", [r | {"response": ""} for r in rows]))
-    assert "3 of the rows are training trees" in notes
+    assert "3 of the 3 rows are training trees" in notes
 
 
 def test_each_model_has_its_own_rows(tmp_path, capsys):
@@ -99,10 +101,65 @@ def test_it_says_which_teacher_it_assumed_and_takes_another(tmp_path, capsys):
     path = answered(tmp_path / "b.jsonl", bare)
     (row,), notes = score(capsys, path)
     assert row["exact"] == 0
-    assert "3 of the rows name no teacher, so dfs judged them" in notes
+    assert "3 of the 3 rows name no teacher, so dfs judged them" in notes
     (row,), notes = score(capsys, path, "--teacher", "greedy")
     assert (row["teacher"], row["exact"], notes) == ("greedy", 1, "")
 
     path = answered(tmp_path / "b.jsonl", [rows[0] | {"response": ""}])
     assert main(["score", path, "--teacher", "dfs"]) == 2
     assert "its teacher is 'greedy'" in capsys.readouterr().err
+
+
+def test_samples_of_one_tree_are_averaged_and_the_interval_counts_trees(tmp_path, capsys):
+    first, second = dataset(tmp_path / "a.jsonl", "--nodes", 5, "--count", 2)
+    right = [row | {"response": row["completion"]} for row in (first, second)]
+    (row,), _ = score(capsys, answered(tmp_path / "b.jsonl", right * 50))
+    assert (row["trees"], row["exact_low"]) == (2, pytest.approx(0.025**0.5))
+    mixed = [*right, *[first | {"response": ""}] * 3]
+    (row,), _ = score(capsys, answered(tmp_path / "b.jsonl", mixed))
+    assert (row["exact"], row["early_stop"], row["repeats"]) == (0.625, 0.75, 3)
+
+
+def test_each_file_is_a_model_even_if_two_have_one_name(tmp_path, capsys):
+    rows = dataset(tmp_path / "a.jsonl", "--nodes", 5, "--count", 2)
+    (tmp_path / "other").mkdir()
+    good = answered(tmp_path / "b.jsonl", [row | {"response": row["completion"]} for row in rows])
+    poor = answered(tmp_path / "other/b.jsonl", [row | {"response": ""} for row in rows])
+    table, notes = score(capsys, good, poor, good)
+    assert ({row["model"]: row["exact"] for row in table}, notes) == ({good: 1, poor: 0}, "")
+
+
+def test_a_score_has_the_instructions_version_only_if_the_messages_are_ours(tmp_path, capsys):
+    flags = ["--nodes", 5, "--count", 3, "--chat", "--goals", 9, "--split", "train"]
+    rows = [row | {"response": None} for row in dataset(tmp_path / "a.jsonl", *flags)]
+    rows[0]["messages"].insert(0, {"role": "system", "content": "Think hard."})
+    table, notes = score(capsys, answered(tmp_path / "b.jsonl", rows))
+    found = [(row["instruction_version"], row["trees"], row["exact"]) for row in table]
+    assert found == [(0, 1, 0), (1, 2, 0)]
+    assert "1 of the 3 rows have other messages" in notes
+
+
+@pytest.mark.parametrize("name", ["details.jsonl", "details.csv"])
+def test_details_has_each_verdict_and_replaces_only_itself(tmp_path, capsys, name):
+    rows = [{"prompt": PROMPT, "response": text} for text in ("Walk: a, b", "a c a b d b a")]
+    path, details = answered(tmp_path / "a.jsonl", rows), tmp_path / name
+    for _ in range(2):
+        score(capsys, path, "--details", str(details))
+    table = pd.read_csv(details) if name.endswith("csv") else pd.read_json(details, lines=True)
+    found = table[["place", "exact", "walk"]].to_numpy().tolist()
+    assert found == [["line 1", False, "a b"], ["line 2", True, "a c a b d b a"]]
+    assert main(["score", path, "--details", path]) == 2
+    assert "would overwrite" in capsys.readouterr().err
+
+
+@pytest.mark.stages
+def test_the_plot_takes_any_name_and_replaces_only_itself(tmp_path, capsys):
+    rows = [{"prompt": PROMPT, "response": "a", "model": name} for name in ("_a", r"$\frac$")]
+    rows.append({"prompt": "<top> a 0 <go>", "response": "a", "teacher": "greedy"})
+    path, plot = answered(tmp_path / "a.jsonl", rows), tmp_path / "a.png"
+    for _ in range(2):
+        score(capsys, path, "--plot", str(plot))
+    assert plot.read_bytes().startswith(b"\x89PNG")
+    plot.write_bytes(b"\x89PNG of my own")
+    assert main(["score", path, "--plot", str(plot)]) == 2
+    assert "would overwrite" in capsys.readouterr().err

@@ -4,8 +4,7 @@ import torch
 from support import LANGUAGE_MODEL
 
 from innersearch import Controller
-from innersearch.benchmark.datasets import split_of
-from innersearch.benchmark.prompts import tree_in
+from innersearch.benchmark.prompts import split_of, tree_in
 from innersearch.evaluation.shifts import Home, shifts
 from innersearch.experiments.generalisation.evaluate import constructed_steps
 from innersearch.experiments.generalisation.fit import _texts

@@ -19,22 +19,31 @@ def write_dataset(path: Path, dataset: Dataset) -> None:
     """Write every row of a dataset, unless the path holds a user's own work."""
 
     def lines() -> Iterator[bytes]:
-        yield from _lines_with_ids(dataset.rows(), dict.fromkeys(dataset.sizes, dataset.count))
+        yield from map(_line_of, rows_with_ids(dataset))
         _refuse_to_replace_users_file(path)  # it may have been saved in the meantime
 
     _refuse_to_replace_users_file(path)
     write_whole(path, lines())
 
 
-def _lines_with_ids(rows: Iterable[Row], counts: Mapping[int, int]) -> Iterator[bytes]:
-    """Yield the line of each row. `counts` gives the number of rows of each size."""
+def rows_with_ids(dataset: Dataset) -> Iterator[Row]:
+    """Yield a dataset's rows as its file has them."""
+    return _with_ids(dataset.rows(), dict.fromkeys(dataset.sizes, dataset.count))
+
+
+def _with_ids(rows: Iterable[Row], counts: Mapping[int, int]) -> Iterator[Row]:
+    """Yield each row with its id. `counts` gives the number of rows of each size."""
     places: Counter[int] = Counter()
     for row in rows:
         nodes = row["nodes"]
         places[nodes] += 1
         content = json.dumps([places[nodes], counts[nodes], row])
         row_id = hashlib.blake2b(content.encode(), digest_size=8).hexdigest()
-        yield json.dumps(row | {"id": row_id}).encode() + b"\n"
+        yield row | {"id": row_id}
+
+
+def _line_of(row: Row) -> bytes:
+    return json.dumps(row).encode() + b"\n"
 
 
 def _refuse_to_replace_users_file(path: Path) -> None:
@@ -49,7 +58,7 @@ def _is_unchanged_dataset(path: Path) -> bool:
     """Return whether writing the file's rows again would give the same lines, ids included."""
     try:
         counts = Counter(row["nodes"] for row in _rows_without_ids(path))
-        written_again = _lines_with_ids(_rows_without_ids(path), counts)
+        written_again = map(_line_of, _with_ids(_rows_without_ids(path), counts))
         with path.open("rb") as file:
             return all(line == again for line, again in zip(file, written_again, strict=True))
     except (ValueError, TypeError, KeyError, RecursionError):

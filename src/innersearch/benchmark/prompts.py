@@ -14,6 +14,7 @@ from innersearch.trees.tree import DUMMY, Tree
 LANGUAGE = Language(MAX_NODES, MAX_LEVELS)
 NODE_OF = {name: node for node, name in enumerate(LANGUAGE.names, 1)}
 TRIPLE = re.compile(rf"({TOP}|[a-z]+) ([a-z]+) (\d{{1,3}})")
+SPLITS = ("test", "train")
 
 
 def names_of(nodes: Iterable[int]) -> list[str]:
@@ -61,3 +62,8 @@ def digest_of(tree: Tree) -> bytes:
     """Return a hash of a tree's named edges with their rewards, whatever their order."""
     edges = np.column_stack([tree.nodes, tree.parents, tree.rewards])[tree.nodes.argsort()]
     return hashlib.blake2b(edges.astype("<i8").tobytes(), digest_size=12).digest()
+
+
+def split_of(tree: Tree) -> str:
+    """Return the split that a tree belongs to, which depends on its named edges alone."""
+    return SPLITS[digest_of(tree)[0] % len(SPLITS)]

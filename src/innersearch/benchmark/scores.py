@@ -1,24 +1,30 @@
-"""A file of responses, judged row by row, and the table of its scores."""
+"""The verdicts on many responses, and the table of their scores."""
 
-import json
-import math
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from innersearch.benchmark.judging import read_answer, teacher_named, verdict_on
-from innersearch.benchmark.prompts import digest_of, names_of, tree_in
+from innersearch.benchmark.instruction import NO_VERSION
+from innersearch.benchmark.judging import (
+    ASSUMED_TEACHER,
+    Judgement,
+    Problem,
+    is_missing,
+    problem_in,
+    text_in,
+)
+from innersearch.benchmark.prompts import digest_of
+from innersearch.benchmark.responses import Response, responses_in_files
 from innersearch.errors import InputError, shown
-from innersearch.plumbing.files import read_text
-from innersearch.plumbing.progress import progress
 from innersearch.tables.intervals import share_columns
-from innersearch.trees.mistakes import MISTAKES, Verdict
-from innersearch.trees.tree import Tree
+from innersearch.trees.mistakes import MISTAKES
+from innersearch.trees.specs import SearchSpec
 
-MOST_BYTES = 10**9
-ASSUMED_TEACHER = "dfs"
+LOG_SUFFIX = ".eval"
+GROUPS = ["model", "teacher", "instruction_version", "nodes"]  # the table has a row for each
 
 
 class Scored(NamedTuple):
@@ -26,73 +32,101 @@ class Scored(NamedTuple):
 
     model: str
     teacher: str
+    instruction_version: int
     nodes: int
     tree: bytes  # its digest
+    exact: bool
     steps_right: float
     mistake: str | None
+    walk: str
+    file: str = ""
+    place: str = ""
+    id: str | None = None
 
     @classmethod
-    def of(cls, model: str, teacher: str, tree: Tree, verdict: Verdict) -> "Scored":
-        return cls(model, teacher, len(tree), digest_of(tree), verdict.steps_right, verdict.mistake)
+    def of(
+        cls,
+        model: str,
+        problem: Problem,
+        verdict: Judgement,
+        version: int = NO_VERSION,
+        **origin: Any,
+    ) -> "Scored":
+        """Return the verdict with its groups. `origin` may give the file, the place and the id."""
+        return cls(
+            model,
+            problem.teacher.name,
+            version,
+            len(problem.tree),
+            digest_of(problem.tree),
+            verdict.exact,
+            verdict.steps_right,
+            verdict.mistake,
+            " ".join(verdict.walk),
+            **origin,
+        )
 
 
-class ScoredFile(NamedTuple):
-    """The verdicts on a file's rows, and what the user should know about them."""
+def score_files(paths: list[Path], teacher: SearchSpec | None) -> tuple[list[Scored], list[str]]:
+    """Judge every response in these files and logs. `teacher` judges the rows that name none.
 
-    rows: list[Scored]
-    notes: list[str]
-
-
-def score_file(path: Path, teacher: str | None = None) -> ScoredFile:
-    """Judge every row of a file. `teacher` judges the rows that name none."""
+    Return the verdicts, and notes on what the user should know about them.
+    """
+    paths = list({path.resolve(): path for path in paths}.values())
+    logged, notes = _responses_in_logs([path for path in paths if path.suffix == LOG_SUFFIX])
+    written = responses_in_files([path for path in paths if path.suffix != LOG_SUFFIX])
     scored: list[Scored] = []
-    unreadable: list[str] = []  # each as a message would show it
-    without_teacher = with_response = for_training = 0
-    for number, line in _numbered_lines(path):
-        try:
-            row = _row_in(line)
-            scored.append(_scored_row(row, teacher, model=path.stem))
-        except InputError as error:
-            raise InputError(f"{path}, line {number:,}: {error}") from None
-        without_teacher += _text_in(row, "teacher") is None
-        with_response += "response" in row
-        for_training += row.get("split") == "train"
-        if scored[-1].mistake == "unreadable":
-            unreadable.append(f"line {number:,}: {shown(row['response'])}")
+    counts: Counter[str] = Counter()
+    first_unreadable = ""
+    for responses in (written, logged):
+        for response in responses:
+            result, row = _scored(response, teacher), response.row
+            scored.append(result)
+            counts["no teacher"] += teacher is None and not text_in(row, "teacher")
+            counts["training"] += row.get("split") == "train"
+            counts["other words"] += result.instruction_version != _claimed_version(row)
+            if result.mistake == "unreadable":
+                counts["unreadable"] += 1
+                first_unreadable = first_unreadable or (
+                    f"{response.file}, {response.place}: {shown(row['response'])}"
+                )
     if not scored:
-        raise InputError(f"{path} has no rows to score")
-    if not with_response:
-        raise InputError(f"no row of {path} has a 'response'; add the model's text under that key")
+        raise InputError(f"there is no response to score: {'; '.join(notes)}")
 
-    notes = []
-    if without_teacher and not teacher:
-        notes.append(
-            f"{without_teacher:,} of the rows name no teacher, so {ASSUMED_TEACHER} judged them; "
-            "--teacher names another"
-        )
-    if for_training:
-        notes.append(f"{for_training:,} of the rows are training trees, and no fair test")
-    if unreadable:
-        notes.append(
-            f"no walk could be read in {len(unreadable):,} of the {len(scored):,} responses, "
-            f"such as that on {unreadable[0]}"
-        )
-    return ScoredFile(scored, notes)
+    sentences = {
+        "no teacher": f"name no teacher, so {ASSUMED_TEACHER.name} judged them; --teacher names "
+        "another",
+        "training": "are training trees, and no fair test",
+        "other words": "have other messages than the standard instruction, so they are scored "
+        "without its version",
+        "unreadable": f"hold no walk that can be read, such as {first_unreadable}",
+    }
+    notes += [
+        f"{counts[kind]:,} of the {len(scored):,} rows {sentence}"
+        for kind, sentence in sentences.items()
+        if counts[kind]
+    ]
+    return scored, notes
 
 
-def scores(rows: Iterable[Scored]) -> pd.DataFrame:
-    """Return a row for each model, teacher and size. A tree counts with its first response."""
-    table = []
-    for (model, teacher, nodes), group in pd.DataFrame(rows).groupby(["model", "teacher", "nodes"]):
-        first = group.drop_duplicates("tree")
-        table.append(
-            {"model": model, "teacher": teacher, "nodes": nodes, "trees": len(first)}
-            | share_columns("exact", first["mistake"].isna())
-            | {"steps_right": first["steps_right"].mean()}
-            | {column_of(kind): (first["mistake"] == kind).sum() for kind in MISTAKES}
-            | {"repeats": len(group) - len(first)}
-        )
-    return pd.DataFrame(table)
+def scores(scored: Iterable[Scored]) -> pd.DataFrame:
+    """Return a row for each model, teacher, instruction and size.
+
+    Each tree counts once, with the mean of its responses. That holds for the mistakes too.
+    """
+    rows = pd.DataFrame(scored)
+    kinds = {column_of(kind): rows["mistake"] == kind for kind in MISTAKES}
+    by_tree = rows.assign(**kinds).groupby([*GROUPS, "tree"])
+    trees = by_tree[["exact", "steps_right", *kinds]].mean().assign(responses=by_tree.size())
+    return pd.DataFrame(
+        dict(zip(GROUPS, key, strict=True))
+        | {"trees": len(group)}
+        | share_columns("exact", group["exact"])
+        | {"steps_right": group["steps_right"].mean()}
+        | {column: group[column].sum() for column in kinds}
+        | {"repeats": group["responses"].sum() - len(group)}
+        for key, group in trees.groupby(GROUPS)
+    )
 
 
 def column_of(mistake: str) -> str:
@@ -100,59 +134,53 @@ def column_of(mistake: str) -> str:
     return mistake.replace(" ", "_")
 
 
-def _numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Yield the lines that are not empty."""
-    # `splitlines` would also split at the other line breaks, which JSON leaves inside a response.
-    lines = read_text(path, MOST_BYTES).replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    for number, line in enumerate(progress(lines, "rows"), 1):
-        if line.strip():
-            yield number, line
-
-
-def _row_in(line: str) -> dict[str, Any]:
-    try:
-        row = json.loads(line)
-    except (ValueError, RecursionError) as error:
+def _responses_in_logs(paths: list[Path]) -> tuple[list[Response], list[str]]:
+    if not paths:
+        return [], []
+    try:  # Inspect is optional, and slow to import
+        from innersearch.benchmark.inspect_logs import responses_in_logs
+    except ModuleNotFoundError:
         raise InputError(
-            f"each line must be a whole JSON object, and this is not: {error}"
+            f"{paths[0]} is a log of Inspect; to read it, pip install 'innersearch[inspect]'"
         ) from None
-    if not isinstance(row, dict):
-        raise InputError("a row must be a JSON object, with one on each line")
-    return row
+    return responses_in_logs(paths)
 
 
-def _scored_row(row: dict[str, Any], given_teacher: str | None, model: str) -> Scored:
-    """Judge a row by its teacher's walk. Its completion, if it has one, only has to agree."""
-    prompt = _text_in(row, "prompt")
-    if prompt is None:
-        raise InputError("the row has no 'prompt'")
-    own_teacher = _text_in(row, "teacher")
-    if own_teacher and given_teacher and own_teacher != given_teacher:
-        raise InputError(f"its teacher is {shown(own_teacher)}, and --teacher says {given_teacher}")
-    name = own_teacher or given_teacher or ASSUMED_TEACHER
-    teacher, tree = teacher_named(name), tree_in(prompt)
-    teacher.require_no_tie(tree)
-
-    completion = _text_in(row, "completion")
-    if completion and read_answer(completion, prompt, tree).names != names_of(teacher.walk(tree)):
-        advice = "" if own_teacher else "; --teacher names another search"
-        raise InputError(f"the completion is not the {name} walk of the prompt{advice}")
-    answer = read_answer(_text_in(row, "response"), prompt, tree)
-    if not _is_missing(row.get("model")):
-        model = str(row["model"])
-    return Scored.of(model, name, tree, verdict_on(answer, tree, teacher))
+def _scored(response: Response, teacher: SearchSpec | None) -> Scored:
+    """Judge one response. An error names its file and its place."""
+    row = response.row
+    try:
+        problem = problem_in(row, teacher)
+        verdict = problem.judge(text_in(row, "response"))
+        version = _claimed_version(row)
+    except InputError as error:
+        raise InputError(f"{response.file}, {response.place}: {error}") from None
+    if problem.question and not _asks_only(row.get("messages"), problem.question):
+        version = NO_VERSION
+    model = response.model if is_missing(row.get("model")) else str(row["model"])
+    row_id = None if is_missing(row.get("id")) else str(row["id"])
+    return Scored.of(
+        model, problem, verdict, version, file=str(response.file), place=response.place, id=row_id
+    )
 
 
-def _text_in(row: dict[str, Any], column: str) -> str | None:
-    """Return a column's text, or None if the row has no value there."""
-    value = row.get(column)
-    if _is_missing(value):
-        return None
-    if not isinstance(value, str):
-        raise InputError(f"the {column} must be text, not {shown(value)}")
-    return value
+def _claimed_version(row: dict[str, Any]) -> int:
+    """Return the version of the instruction that a row names. pandas may have made it a float."""
+    version = row.get("instruction_version")
+    if is_missing(version):
+        return NO_VERSION
+    if not isinstance(version, int | float) or version not in range(10**3):
+        raise InputError(f"the instruction_version must be a whole number, not {shown(version)}")
+    return int(version)
 
 
-def _is_missing(value: object) -> bool:
-    """Return whether a value is null, or the NaN that pandas puts in its place."""
-    return value is None or (isinstance(value, float) and math.isnan(value))
+def _asks_only(messages: object, question: str) -> bool:
+    """Return whether a row's messages, if it has kept them, tell the model only the question."""
+    if not isinstance(messages, list):
+        return True
+    told = [
+        message.get("content")
+        for message in messages
+        if isinstance(message, dict) and message.get("role") != "assistant"
+    ]
+    return told == [question]

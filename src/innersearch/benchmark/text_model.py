@@ -51,9 +51,10 @@ class TextModel(Searcher):
         return DFS
 
     def verdicts(self, trees: list[Tree], teacher: SearchSpec | None, check: bool) -> list[Verdict]:
+        teacher = teacher or DFS
         verdicts = []
         for tree in progress(trees, "evaluate"):
-            verdict = verdict_on(self.answer(tree), tree, teacher or DFS)
+            verdict = verdict_on(self.answer(tree), tree, teacher, teacher.walk(tree))
             if verdict.mistake == "unreadable":
                 verdict = verdict._replace(unreadable=self.responses[prompt_of(tree)])
             verdicts.append(verdict)

@@ -2,22 +2,28 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 from innersearch.benchmark.dataset_files import write_dataset
 from innersearch.benchmark.datasets import Dataset
+from innersearch.benchmark.teachers import teacher_for_options
 
 
 def run(
-    file: Path, nodes: list[int], count: int, teacher: str, split: str, seed: int, names: int | None
+    file: Path,
+    teacher: str,
+    order: list[int] | None,
+    goals: list[int] | None,
+    no_backtracking: bool,
+    **options: Any,
 ) -> int:
     """Write a dataset of prompts and their walks, and say how many rows it has."""
-    dataset = Dataset(
-        sizes=nodes, count=count, teacher=teacher, split=split, seed=seed, names=names
-    )
+    search = teacher_for_options(teacher, order, goals, no_backtracking)
+    dataset = Dataset(teacher=search, **options)
     write_dataset(file, dataset)
-    advice = " For a training file, pass --split train." if split == "test" else ""
+    advice = " For a training file, pass --split train." if dataset.split == "test" else ""
     print(
-        f"innersearch: {file} has {len(dataset):,} rows of the {split} split.{advice}",
+        f"innersearch: {file} has {len(dataset):,} rows of the {dataset.split} split.{advice}",
         file=sys.stderr,
     )
     return 0

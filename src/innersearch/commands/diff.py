@@ -2,18 +2,15 @@
 
 import json
 import math
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from innersearch.commands.plots import prepare_plot
 from innersearch.errors import InputError
 from innersearch.experiments.catalogue import TABLES
-from innersearch.plumbing.files import refuse_to_replace
 from innersearch.tables.comparison import compare, read_folders
 
-# A PNG, or a PDF that matplotlib wrote itself, with the title that `tables/plots.py` gives.
-OWN_PLOT = rb"(\x89PNG|%PDF-1.4\n%\xac\xdc \xab\xba).*Title.{1,3}innersearch diff"
 LISTED = 5  # the most names in a line of text; the JSON has them all
 
 
@@ -29,11 +26,8 @@ def run(
     """Compare folders of results with the first, and return 1 if any differs."""
     if not 0 <= tolerance < math.inf:
         raise InputError(f"--tolerance must be finite and 0 or more, not {tolerance:g}")
-    if plot and plot.suffix.lower() not in (".png", ".pdf"):
-        raise InputError(f"--plot {plot}: the name should end in .png or .pdf")
     if plot:
-        refuse_to_replace(plot, OWN_PLOT, "a plot of diff")
-        os.environ["MPLBACKEND"] = "agg"  # a notebook's own backend cannot be loaded from here
+        prepare_plot(plot, "innersearch diff")
     if across_seeds:
         if tolerance:
             raise InputError("--across-seeds takes its tolerance from the seeds; drop --tolerance")

@@ -20,10 +20,13 @@ def mean_interval(values: ArrayLike, bottom: float, top: float) -> tuple[float, 
 
 
 def share_interval(outcomes: ArrayLike) -> tuple[float, float]:
-    """Return Clopper and Pearson's interval for a share, which is valid at 0 and at 1 too."""
-    sample = np.asarray(outcomes, dtype=bool)
-    hits = int(sample.sum())
-    misses = int((~sample).sum())
+    """Return Clopper and Pearson's interval for a share, which is valid at 0 and at 1 too.
+
+    An outcome may be the mean of several tries. It still counts as one trial.
+    """
+    sample = np.asarray(outcomes, dtype=float)
+    hits = sample.sum()
+    misses = (1 - sample).sum()
     low = special.betaincinv(hits, misses + 1, 0.025) if hits else 0.0
     high = special.betaincinv(hits + 1, misses, 0.975) if misses else 1.0
     return float(low), float(high)

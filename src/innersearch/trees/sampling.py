@@ -18,6 +18,7 @@ from innersearch.trees.tree import DUMMY, Tree, plain_number, sibling_ranks
 MAX_DRAWN_NODES = 10**7
 MAX_LEVELS = 128
 SHARE_AT_THE_ENDS = 0.8
+CHILDREN_LIMITS = [2, 4, 10, 10]  # a prompt's tree draws one of these
 
 
 @dataclass(frozen=True)
@@ -146,13 +147,17 @@ def random_trees(
 
 
 def prompt_tree(
-    nodes: int, levels: int, rng: np.random.Generator, siblings_only: bool = True
+    nodes: int,
+    levels: int,
+    rng: np.random.Generator,
+    siblings_only: bool = True,
+    children: int | None = None,
 ) -> Tree:
     """Draw a tree with whole rewards for a language model.
 
-    Half of them allow 10 children a node.
+    A node has at most `children` children, and by default that is one of `CHILDREN_LIMITS`.
     """
-    children = int(rng.choice([2, 4, 10, 10]))
+    children = children or int(rng.choice(CHILDREN_LIMITS))
     return TreeClass(min(children, nodes), 0, siblings_only).levelled(nodes, rng, levels)
 
 

@@ -35,6 +35,12 @@ class SearchSpec:
     rule: Search | None = None  # the same search as data, from which a proof can be derived
     needs_digits: bool = False  # whether it walks only trees whose rewards are 0 to 9
     examples: str = ""  # of a user's function: some walks, by which a file recognises it
+    in_english: str = ""  # of a search that has no rule
+
+    @property
+    def description(self) -> str:
+        """The search in English, as the benchmark's instruction gives it."""
+        return str(self.rule) if self.rule else self.in_english
 
     @property
     def is_users_function(self) -> bool:
@@ -71,6 +77,11 @@ BEST_FIRST = SearchSpec(
     "best-first",
     lambda tree: best_first_walk(tree.root, tree.children, tree.reward),
     compares_all_nodes=True,
+    in_english=(
+        "The search starts at the root. In each step it looks at all unvisited nodes whose parent "
+        "it has visited, wherever they are in the tree, and jumps to the one with the highest "
+        "reward. It never goes to a node twice, and it ends when it has visited every node."
+    ),
 )
 # The searches of a tree that is listed in full. A new one needs only an entry here.
 SEARCHES = {search.name: search for search in [GREEDY, DFS, BEST_FIRST]}

@@ -8,8 +8,7 @@ import torch
 
 from innersearch.benchmark.answers import Answer
 from innersearch.benchmark.datasets import Dataset
-from innersearch.benchmark.judging import teacher_named, verdict_on
-from innersearch.benchmark.prompts import tree_in
+from innersearch.benchmark.judging import problem_in
 from innersearch.benchmark.scores import Scored, scores
 from innersearch.experiments.generalisation.fit import dataset_seed, names_for
 from innersearch.experiments.generalisation.stock import new_llama, tokenizer_for
@@ -51,10 +50,10 @@ def llama_scores(
             written = until_it_strays(llama, tokenizer, row["prompt"], row["completion"])
             # These models write no prose, so each word is a step, whether it is a name or not.
             answer = Answer(written.removesuffix(END).split())
-            tree = tree_in(row["prompt"])
-            verdict = verdict_on(answer, tree, teacher_named("dfs"))
-            scored.append(Scored.of(model, "dfs", tree, verdict))
-    write_table(outputs.table, scores(scored).drop(columns=["teacher", "repeats"]))
+            problem = problem_in(row)
+            scored.append(Scored.of(model, problem, problem.judgement_of(answer)))
+    unused = ["teacher", "instruction_version", "repeats"]
+    write_table(outputs.table, scores(scored).drop(columns=unused))
 
 
 def _stock(path: Path, names: int) -> tuple[Any, Any]:
