@@ -18,10 +18,11 @@ import numpy as np
 
 from innersearch import find_failure, prove, random_trees
 from innersearch.controller.tied import TiedController
-from innersearch.language.llama.folder import prove_folder, write_checkpoint
+from innersearch.language.llama.folder import write_checkpoint
 from innersearch.language.llama.runtimes import Transformers, until_it_strays
 from innersearch.language.llama.trained import TrainedProgram
 from innersearch.language.model import LanguageModel
+from innersearch.language.proving.folders.proof import prove_folder
 from innersearch.language.words import END, Language
 from innersearch.models.model import LOADED_NODES
 from innersearch.models.opening import open_trained

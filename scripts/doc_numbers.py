@@ -1,6 +1,7 @@
 """The numbers that stand inside the docs' sentences, each between <!--NAME--> and <!--/-->."""
 
 import tomllib
+from pathlib import Path
 
 import pandas as pd
 from doc_tables import REFERENCE, ROOT, all_seeds
@@ -11,6 +12,10 @@ from innersearch.tokens.explicit import MAX_UNMASKED_NODES
 from innersearch.training.rounds import MOST_TRAINING_NODES
 from innersearch.training.towards_proof import SETTING
 from innersearch.trees.sampling import TreeClass
+
+
+def _lines_in(files: list[Path]) -> str:
+    return f"{sum(len(path.read_bytes().splitlines()) for path in files):,}"
 
 
 def _count(holds: pd.Series) -> str:
@@ -55,8 +60,11 @@ def _proofs() -> dict[str, str]:
     files = (ROOT / "src/innersearch/proving").glob("*.py")
     trusted = [path for path in files if path.stem != "hints"]
     trusted.append(ROOT / "src/innersearch/controller/proof.py")
+    of_llama = list((ROOT / "src/innersearch/language/proving").rglob("*.py"))
+    of_llama.append(ROOT / "src/innersearch/proving/intervals.py")
     return {
-        "trusted_lines": f"{sum(len(path.read_bytes().splitlines()) for path in trusted):,}",
+        "trusted_lines": _lines_in(trusted),
+        "llama_trusted_lines": _lines_in(of_llama),
         "proved_llamas": _count(llamas["holds"] == 1),
         "llama_attempts": str(llamas["attempts"].sum()),
         "llama_nodes": f"{MOST_NODES:,}",

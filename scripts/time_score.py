@@ -1,19 +1,18 @@
 """Time `innersearch score` beside an earlier commit's, on the same rows and in the same run."""
 
 import argparse
-import io
 import json
 import os
 import resource
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from earlier_commit import ROOT, checked_out
+
 from innersearch.benchmark.datasets import Dataset
 
-ROOT = Path(__file__).parents[1]
 SIZES = [4, 8, 16, 32]
 
 
@@ -41,13 +40,10 @@ def main() -> None:
     parser.add_argument("commit", help="the baseline, such as 951beb8")
     parser.add_argument("--rows", type=int, default=100_000)
     options = parser.parse_args()
-    with TemporaryDirectory() as scratch:
-        archive = subprocess.check_output(["git", "archive", options.commit, "src"], cwd=ROOT)
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(scratch, filter="data")
+    with checked_out(options.commit) as checkout, TemporaryDirectory() as scratch:
         answers = Path(scratch, "answers.jsonl")
         write_answers(answers, options.rows)
-        earlier, earlier_scores = seconds_to_score(Path(scratch, "src"), answers)
+        earlier, earlier_scores = seconds_to_score(checkout / "src", answers)
         now, scores = seconds_to_score(ROOT / "src", answers)
     if scores != earlier_scores:
         sys.exit(f"The scores differ: {scores}, where {options.commit} gives {earlier_scores}.")

@@ -64,7 +64,7 @@ def test_the_task_asks_the_datasets_questions_and_score_agrees_with_it(run, tmp_
 def test_a_failed_request_is_no_mistake_of_the_model(run, capsys):
     table, notes = score(capsys, run(fail_on_error=False).location)
     assert sum(row["trees"] for row in table) == 7
-    assert "3 of the 10 samples in the logs are left out" in notes
+    assert "3 of the 10 samples of a run are left out" in notes
 
 
 def test_runs_with_other_settings_or_other_words_are_kept_apart(run, capsys):

@@ -90,7 +90,8 @@ def test_each_model_has_its_own_rows(tmp_path, capsys):
     path = answered(tmp_path / "mine.jsonl", [*good, *poor, *unnamed])
     table, notes = score(capsys, path)
     found = {row["model"]: (row["trees"], row["exact"]) for row in table}
-    assert (found, notes) == ({"good": (3, 1), "poor\nmodel": (3, 0), "mine": (3, 0)}, "")
+    assert found == {"good": (3, 1), "poor\nmodel": (3, 0), "mine": (3, 0)}
+    assert "3 of the 9 rows have no response" in notes
     assert main(["score", path]) == 0
     assert len(capsys.readouterr().out.splitlines()) == 4
 
@@ -148,8 +149,10 @@ def test_details_has_each_verdict_and_replaces_only_itself(tmp_path, capsys, nam
     table = pd.read_csv(details) if name.endswith("csv") else pd.read_json(details, lines=True)
     found = table[["place", "exact", "walk"]].to_numpy().tolist()
     assert found == [["line 1", False, "a b"], ["line 2", True, "a c a b d b a"]]
-    assert main(["score", path, "--details", path]) == 2
-    assert "would overwrite" in capsys.readouterr().err
+    details.write_text(details.read_text().replace("a b", "a, b", 1))
+    for users_file in (path, details):
+        assert main(["score", path, "--details", str(users_file)]) == 2
+        assert "would overwrite" in capsys.readouterr().err
 
 
 @pytest.mark.stages

@@ -130,3 +130,8 @@ def test_an_echo_of_the_instruction_is_no_answer(tmp_path):
     echo = row["messages"][0]["content"]
     assert judge(row, echo).walk == []
     assert judge(row, f"{echo}\n{row['completion']}").exact
+
+
+@pytest.mark.parametrize("ending", ["<answer>", "</answer> It is in `<answer></answer>` tags."])
+def test_a_slip_or_a_mention_of_the_tags_does_not_hide_the_answer(ending):
+    assert judge({"prompt": PROMPT}, f"<answer>a c a b d b a{ending}").exact

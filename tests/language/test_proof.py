@@ -12,6 +12,7 @@ from search_support import STORED, plain_walk, searches, stored_llama, trees_for
 from support import LANGUAGE_MODEL
 
 from innersearch import Controller, Search, Tree, evaluate, find_failure, prove
+from innersearch.language.covering import covering_trees
 from innersearch.language.margins import rough_margins
 from innersearch.language.model import LanguageModel
 from innersearch.language.network import Text, forward, in_float64
@@ -28,6 +29,7 @@ from innersearch.language.proving.situations import (
     situations,
 )
 from innersearch.trees.codes import scrambled_code
+from innersearch.trees.dictionaries import Dictionary
 
 
 @pytest.fixture(scope="module")
@@ -104,6 +106,48 @@ def test_real_walks_make_every_kind_of_move_that_is_listed(search):
     listed, _ = listed_situations(search)
     seen = {listed[at].move for tree in trees_for(search) for at in situations_along(search, tree)}
     assert seen == {case.move for case in listed}
+
+
+@pytest.mark.parametrize("search", [Search([3, 1, 4], goals=[1]), Search([2, 7], backtracks=False)])
+def test_the_covering_trees_meet_every_situation(search):
+    met = {place for tree in covering_trees(search) for place in situations_along(search, tree)}
+    assert len(met) == len(listed_situations(search)[0])
+
+
+def test_a_head_reads_only_what_the_proof_lists(model):
+    reads, search = prove(model).reads, Search()
+    listed = reads.explode("rewards").query("source == 'edge'")
+    allowed = set(listed[["step", "head", "parent", "child", "rewards"]].itertuples(False, None))
+    weights, symbols = in_float64(model.network.final_weights()), model.dictionary.vectors
+    attention, read = {}, set()
+    for tree in trees_for(search, count=3):
+        text = words(search, tree)
+        ends, steps = np.c_[tree.parents, tree.nodes], np.c_[text[:-2], text[1:-1]]
+        parts = [symbols[ends], tree.rewards.astype(int), symbols[steps], symbols[0]]
+        given = Text(*(torch.tensor(part)[None] for part in parts), torch.ones(len(steps)).double())
+        forward(
+            weights, given, probe=lambda point, values: attention.update({point: values}) or values
+        )
+        shares = torch.cat([attention["first_attention"], attention["last_attention"]], dim=2)[0]
+        moves = [listed_situations(search)[0][at].move for at in situations_along(search, tree)]
+        for step, head, edge in (shares[..., :-1] > 2**-14).nonzero().tolist():
+            previous, current, following = text[step : step + 3]
+            roles = {following: "next child"}
+            roles |= {tree.parent(current): "parent"} if current else {}
+            roles |= {previous: "previous", current: "current"}
+            parent, child = (roles.get(node, "other") for node in ends[edge])
+            read.add((moves[step], model.network.heads[head], parent, child, tree.rewards[edge]))
+    assert len(read) > 100
+    assert read <= allowed
+    assert len(allowed) < len(model.network.heads) * 5 * 11 * 10 / 4  # of all that could be listed
+
+
+def test_names_that_overlap_too_much_are_not_proved(model):
+    signs = model.dictionary.signs.copy()
+    signs[2, 3:] = signs[1, 3:]
+    other = deepcopy(model)
+    other.dictionary = Dictionary(signs)
+    assert "overlap" in prove(other).reason
 
 
 SKIPPING = Search(order=range(9, 2, -1), goals=[9])

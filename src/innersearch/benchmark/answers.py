@@ -13,7 +13,8 @@ from typing import NamedTuple
 from innersearch.benchmark.prompts import NODE_OF
 from innersearch.benchmark.turns import final_words
 
-ANSWER_START = re.compile(r"<answer>(?!`| tags?\b)", re.IGNORECASE)  # not a mention of the tags
+# A mention of the tags is no answer, whether it names the first tag or an empty pair.
+ANSWER_START = re.compile(r"<answer>(?!(?:[ .…]*</answer>)?(?:`| tags?\b))", re.IGNORECASE)
 ANSWER_END = re.compile("</answer>", re.IGNORECASE)
 FENCE = re.compile(r"```(?P<language>[\w+-]+(?=[ \t]*\r?\n))?(?P<body>.*?)(?:```|\Z)", re.DOTALL)
 BOX = re.compile(r"\\boxed\{(?P<body>(?:[^{}]|\{[^{}]*\})*)\}")
@@ -50,6 +51,8 @@ def answer_in(response: str | None, prompt: str, own_names: Set[str]) -> Answer:
         return Answer([], "no answer")
     said = unicodedata.normalize("NFC", said).replace(prompt, "\n")
     *before_tags, answer = ANSWER_START.split(said)
+    if len(before_tags) > 1 and not answer.strip() and not ANSWER_END.search(before_tags[-1]):
+        answer = before_tags[-1]  # its closing tag lacks the slash
     if before_tags:
         answer = ANSWER_END.split(answer)[0]
     if not answer.strip():

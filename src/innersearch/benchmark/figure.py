@@ -23,7 +23,7 @@ CURVES_HEIGHT = 2.2  # inches
 BARS_HEIGHT = 1.7
 MARKERS = "osD^vPX"
 # Responses without a walk are grey.
-MISTAKE_COLOURS = ["0.3", "0.65", *sns.color_palette("Set2", len(MISTAKES) - 2)]
+MISTAKE_COLOURS = ["0.3", "0.65", *sns.color_palette("pastel", len(MISTAKES) - 2)]
 
 
 def draw_scores(table: pd.DataFrame, path: Path, made_by: str) -> None:
@@ -98,6 +98,8 @@ def _looks_of(models: list[str]) -> dict[str, dict[str, Any]]:
         model: {
             "color": style.PALETTE[place % len(style.PALETTE)],
             "marker": MARKERS[place % len(MARKERS)],
+            "markerfacecolor": "none",  # so that equal scores do not hide each other
+            "markersize": 4 + 1.5 * (place % 3),
         }
         for place, model in enumerate(models)
     }

@@ -1,6 +1,8 @@
 """The responses in Inspect's logs of our task."""
 
-from collections import defaultdict
+import hashlib
+import shlex
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +31,9 @@ IGNORED_SETTINGS = {
     "timeout",
     "token",
 }
+# These options of the task change how hard its trees are, and the table has no column for them.
+TREE_OPTIONS = ["children", "names", "split"]
+LONGEST_SETTING = 30  # characters
 
 
 def responses_in_logs(paths: list[Path]) -> tuple[list[Response], list[str]]:
@@ -40,10 +45,10 @@ def responses_in_logs(paths: list[Path]) -> tuple[list[Response], list[str]]:
     names = _model_names(logs)
     responses: dict[tuple[str, str | int, int], Response] = {}
     cut_off = set()
-    planned: dict[str, int] = {}  # the number of samples in each run
-    for path, log in logs.items():
+    latest: dict[str, Path] = {}  # the last log of each run
+    for path, log in sorted(logs.items(), key=lambda entry: entry[1].eval.created):
         run = log.eval.task_id
-        planned[run] = len(log.eval.dataset.sample_ids or []) * (log.eval.config.epochs or 1)
+        latest[run] = path
         for sample in log.samples or []:
             if sample.error is None:
                 key = (run, sample.id, sample.epoch)
@@ -53,11 +58,16 @@ def responses_in_logs(paths: list[Path]) -> tuple[list[Response], list[str]]:
                     cut_off.add(key)
 
     notes = []
-    if (missing := sum(planned.values()) - len(responses)) > 0:
-        notes.append(
-            f"{missing:,} of the {sum(planned.values()):,} samples in the logs are left out, since "
-            "their run failed or was stopped; `inspect eval-retry LOG` asks for them"
-        )
+    answered = Counter(run for run, _, _ in responses)
+    for run, path in latest.items():
+        about = logs[path].eval
+        planned = len(about.dataset.sample_ids or []) * (about.config.epochs or 1)
+        if answered[run] < planned:
+            retry = shlex.join(["inspect", "eval-retry", str(path), "--log-dir", str(path.parent)])
+            notes.append(
+                f"{planned - answered[run]:,} of the {planned:,} samples of a run are left out, "
+                f"since it failed or was stopped; `{retry}` asks for them"
+            )
     if cut_off:
         notes.append(
             f"{len(cut_off):,} of the {len(responses):,} responses in the logs reached the limit "
@@ -92,15 +102,24 @@ def _model_names(logs: dict[Path, EvalLog]) -> dict[Path, str]:
     settings_by_model: dict[str, dict[Path, dict[str, Any]]] = defaultdict(dict)
     for path, log in logs.items():
         settings = log.eval.model_args | log.plan.config.model_dump(exclude_none=True)
-        settings_by_model[log.eval.model][path] = settings
+        of_trees = {key: log.eval.task_args.get(key) for key in TREE_OPTIONS}
+        settings_by_model[log.eval.model][path] = settings | of_trees
 
     names = {}
     for model, settings_by_log in settings_by_model.items():
         for path, own in settings_by_log.items():
             differing = [
-                f"{key}={own[key]}"
+                f"{key}={_shortened(own[key])}"
                 for key in sorted(own.keys() - IGNORED_SETTINGS)
                 if any(other.get(key) != own[key] for other in settings_by_log.values())
             ]
             names[path] = " ".join([model, *differing])
     return names
+
+
+def _shortened(value: object) -> str:
+    """Return a setting's value as text. A long one is cut, and a hash tells it from others."""
+    text = str(value)
+    if len(text) <= LONGEST_SETTING:
+        return text
+    return f"{text[: LONGEST_SETTING // 2]}…{hashlib.sha256(text.encode()).hexdigest()[:6]}"

@@ -54,8 +54,7 @@ def judge(row: Mapping[str, Any], response: str | None) -> Judgement:
     `steps_right`, `mistake` and the `walk` that was read.
     """
     require(row, Mapping, "the row", "a dictionary with a 'prompt'")
-    require(response, str | None, "the response", "text or None")
-    return problem_in(row).judge(response)
+    return problem_in(row).judge(text_in({"response": response}, "response"))
 
 
 def problem_in(row: Mapping[str, Any], given_teacher: SearchSpec | None = None) -> Problem:

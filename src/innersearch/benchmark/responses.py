@@ -56,7 +56,9 @@ def _row_in(line: str, path: Path, place: str) -> dict[str, Any]:
         row = json.loads(line)
     except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{path}, {place}: each line must be a whole JSON object, and this is not: {error}"
+            f"{path}, {place}: each line must be a whole JSON object, and this is not: {error}. "
+            "pandas writes that with to_json(orient='records', lines=True), and a log of Inspect "
+            "must be a .eval file"
         ) from None
     if not isinstance(row, dict):
         raise InputError(f"{path}, {place}: a row must be a JSON object, with one on each line")

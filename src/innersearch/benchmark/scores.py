@@ -83,6 +83,7 @@ def score_files(paths: list[Path], teacher: SearchSpec | None) -> tuple[list[Sco
             result, row = _scored(response, teacher), response.row
             scored.append(result)
             counts["no teacher"] += teacher is None and not text_in(row, "teacher")
+            counts["no response"] += is_missing(row.get("response"))
             counts["training"] += row.get("split") == "train"
             counts["other words"] += result.instruction_version != _claimed_version(row)
             if result.mistake == "unreadable":
@@ -96,6 +97,7 @@ def score_files(paths: list[Path], teacher: SearchSpec | None) -> tuple[list[Sco
     sentences = {
         "no teacher": f"name no teacher, so {ASSUMED_TEACHER.name} judged them; --teacher names "
         "another",
+        "no response": "have no response, which counts as a mistake",
         "training": "are training trees, and no fair test",
         "other words": "have other messages than the standard instruction, so they are scored "
         "without its version",
@@ -183,4 +185,4 @@ def _asks_only(messages: object, question: str) -> bool:
         for message in messages
         if isinstance(message, dict) and message.get("role") != "assistant"
     ]
-    return told == [question]
+    return told in ([question], [[{"type": "text", "text": question}]])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from innersearch.language.llama.program import Program
 from innersearch.language.llama.runtimes import require_the_extra
-from innersearch.language.llama.trained import TrainedProgram
+from innersearch.language.llama.trained import TrainedProgram, require_trained_language
 from innersearch.language.words import Language
 
 
@@ -30,7 +30,11 @@ def program_for(language: Language, path: Path | None) -> Program | TrainedProgr
     """Return the program of the trained weights at `path`, or without any the construction."""
     if path is None:
         return Program(language)
-    from innersearch.language.model import LanguageModel  # the construction needs no torch
+    # The construction needs no torch.
+    from innersearch.language.llama.precisions import precisions_of
+    from innersearch.language.model import LanguageModel
 
     model = LanguageModel.open(path)
-    return TrainedProgram(language, model.network.final_weights(), model.format.search)
+    weights, search = model.network.final_weights(), model.format.search
+    require_trained_language(language)
+    return TrainedProgram(language, weights, search, precisions_of(weights, search))

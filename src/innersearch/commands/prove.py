@@ -19,7 +19,7 @@ def run(file: Path, nodes: int | None, gap: float, as_json: bool) -> int:
         file = file.parent
     if file.is_dir():
         require_the_extra("the proof of a folder")
-        from innersearch.language.llama.folder import prove_folder
+        from innersearch.language.proving.folders.proof import prove_folder
 
         proof = prove_folder(file, nodes)
     else:
@@ -29,7 +29,9 @@ def run(file: Path, nodes: int | None, gap: float, as_json: bool) -> int:
             further = model.reach(nodes, gap)
     if as_json:
         cases = proof.cases.replace([np.inf, -np.inf], None).to_dict("records")
-        print(json.dumps(vars(proof) | {"cases": cases, "reach": further and further._asdict()}))
+        reads = None if proof.reads is None else json.loads(proof.reads.to_json(orient="records"))
+        tables = {"cases": cases, "reads": reads, "reach": further and further._asdict()}
+        print(json.dumps(vars(proof) | tables))
     else:
         _show(proof, further)
     return 0 if proof.holds else 1

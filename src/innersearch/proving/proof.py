@@ -37,6 +37,7 @@ class Proof:
     cases: pd.DataFrame  # up to the first that fails
     reason: str | None = None
     digest: str | None = None  # the SHA-256 of the weights
+    reads: pd.DataFrame | None = None  # of a proved language model: what each head can read
 
     def __repr__(self) -> str:
         return f"<Proved. {self.statement}>" if self.holds else f"<Not proved. {self.reason}>"

@@ -80,9 +80,10 @@ def test_the_residual_stream_is_the_dense_references_after_each_search_layer(sto
     # The rewards' places, and then the walk's but the last, at which there is no grandparent.
     places = [*range(3, 3 * len(TREE) + 1, 3), *range(-len(walk), -1)]
     assert len(ours) == 4
-    for wanted, found in zip(ours, theirs, strict=True):
-        found = found[places, : program.policy.layout.width]
-        np.testing.assert_allclose(found, wanted[:-1], rtol=0, atol=1e-4)
+    # The last MLP computes only the next node.
+    compared = [*[slice(program.policy.layout.width)] * 3, program.next_node.place]
+    for wanted, found, part in zip(ours, theirs, compared, strict=True):
+        np.testing.assert_allclose(found[places, part], wanted[:-1, part], rtol=0, atol=1e-4)
 
 
 def test_silencing_the_head_that_the_card_names_breaks_the_same_step(folder, stock):

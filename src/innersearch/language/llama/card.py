@@ -1,11 +1,13 @@
-"""The model card, which says where each named head and register lies."""
+"""The model card and the circuit, which say where each named head and register lies."""
 
+import json
 from importlib.resources import files
 from string import Template, digits
+from typing import Any
 
-from innersearch.language.llama.compiler import Compiled
+from innersearch.language.llama.compiler import AnyProgram, Compiled
 from innersearch.language.llama.trained import TrainedProgram
-from innersearch.language.proving.proof import prove_language
+from innersearch.proving.proof import Proof
 from innersearch.trees.specs import DFS
 from innersearch.trees.tree import Tree
 
@@ -58,37 +60,55 @@ TRAINED_REGISTERS = {
     "previous": "A step's previous node",
     "current": "A step's node",
     "read_": "The mixture of an edge's ends that this head of layer 3 read",
-    "written": "After the last layer, the next node",
+    "symbol": "The embedding of the word's own name, which layer 0 clears",
+    "written": "After the last layer, the next node. It reuses the place of `symbol`.",
     "code": "An edge's reward r, as r + 1 ones and then zeros",
     "scalars": "A step's trained numbers. The first is 1 on a step.",
     "refusal": "After the last layer, 1 if the next word is `<error>`",
 }
 # Its rewards are spread out, so that most searches walk it in a way of their own.
 TRAINED_EXAMPLE = Tree([0, 1, 1, 2, 1], [4, 5, 7, 9, 1])
-TRAINED_HEAD = "It is trained. `explain` says what it reads."
+TRAINED_HEAD = "It is trained. `circuit.json` says what it can read, if the model is proved."
 
 
-def model_card(model: Compiled) -> str:
-    """Return the text of a checkpoint's README.md."""
+def circuit_of(program: AnyProgram, proof: Proof | None = None) -> dict[str, Any]:
+    """Return the content of circuit.json: the places, and what a proof lets each head read."""
+    heads = {
+        name: {"layer": index, "head": place}
+        for index, layer in enumerate(program.layers())
+        for place, name in enumerate(layer.heads)
+    }
+    registers = dict(program.layout.registers)
+    if isinstance(program, TrainedProgram):
+        registers["written"] = program.next_node
+    places = {name: [each.place.start, each.place.stop] for name, each in registers.items()}
+    circuit = {"format_version": 1, "registers": places, "heads": heads}
+    if proof is not None and proof.reads is not None:
+        circuit["reads"] = json.loads(proof.reads.to_json(orient="records"))
+    return circuit
+
+
+def model_card(model: Compiled, proof: Proof | None) -> str:
+    """Return the text of a checkpoint's README.md. Only a trained model has a `proof`."""
     program = model.program
     language = program.language
-    layout = program.layout
+    circuit = circuit_of(program)
     is_trained = isinstance(program, TrainedProgram)
     meanings = REGISTERS | (TRAINED_REGISTERS if is_trained else {})
     heads = [
-        f"| `{name}` | {index} | {place} | {HEADS.get(name, TRAINED_HEAD)} |"
-        for index, layer in enumerate(model.program.layers())
-        for place, name in enumerate(layer.heads)
+        f"| `{name}` | {place['layer']} | {place['head']} | {HEADS.get(name, TRAINED_HEAD)} |"
+        for name, place in circuit["heads"].items()
     ]
     registers = [
-        f"| `{name}` | `{each.place.start}:{each.place.stop}` | {meanings[name.rstrip(digits)]} |"
-        for name, each in layout.registers.items()
+        f"| `{name}` | `{start}:{stop}` | {meanings[name.rstrip(digits)]} |"
+        for name, (start, stop) in circuit["registers"].items()
     ]
     has_room = language.nodes >= 4 and language.levels >= 2
     example = Tree([0, 1, 1, 2], [0, 0, 1, 0]) if has_room else Tree([0], [0])
     parameters = f"{sum(tensor.size for tensor in model.tensors.values()):,}"
-    if isinstance(program, TrainedProgram):
-        origin, is_right = _trained_origin(program, parameters)
+    if isinstance(program, TrainedProgram) and proof is not None:
+        origin = _trained_origin(program, parameters, proof)
+        is_right = proof.holds
         search = program.search
         example = TRAINED_EXAMPLE if language.nodes >= len(TRAINED_EXAMPLE) else example
     else:
@@ -104,19 +124,24 @@ def model_card(model: Compiled) -> str:
         last_name=language.names[-1],
         last_level=language.levels - 1,
         precisions=", ".join(program.precisions),
+        context=language.context,
+        longest_walk=2 * language.nodes,
         head_size=model.config["head_dim"],
         heads="\n".join(heads),
         registers="\n".join(registers),
     )
 
 
-def _trained_origin(program: TrainedProgram, parameters: str) -> tuple[str, bool]:
-    """Return the card's section on a trained model's origin, and whether the model is proved."""
+def _trained_origin(program: TrainedProgram, parameters: str, proof: Proof) -> str:
+    """Return the card's section on a trained model's origin, and on what is proved of it."""
     search = program.search.rule
-    proof = prove_language(dict(program.weights), search, program.language.nodes, "this Llama")
     verdict = f"**It is proved to run its search.** {proof.statement}"
     if not proof.holds:
-        taught = f"This is what it was taught. {search}" if search else "It learnt from a function."
+        taught = (
+            f"This is the search that it is meant to run. {search}"
+            if search
+            else "It learnt from a function."
+        )
         verdict = f"**Nothing is proved of it,** and it may make mistakes. {taught}"
     # The rows that would write the first scalar are fixed at zero.
     w = program.weights
@@ -124,8 +149,7 @@ def _trained_origin(program: TrainedProgram, parameters: str) -> tuple[str, bool
     if not w["last_end"].any():  # the model has no weights for an ending
         fixed += w["last_end"].size
     trained = sum(matrix.size for matrix in w.values()) - fixed
-    page = _page("trained.md", parameters=parameters, trained=f"{trained:,}", verdict=verdict)
-    return page, proof.holds
+    return _page("trained.md", parameters=parameters, trained=f"{trained:,}", verdict=verdict)
 
 
 def _page(name: str, **values: object) -> str:

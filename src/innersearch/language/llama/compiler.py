@@ -8,15 +8,11 @@ import numpy as np
 from innersearch.language.llama import blocks
 from innersearch.language.llama.front import ROW_MULTIPLE
 from innersearch.language.llama.program import Program
-from innersearch.language.llama.trained import TrainedProgram, sizes_of
+from innersearch.language.llama.trained import TrainedProgram
 from innersearch.language.llama.vocabulary import Vocabulary
 from innersearch.language.words import END, ERROR, START, UNKNOWN
-from innersearch.trees.specs import DFS
 from innersearch.trees.tree import DUMMY
 
-# Keys of the config, which no runtime reads
-TRAINED_SIZES = "innersearch_trained_sizes"
-SEARCH = "innersearch_search"  # the name of the search, unless that is DFS
 AnyProgram = Program | TrainedProgram
 
 
@@ -49,7 +45,7 @@ def compile_program(program: AnyProgram) -> Compiled:
     }
     for index, layer in enumerate(layers):
         gate, up, down = (np.pad(rows, ((0, units - len(rows)), (0, 0))) for rows in layer.mlp)
-        projections = blocks.projections(layer.heads.values(), (heads, size), x, context)
+        projections = blocks.projections(layer, heads, size, x, context)
         parts = {
             "input_layernorm": gains,
             **{f"self_attn.{name}": matrix for name, matrix in projections.items()},
@@ -69,7 +65,7 @@ def compile_program(program: AnyProgram) -> Compiled:
         "intermediate_size": units,
         "num_hidden_layers": len(layers),
         "num_attention_heads": heads,
-        "num_key_value_heads": heads,
+        "num_key_value_heads": 1,
         "head_dim": size,
         "hidden_act": "silu",
         "rms_norm_eps": program.norm_gain**2,
@@ -79,9 +75,7 @@ def compile_program(program: AnyProgram) -> Compiled:
         **special_ids(vocabulary),
     }
     if isinstance(program, TrainedProgram):
-        config[TRAINED_SIZES] = sizes_of(program.weights)
-        if program.search.name != DFS.name:
-            config[SEARCH] = program.search.name
+        config["innersearch_search"] = program.search.name  # for the proof; no runtime reads it
     tensors = {f"{name}.weight": w.astype(np.float32, order="C") for name, w in weights.items()}
     return Compiled(program, vocabulary, config, tensors)
 

@@ -1,50 +1,31 @@
-"""A checkpoint's folder: write it whole or not at all, and prove it from its own files."""
+"""Writing a checkpoint's folder, whole or not at all."""
 
 import json
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import safetensors.numpy
-from safetensors import SafetensorError
 
-from innersearch.errors import InputError, shown
-from innersearch.language.format import LEVELS
+from innersearch.errors import InputError
 from innersearch.language.llama import manifest
-from innersearch.language.llama.card import model_card
-from innersearch.language.llama.compiler import (
-    SEARCH,
-    TRAINED_SIZES,
-    AnyProgram,
-    Compiled,
-    compile_program,
-    special_ids,
-)
+from innersearch.language.llama.card import circuit_of, model_card
+from innersearch.language.llama.compiler import AnyProgram, Compiled, compile_program, special_ids
 from innersearch.language.llama.gguf_file import write_gguf
-from innersearch.language.llama.trained import TrainedProgram, weights_in
+from innersearch.language.llama.trained import TrainedProgram
 from innersearch.language.llama.vocabulary import CHAT_TEMPLATE
-from innersearch.language.proving.proof import prove_language
-from innersearch.language.words import END, START, UNKNOWN, Language
+from innersearch.language.proving.folders.places import CIRCUIT
+from innersearch.language.proving.folders.proof import prove_folder
+from innersearch.language.proving.folders.settings import (
+    CONFIG,
+    GENERATION,
+    TOKENIZER,
+    TOKENIZER_CONFIG,
+)
+from innersearch.language.proving.folders.tensors import TENSORS
+from innersearch.language.words import END, START, UNKNOWN
 from innersearch.plumbing.files import followed, keep_permissions, refuse_to_replace, write_whole
 from innersearch.plumbing.scratch import scratch_beside
-from innersearch.proving.intervals import OutOfReachError
-from innersearch.proving.proof import Proof, uncovered
-from innersearch.trees.specs import DFS, SearchSpec, stored_search
-
-TENSORS = "model.safetensors"
-CONFIG = "config.json"
-# Loading the folder reads none of these. Any other file might change the model.
-IDLE_FILES = [
-    "README.md",
-    "LICENSE",
-    manifest.NAME,
-    "*.gguf",
-    ".git",
-    ".gitattributes",
-    ".cache",
-    ".DS_Store",
-]
 
 
 def write_checkpoint(folder: Path, program: AnyProgram, gguf: Path | None = None) -> None:
@@ -60,10 +41,7 @@ def write_checkpoint(folder: Path, program: AnyProgram, gguf: Path | None = None
     with scratch_beside(target) as scratch:
         draft = scratch / "new"
         draft.mkdir()
-        tensors = safetensors.numpy.save(model.tensors, {"format": "pt"})
-        files = {"README.md": model_card(model).encode(), TENSORS: tensors, **_settings(model)}
-        for name, content in files.items():
-            (draft / name).write_bytes(content)
+        _write_files(draft, model)
         if gguf and followed(gguf).parent == target:
             write_gguf(draft / followed(gguf).name, model)
         elif gguf:
@@ -72,6 +50,19 @@ def write_checkpoint(folder: Path, program: AnyProgram, gguf: Path | None = None
         search = program.search.name if isinstance(program, TrainedProgram) else None
         manifest.write(draft, program.language, search)
         _replace_folder(target, draft, scratch / "old")
+
+
+def _write_files(folder: Path, model: Compiled) -> None:
+    """Write the model, and then a card and a circuit that say what is proved of these files."""
+    tensors = safetensors.numpy.save(model.tensors, {"format": "pt"})
+    files = {TENSORS: tensors, CIRCUIT: _json(circuit_of(model.program)), **_settings(model)}
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    proof = None
+    if isinstance(model.program, TrainedProgram):
+        proof = prove_folder(folder, subject="this Llama")
+        (folder / CIRCUIT).write_bytes(_json(circuit_of(model.program, proof)))
+    (folder / "README.md").write_bytes(model_card(model, proof).encode())
 
 
 def _replace_folder(target: Path, draft: Path, discarded: Path) -> None:
@@ -86,81 +77,6 @@ def _replace_folder(target: Path, draft: Path, discarded: Path) -> None:
     except OSError as error:
         cause = "another command has just written it" if target.exists() else error.strerror
         raise InputError(f"cannot write {target}: {cause}") from error
-
-
-def prove_folder(folder: Path, nodes: int | None = None) -> Proof:
-    """Try to prove that the trained Llama in a folder is right on trees of up to `nodes` nodes.
-
-    By default that is as many as it has names. The manifest is not trusted: every file that a
-    runtime reads must be what the folder's trained matrices compile to.
-    """
-    try:
-        program = _program_in(folder)
-    except OutOfReachError as error:
-        return uncovered(str(error))
-    names = program.language.nodes
-    if nodes is not None and nodes > names:
-        raise InputError(f"{folder} has names for {names:,} nodes, and not for {nodes:,}")
-    subject = f"the Llama in {folder}"
-    nodes = names if nodes is None else nodes
-    return prove_language(dict(program.weights), program.search.rule, nodes, subject)
-
-
-def _program_in(folder: Path) -> TrainedProgram:
-    """Return the program in a folder's tensors, after checking that it compiles to that folder.
-
-    Raise `OutOfReachError` if it does not.
-    """
-    config = _read_json(folder / CONFIG)
-    if not isinstance(config, dict) or TRAINED_SIZES not in config:
-        raise OutOfReachError("`innersearch compile --weights` did not write it")
-    try:
-        tensors = safetensors.numpy.load_file(folder / TENSORS)
-    except (OSError, SafetensorError, TypeError) as error:
-        raise InputError(f"{folder / TENSORS} cannot be read in float32: {error}") from None
-    search = _claimed_search(config)
-    try:
-        language = Language.with_context(config["max_position_embeddings"], LEVELS)
-        weights = weights_in(tensors, language, **config[TRAINED_SIZES])
-        program = TrainedProgram(language, weights, search)
-        model = compile_program(program)
-    except (LookupError, ValueError, TypeError):
-        raise OutOfReachError(f"its tensors do not have the shapes that {CONFIG} gives") from None
-
-    for name in sorted(tensors.keys() | model.tensors.keys()):
-        stored = tensors.get(name)
-        ours = model.tensors.get(name)
-        if stored is None or ours is None or not _same_numbers(stored, ours):
-            raise OutOfReachError(f"its tensor {name} is not what its trained matrices compile to")
-    settings = _settings(model)
-    for name, content in settings.items():
-        # Runtimes differ in how they parse a file, so only the same bytes will do.
-        if not (folder / name).is_file() or (folder / name).read_bytes() != content:
-            raise OutOfReachError(f"its {name} is not what `compile` writes")
-    for path in sorted(folder.iterdir()):
-        if path.name not in {TENSORS, *settings} and not any(map(path.match, IDLE_FILES)):
-            raise OutOfReachError(f"it also holds {path.name}, which a runtime may read")
-    return program
-
-
-def _claimed_search(config: dict[str, Any]) -> SearchSpec:
-    """Return the search that a config names. That is only a claim, which the proof then tests."""
-    name = config.get(SEARCH, DFS.name)
-    try:
-        return stored_search(str(name), function=None, examples="")
-    except InputError:
-        raise OutOfReachError(f"its {CONFIG} names {shown(name)}, which is no search") from None
-
-
-def _same_numbers(stored: np.ndarray, ours: np.ndarray) -> bool:
-    return stored.dtype == ours.dtype and np.array_equal(stored, ours)
-
-
-def _read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} cannot be read: {error}") from None
 
 
 def _check_replaceable(folder: Path) -> None:
@@ -212,9 +128,9 @@ def _settings(model: Compiled) -> dict[str, bytes]:
     generation = {"do_sample": False, "max_length": model.program.language.context}
     return {
         CONFIG: _json(model.config),
-        "generation_config.json": _json(generation | special_ids(model.vocabulary)),
-        "tokenizer.json": model.vocabulary.tokenizer().to_str(pretty=True).encode(),
-        "tokenizer_config.json": _json(tokenizer_config),
+        GENERATION: _json(generation | special_ids(model.vocabulary)),
+        TOKENIZER: model.vocabulary.tokenizer().to_str(pretty=True).encode(),
+        TOKENIZER_CONFIG: _json(tokenizer_config),
     }
 
 

@@ -54,16 +54,15 @@ class RotationCheck(NamedTuple):
     value: sparse.csr_array
 
 
-class Factors(NamedTuple):
-    """A head as Llama's four matrices, each [row, coordinate], so no product is rounded."""
+class MixingHead(NamedTuple):
+    """A head whose value only selects coordinates, which its output then mixes."""
 
-    query: np.ndarray
-    key: np.ndarray
-    value: np.ndarray
-    output: np.ndarray
+    score: sparse.csr_array
+    value: np.ndarray  # [row, coordinate]
+    output: np.ndarray  # [row, coordinate]
 
 
-AnyHead = HeadWeights | LookBack | RotationCheck | Factors
+AnyHead = HeadWeights | LookBack | RotationCheck | MixingHead
 
 
 class Front:
@@ -82,8 +81,9 @@ class Front:
         scalars = ["one", "balance", "probe", "is_root_edge", "is_faulty", "error", "is_error"]
         widths = search | {"symbol": DIMENSION, "level": language.levels}
         widths |= dict.fromkeys(kinds, len(Kind._fields)) | dict.fromkeys(scalars, 1)
-        padding = ROW_MULTIPLE - sum(widths.values()) % ROW_MULTIPLE
-        self.layout = Layout(**widths, unused=padding)
+        if padding := -sum(widths.values()) % ROW_MULTIPLE:
+            widths["unused"] = padding
+        self.layout = Layout(**widths)
         self.word = self._kind_in("kind")
         self._one_back = self._kind_in("kind_one_back")
         self._two_back = self._kind_in("kind_two_back")
@@ -147,7 +147,7 @@ class Front:
     def word_writes(self) -> dict[Register, Hidden]:
         """Return what layer 0's FFN writes into each register.
 
-        It replaces the search's registers, and adds to the others.
+        It replaces `parent` and `child`, which come first, and adds to the others.
         """
         x = self.layout
         word = self.word

@@ -29,7 +29,7 @@ def write_gguf(path: Path, model: Compiled) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, model.config["num_hidden_layers"])
     for name, tensor in model.tensors.items():
         if name.endswith(("q_proj.weight", "k_proj.weight")):
-            tensor = _with_adjacent_pairs(tensor, model.config["num_attention_heads"])
+            tensor = _with_adjacent_pairs(tensor, len(tensor) // model.config["head_dim"])
         if is_half and tensor.ndim == 2:
             tensor = tensor.astype(np.float16)
         writer.add_tensor(str(names.get_name(name, try_suffixes=[".weight"])), tensor)

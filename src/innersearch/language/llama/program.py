@@ -52,7 +52,7 @@ class Program:
 
     @property
     def head_size(self) -> int:
-        heads = [head for layer in self.layers() for head in layer.heads.values()]
+        heads = [layer.heads.values() for layer in self.layers()]
         return blocks.head_size(heads, self.language.context)
 
     def controller(self) -> Controller:
@@ -72,7 +72,7 @@ class Program:
         x = self.layout
         front = self.front
         weights = self.policy.weights()
-        writes = front.word_writes() | gates.keep(x.reward)
+        writes = front.word_writes()
         writes[x.is_state] = front.when(x.one, front.is_step)
         writes[x.is_memory] = gates.copy(x.one) - writes[x.is_state]
         heads: list[dict[str, AnyHead]] = [
@@ -82,9 +82,10 @@ class Program:
         for layer in weights.layers:
             heads.append({**layer})
         heads[2]["faults"] = front.gathering_head()
-        ffns = [gates.feed_forward(writes), *weights.ffns]
-        # An FFN replaces the policy's registers, and adds to the others.
-        mlps = [mlp_for(ffn, x, replaced=self.policy.layout.width) for ffn in ffns]
+        mlps = [mlp_for(gates.feed_forward(writes), x, replaced=2 * DIMENSION)]
+        # The policy's FFNs replace its registers. Only the logits follow the last one.
+        mlps += [mlp_for(ffn, x, replaced=self.policy.layout.width) for ffn in weights.ffns]
+        mlps[-1] = mlps[-1].writing_to(self.next_node)
         return list(map(Layer, heads, mlps))
 
     def _parent_of(self) -> HeadWeights:

@@ -61,8 +61,8 @@ class Transformers:
 class LlamaCpp:
     """A GGUF file that llama.cpp runs. Call it to continue a prompt."""
 
-    def __init__(self, gguf: Path):
-        self._command = [LLAMA_CPP, "--model", str(gguf), "--threads", "1"]
+    def __init__(self, gguf: Path, *flags: str):
+        self._command = [LLAMA_CPP, "--model", str(gguf), "--threads", "1", *flags]
         self._command += ["--temp", "0", "--special", "--no-display-prompt"]
 
     def __call__(self, prompt: str, limit: int) -> list[str]:

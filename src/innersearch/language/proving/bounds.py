@@ -10,8 +10,8 @@ It follows `forward` in `language/network.py`, with intervals in place of number
 
 A compiled Llama computes the same, but in float32, with an RMSNorm before each block, and from
 edges and steps that its two fixed layers have built with small errors. The allowances cover all
-that, and docs/llama-proof.md derives them. The axes are those of `tables.py`, where a *case* is one
-situation.
+that. docs/llama-proof.md derives them, and `folders/` holds a Llama to them.
+The axes are those of `tables.py`, where a *case* is one situation.
 """
 
 from collections.abc import Callable, Mapping

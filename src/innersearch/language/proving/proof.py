@@ -9,14 +9,17 @@ import pandas as pd
 
 from innersearch.errors import require_count
 from innersearch.language.format import LEVELS, MOST_NODES
-from innersearch.language.proving.bounds import NEEDED_MARGIN, margins
+from innersearch.language.proving.bounds import NEEDED_MARGIN, StepBounds
+from innersearch.language.proving.reads import reads_of
 from innersearch.language.proving.situations import situations
 from innersearch.language.proving.tables import Table, table_of
 from innersearch.proving.intervals import OutOfReachError
 from innersearch.proving.proof import Finding, Proof, not_proved, uncovered
 from innersearch.trees.search import Search, name_of
 
-_MARGINS: dict[tuple[str, Search], np.ndarray] = {}  # by the weights' digest and the search
+NO_SEARCH = "it learnt from a function, and only a Search can be proved"
+# Each situation's margin, and what the heads read, by the matrices' digest and the search
+_FOUND: dict[tuple[str, Search], tuple[np.ndarray, pd.DataFrame]] = {}
 
 
 @lru_cache(maxsize=8)
@@ -26,23 +29,32 @@ def cases_of(search: Search) -> Table:
 
 
 def prove_language(
-    weights: dict[str, np.ndarray], search: Search | None, nodes: int | None, subject: str
+    weights: dict[str, np.ndarray],
+    search: Search | None,
+    nodes: int | None,
+    subject: str,
+    digest: str | None = None,
 ) -> Proof:
     """Try to prove from a language model's final weights that it runs this search.
 
-    `search` is None if the model's teacher was no `Search`. `subject` names the model.
+    `search` is None if the model's teacher was no `Search`. `subject` names the model, and so
+    does the `digest`, which is by default that of the weights. The names' overlap is the caller's
+    to check.
     """
     nodes = MOST_NODES if nodes is None else nodes
     require_count(nodes, "nodes", most=MOST_NODES)
-    digest = _digest_of_matrices(weights)
+    key = _digest_of_matrices(weights)
+    digest = digest or key
     if search is None:
-        return uncovered("it learnt from a function, and only a Search can be proved", digest)
+        return uncovered(NO_SEARCH, digest)
     try:
-        if (digest, search) not in _MARGINS:
-            _MARGINS[digest, search] = margins(weights, cases_of(search))
+        if (key, search) not in _FOUND:
+            bounds = StepBounds.of(weights, cases_of(search))
+            moves = [situation.move for situation in situations(search)]
+            _FOUND[key, search] = (bounds.margins(), reads_of(bounds, moves))
     except OutOfReachError as error:
         return uncovered(str(error), digest)
-    each_margin = _MARGINS[digest, search]
+    each_margin, reads = _FOUND[key, search]
     found = _least_of_each_move(search, each_margin)
     # A margin that is not a number counts as failing.
     if failing := len(each_margin) - int((each_margin > NEEDED_MARGIN).sum()):
@@ -56,12 +68,10 @@ def prove_language(
         f"Take any tree of at most {nodes:,} nodes, whose nodes have the model's own names, whose "
         f"edges come in any order, and whose rewards are the whole numbers 0 to {LEVELS - 1} and "
         f"differ among siblings. That allows a node {LEVELS} children. Then {subject} writes the "
-        "walk of the following search and ends, if it computes in float32 or better and always "
-        f"takes the likeliest word. {search} The program checks the two trained layers, and the "
-        "error of the two fixed ones rests on a written argument. The trained weights have the "
-        f"SHA-256 {digest}."
+        f"walk of the following search and ends, if it always takes the likeliest word. {search} "
+        f"Its weights have the SHA-256 {digest}."
     )
-    return Proof(True, statement, pd.DataFrame(found), digest=digest)
+    return Proof(True, statement, pd.DataFrame(found), digest=digest, reads=reads.copy())
 
 
 def _least_of_each_move(search: Search, each_margin: np.ndarray) -> list[Finding]:
@@ -83,5 +93,6 @@ def _digest_of_matrices(weights: dict[str, np.ndarray]) -> str:
         if name == "last_end" and not matrix.any():
             continue
         found.update(repr((name, matrix.shape)).encode())
-        found.update((matrix + 0.0).astype("<f4").tobytes())  # the sum turns -0 into 0
+        # The sum turns -0 into 0. A model's weights are float32, and a folder's products float64.
+        found.update((matrix + 0.0).astype(matrix.dtype.newbyteorder("<")).tobytes())
     return found.hexdigest()
