@@ -81,10 +81,10 @@ game24:
 generalisation:
   max_children: 8 # in the trees that the tied model's shifts start from
   trees: 100 # for each shift
-  sizes: [4, 8, 12, 16, 32, 64, 128, 256] # of the prompts on which three Llamas are compared
+  sizes: [4, 8, 12, 16, 32, 64, 128, 256] # of the prompts on which the Llamas are compared
   prompts: 40 # of each size
-  stock_steps: 12000 # batches of 32 prompts for the stock Llama
-  stock_rates: [0.003, 0.01, 0.03] # each is tried for a sixth as long, and validation chooses
+  stock_steps: 24000 # batches of 32 prompts for the stock Llama
+  stock_rates: [0.003, 0.01, 0.03] # each is tried for a twelfth as long, and validation chooses
 
 # Models of the paper's class, trained on trees of at most 10 nodes and tested on others
 discovery:

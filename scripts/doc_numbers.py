@@ -56,12 +56,19 @@ def _discovery() -> dict[str, str]:
 def _proofs() -> dict[str, str]:
     rows = all_seeds("proofs").query("problem == 'dfs' and model == 'proved'")
     stored = rows.set_index("seed").loc[0]
-    llamas = all_seeds("proofs").query("problem == 'dfs' and model == 'llama'")
+    llamas = all_seeds("proofs").query("seed == 0 and model == 'llama'")
     files = (ROOT / "src/innersearch/proving").glob("*.py")
     trusted = [path for path in files if path.stem != "hints"]
     trusted.append(ROOT / "src/innersearch/controller/proof.py")
     of_llama = list((ROOT / "src/innersearch/language/proving").rglob("*.py"))
-    of_llama.append(ROOT / "src/innersearch/proving/intervals.py")
+    others = [
+        "language/words",
+        "language/format",
+        "trees/search",
+        "proving/intervals",
+        "proving/proof",
+    ]
+    of_llama += [ROOT / f"src/innersearch/{name}.py" for name in others]
     return {
         "trusted_lines": _lines_in(trusted),
         "llama_trusted_lines": _lines_in(of_llama),

@@ -6,7 +6,7 @@ from doc_tables import REFERENCE, all_seeds, markdown
 from innersearch.experiments.claims.criteria.learning import NUMERALS
 
 NAMES = NUMERALS | {"best-first": "Best-first"}
-SEARCHES = {"dfs": "DFS", "greedy": "Greedy", "dfs goals=9": "DFS to a 9"}
+SEARCHES = {"dfs": "DFS", "greedy": "Greedy"}
 SHIFTS = ["none", "node ids", "dictionary", "shapes", "rewards", "children", "children, 64 nodes"]
 
 
@@ -51,17 +51,17 @@ def proofs() -> str:
     def spread(values: pd.Series, form: str) -> str:
         return " to ".join(dict.fromkeys(form.format(end) for end in (values.min(), values.max())))
 
-    trained = all_seeds("proofs").query("model != 'construction'")
+    trained = all_seeds("proofs").query("model == 'proved'")
     rows = [
         {
-            "Search": SEARCHES[problem] + (" in a Llama" if model == "llama" else ""),
+            "Search": SEARCHES[problem],
             "Seeds proved": f"{seeds['holds'].sum()} of {len(seeds)}",
             "Least margin": spread(seeds["least_margin"], "{:.2f}"),
-            "Smallest Δ": "" if model == "llama" else spread(1 / seeds["least_gap"], "1/{:.0f}"),
+            "Smallest Δ": spread(1 / seeds["least_gap"], "1/{:.0f}"),
             "Attempts": ", ".join(seeds["attempts"].astype(str)),
             "Steps": spread(seeds["steps"], "{:,}"),
         }
-        for (problem, model), seeds in trained.groupby(["problem", "model"])
+        for problem, seeds in trained.groupby("problem")
     ]
     return markdown(pd.DataFrame(rows))
 

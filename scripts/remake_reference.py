@@ -58,9 +58,11 @@ PARTS = [
         files=[
             *each_seed(1, "audit", "entropy", "envelope", "lemma", "noisy_walks", "thoughts"),
             *each_seed(1, "thresholds", "tuning", "walks", "game24", "llamas", "stock_rates"),
+            *each_seed(1, "stock_losses", "reward_curves"),
+            *weights("rewarded-llama"),
             *tables("attention", "claims", "summary-claims", "summary-game24"),
             *figures("failures", "minimisers", "noisy_walks", "theorems", "thoughts", "tuning"),
-            *figures("game24", "generalisation", "heads", "step"),
+            *figures("game24", "generalisation", "reward", "heads", "step"),
             "results/sensitivity/grid.csv",
             "results/sensitivity/seed-0/first_size.csv",
             "figures/sensitivity/sensitivity.png",

@@ -1,5 +1,6 @@
 from .apps.explore import explore as explore
 from .apps.learn import learn as learn
+from .apps.learn import learn_from_reward as learn_from_reward
 from .apps.solve import solve as solve
 from .benchmark.judging import judge as judge
 from .benchmark.text_model import TextModel as TextModel

@@ -42,8 +42,8 @@ def test_the_stock_llama_is_ten_times_ours_and_one_pass_gives_what_it_would_writ
 
 def test_the_stock_llama_is_trained_on_no_tree_of_the_test_split():
     pytest.importorskip("transformers", reason="innersearch[llama] is not installed")
-    tokenizer = tokenizer_for(26)
-    for texts in _texts(0, "training", 5, 26, torch.device("cpu")).values():
+    tokenizer = tokenizer_for(40)
+    for texts in _texts(0, "training", 5, 40, torch.device("cpu")).values():
         for ids in texts.tolist():
             prompt = tokenizer.decode(ids).partition("<go>")[0] + "<go>"
             assert split_of(tree_in(prompt)) == "train"

@@ -52,7 +52,8 @@ def test_the_other_stages_at_toy_size(everything):
     assert set(table["model"]) == {"construction", "paper", "tied"}
     assert (table.query("model == 'construction'")["walk_success"] == 1).all()
     llamas = pd.read_csv(results / "seed-0/llamas.csv").groupby("model")["exact"].mean()
-    assert llamas.to_dict() == {"constructed": 1, "stock": 0, "trained": 0}  # after a few steps
+    untrained = dict.fromkeys(["rewarded", "stock", "taught", "trained"], 0)  # after a few steps
+    assert llamas.to_dict() == {"constructed": 1, **untrained}
     rates = pd.read_csv(results / "seed-0/stock_rates.csv")
     best = rates.query("run == 'trial'").nsmallest(1, "validation_loss")["rate"].item()
     assert rates.query("run == 'whole'")["rate"].item() == best

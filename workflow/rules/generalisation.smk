@@ -1,4 +1,10 @@
-LLAMA_WEIGHTS = {"constructed": [], "stock": ["stock-llama"], "trained": ["llama-dfs"]}
+LLAMA_WEIGHTS = {
+    "constructed": [],
+    "rewarded": ["rewarded-llama"],
+    "stock": ["stock-llama"],
+    "taught": ["taught-llama"],
+    "trained": ["llama-dfs"],
+}
 LLAMAS = {"model": "|".join(LLAMA_WEIGHTS)}
 
 
@@ -8,6 +14,7 @@ rule stock_llama:
     output:
         weights=update("results/{variant}/seed-{seed}/stock-llama.safetensors"),
         table=reported("results/{variant}/seed-{seed}/stock_rates.csv"),
+        losses=reported("results/{variant}/seed-{seed}/stock_losses.csv"),
     log:
         "logs/{variant}/seed-{seed}/stock-llama.log",
     priority: 2000
@@ -16,6 +23,43 @@ rule stock_llama:
         runtime=60,
     params:
         **job("generalisation.fit.stock_llama"),
+    message:
+        WHY
+    shell:
+        RUN_JOB
+
+
+rule taught_llama:
+    input:
+        **tracked("taught_llama"),
+    output:
+        weights=update("results/{variant}/seed-{seed}/taught-llama.safetensors"),
+    log:
+        "logs/{variant}/seed-{seed}/taught-llama.log",
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    params:
+        **job("generalisation.our_llamas.taught_llama"),
+    message:
+        WHY
+    shell:
+        RUN_JOB
+
+
+rule rewarded_llama:
+    input:
+        **tracked("rewarded_llama"),
+    output:
+        weights=update("results/{variant}/seed-{seed}/rewarded-llama.safetensors"),
+        table=reported("results/{variant}/seed-{seed}/reward_curves.csv"),
+    log:
+        "logs/{variant}/seed-{seed}/rewarded-llama.log",
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    params:
+        **job("generalisation.our_llamas.rewarded_llama"),
     message:
         WHY
     shell:
@@ -160,12 +204,32 @@ rule generalisation_figure:
         RUN_JOB
 
 
+rule reward_figure:
+    input:
+        **tracked("reward_figure", tables=each_seed("reward_curves")),
+    output:
+        png=reported("figures/{variant}/reward.png"),
+        pdf=reported("figures/{variant}/reward.pdf"),
+    log:
+        "logs/{variant}/reward_figure.log",
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        **job("generalisation.figure.reward_figure"),
+    message:
+        WHY
+    shell:
+        RUN_JOB
+
+
 rule generalisation:
     input:
         target(
             every_run(*rules.stock_llama.output, rules.generalisation_table.output.table),
             every_run(
                 *rules.generalisation_figure.output,
+                *rules.reward_figure.output,
                 "results/{variant}/summary-generalisation.csv",
             ),
         ),

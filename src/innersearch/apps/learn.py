@@ -1,13 +1,15 @@
-"""`learn`: from a teacher to a trained model."""
+"""`learn` and `learn_from_reward`: from a teacher, or from a reward, to a trained model."""
 
 import warnings
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from innersearch.controller.tied import TiedController
 from innersearch.errors import InputError, require_booleans, require_count, shown
+from innersearch.language.from_reward.rounds import UNTAUGHT_TREES, RewardRounds
+from innersearch.language.from_reward.worths import Worth, usual_worth
 from innersearch.language.margins import RoundsOnMargins
 from innersearch.language.model import LanguageModel
 from innersearch.language.rounds import (
@@ -18,7 +20,7 @@ from innersearch.language.rounds import (
 from innersearch.language.trees import PromptTrees
 from innersearch.models.trained import TrainedModel
 from innersearch.networks.network import Network
-from innersearch.networks.saving import Trained
+from innersearch.networks.saving import Trained, validation_in_words
 from innersearch.tokens.problems import problem_for
 from innersearch.training.loop import own_torch_settings
 from innersearch.training.rounds import Hyperparameters, Rounds
@@ -34,6 +36,7 @@ MAX_HEADS = 16
 MAX_STEPS = 10**6
 
 Watch = Callable[[int, Any], object]
+Kind = TypeVar("Kind", bound=TrainedModel)
 
 
 def learn(
@@ -76,6 +79,32 @@ def learn(
     return _trained(LanguageModel, search, rounds, steps, watch, proved)
 
 
+def learn_from_reward(
+    worth: Worth | None = None,
+    *,
+    judged_by: str | Teacher = "dfs",
+    seed: int = 0,
+    steps: int | None = None,
+    watch: Watch | None = None,
+) -> LanguageModel:
+    """Train a language model that sees no teacher. It walks, and earns a reward for each new node.
+
+    `worth(tree)` gives a dictionary from each node to the positive number that its first visit
+    earns. By default that is its parent's, divided by 1.5 for each sibling of higher reward.
+    `judged_by` is the search that `evaluate` and `prove` hold the model to afterwards, and plays no
+    part in the training. `steps` and `watch` are as in `learn`.
+    """
+    if not (worth is None or callable(worth)):
+        raise InputError(
+            f"worth must be a function from a Tree to a dictionary, not {shown(worth)}"
+        )
+    search = search_of(judged_by)
+    require_learnable(search)
+    require_count(seed, "the seed", least=0)
+    rounds = RewardRounds(UNTAUGHT_TREES, int(seed), Hyperparameters(), worth=worth or usual_worth)
+    return _trained(LanguageModel, search, rounds, steps, watch, proved=False)
+
+
 def _tied_rounds(
     search: SearchSpec,
     seed: int,
@@ -115,13 +144,13 @@ def _language_rounds(
 
 
 def _trained(
-    kind: type[TrainedModel],
+    kind: type[Kind],
     search: SearchSpec,
     rounds: Rounds,
     steps: int | None,
     watch: Watch | None,
     proved: bool,
-) -> TrainedModel:
+) -> Kind:
     """Run the trainer, and make a model of that kind from its best network."""
     steps = rounds.schedule.usual_steps if steps is None else steps
     require_count(steps, "steps", most=MAX_STEPS)
@@ -129,19 +158,21 @@ def _trained(
         raise InputError(f"watch must be a function, not {shown(watch)}")
     if search.is_users_function:
         search = search.with_examples(rounds.trees.examples())
+    limits = rounds.limits._replace(problem=search.name) if rounds.from_reward else rounds.limits
 
     def show(step: int, network: Network) -> None:
         if watch:
-            watch(step, kind(Trained(deepcopy(network), search, rounds.limits)))
+            watch(step, kind(Trained(deepcopy(network), search, limits)))
 
     with own_torch_settings():
         network, training = Trainer(rounds, int(steps), show).run()
     if not training.converged:
+        validation = validation_in_words(training.validation, training.from_reward)
         unproved = ", and is not proved" if proved else ""
         warnings.warn(
-            f"training did not converge in {training.steps:,} steps: the best model is exact on "
-            f"{training.validation:.0%} of the validation trees{unproved}. More steps or a larger "
+            f"training did not converge in {training.steps:,} steps: the best model is "
+            f"{validation}{unproved}. More steps or a larger "
             "model may help, or this search may be out of the class's reach.",
             stacklevel=3,
         )
-    return kind(Trained(network, search, rounds.limits, training))
+    return kind(Trained(network, search, limits, training))

@@ -112,6 +112,8 @@ TABLES = {
         shares={"exact": "trees", "steps_right": "trees"},
     ),
     "stock_rates": Table(keys=["run", "rate"]),
+    "stock_losses": Table(keys=["step"], plotted=["loss"]),
+    "reward_curves": Table(keys=["step"], plotted=["exact"]),
     "discovery": Table(
         keys=["problem", "rewards", "children", "nodes"],
         later_keys={"rewards": "uniform"},

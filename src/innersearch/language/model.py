@@ -20,7 +20,7 @@ from innersearch.models.model import WITHIN_THE_PROOF, Setup
 from innersearch.models.rollout import WatchedDecoder
 from innersearch.models.searcher import TreeLimits
 from innersearch.models.trained import TrainedModel
-from innersearch.networks.saving import Trained
+from innersearch.networks.saving import Trained, validation_in_words
 from innersearch.proving.proof import Proof, uncovered
 from innersearch.transformer.trace import Overwrite
 from innersearch.transformer.weights import joined
@@ -55,8 +55,12 @@ class LanguageModel(TrainedModel):
         changes = f" and changed ({self.changes})" if self.changes else ""
         known = f"up to {MOST_NODES:,} nodes, rewards 0 to {LEVELS - 1}"
         if self.training:
-            known += f"; exact on {self.training.validation:.0%} of its validation trees"
-        return f"<Language model for {self.format.name} search, trained{changes}: {known}>"
+            known += f"; {validation_in_words(self.training.validation, self.training.from_reward)}"
+        return f"<Language model for {self.format.name} search, {self._origin}{changes}: {known}>"
+
+    @property
+    def _origin(self) -> str:
+        return "trained from reward" if self.training and self.training.from_reward else "trained"
 
     @property
     def changes(self) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -44,12 +45,19 @@ def require_learnable(search: SearchSpec) -> None:
         )
 
 
+class Pool(Protocol):
+    """`TREES_IN_POOL` trees of one size, from which the batches are drawn."""
+
+    def losses(self, weights: dict[str, Tensor], rows: Tensor, noise: float) -> Tensor:
+        """Return the loss of each of those trees, with that much noise on the scores."""
+
+
 @dataclass(frozen=True)
 class LanguageRounds(Rounds[PromptTrees]):
     """Training on the teacher's walks alone."""
 
     heads: int = USUAL_CONFIG.heads
-    _pools: dict[int, TextPool] = field(default_factory=dict)
+    _pools: dict[int, Pool] = field(default_factory=dict)
 
     @property
     def schedule(self) -> Schedule:
@@ -71,7 +79,9 @@ class LanguageRounds(Rounds[PromptTrees]):
         rng = self.stream("round", steps.start)
         given = self.hyperparameters
         sizes = FINDING_SIZES if phase is FIND else POLISHING_SIZES
-        # Once the search is found, a tree is drawn in proportion to its last loss.
+        # Once the search is found, a tree is drawn in proportion to its last loss. Not so with a
+        # reward, where the highest losses are those of trees on which skipping a node earns more.
+        dwells_on_hard_trees = phase is not FIND and not self.from_reward
         last_losses = {nodes: torch.ones(TREES_IN_POOL) for nodes in sizes}
         further_loss = self.further_loss(model, phase)
 
@@ -83,7 +93,7 @@ class LanguageRounds(Rounds[PromptTrees]):
             # Noisy scores of varying size rule out solutions that count on soft weights.
             weights = model.weights(2 ** rng.uniform(-1, 1))
             losses = self._pool(nodes).losses(weights, rows, given.score_noise)
-            if phase is not FIND:
+            if dwells_on_hard_trees:
                 last[rows] = losses.detach().nan_to_num(1, 1).cpu()
             return losses.mean() + HEADS_WEIGHT * model.size_of_heads() + further_loss()
 
@@ -91,6 +101,14 @@ class LanguageRounds(Rounds[PromptTrees]):
         how = Optimisation(rate, weight_decay=given.weight_decay, decays=phase is not FIND)
         with seeded(rng):
             losses = train(model, loss_at, len(steps), how, phase.name)
+        return self.validated(model, phase, losses)
+
+    def new_pool(self, nodes: int, rng: np.random.Generator) -> Pool:
+        """Draw the trees of that size on which the model is trained."""
+        return TextPool(self.trees, nodes, rng)
+
+    def validated(self, model: LanguageNetwork, phase: Phase, losses: list[float]) -> Round:
+        """Return the result of a round that has led to this model."""
         return Round(model, losses, self._validation(model, phase), self.unproved(model, phase))
 
     def rate_factor(self, model: LanguageNetwork, phase: Phase) -> float:
@@ -112,7 +130,7 @@ class LanguageRounds(Rounds[PromptTrees]):
             return small
         return min(small, self.exact_share(model, LARGE_VALIDATION, DIMENSION))
 
-    def _pool(self, nodes: int) -> TextPool:
+    def _pool(self, nodes: int) -> Pool:
         if nodes not in self._pools:
-            self._pools[nodes] = TextPool(self.trees, nodes, self.stream("pool", nodes))
+            self._pools[nodes] = self.new_pool(nodes, self.stream("pool", nodes))
         return self._pools[nodes]

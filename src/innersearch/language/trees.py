@@ -80,9 +80,7 @@ class TextPool:
         """Return the cross-entropy of the next node for each of those trees, as a mean by step."""
         device = weights["gate"].device
         words = self._words[rows]
-        names = 1 + self._levels.shape[1] + SPARE_NAMES
-        chosen = torch.rand(len(rows), len(_symbols())).topk(names).indices
-        symbols = _symbols()[chosen]  # [tree, name, d]
+        symbols = random_symbols(len(rows), self._levels.shape[1])
         tree = torch.arange(len(rows))[:, None, None]
         steps = torch.stack([words[:, :-2], words[:, 1:-1]], dim=-1).clamp(min=0)
         text = Text(
@@ -97,6 +95,12 @@ class TextPool:
         wanted = words[:, 2:].to(device)
         losses = cross_entropy(logits, wanted, ignore_index=UNSCORED, reduction="none")
         return losses.sum(dim=1) / (wanted != UNSCORED).sum(dim=1)
+
+
+def random_symbols(trees: int, nodes: int) -> Tensor:
+    """Draw [tree, name, d]: different symbols for each tree's top, its nodes and some spares."""
+    chosen = torch.rand(trees, len(_symbols())).topk(1 + nodes + SPARE_NAMES).indices
+    return _symbols()[chosen]
 
 
 @cache

@@ -42,11 +42,18 @@ class Training:
     lost_steps: int  # of the attempts that did not give this model
     validation: float  # the share of the validation trees that this model walks exactly
     stretches: list[Stretch] = field(repr=False)
+    from_reward: bool = False  # then `validation` counts the walks that visit every node and end
 
     @property
     def losses(self) -> pd.DataFrame:
         """A table of the mean loss of each stretch, with its last step, attempt and phase."""
         return pd.DataFrame(self.stretches, columns=list(Stretch._fields))
+
+
+def validation_in_words(share: float, from_reward: bool) -> str:
+    """Say what a share of validation trees means, as the end of a sentence about a model."""
+    verdict = "reaching every node" if from_reward else "exact"
+    return f"{verdict} on {share:.0%} of the validation trees"
 
 
 class TrainedFor(NamedTuple):

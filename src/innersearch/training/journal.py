@@ -52,7 +52,7 @@ class Journal:
         """Add a finished round, and write the whole journal to disk."""
         for name, tensor in done.model.state_dict().items():
             self._arrays[f"{first_step}/{name}"] = tensor.cpu().numpy()
-        note = [asdict(done.model.config), done.losses, done.validation, done.unproved]
+        note = [asdict(done.model.config), done.losses, done.validation, done.unproved, done.earned]
         self._notes |= {
             str(first_step): json.dumps(note),
             "step": str(first_step + len(done.losses)),

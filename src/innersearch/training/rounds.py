@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from torch import Tensor
@@ -64,13 +64,16 @@ class Round(NamedTuple):
 
     model: Network
     losses: list[float]
-    validation: float  # the share of exact walks
+    validation: float  # the share of exact walks or, without a teacher, of those that miss no node
     unproved: int = 0  # the cases of a proof that fail, if the round works towards one
+    earned: float = 0  # the mean return of the validation walks, if the round learns from reward
 
 
 @dataclass(frozen=True)
 class Rounds(ABC, Generic[Trees]):
     """One way to train a model. A round depends only on its model and on its first step."""
+
+    from_reward: ClassVar[bool] = False  # or else from a teacher
 
     trees: Trees
     seed: int

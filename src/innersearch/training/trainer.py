@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from innersearch.networks.network import Network
-from innersearch.networks.saving import Stretch, Training
+from innersearch.networks.saving import Stretch, Training, validation_in_words
 from innersearch.training.journal import Journal
 from innersearch.training.rounds import FIND, Phase, Round, Rounds
 
@@ -29,6 +29,7 @@ class Candidate(NamedTuple):
     attempt: int
     model: Network
     unproved: float = 0  # the cases of a proof that fail, if the training works towards one
+    earned: float = 0  # the mean return of the validation walks, if it learns from reward
 
     def gains_on(self, other: "Candidate") -> bool:
         """Return whether it is enough of an improvement for the polishing to go on."""
@@ -80,6 +81,7 @@ class Trainer:
             lost_steps=int(stretch_lengths @ is_lost),
             validation=best.validation,
             stretches=self._stretches,
+            from_reward=self._rounds.from_reward,
         )
         return best.model.cpu(), training
 
@@ -101,8 +103,8 @@ class Trainer:
             if self._left <= reserve:
                 break
             steps = min(SHORT_ROUND, self._left - reserve)
-            model, _, validation, _ = self._round(model, FIND, steps)
-            self._unfinished.append(Candidate(validation, self._attempt, model))
+            model, _, validation, _, earned = self._round(model, FIND, steps)
+            self._unfinished.append(Candidate(validation, self._attempt, model, earned=earned))
             if validation >= self._schedule.found:
                 if self._is_dead_end(model):
                     break
@@ -120,8 +122,8 @@ class Trainer:
         while idle_rounds < self._schedule.idle_rounds:
             steps = min(self._schedule.polish_steps, self._left)
             phase = self._rounds.polishing()
-            model, _, validation, unproved = self._round(best.model, phase, steps)
-            latest = Candidate(validation, start.attempt, model, unproved)
+            model, _, validation, unproved, earned = self._round(best.model, phase, steps)
+            latest = Candidate(validation, start.attempt, model, unproved, earned)
             self._polished.append(latest)
             idle_rounds = 0 if latest.gains_on(best) else idle_rounds + 1
             best = _best([best, latest])
@@ -164,11 +166,11 @@ class Trainer:
             last_step = first + start + len(losses)
             mean_loss = float(f"{losses.mean():.6g}")
             self._stretches.append(Stretch(last_step, self._attempt, phase.name, mean_loss))
+        validation = validation_in_words(done.validation, self._rounds.from_reward)
         unproved = f"; {done.unproved:,} situations are not proved yet" if done.unproved else ""
         print(
             f"{self._name}: attempt {self._attempt}, {phase.name}, step {self._spent:,} of "
-            f"at most {self._budget:,}: exact on {done.validation:.0%} of the validation trees"
-            + unproved,
+            f"at most {self._budget:,}: {validation}{unproved}",
             file=sys.stderr,
         )
         return done
@@ -181,6 +183,8 @@ class Trainer:
 def _best(candidates: list[Candidate]) -> Candidate:
     """Return the candidate nearest to a proof, or else that of highest validation.
 
-    Among equals, the latest wins.
+    Among equals, the one that earned most wins, and then the latest.
     """
-    return max(reversed(candidates), key=lambda each: (-each.unproved, each.validation))
+    return max(
+        reversed(candidates), key=lambda each: (-each.unproved, each.validation, each.earned)
+    )

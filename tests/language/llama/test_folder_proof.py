@@ -190,6 +190,8 @@ def swapped(one, other):
         ("config.json", lambda text: text.replace("{", '{"rope_scaling": 2,'), "rope_scaling"),
         ("config.json", lambda text: text.replace("{", '{"head_dim": 2,'), "repeats a key"),
         ("config.json", swapped('"dfs"', '"greedy"'), "not shown to lead"),
+        ("config.json", lambda text: text.replace("456.0", "456"), "as a float"),
+        ("tokenizer.json", swapped('"<unk>": 0', '"<other>": 0'), "usual id"),
         ("generation_config.json", swapped("false", "true"), "do_sample"),
         ("generation_config.json", lambda text: "\ufeff" + text, "no plain JSON"),
         ("tokenizer.json", swapped('"split": true', '"split": false'), "pre_tokenizer"),

@@ -20,7 +20,7 @@ class Discovery(Section):
     best_first_steps: Steps = 20_000
     """The same for best-first search."""
     proved_steps: Steps = 40_000
-    """The same for each model that is trained until it is proved."""
+    """The same for each model that is trained until it is proved, and for our other Llamas."""
     learning_rate: Annotated[Positive, Field(le=1)] = 0.005
     """The peak rate. The language model takes up to 4 times it."""
     weight_decay: Annotated[Real, Field(ge=0, le=1)] = 0.05
@@ -49,6 +49,8 @@ class Discovery(Section):
             "discovered_model": Cost(0.05 * longest, 1e9, "the steps in discovery"),
             "proved_model": Cost(0.05 * self.proved_steps, 1e9, "discovery.proved_steps"),
             "proved_llama": Cost(0.05 * self.proved_steps, 1e9, "discovery.proved_steps"),
+            "taught_llama": Cost(0.02 * self.proved_steps, 1e9, "discovery.proved_steps"),
+            "rewarded_llama": Cost(0.02 * self.proved_steps, 1e9, "discovery.proved_steps"),
             "discovery_part": Cost(
                 sum(self.trees * (5e-3 * n + 1e-5 * n**2) for n in sizes), 1e9, "discovery.trees"
             ),

@@ -1,38 +1,49 @@
-"""Three Llamas on the same prompts, against the size of the tree."""
+"""Four Llamas on the same prompts, and the search as it appears in training from reward."""
 
 import pandas as pd
+import seaborn as sns
 
 from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.tables import style
 from innersearch.tables.files import read_seeds
 
 LARGEST_IN_TRAINING = 13
+# Our three mostly lie on top of each other, so the widest line is drawn first.
 MODELS = {
-    "constructed": "Our constructed Llama",
-    "stock": "A stock Llama, trained as usual",
-    "trained": "Our trained Llama",
+    "trained": "Ours, from the teacher and the proof's margins",
+    "taught": "Ours, from the teacher",
+    "rewarded": "Ours, from reward alone",
+    "stock": "A stock Llama, from the teacher",
 }
 LOOKS = {
     "hue": "model",
-    "palette": ["0.75", style.ORANGE, style.BLUE],
+    "hue_order": list(MODELS.values()),
+    "palette": ["0.8", style.BLUE, style.GREEN, style.ORANGE],
     "size": "model",
-    "sizes": [6, 1.3, 1.3],  # the constructed model's line lies under the trained one's
+    "size_order": list(MODELS.values()),
+    "sizes": [8, 3.5, 1.3, 1.3],
     "style": "model",
-    "markers": [".", "s", "o"],
+    "style_order": list(MODELS.values()),
+    "markers": [".", ".", "o", "s"],
     "dashes": False,
 }
 PANELS = {
     "exact": "(a) Share of exact walks",
     "steps_right": "(b) Share of steps before the first mistake",
 }
+CURVES = {
+    "legal": "Moves that go to a neighbour",
+    "reached": "Nodes that the walk reaches",
+    "exact": "Walks that are exactly DFS",
+}
 
 
 def generalisation_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
     table = read_seeds(inputs.tables)
-    title = _title(table)
+    table = table[table["model"].isin(MODELS)]
     named = table.replace({"model": MODELS})
     ticks = [nodes for nodes in sorted(set(table["nodes"])) if nodes.bit_count() == 1]
-    with style.drawing(*outputs, height=3.4, title=title) as figure:
+    with style.drawing(*outputs, height=3.9, title=_title(table)) as figure:
         panels = figure.subplots(1, 2, sharey=True)
         for axes, (column, heading) in zip(panels, PANELS.items(), strict=True):
             style.lines(axes, named, "nodes", column, legend=axes is panels[0], **LOOKS)
@@ -40,11 +51,13 @@ def generalisation_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
             axes.set(title=heading, xlabel="Nodes", ylabel="", ylim=(-0.04, 1.04))
             style.doubling_x(axes, table["nodes"])
             axes.set_xticks(ticks, [f"{nodes:,}" for nodes in ticks])
-        style.legend_above(figure, panels[0], columns=3)
+        style.legend_above(figure, panels[0], columns=2)
         style.footnote(
             figure,
             f"{table['trees'].min()} new prompts of each size. The dotted line marks the largest "
-            f"training trees. Bands: {style.spread_note(table)}.",
+            f"training trees. Bands: {style.spread_note(table)}. Our three were given layers that "
+            "parse the prompt, fixed names, tied weights, a mask, restarts, validation on larger "
+            "trees and sharpened scores. The stock Llama was given none of those.",
         )
 
 
@@ -52,6 +65,30 @@ def _title(table: pd.DataFrame) -> str:
     largest = table["nodes"].max()
     exact = table[table["nodes"] == largest].groupby("model")["exact"].mean()
     return (
-        f"At {largest:,} nodes, our trained Llama is exact on {exact['trained']:.0%} of the trees, "
-        f"a stock one on {exact['stock']:.0%}"
+        f"At {largest:,} nodes, our design is exact on {exact['rewarded']:.0%} of the trees from "
+        f"reward alone, and on {exact['taught']:.0%} from a teacher; a stock Llama on "
+        f"{exact['stock']:.0%}"
     )
+
+
+def reward_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
+    table = read_seeds(inputs.tables)
+    exact = table.sort_values("step").groupby("seed")["exact"]
+    title = (
+        f"With no teacher, the share of exact depth-first walks goes from "
+        f"{exact.first().mean():.0%} to {exact.last().mean():.0%}"
+    )
+    curves = table.rename(columns=CURVES).melt(["seed", "attempt", "step"], list(CURVES.values()))
+    runs = curves.groupby(["seed", "attempt"]).ngroup()
+    with style.drawing(*outputs, height=3.2, title=title) as figure:
+        axes = figure.subplots()
+        looks = {"hue": "variable", "style": "variable", "units": runs, "estimator": None}
+        sns.lineplot(curves, x="step", y="value", ax=axes, **looks)
+        axes.set(xlabel="Training steps", ylabel="Share", ylim=(-0.04, 1.04))
+        style.legend_above(figure, axes, columns=3)
+        style.footnote(
+            figure,
+            f"The model takes its likeliest word, on {table['trees'].min()} new trees of 12 nodes. "
+            "A move counts in every state of a tree, whether or not the walk gets there. Each "
+            "seed and each attempt has lines of its own.",
+        )

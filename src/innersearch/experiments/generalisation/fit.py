@@ -1,15 +1,16 @@
 """Train a stock Llama in the usual way: from random weights, on the completions of a dataset."""
 
 from collections import defaultdict
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
 
 from innersearch.benchmark.datasets import Dataset
 from innersearch.experiments.generalisation.stock import new_llama, tokenizer_for
-from innersearch.experiments.jobs import WeightsAndTable
 from innersearch.experiments.schema import Settings
 from innersearch.language.rounds import POLISHING_SIZES, TREES_IN_BATCH
 from innersearch.language.words import END
@@ -23,15 +24,22 @@ from innersearch.training.loop import Optimisation, prepare, seeded, train
 SIZES = POLISHING_SIZES[1:]
 MOST_TRAINING_PROMPTS = 10_000  # of each size
 VALIDATION_PROMPTS = 64  # of each size
-TRIAL_SHARE = 6  # a rate is tried for one in so many steps
+TRIAL_SHARE = 12  # a rate is tried for one in so many steps
 WEIGHT_DECAY = 0.05
+# With all the names of the largest test trees, it learns no walk of 8 nodes in the same time.
+TRAINING_NAMES = 32
+RECORDED_LOSSES = 24  # each is the mean over its stretch of the training
 
 Texts = dict[int, Tensor]  # by the nodes of their trees: [text, token]
 
 
-def stock_llama(
-    seed: int, settings: Settings, outputs: WeightsAndTable, checkpoint: Checkpoint
-) -> None:
+class Outputs(NamedTuple):
+    weights: Path
+    table: Path  # of the rates
+    losses: Path
+
+
+def stock_llama(seed: int, settings: Settings, outputs: Outputs, checkpoint: Checkpoint) -> None:
     """Try each rate briefly, train with the best, and write the weights and the losses."""
     device = prepare(settings.train.device)
     steps = settings.generalisation.stock_steps
@@ -40,7 +48,9 @@ def stock_llama(
     training = _texts(seed, "training", count, names, device)
     validation = _texts(seed, "validation", min(VALIDATION_PROMPTS, count), names, device)
 
-    def trained(rate: float, steps: int, checkpoint: Checkpoint | None = None) -> Any:
+    def trained(
+        rate: float, steps: int, checkpoint: Checkpoint | None = None
+    ) -> tuple[Any, list[float]]:
         with seeded(stream(seed, "generalisation", "stock")):
             llama = new_llama(names).to(device)
 
@@ -52,8 +62,7 @@ def stock_llama(
         # The loop knows the hidden matrices by this name.
         parts = nn.ModuleDict({"blocks": llama.model.layers, "llama": llama})
         how = Optimisation(rate, weight_decay=WEIGHT_DECAY)
-        train(parts, loss_at, steps, how, f"stock Llama at rate {rate:g}", checkpoint)
-        return llama
+        return llama, train(parts, loss_at, steps, how, f"stock Llama at rate {rate:g}", checkpoint)
 
     def validation_loss(llama: Any) -> float:
         with torch.no_grad():
@@ -62,21 +71,25 @@ def stock_llama(
 
     trial_steps = max(1, steps // TRIAL_SHARE)
     rows = [
-        (trial_steps, rate, validation_loss(trained(rate, trial_steps)))
+        (trial_steps, rate, validation_loss(trained(rate, trial_steps)[0]))
         for rate in settings.generalisation.stock_rates
     ]
     table = pd.DataFrame(rows, columns=["steps", "rate", "validation_loss"])
     best = float(table.sort_values("validation_loss")["rate"].iloc[0])
-    llama = trained(best, steps, checkpoint)
+    llama, losses = trained(best, steps, checkpoint)
     final = pd.DataFrame([(steps, best, validation_loss(llama))], columns=table.columns)
     write_table(outputs.table, pd.concat([table.assign(run="trial"), final.assign(run="whole")]))
+    stretches = np.array_split(losses, min(RECORDED_LOSSES, steps))
+    last_steps = np.cumsum([len(stretch) for stretch in stretches])
+    means = [round(float(stretch.mean()), 6) for stretch in stretches]
+    write_table(outputs.losses, pd.DataFrame({"step": last_steps, "loss": means}))
     tensors = {name: tensor.cpu().numpy() for name, tensor in llama.state_dict().items()}
-    write_tensors(outputs.weights, tensors, {"names": str(names)})
+    write_tensors(outputs.weights, tensors, {"names": str(names), "steps": str(steps)})
 
 
 def names_for(sizes: list[int]) -> int:
-    """Return the number of node names, which training and all test prompts share."""
-    return max(26, *sizes)
+    """Return the number of node names in the vocabulary, which holds those of every prompt."""
+    return max(TRAINING_NAMES, *sizes)
 
 
 def dataset_seed(seed: int, purpose: str) -> int:
@@ -87,7 +100,11 @@ def dataset_seed(seed: int, purpose: str) -> int:
 def _texts(seed: int, purpose: str, count: int, names: int, device: torch.device) -> Texts:
     """Return the tokens of `count` prompts of each size with their walks. None is a test tree."""
     dataset = Dataset(
-        sizes=SIZES, count=count, split="train", seed=dataset_seed(seed, purpose), names=names
+        sizes=SIZES,
+        count=count,
+        split="train",
+        seed=dataset_seed(seed, purpose),
+        names=TRAINING_NAMES,
     )
     tokenizer = tokenizer_for(names)
     by_size = defaultdict(list)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 SHAPE: dict[str, Any] = {
     "hidden_size": 64,
     "intermediate_size": 192,
-    "num_hidden_layers": 4,
+    "num_hidden_layers": 5,
     "num_attention_heads": 4,
     "tie_word_embeddings": True,
 }

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from innersearch.language.covering import covering_trees
 from innersearch.language.format import LEVELS, MOST_NODES
 from innersearch.language.llama.compiler import Compiled, compile_program
+from innersearch.language.llama.runtimes import in_transformers
 from innersearch.language.llama.trained import TrainedProgram, Weights
 from innersearch.language.words import EXACT_UP_TO, Language
 from innersearch.plumbing.progress import progress
@@ -74,17 +75,9 @@ def _is_right(llama: Any, texts: list[tuple[list[int], int]]) -> bool:
 
 def _in_precision(model: Compiled, dtype: torch.dtype) -> Any:
     """Return the model in transformers, with all its numbers in that precision."""
-    from transformers import LlamaConfig, LlamaForCausalLM  # optional, and slow to import
-    from transformers.utils import logging
-
-    tensors = {name: torch.from_numpy(tensor) for name, tensor in model.tensors.items()}
-    config = LlamaConfig(**model.config)
     # Eager attention rounds the scores too, which is the harder test. In float16 they overflow.
     attention = "sdpa" if dtype == torch.float16 else "eager"
-    logging.disable_progress_bar()
-    llama = LlamaForCausalLM.from_pretrained(
-        None, config=config, state_dict=tensors, dtype=dtype, attn_implementation=attention
-    )
+    llama = in_transformers(model.config, model.tensors, dtype=dtype, attn_implementation=attention)
     for name, module in list(llama.named_modules()):
         if isinstance(module, nn.Linear):
             llama.set_submodule(name, _QuickLinear(module.weight.detach()))

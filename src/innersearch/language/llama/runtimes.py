@@ -6,6 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from innersearch.errors import InputError
 from innersearch.language.words import END
 
@@ -18,6 +20,19 @@ def require_the_extra(work: str) -> None:
         raise InputError(f"{work} needs innersearch[llama]; in the clone, pip install '.[llama]'")
     if not version("tokenizers").startswith("0."):
         raise InputError(f"{work} needs tokenizers below version 1; pip install 'tokenizers<1'")
+
+
+def in_transformers(config: dict[str, Any], tensors: dict[str, np.ndarray], **options: Any) -> Any:
+    """Return a compiled model in transformers, with no folder. The options are for loading it."""
+    import torch
+    from transformers import LlamaConfig, LlamaForCausalLM  # optional, and slow to import
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    state = {name: torch.from_numpy(tensor) for name, tensor in tensors.items()}
+    return LlamaForCausalLM.from_pretrained(
+        None, config=LlamaConfig(**config), state_dict=state, **options
+    )
 
 
 def until_it_strays(llama: Any, tokenizer: Any, prompt: str, completion: str) -> str:

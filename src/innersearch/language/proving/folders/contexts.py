@@ -2,7 +2,8 @@
 
 A good text is `<s>`, the triples of a tree, `<go>`, and the walk so far. A word's *context* is its
 own kind, the kinds of the two words before it, and its level if it is a reward. The names of those
-three words are its *slots*: its own, the one before, and the one before that.
+three words are its *slots*: its own, the one before, and the one before that. The slot of a word
+without a name holds any fixed name, on which nothing then depends.
 """
 
 from collections.abc import Iterator

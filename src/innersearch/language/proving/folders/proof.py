@@ -131,6 +131,7 @@ def trained_network_in(llama: Llama, words: Words, x: Places) -> Weights:
 
     weights |= heads_in("last", last.heads, concatenated([prompt, steps]), llama, x)
     last_mlp, other_units = last_mlp_in(last, names[0], x)
+    # The last heads and the trained units write only to these registers, so this range covers them.
     steps = _with_range(steps, x.trained, 2 * MOST_NORM)
     _require_plain_logits(after_mlp(steps, other_units, llama, x), names, llama, words, x)
     return weights | last_mlp

@@ -11,7 +11,8 @@ from innersearch.language.proving.folders.tensors import Head, Llama
 from innersearch.language.proving.folders.tokens import ENTRY, NORM_ROUNDINGS, PATTERNS, ROUNDING
 from innersearch.proving.intervals import Interval, interval
 
-ROTATION_ROUNDINGS = 48  # of turning the query and the key, with a sine's and a cosine's error
+# The query and the key each get 16 from a sine or a cosine, and up to 8 from the turn and a scale.
+ROTATION_ROUNDINGS = 48
 FREQUENCY_ERROR = 2.0**-16  # as a share of a rotary frequency
 SOFTMAX_ERROR = 2.0**-12  # the error of `exp`, and underflow, as a change of each score
 
@@ -31,19 +32,19 @@ class ScoreForm(NamedTuple):
 def score_form(head: Head, llama: Llama, places: Places) -> ScoreForm:
     """Return the form of a head's score."""
     query, key = head.query, head.key
-    used_rows = query.any(axis=1) & key.any(axis=1)
+    # Rows i and i + size / 2 turn together. We treat them as still, and count the turn as an error.
+    query_pairs, key_pairs = (np.add(*np.split(abs(matrix), 2)) for matrix in (query, key))
+    turns = np.minimum(2, 1.01 * llama.frequencies * llama.context)
+    used_pairs = query_pairs.any(axis=1) & key_pairs.any(axis=1)
     roundings = (
         np.count_nonzero(query, axis=1).max()
         + np.count_nonzero(key, axis=1).max()
         + 2 * NORM_ROUNDINGS
         + ROTATION_ROUNDINGS
-        + np.count_nonzero(used_rows)
+        + 2 * np.count_nonzero(used_pairs)  # once turned, each gives the product two terms
     )
-    # Rows i and i + size / 2 turn together. We treat them as still, and count the turn as an error.
-    query_pairs, key_pairs = (np.add(*np.split(abs(matrix), 2)) for matrix in (query, key))
-    turns = np.minimum(2, 1.01 * llama.frequencies * llama.context)
-    roundings += 2 * np.count_nonzero(query_pairs.any(axis=1) & key_pairs.any(axis=1) & (turns > 1))
     errors = roundings * ROUNDING * abs(query).T @ abs(key)
+    # The turn counts twice: once for itself, and once for the rounding of the terms that it makes.
     errors += 2 * (query_pairs.T * turns) @ key_pairs
     matrix = query.T @ key
     matrix[places.one, places.one] = errors[places.one, places.one] = 0
@@ -62,6 +63,7 @@ def _by_distance(query: np.ndarray, key: np.ndarray, roundings: int, llama: Llam
     scores = (np.exp(1j * distances * frequencies) @ products).real
     # Both positions' angles are rounded, but a wrong frequency matters only for their distance.
     angle_errors = frequencies * (distances * FREQUENCY_ERROR + 2 * llama.context * ROUNDING)
+    # A turned pair's terms may be twice as large as their sum.
     errors = (np.minimum(2, angle_errors) + 2 * roundings * ROUNDING) @ abs(products)
     low, high = scores - errors, scores + errors
     return Interval(np.r_[low[:FAR], low[FAR:].min()], np.r_[high[:FAR], high[FAR:].max()])

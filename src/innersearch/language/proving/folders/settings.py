@@ -82,6 +82,11 @@ KNOWN_TOKENIZER_CONFIG = {
     "clean_up_tokenization_spaces": False,
 }
 SPECIAL_IDS = {"pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
+EXACT_TYPES: dict[str, type] = {
+    **dict.fromkeys([*SPECIAL_IDS, "num_hidden_layers"], int),
+    **dict.fromkeys(["rms_norm_eps", "rope_theta"], float),
+    "tie_word_embeddings": bool,
+}
 
 
 class Config(BaseModel):
@@ -144,6 +149,10 @@ def read_config(folder: Path) -> Config:
         first = error.errors()[0]
         key = shown(first["loc"][0]) if first["loc"] else "the heads"
         raise OutOfReachError(f"it does not know what its {CONFIG} says of {key}") from None
+    # pydantic takes 0 for false and 1 for 1.0, where transformers refuses the config.
+    for key, kind in EXACT_TYPES.items():
+        if type(content[key]) is not kind:
+            raise OutOfReachError(f"its {CONFIG} does not give {key!r} as a {kind.__name__}")
     length = config.max_position_embeddings
     generation = {"do_sample": False, "max_length": length, **SPECIAL_IDS}
     _require_known(GENERATION, read_json(folder / GENERATION), generation)
@@ -163,15 +172,16 @@ def read_words(folder: Path, config: Config) -> Words:
     except Exception as error:  # the library raises no narrower kind
         raise OutOfReachError(f"its {TOKENIZER} does not load: {shown(str(error))}") from None
 
+    has_special_ids = [tokenizer.model.token_to_id(t) for t in (UNKNOWN, START, END)] == [0, 1, 2]
+    # Two tokens with one id would leave it to chance which of them is decoded.
+    vocabulary = tokenizer.get_vocab()
+    if not has_special_ids or len(set(vocabulary.values())) < len(vocabulary):
+        raise OutOfReachError(f"its {TOKENIZER} does not give each token its own, usual id")
+
     language = config.language
     words = [TOP, GO, *language.names, *language.rewards]
     id_of = {word: _token_of(word, tokenizer, config) for word in words}
     start, end = SPECIAL_IDS["bos_token_id"], SPECIAL_IDS["eos_token_id"]
-    has_special_ids = [tokenizer.token_to_id(each) for each in (UNKNOWN, START, END)] == [0, 1, 2]
-    # Two tokens with one id would leave it to chance which of them is decoded.
-    vocabulary = tokenizer.get_vocab()
-    if not has_special_ids or len(set(vocabulary.values())) < len(vocabulary):
-        raise OutOfReachError(f"its {TOKENIZER} gives a token the id of another")
     names = [id_of[name] for name in language.names]
     rewards = [[id_of[f"{level}"], id_of[f"{level},"]] for level in range(LEVELS)]
     return Words(start, end, id_of[TOP], id_of[GO], names, rewards)

@@ -108,7 +108,7 @@ class _Tensors:
     def __init__(self, path: Path):
         try:
             self.left = safetensors.numpy.load_file(path)
-        except (OSError, SafetensorError, TypeError) as error:
+        except (OSError, SafetensorError, TypeError, AttributeError) as error:
             raise InputError(f"{path} cannot be read in float32: {error}") from None
 
     def take(self, name: str, *shape: int) -> np.ndarray:

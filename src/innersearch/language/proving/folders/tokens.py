@@ -25,8 +25,9 @@ PATTERNS = ENTRY * np.array(list(product([-1, 1], repeat=3)))  # [pattern, slot]
 # One rounding in float32 errs by 2^-24 of its result. The extra hundredth covers errors of errors,
 # and those of computing the bounds themselves in float64.
 ROUNDING = 1.01 * 2.0**-24
-NORM_ROUNDINGS = 8  # of each coordinate, before a matrix's own sum
-FUNCTION_ERROR = 24 * ROUNDING  # of a root or a SiLU, whose `exp` may err by 8 last places
+NORM_ROUNDINGS = 8  # of each coordinate, by a norm's two products and a weight's, with 5 to spare
+# Of a root or a SiLU. Their 8 units in the last place are 16 roundings, and a few more lie around.
+FUNCTION_ERROR = 24 * ROUNDING
 UNDERFLOW = 2.0**-40  # the most that a block loses to numbers too small for float32
 MOST_VALUE = 2.0**20  # with weights as small, no score or product overflows
 

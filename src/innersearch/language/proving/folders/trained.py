@@ -99,6 +99,7 @@ def last_mlp_in(layer: Layer, top: np.ndarray, x: Places) -> tuple[Weights, Mlp]
     by_coordinate = [np.flatnonzero(row) for row in mlp.down[x.written]]
     _require(len({len(units) for units in by_coordinate}) == 1)
     units = np.array(by_coordinate)  # [coordinate of a name, gate]
+    # Each trained unit writes just one coordinate, which lies in `written`.
     _require(0 < units.size == is_trained.sum() == np.count_nonzero(mlp.down[:, is_trained]))
     gates = mlp.gate[units]  # [coordinate of a name, gate, coordinate]
     ups = mlp.up[units] * mlp.down[x.written[:, None], units][..., None]

@@ -1,0 +1,1 @@
+"""Training a language model from reward alone: it walks, and earns for each new node."""
