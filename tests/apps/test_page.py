@@ -10,6 +10,7 @@ from scipy import sparse
 from support import FAMILY, REFERENCE, discovered, proved, recursive_search
 
 from innersearch import BestFirst, Controller, Dfs, InputError, explore, solve
+from innersearch.apps.game24 import play
 from innersearch.cli import main
 from innersearch.tokens.explicit import TaughtFormat
 from innersearch.transformer.weights import HeadWeights
@@ -71,7 +72,9 @@ def test_a_wrong_parent_is_named_and_a_wrong_walk_has_no_answer(opened):
     chain = [("r", "a", 2), ("a", "b", 0), ("r", "c", 1)]
     page = opened(chain, weights=model.without("backtrack"), goal="c")
     page.click("#wrong")
-    expect(page.locator("#verdict")).to_contain_text("and the teacher as r.")
+    expect(page.locator("#verdict p").first).to_contain_text(
+        re.compile("The move is right, but .* and the teacher as r.")
+    )
     expect(page.locator("#answer")).not_to_contain_text("Answer")
 
 
@@ -264,3 +267,31 @@ def test_in_a_notebook_a_solution_shows_its_page(opened):
     frame = page.frame_locator("iframe")
     frame.locator("#next").click()
     expect(frame.locator("#move")).to_have_text(f'Forward to {HOSTILE}"')
+
+
+def test_the_llamas_page_shows_its_text_its_layers_and_its_search(opened):
+    edges = [("home", "park", 5), ("home", "shop", 3), ("shop", "pier", 9), ("shop", "bank", 1)]
+    page = opened(edges, weights=REFERENCE / "seed-0/llama-dfs-to-nine.safetensors")
+    expect(page.locator("#described")).to_contain_text(re.compile("proved to run.*reward is 9"))
+    expect(page.locator("#word")).to_have_text("The model wrote a, its word for home.")
+    expect(page.locator("#answer")).to_have_text("Answer: home → shop → pier")
+    expect(page.locator("[data-head='1b'] .place")).to_contain_text("layer 3, head 1")
+    page.keyboard.press("End")
+    expect(page.locator("#written")).to_have_text("a b a c d </s>")
+    page.evaluate("document.querySelectorAll('#prompt sup').forEach((head) => head.remove())")
+    expect(page.locator("#prompt")).to_have_text("<top> a 0, a b 5, a c 3, c d 9, c e 1 <go>")
+    expect(page.locator("#prompt mark", has_text="c d 9")).to_have_count(1)
+    expect(page.locator(".goal text")).to_have_text("pier (d)")
+
+
+def test_the_page_of_a_model_from_reward_claims_no_proof(opened):
+    page = opened(FAMILY, weights=REFERENCE / "seed-0/rewarded-llama.safetensors")
+    expect(page.locator("#model")).to_contain_text("trained from reward")
+    expect(page.locator("#described")).to_contain_text("judged against this search")
+
+
+def test_greedy_search_that_misses_24_says_that_it_failed(opened):
+    page = opened([3, 3, 7, 12], greedy=True, search=play)
+    page.keyboard.press("End")
+    expect(page.locator("#ending")).to_contain_text("Greedy search has failed")
+    expect(page.locator("#answer")).not_to_contain_text("Answer")

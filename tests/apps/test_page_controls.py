@@ -2,9 +2,12 @@
 
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 from support import FAMILY, LARGE
+
+from innersearch import Controller, Dfs
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -106,7 +109,7 @@ def test_a_phone_leaves_room_for_a_finger(opened):
     expect(page.locator("#move")).to_be_in_viewport()
     name = page.locator(".node text", has_text="c").bounding_box()
     page.touchscreen.tap(name["x"], name["y"] + name["height"] / 2 + 20)  # a little below it
-    expect(page.locator("#ending")).to_have_text("The walk never enters c (reward: 2).")
+    expect(page.locator("#sought")).to_contain_text("The walk never enters c (reward: 2),")
 
 
 def test_a_search_prefers_the_same_case_and_says_if_a_node_is_never_entered(opened):
@@ -116,8 +119,28 @@ def test_a_search_prefers_the_same_case_and_says_if_a_node_is_never_entered(open
     expect(page.locator("#move")).to_have_text("Forward to Data")
     page.fill("#search", "late")
     page.keyboard.press("Enter")
-    expect(page.locator("#ending")).to_have_text("The walk never enters late (reward: 1).")
+    expect(page.locator("#sought")).to_contain_text("The walk never enters late (reward: 1),")
     expect(page.locator("#matches")).to_be_empty()
+    expect(page.locator("#tree .sought")).to_have_count(1)
+    page.click("#back")
+    expect(page.locator("#sought")).to_be_hidden()
+    expect(page.locator("#tree .sought")).to_have_count(0)
+
+
+def test_a_finger_drags_the_slider_away_from_the_first_wrong_step(opened):
+    policy = Dfs(nodes=6, dimension=16, reward_bound=1, reward_gap=1)
+    page = opened(FAMILY, weights=Controller(policy).without("backtrack"), phone=True)
+    page.tap("#wrong")
+    step, last = page.evaluate("[shown, lastStep]")
+    box = page.locator("#slider").bounding_box()
+    thumb, y = box["x"] + 8 + (box["width"] - 16) * step / last, box["y"] + box["height"] / 2
+    screen = page.context.new_cdp_session(page)
+    for place, x in enumerate(np.linspace(thumb, box["x"], 6)):
+        kind = "touchMove" if place else "touchStart"
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    assert step > 0
+    expect(page.locator("#count")).to_have_text(f"Step 0 of {last}")
 
 
 def test_the_whole_of_a_large_tree_fills_the_view(opened):

@@ -110,8 +110,12 @@ def check(lines, tokens, attention, has_one_query):
         else:
             real = weights[list(meant(words, tokens, query))].sum()
         assert int(percent) / 100 <= real + ROUNDING, lines
-        assert words.endswith("alike") or real <= int(percent) / 100 + ROUNDING, lines
-    for source in sources:
+        assert real <= int(percent) / 100 + ROUNDING, lines
+        if words.endswith("alike"):
+            alike = weights[list(meant(words, tokens, query))]
+            assert alike.max() <= 2.001 * alike.min(), lines
+    assert sources or parts[0][0] not in ("states", "visited edges", "unvisited edges"), lines
+    for source in (line for line in sources if "is spread" not in line):
         places = [place for place, token in enumerate(tokens) if token == named(source)]
         assert int(source.partition("%")[0]) / 100 == pytest.approx(
             weights[places].sum(), abs=ROUNDING

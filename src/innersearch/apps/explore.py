@@ -85,17 +85,19 @@ def search_states(
     if ending.limit:
         run.steps.pop()  # the move that the limit forbids
     if page and recorder:
-        answer = ""
-        if ending.goal and wording.answer:
+        answer = failure = ""
+        if ending.goal and wording.failure:
+            failure = wording.failure(states.nodes[ending.goal].state)
+        if ending.goal and wording.answer and not failure:
             answer = wording.answer(states.nodes[ending.goal].state)
         about = walk_page.About(
             wording.title,
             walk_page.origin(model),
             setups.described(model),
-            ending.goal,
+            None if failure else ending.goal,
             is_generated=True,
             has_goal_test=is_goal is not None,
-            ending=ending.limit,
+            ending=ending.limit or failure,
             key=wording.key,
             answer=answer,
         )

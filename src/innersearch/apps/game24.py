@@ -129,13 +129,18 @@ def play(numbers: Sequence[int], greedy: bool = False, html: Path | None = None)
         return position.numbers == (TARGET,) or (greedy and len(position.numbers) == 1)
 
     def answer(position: Position) -> str:
-        is_target = position.numbers == (TARGET,)
-        return f"{expression(root.numbers, position.history)} = {TARGET}" if is_target else ""
+        return f"{expression(root.numbers, position.history)} = {TARGET}"
+
+    def failure(position: Position) -> str:
+        (last,) = position.numbers
+        return (
+            "" if last == TARGET else f"Greedy search has failed: it ends at {last}, not {TARGET}."
+        )
 
     root = start(numbers)
     page = check_place(html)
     model = controller()
-    wording = Wording(f"24 from {_name(root)}", KEY, _name, _promise_in_words, answer)
+    wording = Wording(f"24 from {_name(root)}", KEY, _name, _promise_in_words, answer, failure)
     states = States(root, expand, promise, cast(GeneratedFormat, model.format))
     search = search_states(model, states, ends, USUAL_MAX_NODES, page, wording)
     last = search.walk[-1]

@@ -84,14 +84,17 @@ class Recorder:
         totals = np.bincount(groups, weights)  # [group]
         clear = np.flatnonzero(totals >= FAINTEST)
         strongest = clear[np.argsort(-totals[clear], kind="stable")[:SOURCES_SHOWN]].tolist()
+        reading = self._reading(weights, query)
         return {
             "query": (int(context.nodes[query]), int(context.is_state[query])),
-            "reads": self._reading(weights, query),
+            "reads": reading or self._kinds_read(weights),
+            "is_vague": not reading,  # the words then leave open which tokens it read
+            "unlisted": round(float(weights.sum() - totals[strongest].sum()), 4),
             "sources": [(*divmod(group, 2), round(totals[group], 4)) for group in strongest],
         }
 
     def _reading(self, weights: np.ndarray, query: int) -> str:
-        """Return in words what a head read: a reading that stands out, or the kinds of token."""
+        """Return in words the reading that stands out in a head's attention, or "" if none does."""
         context = self._context
         found = shares(context, query, weights[None])
         verdict = standing_out(found.attention * self._applies, found.even[None] * self._applies)
@@ -100,7 +103,11 @@ class Recorder:
         if verdict.reading and (node in context.edge_into or node in (DUMMY, context.nodes[0])):
             words = verdict.reading.words(query_is_edge=not context.is_state[query])
             return f"{words} ({verdict.attention:.0%})"
-        by_kind = np.bincount(context.kinds(), weights, len(KINDS))
+        return ""
+
+    def _kinds_read(self, weights: np.ndarray) -> str:
+        """Return in words the kinds of token that a head read."""
+        by_kind = np.bincount(self._context.kinds(), weights, len(KINDS))
         mix = {f"{kind}s": share for kind, share in zip(KINDS, by_kind, strict=True)}
         mix["words that are no edge"] = 1 - weights.sum()  # only a language model has any
         named = [kind for kind in sorted(mix, key=mix.__getitem__) if mix[kind] >= LEAST_NAMED]

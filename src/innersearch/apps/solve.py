@@ -20,7 +20,7 @@ from innersearch.models.rollout import Decode, Rollout, rollout
 from innersearch.plumbing.files import as_path, write_whole
 from innersearch.readers.named import NamedTree
 from innersearch.readers.reader import blaming, read_tree
-from innersearch.trees.specs import SEARCHES
+from innersearch.trees.specs import CUSTOM
 
 
 @dataclass(frozen=True)
@@ -73,14 +73,25 @@ class _Search(NamedTuple):
         setup = self.setup
         recorder = Recorder(setup.model, setup.over_tree)
         run = self.run(recorder)
+        is_proved = WITHIN_THE_PROOF in setup.notes
         about = walk_page.About(
             self.title,
-            walk_page.origin(setup.model, is_proved=WITHIN_THE_PROOF in setup.notes),
+            walk_page.origin(setup.model, is_proved),
             setup.description,
             self.target,
             setup.over_tree,
-            has_users_teacher=setup.model.format.name not in SEARCHES,
+            has_users_teacher=setup.model.format.name == CUSTOM,
         )
+        if setup.text:
+            # At the target we stop the model, before it can end its text.
+            has_ended = run.finished and run.walk[-1:] != [self.target]
+            about = about._replace(
+                text=walk_page.text_of(setup.text, setup.tree, is_proved, has_ended)
+            )
+            if (search := setup.text.search) and search.goals and self.target is None:
+                last = search(setup.tree)[-1]
+                is_goal = setup.tree.reward(last) in search.goals
+                about = about._replace(goal=last if is_goal else None, has_goal_test=True)
         nodes = walk_page.tree_nodes(self.named, setup.over_tree)
         return run, walk_page.page_text(about, nodes, recorder, run)
 

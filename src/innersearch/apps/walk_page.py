@@ -13,18 +13,19 @@ import numpy as np
 from innersearch.apps.recorder import Frame, Recorder
 from innersearch.apps.states import Node, States
 from innersearch.errors import shown
-from innersearch.models.model import Model
+from innersearch.models.model import AsText, Model
 from innersearch.models.rollout import Rollout, WrongStep
 from innersearch.plumbing.files import as_path, refuse_to_replace
 from innersearch.readers.named import NamedTree
 from innersearch.tokens.format import Step
 from innersearch.trees.mistakes import judged
+from innersearch.trees.search import HIGHEST_FIRST
 from innersearch.trees.tree import Tree
 
 MAX_PAGE_NODES = 25_000
 MAX_NOTEBOOK_NODES = 1000
 _PARTS = Path(__file__).parent / "page"
-_SCRIPTS = ("walk.js", "tree.js", "panel.js", "heads.js", "controls.js")
+_SCRIPTS = ("walk.js", "tree.js", "panel.js", "heads.js", "text.js", "controls.js")
 
 
 class About(NamedTuple):
@@ -41,6 +42,7 @@ class About(NamedTuple):
     has_users_teacher: bool = False  # if so, the page cannot give the teacher's reasons
     key: str = ""  # explains the names and the scores
     answer: str = ""  # the search's result, if that is not the path to the goal
+    text: dict[str, Any] | None = None  # of a language model, from `text_of`
 
 
 class Wording(NamedTuple):
@@ -51,6 +53,7 @@ class Wording(NamedTuple):
     name: Callable[[Any], str] = str
     score: Callable[[Any], str] | None = None  # in place of the number
     answer: Callable[[Any], str] | None = None
+    failure: Callable[[Any], str] | None = None  # why the search's last state is no goal, or ""
 
 
 class PageNode(NamedTuple):
@@ -84,6 +87,20 @@ def origin(model: Model, is_proved: bool = False) -> str:
     if model.changes:
         kind = "Perturbed"
     return f"{kind} model, proved for this tree" if is_proved else f"{kind} model"
+
+
+def text_of(text: AsText, tree: Tree, is_proved: bool, has_ended: bool) -> dict[str, Any]:
+    """Return what the page needs to show a language model's text, and to explain its search."""
+    search = text.search
+    return {
+        "words": text.words,
+        "levels": tree.rewards.astype(int).tolist(),
+        "places": text.places,
+        "search": str(search) if search else "",
+        "order": search.order if search and search.order != HIGHEST_FIRST else None,
+        "is_proved": is_proved,
+        "has_ended": has_ended,
+    }
 
 
 def tree_nodes(named: NamedTree, over_tree: bool) -> list[PageNode]:

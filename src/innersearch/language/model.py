@@ -11,12 +11,13 @@ from innersearch.errors import InputError, shown
 from innersearch.language.explain import explain
 from innersearch.language.format import DIMENSION, LEVELS, MOST_NODES, TextFormat, require_levels
 from innersearch.language.module import LanguageModule
-from innersearch.language.network import LanguageNetwork
+from innersearch.language.network import LAYERS, LanguageNetwork
 from innersearch.language.proving.bounds import COHERENCE
 from innersearch.language.proving.proof import prove_language
 from innersearch.language.rewards import with_own_rewards, with_ranks
 from innersearch.language.tracer import LAST_MOVES, NEXT_MOVES, QUERIES, Ablations, LanguageTracer
-from innersearch.models.model import WITHIN_THE_PROOF, Setup
+from innersearch.language.words import Language
+from innersearch.models.model import WITHIN_THE_PROOF, AsText, Setup
 from innersearch.models.rollout import WatchedDecoder
 from innersearch.models.searcher import TreeLimits
 from innersearch.models.trained import TrainedModel
@@ -92,11 +93,16 @@ class LanguageModel(TrainedModel):
         else:
             tree, is_ranked, notes = with_ranks(named)
         self.format.check_tree(tree)
-        description = f"trained {search.name} language model"
+        description = f"language model for {search.name} search, {self._origin}"
         description += f" ({self.changes})" if self.changes else ""
         if self.proof(None, gap=1).holds:
             notes = [*notes, WITHIN_THE_PROOF]
-        return Setup(self, tree, description, notes, is_ranked=is_ranked)
+        names = Language(MOST_NODES, LEVELS).names
+        places = {
+            head: _place_in_llama(*self.network.place_of(head)) for head in self.network.heads
+        }
+        text = AsText([names[node - 1] for node in tree.nodes], places, search.rule)
+        return Setup(self, tree, description, notes, is_ranked=is_ranked, text=text)
 
     def _tracer(self, overwrite: Overwrite | None) -> LanguageTracer:
         return LanguageTracer(
@@ -158,6 +164,11 @@ class LanguageModel(TrainedModel):
     def _require_weights_alone(self, method: str) -> None:
         if self._ablations:
             raise InputError(f"{method} needs weights alone, and none can ablate one kind of step")
+
+
+def _place_in_llama(layer: str, place: int) -> str:
+    """Say where a trained head lies in the compiled Llama, whose first two layers are fixed."""
+    return f"layer {2 + LAYERS.index(layer)}, head {place}"
 
 
 def _are_far_apart(dictionary: Dictionary) -> bool:

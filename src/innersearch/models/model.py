@@ -25,6 +25,7 @@ from innersearch.tokens.format import TokenFormat
 from innersearch.transformer.trace import Overwrite
 from innersearch.trees.dictionaries import Dictionary
 from innersearch.trees.mistakes import Verdict
+from innersearch.trees.search import Search
 from innersearch.trees.specs import SearchSpec
 from innersearch.trees.tree import Tree
 
@@ -41,6 +42,14 @@ CLEAR_LEAD = 0.05  # far above the rounding of float32
 WITHIN_THE_PROOF = "The tree lies within the statement that is proved for these weights."
 
 
+class AsText(NamedTuple):
+    """How a language model sees a user's tree, and the search that it is held to."""
+
+    words: list[str]  # for the nodes, in the order of the edges
+    places: dict[str, str]  # where each head lies in the compiled Llama
+    search: Search | None
+
+
 class Setup(NamedTuple):
     """A user's tree with rewards that suit a model, and the model that will search it."""
 
@@ -50,6 +59,7 @@ class Setup(NamedTuple):
     notes: list[str]  # on how far the model can be trusted with this tree
     over_tree: bool = False  # whether any two nodes compete, and not only siblings
     is_ranked: bool = True  # whether ranks replace the rewards, unless raw ones were asked for
+    text: AsText | None = None
 
 
 class Tracer(Protocol):

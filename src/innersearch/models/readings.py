@@ -11,6 +11,7 @@ from innersearch.tokens.kinds import RELATIONS, STATE, UNVISITED, VISITED
 STANDS_OUT = 0.75
 LEAST_PRESENCE = 0.25  # of the queries must have such sources at all
 NEARLY_ALL = 0.95  # a narrower set is named if it gets this share of a wider one's attention
+MOST_UNEVEN = 2  # a head reads sources alike if none gets more than this times another
 EDGES = [UNVISITED, VISITED]
 ANY = list(RELATIONS)
 
@@ -87,8 +88,8 @@ def shares(context: Context, query: int, weights: np.ndarray) -> Shares:
             continue
         sources = np.flatnonzero(_COVERS[place][classes])
         if reading.pick == "evenly":
-            # No source counts for more than twice its even share, so a sharp head gets little.
-            found[:, place] = np.minimum(rows[:, sources], 2 / len(sources)).sum(axis=1)
+            on_sources = rows[:, sources]
+            found[:, place] *= on_sources.max(axis=1) <= MOST_UNEVEN * on_sources.min(axis=1)
         else:
             found[:, place] = rows[:, _picked(context, query, reading.pick, sources)].sum(axis=1)
     return Shares(found[:-1], found[-1])

@@ -5,6 +5,7 @@ let shown = 0, timer = null, isHeld = false, dragged = 0;
 function show(wanted) {
   shown = Math.max(0, Math.min(lastStep, wanted));
   byId("slider").value = shown;
+  byId("sought").hidden = true;
   byId("count").textContent = `Step ${shown} of ${lastStep}`;
   if (timer && shown === lastStep) togglePlay();
   for (const part of [markTree, showMove, showReason, showHeads, showToken]) part(shown);
@@ -48,10 +49,10 @@ function zoomBy(factor) {
 
 function showMatches() {
   const list = emptied("matches"), typed = byId("search").value.trim().normalize();
-  const text = typed.toLowerCase();
-  if (!text) return;
-  const found = allNodes.filter((node) => fullName(node).toLowerCase().includes(text));
-  const likeness = (node) => (node.name === typed) + (node.name.toLowerCase() === text);
+  const sought = typed.toLowerCase();
+  if (!sought) return;
+  const found = allNodes.filter((node) => fullName(node).toLowerCase().includes(sought));
+  const likeness = (node) => (node.name === typed) + (node.name.toLowerCase() === sought);
   found.sort((a, b) => likeness(b) - likeness(a));
   for (const node of found.slice(0, MOST_MATCHES)) {
     const where = node.firstStep === undefined ? "never entered" : `step ${node.firstStep}`;
@@ -69,7 +70,10 @@ function goTo(node) {
   if (node.firstStep !== undefined) return go(node.firstStep);
   go(shown);
   keepInView(node);
-  byId("ending").textContent = `The walk never enters ${fullName(node)}${node.reward && ` (${rewardText(node)})`}.`;
+  add(byId("rings"), "circle", "", { class: "sought", cx: node.x, cy: node.y, r: 12 });
+  const about = `${fullName(node)}${node.reward && ` (${rewardText(node)})`}`;
+  byId("sought").textContent = `The walk never enters ${about}, which has the dashed ring. What follows is about step ${shown}.`;
+  byId("sought").hidden = false;
 }
 
 function closeMatches() {
@@ -145,12 +149,14 @@ document.title = byId("title").textContent = walk.title;
 const verdict = wrong ? `leaves the teacher's walk at step ${wrong.step}` : "matches the teacher";
 byId("origin").textContent = walk.origin;
 byId("model").textContent = `${walk.model} · ${allNodes.length} node${allNodes.length > 1 ? "s" : ""} · ${verdict}`;
+byId("described").textContent = searchText();
+byId("text").hidden = !text;
 byId("key").textContent = walk.key;
 byId("answer").textContent = answerText();
 byId("slider").max = lastStep;
 if (wrong) {
-  byId("wrong").hidden = false;
-  byId("wrong").style.left = `calc(8px + (100% - 16px) * ${wrong.step / (lastStep || 1)})`; // the thumb is 16px wide
+  byId("wrong").hidden = byId("wrong-mark").hidden = false;
+  byId("wrong-mark").style.left = `calc(8px + (100% - 16px) * ${wrong.step / (lastStep || 1)})`; // the thumb is 16px wide
 }
 drawTree();
 byId("whole-names").parentNode.hidden = allNodes.every((node) => node.caption === fullName(node));

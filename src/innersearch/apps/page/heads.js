@@ -30,23 +30,26 @@ function addRing(parent, index, place) {
 }
 
 function showHeads(step) {
-  const heads = emptied("heads"), rings = emptied("rings"), ringsAt = new Map();
-  Object.entries(steps[step].heads).forEach(([name, { query, reads, sources }], index) => {
+  const heads = emptied("heads"), rings = emptied("rings"), readers = new Map();
+  Object.entries(steps[step].heads).forEach(([name, { query, reads, sources, is_vague, unlisted }], index) => {
     const box = add(heads, "div", "", { class: "head", "data-head": name });
     addRing(box.appendChild(document.createElementNS(drawing.namespaceURI, "svg")), index, { cx: 10, cy: 10, r: 8 });
     add(box, "b", name);
+    if (text) add(box, "span", ` in the Llama's ${text.places[name]}`, { class: "place" });
     if (Object.hasOwn(walk.silenced, name)) add(box, "span", silenceText(walk.silenced[name]), { class: "wrong" });
     add(box, "div", `Its query is ${queryText(...query)}.`, { class: "query" });
     add(box, "div", `That token read ${reads}.`, { class: "reads" });
-    if (!(sources[0]?.at(-1) > STANDS_OUT)) return;
+    if (!is_vague && !(sources[0]?.at(-1) > STANDS_OUT)) return;
     for (const [id, isState, weight] of sources) {
       const node = nodes[id], source = isState ? statesText(id, step) : edgeText(id);
       add(box, "div", `${percent(weight)} on ${source}`, { class: "source" });
       if (!node || weight <= 0.15) continue;
-      ringsAt.set(node, (ringsAt.get(node) ?? 0) + 1);
-      addRing(rings, index, { cx: node.x, cy: node.y, r: 7 + 3 * ringsAt.get(node), opacity: weight });
+      readers.set(node, [...(readers.get(node) ?? []), { name, colour: COLOURS[index % COLOURS.length] }]);
+      addRing(rings, index, { cx: node.x, cy: node.y, r: 7 + 3 * readers.get(node).length, opacity: weight });
     }
+    if (is_vague && unlisted > 0.15) add(box, "div", `${percent(unlisted)} is spread over other nodes`, { class: "rest" });
   });
+  showText(step, readers);
   byId("attention").hidden = !heads.children.length;
 }
 

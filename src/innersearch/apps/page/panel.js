@@ -8,7 +8,7 @@ const MISTAKES = {
   "early return": "The model went back to the parent too soon.",
   revisit: "The model entered a node again.",
   "wrong node": "It is not that node's turn.",
-  "wrong record": "The token does not record the state of the search as the teacher's does.",
+  "wrong record": "Besides its move, a token notes where the search stands, and this one's note differs from the teacher's.",
 };
 const isOff = (step) => wrong !== null && step >= wrong.step;
 
@@ -27,6 +27,7 @@ function showMove(step) {
   byId("move").className = isOff(step) ? "wrong" : "";
   const facts = [node?.label, node && rewardText(node), goal && node === goal && "the goal"];
   byId("label").textContent = facts.filter(Boolean).join(" · ");
+  byId("word").textContent = text ? wordText(step) : "";
   const verdict = emptied("verdict");
   if (isOff(step)) for (const line of verdictLines(step)) add(verdict, "p", line);
   byId("ending").textContent = step === lastStep ? endingText() : "";
@@ -59,12 +60,16 @@ function verdictLines(step) {
   const went = steps[step], wanted = wrong.teacher, ours = nodes[went.node], parent = nodes[ours?.parent];
   const hasWrongParent = went.node && went.node === wanted.node && went.parent !== wanted.parent;
   const isOutOfReach = walk.over_tree && parent && !(parent.firstStep < step);
+  if (hasWrongParent)
+    return [
+      `This is the first wrong step. The move is right, but the model's token gives the parent of ${nameOf(went.node)} as ${nameOf(went.parent)}, and the teacher as ${nameOf(wanted.parent)}.`,
+      "The model needs that parent to find its way back.",
+    ];
   return [
     "This is the first wrong step.",
     `The model: ${moveText(step, went)}.`,
     `The teacher: ${moveText(step, wanted)}.`,
     `Kind of mistake: ${wrong.kind}. ${went.node && !ours ? "The token names no node of the tree." : MISTAKES[wrong.kind]}`,
-    hasWrongParent && `It gives the parent as ${nameOf(went.parent)}, and the teacher as ${nameOf(wanted.parent)}.`,
     isOutOfReach && `The jump is illegal, since its parent ${parent.name} has not been visited.`,
     tieText(ours, nodes[wanted.node]),
   ].filter(Boolean);
@@ -85,7 +90,9 @@ function reasonText(step, candidates, best) {
   if (!best && walk.over_tree) return "No unvisited node is left.";
   if (!best && !candidates.length)
     return `${from} has no ${walk.is_generated ? "new " : ""}children, so none is left to visit.`;
+  if (!best && candidates.some((node) => node.isSkipped)) return `The search skips every unvisited child of ${from}.`;
   if (!best) return `Every child of ${from} has been visited, so none is left.`;
+  if (text?.order) return `Of the unvisited children of ${from}, it comes first in the search's order.`;
   const which = walk.over_tree ? "unvisited node below a visited one" : `unvisited child of ${from}`;
   if (!best.reward) return `It is the first ${which}. Nodes without a ${REWARD} keep their order.`;
   return `It is the best ${which}.` + (best.tied ? " Of tied nodes, the one listed first wins." : "");
@@ -96,12 +103,11 @@ function showReason(step) {
   byId("why").textContent = "";
   if (isOff(step - 1)) return;
   if (!step) {
-    const isWritten = Object.keys(steps[0].heads).length > 0; // as by a language model
-    byId("why").textContent = isWritten ? "The model wrote this word." : "The first token is given.";
+    byId("why").textContent = text ? "The walk starts at the root, which the model has to find." : "The first token is given.";
     return;
   }
   const candidates = candidatesAt(step), chosen = nodes[steps[step].node];
-  const best = candidates.find((node) => !(node.firstStep < step));
+  const best = candidates.find((node) => !(node.firstStep < step) && !node.isSkipped);
   byId("why").textContent = reasonText(step, candidates, best);
   const around = best ? candidates.indexOf(best) - MOST_CANDIDATES / 2 : Infinity;
   const start = Math.max(0, Math.min(around, candidates.length - MOST_CANDIDATES));
@@ -112,7 +118,7 @@ function showReason(step) {
     if (node === chosen) kind = isOff(step) ? "mistaken" : "chosen";
     const row = add(list, "li", "", { class: kind });
     add(row, "span", fullName(node));
-    add(row, "span", (node.reward || `no ${REWARD}`) + (node.tied ? " (tied)" : ""), { class: "reward" });
+    add(row, "span", (node.reward || `no ${REWARD}`) + (node.tied ? " (tied)" : "") + (node.isSkipped ? " (skipped)" : ""), { class: "reward" });
   }
   const rest = candidates.length - start - MOST_CANDIDATES;
   if (rest > 0) add(list, "li", `… and ${rest} more`);
