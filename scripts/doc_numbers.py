@@ -60,6 +60,7 @@ def _proofs() -> dict[str, str]:
     files = (ROOT / "src/innersearch/proving").glob("*.py")
     trusted = [path for path in files if path.stem != "hints"]
     trusted.append(ROOT / "src/innersearch/controller/proof.py")
+    steps = all_seeds("llamas").groupby("model")["steps"].max()
     of_llama = list((ROOT / "src/innersearch/language/proving").rglob("*.py"))
     others = [
         "language/words",
@@ -72,6 +73,7 @@ def _proofs() -> dict[str, str]:
     return {
         "trusted_lines": _lines_in(trusted),
         "llama_trusted_lines": _lines_in(of_llama),
+        **{f"steps_{model}": f"{steps[model]:,}" for model in steps.index.drop("constructed")},
         "proved_llamas": _count(llamas["holds"] == 1),
         "llama_attempts": str(llamas["attempts"].sum()),
         "llama_nodes": f"{MOST_NODES:,}",

@@ -35,6 +35,17 @@ def test_the_learning_page_trains_and_tries_to_prove(tmp_path, monkeypatch):
     assert innersearch.Controller.load("dfs.safetensors").training.steps == 4
 
 
+@pytest.mark.filterwarnings("ignore:training did not converge")
+@pytest.mark.stages
+def test_the_page_on_reward_trains_with_both_worths(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    briefly = partial(innersearch.learn_from_reward, steps=2)
+    monkeypatch.setattr(innersearch, "learn_from_reward", briefly)
+    namespace = {}
+    exec("".join(documented_code("reward.md")), namespace)
+    assert namespace["contrary"].format.name == "dfs order=0123456789"
+
+
 def test_the_benchmarks_example_of_judge_runs():
     exec(documented_code("benchmark.md")[0], {})
 

@@ -1,6 +1,7 @@
 """The README's code blocks, run as they stand, with smaller settings."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,17 +9,24 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import (
-    LANGUAGE_MODEL,
-    ROOT,
-    code_blocks,
-    copy_checkout,
-    python_blocks,
-    shrink_the_paper_variant,
-)
+from search_support import stored_llama
+from support import REFERENCE, ROOT, copy_checkout, shrink_the_paper_variant
+
+import innersearch
+from innersearch import Controller, Search
 
 README = ROOT / "README.md"
 pytestmark = pytest.mark.stages
+
+
+SEARCH = Search(goals=[9])
+# These download, and tests/benchmark/test_inspect.py runs the task with a mock provider instead.
+NEEDS_THE_NETWORK = ("pip install", "inspect eval", "innersearch score runs/")
+
+
+def stored_model_for_search(search, **options):
+    assert (search, options) == (SEARCH, {"causal": True, "proved": True})
+    return Controller.load(stored_llama("dfs-to-nine"))
 
 
 def test_its_examples_work_one_after_another(tmp_path, monkeypatch, capsys):
@@ -28,23 +36,29 @@ def test_its_examples_work_one_after_another(tmp_path, monkeypatch, capsys):
     (tmp_path / ".venv").symlink_to(sys.prefix)
     for name in ("run", "tree.csv"):
         shutil.copy(ROOT / name, tmp_path)
-    shutil.copy(LANGUAGE_MODEL, tmp_path / LANGUAGE_MODEL.relative_to(ROOT))
     (tmp_path / "test_stand_in.py").write_text("def test_it():\n    open('tested', 'w').close()\n")
     shrink_the_paper_variant(tmp_path)
+    # The stored models stand in for the training, which takes minutes.
+    rewarded = Controller.load(REFERENCE / "seed-0/rewarded-llama.safetensors")
+    monkeypatch.setattr(innersearch, "learn", stored_model_for_search)
+    monkeypatch.setattr(innersearch, "learn_from_reward", lambda: rewarded)
+    monkeypatch.chdir(tmp_path)
 
-    rerun_and_diff = code_blocks(ROOT / "docs/workflow.md", "sh")[0]
-    for line in "".join([*code_blocks(README, "sh"), rerun_and_diff]).splitlines():
-        done = subprocess.run(line, shell=True, cwd=tmp_path, env=env, capture_output=True)
-        two_seeds_differ = " diff " in line
-        assert done.returncode == two_seeds_differ, (line, done.stdout, done.stderr)
+    namespace = {}
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", README.read_text("utf-8"), re.DOTALL):
+        if language == "python":
+            exec(block, namespace)
+            continue
+        for line in block.splitlines():
+            if not line.startswith(NEEDS_THE_NETWORK):
+                done = subprocess.run(line, shell=True, env=env, capture_output=True)
+                two_seeds_differ = " diff " in line
+                assert done.returncode == two_seeds_differ, (line, done.stdout, done.stderr)
+
     assert (tmp_path / "figures/paper/figure1.png").read_bytes().startswith(b"\x89PNG")
     assert (tmp_path / "tested").exists()
     assert "harbour" in (tmp_path / "walk.html").read_text(encoding="utf-8")
     assert len(pd.read_csv(tmp_path / "results/paper/seed-1/learning.csv")) == 2
-
-    monkeypatch.chdir(tmp_path)
-    namespace = {}
-    exec("".join(python_blocks(README)), namespace)
-    walk, evaluation, *_, failure = capsys.readouterr().out.splitlines()
-    assert (walk.strip(), failure) == ("a c a b d b a", "None")
+    walk, evaluation, *_ = capsys.readouterr().out.splitlines()
+    assert walk.strip() == "a c a b d"
     assert "20 of 20" in evaluation

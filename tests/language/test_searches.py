@@ -54,7 +54,7 @@ def test_solve_keeps_the_rewards_where_ranks_would_change_the_walk():
     edges = [("r", "a", 3), ("r", "b", 7), ("a", "c", 9), ("r", "d", 1)]
     solution = solve(edges, weights=TO_NINE)
     assert (solution.walk, solution.matches_teacher) == (list("rbrac"), True)
-    assert not any("ranks" in note for note in solution.notes)
+    assert not any("rank" in note for note in solution.notes)
     assert any("is proved" in note for note in solution.notes)
     real = [("r", "a", 0.3), ("r", "b", 70)]
     assert solve(real, weights=stored_llama("greedy")).walk == ["r", "b"]

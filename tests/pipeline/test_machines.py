@@ -45,7 +45,7 @@ def test_a_failed_write_is_one_line_and_status_2(arguments):
     with Path("/dev/full").open("w") as full:
         finished = innersearch(*arguments, stdout=full)
     assert finished.returncode == 2
-    lines = [line for line in finished.stderr.splitlines() if "sibling ranks" not in line]
+    lines = [line for line in finished.stderr.splitlines() if "rank among" not in line]
     assert len(lines) == 1
     assert "cannot write in" in lines[0] or "No space left" in lines[0]
 

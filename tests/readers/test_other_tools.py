@@ -146,27 +146,24 @@ def test_numbered_nodes_survive_pandas_floats(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "walk", "note"),
+    ("text", "walk"),
     [
-        (
-            "id,parent,value,target\n1,,0,9\n2,1,1,30\n3,1,2,50\n",
-            "1 3 1 2 1",
-            "missing rewards last (0)",
-        ),
-        ("id,parent,name,value\n1,,r,0\n2,r,a,1\n", "r a r", "missing rewards last (0)"),
+        ("id,parent,value,target\n1,,0,9\n2,1,1,30\n3,1,2,50\n", "1 3 1 2 1"),
+        ("id,parent,name,value\n1,,r,0\n2,r,a,1\n", "r a r"),
         (
             '[{"id":"r"},{"id":"a","parent":"r","attributes":{"value":1}},'
             '{"id":"b","parent":"r","attributes":{"value":5}}]',
             "r b r a r",
-            "missing rewards last (0)",
         ),
     ],
 )
-def test_a_column_or_key_that_could_be_misread(tmp_path, text, walk, note):
+def test_a_column_or_key_that_could_be_misread(tmp_path, text, walk):
     (tmp_path / "tree").write_text(text)
     solution = solve(tmp_path / "tree")
     assert solution.walk == walk.split()
-    assert note in " ".join(solution.notes)
+    assert any(
+        note.endswith("in place of its reward.") for note in solution.notes
+    )  # none lacks one
 
 
 def test_a_goal_may_be_a_label_that_one_node_has():

@@ -81,7 +81,7 @@ def test_names_are_text_and_ties_keep_their_order(saved):
     solution = solve(saved("parent,child,reward,label\n0,NA,,x\n0,007,1\n0,7,1.0\n0,=1+1,2\n"))
     assert solution.walk[1::2] == ["=1+1", "007", "7", "NA"]
     assert solution.labels == {"NA": "x"}
-    assert "sibling ranks" in solution.notes[0]
+    assert "rank among its siblings" in solution.notes[0]
 
 
 @pytest.mark.parametrize("name", ["€5", "≥5", "½", "木"])

@@ -83,14 +83,18 @@ class NamedTree:
     def rank_note(self, over_tree: bool = False) -> str:
         """Return the note that tells the user how the rewards became ranks."""
         missing = sum(edge.reward is None for edge in self.edges[1:])
-        ranks = "ranks over the whole tree" if over_tree else "sibling ranks"
+        rivals = "all nodes" if over_tree else "its siblings"
         if missing and missing == len(self.edges) - 1:
-            return f"No rewards were found or asked for, so the {ranks} are the file order."
-        ties = sum(len(nodes) - 1 for nodes in self.tied(over_tree))
-        return (
-            f"Rewards were passed as {ranks}, with ties in file order "
-            f"({ties:,}) and missing rewards last ({missing:,})."
-        )
+            return (
+                f"No rewards were found or asked for, so each node's rank among {rivals} is its "
+                "place in the file."
+            )
+        note = f"The model was given each node's rank among {rivals}, in place of its reward."
+        if ties := sum(len(nodes) - 1 for nodes in self.tied(over_tree)):
+            note += f" Tied nodes keep the order of the file (ties: {ties:,})."
+        if missing:
+            note += f" Nodes without a reward come last (such nodes: {missing:,})."
+        return note
 
     def all_notes(self, over_tree: bool = False, ranked: bool = True) -> list[str]:
         """Return every note for the user. `ranked` says whether the rewards became ranks."""
