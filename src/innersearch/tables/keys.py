@@ -12,6 +12,8 @@ class Table:
 
     keys: list[str]
     """The columns that identify a row. A plot runs along the last."""
+    shows: str = ""
+    """One sentence on what it holds, which is its caption in the report and in LaTeX."""
     later_keys: dict[str, str | int] = field(default_factory=dict)
     """The keys that an older release did not write, each with the value that its rows had."""
     sample: str | None = None
@@ -38,6 +40,11 @@ class Table:
     def compared(self) -> list[str]:
         """The columns that `diff --across-seeds` compares."""
         return [*self.shares, *self.magnitudes, *self.fixed]
+
+    @property
+    def main_measures(self) -> list[str]:
+        """The columns that a grid's figure and a LaTeX table show."""
+        return self.plotted or [*self.shares]
 
     def range_of(self, column: str) -> tuple[float, float]:
         """Return the least and the greatest value that a column may hold."""
