@@ -13,7 +13,7 @@ from innersearch.experiments.claims.criteria import separation
 from innersearch.experiments.claims.criteria.visit_counts import chance_of_straying
 from innersearch.experiments.claims.samples import controller_for
 from innersearch.experiments.claims.tuning import SourceSelection
-from innersearch.experiments.claims.verdicts import CLAIMS, verdicts
+from innersearch.experiments.claims.verdicts import CLAIMS, tree_in_words, verdicts
 from innersearch.experiments.claims.walks import walks
 from innersearch.tables.files import read_seeds
 from innersearch.tokens.explicit import GreedyFormat
@@ -46,11 +46,34 @@ def verdict(tables, claim):
 
 
 def test_the_reference_verdicts_follow_from_the_reference_tables(reference):
-    found, stored = verdicts(reference), pd.read_csv(REFERENCE / "claims.csv")
+    found = verdicts(reference, "one tree", "another")
+    stored = pd.read_csv(REFERENCE / "claims.csv")
     pd.testing.assert_frame_equal(found[["claim", "verdict"]], stored[["claim", "verdict"]])
     numbers = (table["measured"].str.findall(r"\d+") for table in (found, stored))
     for ours, theirs in zip(*numbers, strict=True):
         assert set(ours) <= set(theirs)
+    assert found["tables"].iloc[-1] == "learning first_size"
+
+
+def test_only_the_papers_tree_is_called_so():
+    assert tree_in_words("sweep", 4, 4) == "the paper's tree of 85 nodes"
+    assert tree_in_words("train", 3, 4) == "the paper's tree of 40 nodes"
+    assert tree_in_words("sweep", 84, 2) == "a tree of 85 nodes that is not the paper's"
+
+
+@pytest.mark.parametrize(
+    ("claim", "table", "change", "words"),
+    [
+        ("Theorem 5.1", "tree_checks", "failing_trees = trees", "Each fails on every tree"),
+        ("Theorem 5.1", "tree_checks", "failing_trees = set", "no tree, and the worst on 4 of 125"),
+        ("Theorem 4.1", "minimisers", "n_train = 8\nrisk = 3", "The median risk is 3 at N = 8,"),
+        ("Figure 1 right", "learning", "test_mse = n_train", "no fall where the paper's"),
+    ],
+)
+def test_a_sentence_follows_the_data(tables, claim, table, change, words):
+    judge = next(each for each in CLAIMS if each.name == claim).judge
+    assert words not in judge(tables)[1]
+    assert words in judge(tables | {table: tables[table].eval(change)})[1]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pandas as pd
 from innersearch.experiments.claims.criteria import constructions, figure1, learning, separation
 from innersearch.experiments.claims.criteria.claim import Tables
 from innersearch.experiments.jobs import TableFile
+from innersearch.experiments.schema import Settings
 from innersearch.tables.files import read_named, write_table
 
 CLAIMS = [  # in the paper's order, with its figure last
@@ -19,15 +20,39 @@ CLAIMS = [  # in the paper's order, with its figure last
 ]
 
 
-def verdicts(tables: Tables) -> pd.DataFrame:
-    """Judge every claim, and return a row for each."""
+def verdicts(tables: Tables, sweep_tree: str, training_tree: str) -> pd.DataFrame:
+    """Judge every claim, and return a row for each.
+
+    `sweep_tree` and `training_tree` describe the trees behind the two halves of Figure 1.
+    """
     rows = []
     for claim in CLAIMS:
-        verdict, measured = claim.judge(tables)
-        rows.append((claim.name, claim.paper, measured, verdict, claim.criterion, claim.covers))
-    return pd.DataFrame(
-        rows, columns=["claim", "paper", "measured", "verdict", "criterion", "covers"]
-    )
+        # Not every run has first_size.csv.
+        evidence = {name: tables[name] for name in claim.tables if name in tables}
+        verdict, measured = claim.judge(evidence)
+        rows.append(
+            {
+                "claim": claim.name,
+                "paper": claim.paper,
+                "measured": measured,
+                "verdict": verdict,
+                "criterion": claim.criterion,
+                "covers": claim.covers.format(sweep_tree=sweep_tree, training_tree=training_tree),
+                "tables": " ".join(evidence),
+                "figures": " ".join(claim.figures),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def tree_in_words(section: str, branching: int, levels: int) -> str:
+    """Describe the full tree of a section of the settings, and say whether it is the paper's."""
+    stated = Settings().stated_by_the_paper()
+    papers = stated[f"{section}.branching"], stated[f"{section}.levels"]
+    nodes = sum(branching**level for level in range(levels))
+    if (branching, levels) == papers:
+        return f"the paper's tree of {nodes:,} nodes"
+    return f"a tree of {nodes:,} nodes that is not the paper's"
 
 
 class Inputs(NamedTuple):
@@ -35,5 +60,8 @@ class Inputs(NamedTuple):
     first_size: list[Path]  # empty where the run has no sensitivity grid, or lacks the sizes
 
 
-def claims_table(inputs: Inputs, outputs: TableFile) -> None:
-    write_table(outputs.table, verdicts(read_named([*inputs.tables, *inputs.first_size])))
+def claims_table(settings: Settings, inputs: Inputs, outputs: TableFile) -> None:
+    tables = read_named([*inputs.tables, *inputs.first_size])
+    sweep_tree = tree_in_words("sweep", settings.sweep.branching, settings.sweep.levels)
+    training_tree = tree_in_words("train", settings.train.branching, settings.train.levels)
+    write_table(outputs.table, verdicts(tables, sweep_tree, training_tree))

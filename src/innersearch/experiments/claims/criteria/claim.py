@@ -26,11 +26,11 @@ def at_most(
     return values <= bounds + RELATIVE_ROUNDING * abs(bounds) + floor
 
 
-def ends(curve: pd.Series, form: str) -> str:
-    """Describe a curve's first and last values, as "from … at N = … to … at N = …"."""
+def course(curve: pd.Series, form: str) -> str:
+    """Describe a curve, as "goes from … at N = … to … at N = …", or as "is …" at a single N."""
     first = f"{curve.iloc[0]:{form}} at N = {curve.index[0]:,}"
     last = f"{curve.iloc[-1]:{form}} at N = {curve.index[-1]:,}"
-    return f"from {first} to {last}"
+    return f"goes from {first} to {last}" if len(curve) > 1 else f"is {first}"
 
 
 class Claim(NamedTuple):
@@ -39,5 +39,7 @@ class Claim(NamedTuple):
     name: str
     paper: str
     criterion: str
-    covers: str  # how far the verdict reaches
+    covers: str  # how far the verdict reaches; `verdicts` fills in the trees in its braces
     judge: Callable[[Tables], Finding]
+    tables: list[str]  # the evidence, and all that the judge is given
+    figures: list[str]  # those that show the evidence

@@ -165,6 +165,8 @@ THEOREMS = [
         "At every S and ε some draw fits, and the share is not significantly under 1/2.",
         "Random draws at the sizes in lemma.csv.",
         dictionaries,
+        tables=["lemma"],
+        figures=[],
     ),
     Claim(
         "Theorem 3.1",
@@ -172,6 +174,8 @@ THEOREMS = [
         _EXACT + _BUDGET,
         _ON_OUR_TREES,
         partial(explicit, "greedy"),
+        tables=["walks", "audit"],
+        figures=["theorems"],
     ),
     Claim(
         "Theorem 3.2",
@@ -179,6 +183,8 @@ THEOREMS = [
         _EXACT + _BUDGET,
         _ON_OUR_TREES,
         partial(explicit, "dfs"),
+        tables=["walks", "audit"],
+        figures=["theorems"],
     ),
     Claim(
         "Theorem 3.3",
@@ -189,6 +195,8 @@ THEOREMS = [
         "token that the weights allow. " + _BUDGET,
         f"{_ON_OUR_TREES} The erratum refutes the gate of Lemma B.17, and not the theorem.",
         generated,
+        tables=["walks", "thoughts", "audit"],
+        figures=["thoughts", "theorems"],
     ),
 ]
 APPENDICES = [
@@ -200,6 +208,8 @@ APPENDICES = [
         "has not fallen. The tail, the loss and the payload's error are under their bounds.",
         "One temperature at a time, on the heads of our three constructions.",
         tuning,
+        tables=["tuning"],
+        figures=["tuning"],
     ),
     Claim(
         "Lemma C.1",
@@ -208,6 +218,8 @@ APPENDICES = [
         f"No model exceeds either envelope, and some output reaches {NEARLY_MET:.0%} of its own.",
         "The constructions, random models, and one model that we built to reach the envelope.",
         envelope,
+        tables=["envelope"],
+        figures=[],
     ),
     Claim(
         "Lemma C.2",
@@ -216,5 +228,7 @@ APPENDICES = [
         "depth, for an ε that the lemma allows and that grows exponentially.",
         "The dependence on depth alone. The errata have the argument, and a repair.",
         entropy,
+        tables=["entropy"],
+        figures=[],
     ),
 ]

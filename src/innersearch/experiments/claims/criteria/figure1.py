@@ -3,7 +3,7 @@
 import pandas as pd
 
 from innersearch.experiments.claims.criteria import paper
-from innersearch.experiments.claims.criteria.claim import Claim, Finding, Tables, at_most, ends
+from innersearch.experiments.claims.criteria.claim import Claim, Finding, Tables, at_most, course
 
 NEAR = 0.05  # in accuracy, to a value that the paper quotes
 ZERO_PREDICTORS_MSE = 1 / 2  # a little over (2d + 1) / (4d + 6), in our convention
@@ -53,17 +53,17 @@ def right(tables: Tables) -> Finding:
     quoted = pd.Series(paper.TEST_ACCURACY)
     if not quoted.index.isin(means.index).all():
         return "inconclusive", (
-            f"Accuracy goes {ends(means['test_accuracy'], '.2f')}. "
+            f"Accuracy {course(means['test_accuracy'], '.2f')}. "
             "The paper speaks of N = 16 and N = 1,024, and this run lacks one of them."
         )
     means = means.loc[quoted.index]
     accuracy = means["test_accuracy"]
     error = means["test_mse"]
     fall = float(f"{error.iloc[0] / error.iloc[-1]:.2g}")  # to two significant digits
+    change = f"a {fall:,.10g}-fold fall" if fall > 1 else "no fall"
     measured = (
-        f"Accuracy goes {ends(accuracy, '.2f')}. The MSE goes {ends(error, '.2g')}, a "
-        f"{fall:,.0f}-fold fall where the paper's is "
-        f"{PAPERS_FALL:.0f}-fold."
+        f"Accuracy {course(accuracy, '.2f')}. The MSE {course(error, '.2g')}, {change} where the "
+        f"paper's is {PAPERS_FALL:.0f}-fold."
     )
     uses_rewards = accuracy.iloc[-1] > max(accuracy.iloc[0], means["blind_accuracy"].iloc[-1])
     falls = error.iloc[0] >= LEAST_FALL * error.iloc[-1]
@@ -92,9 +92,11 @@ PANELS = [
         "As Λ_B grows the error falls below 1/2, and every trajectory is recovered.",
         "The mean error falls. From some Λ_B to the largest, it is under 1/2 and every sample is "
         "recovered. If the error ever exceeds the bound, the verdict is partly.",
-        "Our construction on the paper's tree, with our d and ε. Near the threshold, the samples "
-        "of rewards give the same error, so they count as one case.",
+        "Our construction on {sweep_tree}, with this run's d and ε. The samples of rewards share "
+        "that tree and one dictionary, so they are not independent cases.",
         left,
+        tables=["sweep", "thresholds"],
+        figures=["figure1"],
     ),
     Claim(
         "Figure 1 right",
@@ -103,7 +105,10 @@ PANELS = [
         f"always answering zero, and falls at least {LEAST_FALL:.0f}-fold. Unless both quoted "
         f"accuracies are met within {NEAR}, the verdict is partly. It is underdetermined if only "
         "that at N = 16 is missed, and lies in the range that the sensitivity grid gives.",
-        "Our choice of architecture, optimiser and training length, which the paper leaves open.",
+        "Training with random rewards on {training_tree}, with this run's architecture, optimiser "
+        "and training length, which the paper leaves open.",
         right,
+        tables=["learning", "first_size"],
+        figures=["figure1"],
     ),
 ]

@@ -12,7 +12,7 @@ from innersearch.experiments.claims.criteria.claim import (
     Tables,
     Verdict,
     at_most,
-    ends,
+    course,
 )
 from innersearch.tokens.problems import PAPER
 
@@ -74,7 +74,7 @@ def _falling_risk(rows: pd.DataFrame) -> Finding:
     median = by_size["risk"].median()
     training = by_size["train_risk"].median()
     measured = (
-        f"The median risk goes {ends(median, '.2g')}, where the worst is "
+        f"The median risk {course(median, '.2g')}, where the worst is "
         f"{by_size['risk'].max().iloc[-1]:.2g} and the training risk {training.iloc[-1]:.2g}."
     )
     if not at_most(rows["risk"], rows["risk_rate"]).all():
@@ -95,6 +95,25 @@ def _falling_risk(rows: pd.DataFrame) -> Finding:
     return "consistent", measured
 
 
+def _failures(model: pd.Series) -> str:
+    """Say on how many trees a model fails, as "no tree", "every tree" or "3 of 125 trees"."""
+    if model["failing_trees"] == 0:
+        return "no tree"
+    if model["failing_trees"] == model["trees"]:
+        return "every tree"
+    return f"{model['failing_trees']:,} of {model['trees']:,} trees"
+
+
+def _best_and_worst(models: pd.DataFrame) -> str:
+    """Return a sentence on the trees that the best and the worst model fail on."""
+    best_first = models.sort_values("failing_trees")
+    best = _failures(best_first.iloc[0])
+    worst = _failures(best_first.iloc[-1])
+    if best == worst:
+        return f"Each fails on {best}."
+    return f"The best fails on {best}, and the worst on {worst}."
+
+
 def _every_tree(rows: pd.DataFrame) -> Finding:
     """Judge Theorem 5.1: the chance that a walk fails is at most 8 times the control risk."""
     violations = rows["failing_though_near"].sum()
@@ -103,7 +122,7 @@ def _every_tree(rows: pd.DataFrame) -> Finding:
     measured = (
         f"The proof's first step is violated on {violations:,} of {rows['trees'].sum():,} walks, "
         f"of which {rows['failing_trees'].sum():,} fail. The bound holds for {holds.sum()} of "
-        f"{len(rows)} models, from untrained to nearly exact."
+        f"{len(rows)} models. {_best_and_worst(rows)}"
     )
     if violations or not holds.all():
         return "differs", measured
@@ -115,7 +134,7 @@ def _every_tree(rows: pd.DataFrame) -> Finding:
 def _lower_bound(rows: pd.DataFrame) -> Finding:
     """Judge Corollary 5.2 on one problem: the share of exact walks comes near 1."""
     worst = rows.groupby("n_train")["walk_success"].min()
-    measured = f"The worst model's share of exact walks goes {ends(worst, '.3f')}."
+    measured = f"The worst model's share of exact walks {course(worst, '.3f')}."
     if not at_most(1 - 4 * rows["risk_rate"], rows["walk_success"]).all():
         return "differs", f"{measured} That is under 1 − 4τ."
     if not worst.iloc[-1] >= NEARLY_ALWAYS:
@@ -136,8 +155,10 @@ THEOREMS = [
         f"fitted up to the first N at which the median risk is under {ABOVE_THE_FLOOR} times the "
         "median training risk. Its whole 95% interval lies at or below −1/2." + _ANY_SIZE,
         "Trained tied models stand in for minimisers, on one population of small trees. The bound "
-        "itself is far above the risk, so only the slope is tested.",
+        "hides its constants, so only the slope is tested.",
         partial(_without_any_one_size, _excess_risk, "minimisers"),
+        tables=["minimisers"],
+        figures=["minimisers"],
     ),
     Claim(
         "Theorem 5.1",
@@ -147,14 +168,18 @@ THEOREMS = [
         "Some model fails on some tree while its bound is above 0." + _ANY_SIZE,
         "Every tree of the population, with no sampling, for the models that we trained.",
         partial(_without_any_one_size, _every_tree, "tree_checks"),
+        tables=["tree_checks"],
+        figures=["failures"],
     ),
     Claim(
         "Corollary 5.2",
         "An empirical minimiser's rollout succeeds with probability at least 1 − Õ(τ).",
         "For Problems I and II, every model's share of exact walks is at least 1 − 4τ. At the "
         f"largest N the worst is at least {NEARLY_ALWAYS}. No rise is asked for." + _ANY_SIZE,
-        "The models of Theorem 4.1. With constant 1 the bound is negative at these sizes, so the "
-        "evidence is that success comes near 1.",
+        "The models of Theorem 4.1. With constant 1 the bound is negative unless τ is under 1/4, "
+        "so the test is whether success comes near 1.",
         partial(_without_any_one_size, _erm_rollout, "minimisers"),
+        tables=["minimisers"],
+        figures=[],
     ),
 ]

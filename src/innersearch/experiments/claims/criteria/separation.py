@@ -93,6 +93,8 @@ THEOREMS = [
         + _SAME_STEPS,
         _COVERS,
         greedy_fails,
+        tables=["separation", "noisy_walks"],
+        figures=["separation", "noisy_walks"],
     ),
     Claim(
         "Theorem E.2",
@@ -101,5 +103,7 @@ THEOREMS = [
         "Walks over 9H + 1 are not significantly more frequent than H^-3." + _SAME_STEPS,
         _COVERS,
         dfs_succeeds,
+        tables=["separation", "noisy_walks"],
+        figures=["separation", "noisy_walks"],
     ),
 ]
