@@ -38,6 +38,9 @@ def test_a_single_stage_gathers_its_cells(tmp_path):
     assert (trials["mean"] == trials["separation.trials"]).all()
     assert (set(table["table"]), set(table["seeds"])) == ({"separation"}, {2})
     assert (tmp_path / "figures/g/grid.png").read_bytes().startswith(b"\x89PNG")
+    latex = (tmp_path / "results/g/latex/grid.tex").read_text()
+    assert latex.count(r"\begin{table}") == 1
+    assert len(re.findall(r"^\{[23]0\} & \{[12]\} & .*\[.*\[", latex, re.MULTILINE)) == 4 * 6
     assert "Nothing to be done" in snakemake(tmp_path, "separation", config=config).stdout
 
 

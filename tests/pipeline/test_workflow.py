@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from support import ROOT, copy_checkout, planned, snakemake
 
-from innersearch.experiments.summary.latex import document
+from innersearch.experiments.summary.latex import document, escaped, long_table, short_table
 
 pytestmark = pytest.mark.xdist_group("workflow")
 
@@ -44,6 +44,8 @@ def test_the_claims(everything):
     verdicts = claims.set_index("claim")["verdict"]
     assert list(verdicts[["Theorem 3.2", "Theorem 4.1"]]) == ["reproduced", "inconclusive"]
     assert list(verdicts.index[verdicts == "differs"]) == ["Lemma C.2"]
+    assert "on a tree of 7 nodes that is not the paper's" in claims["covers"].iloc[-2]
+    assert "on a tree of 13 nodes that is not the paper's" in claims["covers"].iloc[-1]
 
 
 def test_the_other_stages_at_toy_size(everything):
@@ -73,14 +75,17 @@ def test_sensitivity_counts_the_steps_of_each_cell(everything):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_the_latex_tables_compile_whatever_their_text(everything, tmp_path):
-    hostile = pd.DataFrame({"name": [r"[a] 50% & #1 $x_2^3$ \input{nowhere} ~ 木", "*"]})
-    (tmp_path / "hostile.tex").write_text(document(hostile, "l"))
-    made = sorted((everything / "results/smoke/latex").glob("*.tex"))
-    assert [path.name for path in made] == ["claims.tex", "summary.tex"]
+    text = r"[a] 50% & #1 $x_2^3$ \input{nowhere} ~ 木"
+    cells = pd.DataFrame({text: [escaped(text), "*"]})
+    hostile = [table(cells, "l", text) for table in (short_table, long_table)]
+    (tmp_path / "hostile.tex").write_text(document(hostile))
+    made = sorted(everything.glob("results/*/latex/*.tex"))
+    assert [path.name for path in made] == ["grid.tex", "claims.tex", "summary.tex"]
     for path in (*made, tmp_path / "hostile.tex"):
         command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", path]
         finished = subprocess.run(command, cwd=tmp_path, capture_output=True)
         assert finished.returncode == 0, finished.stdout
+        assert b"Overfull" not in finished.stdout, finished.stdout
 
 
 def test_verify_ends_with_a_sentence_on_the_runs_own_seeds(copy, tmp_path):

@@ -18,6 +18,26 @@ rule grid_table:
         RUN_JOB
 
 
+rule grid_latex:
+    input:
+        **tracked("grid_latex", tables=helpers.grid_tables),
+    output:
+        latex=update("results/{variant}/latex/grid.tex"),
+    log:
+        "logs/{variant}/grid_latex.log",
+    # What it gathers depends on the run's targets, which a cluster's node does not know.
+    localrule: True
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        **job("grid.latex.grid_latex"),
+    message:
+        WHY
+    shell:
+        RUN_JOB
+
+
 rule grid_figure:
     input:
         **tracked("grid_figure", tables=helpers.grid_tables),
@@ -41,6 +61,11 @@ rule grid_figure:
 
 rule grid:
     input:
-        target(expand([*rules.grid_table.output, *rules.grid_figure.output], variant=plan.grids)),
+        target(
+            expand(
+                [*rules.grid_table.output, *rules.grid_latex.output, *rules.grid_figure.output],
+                variant=plan.grids,
+            )
+        ),
     message:
         DONE

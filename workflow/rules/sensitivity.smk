@@ -41,7 +41,11 @@ rule sensitivity:
     input:
         target(
             expand(
-                ["results/{variant}/grid.csv", *rules.sensitivity_figure.output],
+                [
+                    "results/{variant}/grid.csv",
+                    "results/{variant}/latex/grid.tex",
+                    *rules.sensitivity_figure.output,
+                ],
                 variant=[
                     plan.sensitivity_grid(name)
                     for name in plan.selection.use

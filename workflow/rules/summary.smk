@@ -33,7 +33,10 @@ rule summary_table:
 
 rule summary_latex:
     input:
-        **tracked("summary_latex", table="results/{variant}/summary.csv"),
+        **tracked(
+            "summary_latex",
+            tables=each_seed(*(name for name in TABLES if TABLES[name].summary == "summary")),
+        ),
     output:
         latex=update("results/{variant}/latex/summary.tex"),
     log:
@@ -69,6 +72,12 @@ rule verdicts_latex:
 
 rule summary:
     input:
-        target(every_run(*rules.summary_latex.output, *rules.verdicts_latex.output)),
+        target(
+            every_run(
+                "results/{variant}/summary.csv",
+                *rules.summary_latex.output,
+                *rules.verdicts_latex.output,
+            )
+        ),
     message:
         DONE

@@ -1,1 +1,1 @@
-"""The cells of a grid, gathered in one table and one figure."""
+"""The cells of a grid, gathered in one table, one figure and one LaTeX document."""

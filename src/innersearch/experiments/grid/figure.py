@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from innersearch.experiments.catalogue import TABLES
-from innersearch.experiments.grid.gather import by_cell
+from innersearch.experiments.grid.gather import by_cell, differing_tables
 from innersearch.experiments.grid.settings import GridSettings
 from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.tables import style
@@ -28,23 +28,18 @@ def panels_of(settings: GridSettings, inputs: TableFiles) -> list[Panel]:
     parts: dict[str, list[pd.DataFrame]] = {}
     # A setting that is a list, such as the sizes, chooses a table's rows and not its lines.
     axes = [axis for axis, value in settings.grid.cells[0].items() if not isinstance(value, list)]
-    for labels, tables in by_cell(settings.grid.cells, inputs.tables):
+    cells = list(by_cell(settings.grid.cells, inputs.tables))
+    for labels, tables in cells:
         values = [f"{axis.partition('.')[2]} = {labels[axis]}" for axis in axes]
         first, *others = values or ["all"]
         for name, table in tables.items():
             keys = [*TABLES[name].keys, "seed"]
             means = table.groupby(keys, as_index=False).mean(numeric_only=True)
             parts.setdefault(name, []).append(means.assign(colour=first, dashes=", ".join(others)))
-
-    def differs(name: str) -> bool:
-        first, *others = (part.drop(columns=["colour", "dashes"]) for part in parts[name])
-        return not all(map(first.equals, others))
-
-    names = list(filter(differs, parts)) or list(parts)
     return [
         Panel(name, column, pd.concat(parts[name], ignore_index=True))
-        for name in names
-        for column in TABLES[name].plotted or [*TABLES[name].shares]
+        for name in differing_tables([tables for _, tables in cells])
+        for column in TABLES[name].main_measures
     ]
 
 

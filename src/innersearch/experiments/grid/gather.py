@@ -25,6 +25,13 @@ def by_cell(
         yield labels, read_named(paths[place * count : (place + 1) * count])
 
 
+def differing_tables(cells: list[dict[str, pd.DataFrame]]) -> list[str]:
+    """Return the names of the tables that differ between the cells, or all if none does."""
+    first, *others = cells
+    names = [name for name in first if not all(first[name].equals(cell[name]) for cell in others)]
+    return names or list(first)
+
+
 def _as_text(value: Any) -> str:
     if isinstance(value, list):
         return " ".join(map(_as_text, value))
