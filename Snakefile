@@ -34,7 +34,7 @@ every_run, every_size = helpers.every_run, helpers.every_size
 CAPTIONS = INNERSEARCH / "workflow/report"
 # Every output of a job needs `update`, or Snakemake deletes it, edits and all, before the job.
 reported = lambda path: update(reported_in(plan, CAPTIONS, path, helpers.require_fresh))
-config["innersearch_findings"] = findings(plan)
+config["innersearch_findings"] = findings(plan, CAPTIONS)
 
 
 report: "workflow/report/overview.rst"

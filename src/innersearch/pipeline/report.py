@@ -8,15 +8,19 @@ from typing import Any
 
 from snakemake.io import report
 
+from innersearch.experiments.catalogue import TABLES
 from innersearch.experiments.schema import Settings
 from innersearch.pipeline.config import Plan
 from innersearch.pipeline.planning.freshness import changes_since
 from innersearch.tables import provenance
+from innersearch.tables.keys import look_up
 
 STATED = Settings().stated_by_the_paper()
 TITLE = ".. title: "  # a comment, which begins a caption's file
 FORMATS = {".png": "Image", ".pdf": "PDF"}
 TABLES_BY_SIZE = ("learning.csv", "losses.csv")
+# The sections of the settings on which Figure 1 and the verdicts rest
+BEHIND_THE_FINDINGS = ("sweep", "train", "separation", "claims", "sensitivity")
 IN_PLAIN_WORDS = {
     "reproduced": "We find what the paper states.",
     "consistent": "We see its trend, but hidden constants leave its size untested.",
@@ -42,8 +46,7 @@ def reported_in(plan: Plan, captions: Path, path: str, check: Callable[[str], No
     else:
         kind = "Figures"
         caption = f"{name}.rst"
-        first_line = (captions / caption).read_text(encoding="utf-8").partition("\n")[0]
-        labels = {"Figure": first_line.removeprefix(TITLE), "Format": FORMATS[suffix]}
+        labels = {"Figure": _title(captions, name), "Format": FORMATS[suffix]}
 
     def category(wildcards: Any) -> str:
         check(path.format(**wildcards))
@@ -56,7 +59,28 @@ def reported_in(plan: Plan, captions: Path, path: str, check: Callable[[str], No
     return report(path, f"../report/{caption}", category, subcategory, labels=labels)
 
 
-def findings(plan: Plan) -> dict[str, dict[str, Any]]:
+def _title(captions: Path, figure: str) -> str:
+    """Return a figure's title, which is the first line of its caption's file."""
+    caption = (captions / f"{figure}.rst").read_text(encoding="utf-8")
+    return caption.partition("\n")[0].removeprefix(TITLE)
+
+
+def tables_shown(outputs: Iterable[str]) -> dict[str, str]:
+    """Return a sentence on each table among a job's outputs, by its file's name.
+
+    Snakemake tells a caption its job and not its file, so a job's tables share one caption.
+    """
+    sentences = {}
+    for path in map(PurePath, outputs):
+        sentence = look_up(TABLES, path).shows
+        if averaged := [name for name, table in TABLES.items() if table.summary == path.stem]:
+            sentence += f" It covers {', '.join(f'{name}.csv' for name in averaged)}."
+        if path.suffix == ".csv":
+            sentences[path.name] = sentence
+    return sentences
+
+
+def findings(plan: Plan, captions: Path) -> dict[str, dict[str, Any]]:
     """Return each variant's Figure 1 and verdicts, for the report's first screen.
 
     They are shown whatever the target was, but only if they are current.
@@ -65,13 +89,52 @@ def findings(plan: Plan) -> dict[str, dict[str, Any]]:
     for variant in (name for name in plan.variants if not plan.grid_of(name)):
         figure = Path(f"figures/{variant}/figure1.png")
         table = Path(f"results/{variant}/claims.csv")
-        found[variant] = {}
+        found[variant] = {"changed": changed_settings(plan.settings(variant))}
         if _is_current(figure, plan, variant):
             found[variant]["figure"] = encodebytes(figure.read_bytes()).decode()  # in short lines
         if _is_current(table, plan, variant):
-            claims = [row | {"meaning": IN_PLAIN_WORDS[row["verdict"]]} for row in _rows(table)]
-            found[variant] |= {"claims": claims, "seeds": provenance.read(table)["seeds"]}
+            seeds = provenance.read(table)["seeds"]
+            claims = [
+                {
+                    **row,
+                    "meaning": IN_PLAIN_WORDS[row["verdict"]],
+                    "figures": _figures_behind(row, variant, captions),
+                    "tables": _tables_behind(row, variant, plan, seeds),
+                }
+                for row in _rows(table)
+            ]
+            found[variant] |= {"claims": claims, "seeds": seeds}
     return found
+
+
+def changed_settings(settings: Settings) -> list[str]:
+    """Describe each setting behind the findings whose value is not that of our reproduction."""
+    ours = Settings().model_dump(mode="json")
+    given = settings.model_dump(mode="json")
+    return [
+        f"{section}.{name} = {value} (ours is {ours[section][name]})"
+        for section in BEHIND_THE_FINDINGS
+        for name, value in given[section].items()
+        if value != ours[section][name]
+    ]
+
+
+def _figures_behind(claim: dict[str, str], variant: str, captions: Path) -> dict[str, str]:
+    """Return the title of each figure that a row of claims.csv names, by the figure's path."""
+    names = claim["figures"].split()
+    return {f"figures/{variant}/{name}.png": _title(captions, name) for name in names}
+
+
+def _tables_behind(
+    claim: dict[str, str], variant: str, plan: Plan, seeds: list[int]
+) -> dict[str, str]:
+    """Return the menu's label of each table that a row of claims.csv names, by the table's path."""
+    labels = {}
+    for name in claim["tables"].split():
+        folder = plan.sensitivity_grid(variant) if name == "first_size" else variant
+        for seed in seeds:
+            labels[f"results/{folder}/seed-{seed}/{name}.csv"] = f"{name}, seed {seed}"
+    return labels
 
 
 def _is_current(result: Path, plan: Plan, variant: str) -> bool:

@@ -22,7 +22,7 @@ from innersearch.pipeline.planning.graph import Files, Graph, Rule, Wildcards
 from innersearch.pipeline.planning.recipes import Recipes
 from innersearch.pipeline.planning.spellings import Spellings
 from innersearch.pipeline.planning.tasks import Task
-from innersearch.pipeline.report import settings_behind
+from innersearch.pipeline.report import settings_behind, tables_shown
 
 PYTHON = "INNERSEARCH_PYTHON"  # a variable, so that the report shows no path of this machine
 _MEMORY = " ".join(f"{name}={value}" for name, value in server.KEEP_FREED_MEMORY.items())
@@ -87,7 +87,7 @@ class Run:
         """Return the `params` of a rule that runs a function, such as `gather.stack`.
 
         The function is named relative to `innersearch.experiments`. Snakemake does not watch a
-        parameter that takes `input`, so the reason and the settings never cause a rerun.
+        parameter that takes `input`, so what the log and the report say never causes a rerun.
         """
 
         def reason(wildcards: Any, input: Any, output: Any) -> str:
@@ -96,7 +96,10 @@ class Run:
         def settings(wildcards: Any, input: Any, output: Any) -> dict[str, str]:
             return settings_behind(Path(output[0]), input)
 
-        return {"function": function, "runs_when": reason, "settings": settings}
+        def shows(wildcards: Any, input: Any, output: Any) -> dict[str, str]:
+            return tables_shown(output)
+
+        return {"function": function, "runs_when": reason, "settings": settings, "shows": shows}
 
     def target(self, *groups: Iterable[str]) -> Callable[[Any], list[str]]:
         """Return the input of a stage's target: its files, and the grids that gather them."""
@@ -111,7 +114,11 @@ class Run:
             self._gathered |= tables
             if tables:
                 for grid in self.plan.grids:
-                    files += [f"results/{grid}/grid.csv", f"figures/{grid}/grid.png"]
+                    files += [
+                        f"results/{grid}/grid.csv",
+                        f"results/{grid}/latex/grid.tex",
+                        f"figures/{grid}/grid.png",
+                    ]
             return files
 
         return paths
