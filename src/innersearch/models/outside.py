@@ -64,7 +64,8 @@ class OutsideTheClass(TrainedModel):
         trained = self.trained
         if trained.limits is None:
             raise InputError(
-                f"{trained.path} knows one tree and one dictionary; use discovered-dfs.safetensors"
+                f"{trained.path} knows one tree and one dictionary; "
+                f"use discovered-{trained.search.name}.safetensors"
             )
         tree = named.raw() if raw_rewards else Tree(named.parents, -named.ranks())
         trained.require_solvable_size(len(tree))

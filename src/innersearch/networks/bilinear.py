@@ -14,7 +14,7 @@ from innersearch.networks.prefixes import NumberedTokens, Prefixes
 class BilinearConfig:
     """The sizes of a `BilinearNetwork`."""
 
-    width: int  # p, of a token of Problem II
+    width: int  # p, of a token
     layers: int
     heads: int
     ffn_width: int
@@ -111,7 +111,7 @@ def _hiding(visible: Tensor) -> Tensor:
 
 
 class BilinearNetwork(Network):
-    """Section 6's network. It works on whole tokens, so its d is fixed."""
+    """Section 6's network for Problem II. It works on whole tokens, so its d is fixed."""
 
     architecture = "bilinear"
     config_class = BilinearConfig
@@ -173,3 +173,16 @@ class BilinearNetwork(Network):
         if self.config.masked:
             return super().last_step(tokens, first)
         return self(tokens, torch.full((len(tokens),), tokens.shape[1], device=tokens.device))
+
+
+class GreedyBilinearNetwork(BilinearNetwork):
+    """The same network, for the tokens of Problem I.
+
+    It has a name of its own in a file, since a token's width does not tell the problems apart.
+    """
+
+    architecture = "bilinear-greedy"
+
+    @property
+    def dimension(self) -> int:
+        return (self.config.width - 2) // 4  # p = 4d + 2

@@ -8,11 +8,12 @@ import numpy as np
 import torch
 from pydantic import TypeAdapter, ValidationError
 
+from innersearch.architectures import ARCHITECTURES
 from innersearch.errors import InputError
 from innersearch.networks.network import Network
 from innersearch.networks.saving import Trained, TrainedFor, Training
 from innersearch.plumbing.tensor_files import TensorFile
-from innersearch.trees.specs import DFS, stored_search
+from innersearch.trees.specs import stored_search
 from innersearch.trees.teachers import Teacher
 
 MOST_SHARPENING = 1e6
@@ -26,7 +27,7 @@ def read_trained(
     network = _network(file, network_class)
     limits = _trained_for(path, metadata)
     try:
-        name = limits.problem if limits else DFS.name
+        name = limits.problem if limits else ARCHITECTURES[network.architecture].search
         search = stored_search(name, function, metadata.get("examples", ""))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

@@ -111,7 +111,7 @@ def _hashes_of_architectures(recipe: provenance.Recipe) -> dict[str, str]:
     """Return the source hash of each class that the job could import by name, to open weights."""
     if Path(architectures.__file__) not in source_files(recipe.job.rpartition(".")[0]):
         return {}
-    names = [name for classes in architectures.ARCHITECTURES.values() for name in classes]
+    names = [name for each in architectures.ARCHITECTURES.values() for name in each.classes]
     return {name: source_hash(name.partition(":")[0]) for name in names}
 
 
