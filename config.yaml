@@ -23,6 +23,8 @@ sweep:
 
 # Figure 1, right: the trained controller
 train:
+  problem: dfs # [paper] The model learns this search, which is dfs or greedy.
+  gap: 1 # Siblings' rewards lie this far apart. It may be from 1e-6 to 1e6.
   branching: 3 # [paper] children of each inner node
   levels: 4 # [paper] 40 nodes
   sizes: [16, 32, 64, 128, 256, 512, 1024] # training trees; the paper gives the ends

@@ -10,7 +10,7 @@ from innersearch.experiments.claims import noisy_walks
 from innersearch.experiments.claims.audit import allowed
 from innersearch.experiments.claims.population import ranked_trees
 from innersearch.experiments.separation.simulate import separation
-from innersearch.experiments.train.scoring import dfs_trajectories
+from innersearch.experiments.train.scoring import trajectories
 from innersearch.networks.bilinear import BilinearConfig, BilinearNetwork
 from innersearch.trees.tree import complete_tree
 
@@ -25,7 +25,7 @@ def test_the_audit_allows_what_theorems_3_1_and_3_2_state():
 def test_the_zero_predictor_has_the_risk_and_the_bound_of_the_definitions():
     rng = np.random.default_rng(0)
     trees = [complete_tree(2, 3, rng) for _ in range(5)]
-    examples = dfs_trajectories(trees, dictionary_for(7))
+    examples = trajectories("dfs", trees, dictionary_for(7))
     model = BilinearNetwork(BilinearConfig(134, layers=1, heads=1, ffn_width=4))
     on = Predictions(examples, examples.predict(model))  # its output map starts at zero
     row = tree_by_tree(model, on, np.full(5, 1 / 5))

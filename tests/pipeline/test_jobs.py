@@ -41,11 +41,13 @@ def test_a_rule_and_its_job_must_name_the_same_files():
 @pytest.mark.parametrize(
     ("job", "settings"),
     [
-        ("trees.draw.test_trees", "train.branching train.levels train.test_trees"),
+        ("trees.draw.test_trees", "train.branching train.gap train.levels train.test_trees"),
         (
             "generalisation.evaluate.paper_shifts",
-            "generalisation.trees",
+            "generalisation.trees train.gap",
         ),
+        ("figures.figure1.figure1", "train.gap train.problem"),
+        ("claims.verdicts.claims_table", "train.gap train.problem"),
         ("gather.stack", ""),
     ],
 )

@@ -24,7 +24,7 @@ from text_support import answered
 import innersearch
 from innersearch import Controller, Tree, solve
 from innersearch.cli import main
-from innersearch.experiments.train.scoring import accuracy_columns, dfs_trajectories
+from innersearch.experiments.train.scoring import accuracy_columns, trajectories
 from innersearch.experiments.trees.files import read_dictionary, read_trees
 from innersearch.language.llama.runtimes import Transformers
 from innersearch.models.opening import open_trained
@@ -247,7 +247,7 @@ def test_the_manifest_of_8a7b9db_still_gives_prompts(tmp_path, capsys):
 def test_its_trained_weights_give_the_error_that_it_measured(release):
     folder = release / "results/smoke/seed-0"
     dictionary = read_dictionary(folder / "trees/train-dictionary.csv")
-    examples = dfs_trajectories(read_trees(folder / "trees/test.csv"), dictionary)
+    examples = trajectories("dfs", read_trees(folder / "trees/test.csv"), dictionary)
     measured = accuracy_columns(
         open_trained(folder / "models/n-4.safetensors").trained.network, examples, examples
     )

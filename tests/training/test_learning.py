@@ -4,7 +4,7 @@ import torch
 from support import chain, dictionary_for
 
 from innersearch.errors import InputError
-from innersearch.experiments.train.scoring import dfs_trajectories
+from innersearch.experiments.train.scoring import trajectories
 from innersearch.models.opening import open_trained
 from innersearch.networks.bilinear import BilinearConfig, BilinearNetwork
 from innersearch.networks.prefixes import NumberedTokens
@@ -17,7 +17,9 @@ from innersearch.trees.tree import complete_tree, random_tree
 
 def small_examples(count=4):
     rng = np.random.default_rng(0)
-    return dfs_trajectories([complete_tree(2, 2, rng) for _ in range(count)], dictionary_for(3, 8))
+    return trajectories(
+        "dfs", [complete_tree(2, 2, rng) for _ in range(count)], dictionary_for(3, 8)
+    )
 
 
 def random_controller():
@@ -69,7 +71,7 @@ def test_trained_weights_come_back(tmp_path):
 
 def test_under_the_mask_the_decoder_equals_teacher_forcing():
     tree = chain(5)
-    examples = dfs_trajectories([tree], dictionary_for(5))
+    examples = trajectories("dfs", [tree], dictionary_for(5))
     with seeded(np.random.default_rng(0)):
         model = BilinearNetwork(BilinearConfig(examples.tokens.shape[2], 2, 2, 16, masked=True))
         torch.nn.init.normal_(model.output.weight)
@@ -149,7 +151,7 @@ def test_the_squared_error_counts_a_sign_as_one():
 def test_distinct_tokens_give_the_plain_loss_and_gradients(layers, one_shape):
     rng = np.random.default_rng(0)
     trees = [complete_tree(3, 3, rng) if one_shape else random_tree(13, rng) for _ in range(12)]
-    walks = dfs_trajectories(trees, dictionary_for(13, 16))
+    walks = trajectories("dfs", trees, dictionary_for(13, 16))
     tree, step = torch.arange(24) % 12, torch.tensor(rng.permutation(24))
     prefixes = NumberedTokens(walks.tokens).prefixes(tree, walks.first + step)
     assert prefixes.share_most_tokens == one_shape

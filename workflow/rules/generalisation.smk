@@ -140,7 +140,7 @@ rule paper_shifts:
         **tracked(
             "paper_shifts",
             weights=lambda wildcards: str(rules.train_model.output.weights).format(
-                n_train=max(helpers.settings(wildcards).train.sizes), **wildcards
+                n_train=helpers.settings(wildcards).train.size_for_shifts(), **wildcards
             ),
             test_trees="results/{variant}/seed-{seed}/trees/test.csv",
             dictionary="results/{variant}/seed-{seed}/trees/train-dictionary.csv",

@@ -24,6 +24,7 @@ class Home:
     children: int
     best_reward: int = 0
     held_out: list[Tree] | None = None  # the test trees of a model that knows one shape only
+    gap: float = 1  # between siblings' rewards; `best_reward` is in units of it
 
 
 class Shift(NamedTuple):
@@ -46,9 +47,9 @@ def shifts(home: Home, seed: int, trees: int) -> Iterator[Shift]:
         return stream(seed, "generalisation", "test", *identity)
 
     def rewarded(parents: np.ndarray) -> Tree:
-        """Return a tree of that shape, with sibling ranks as its rewards."""
+        """Return a tree of that shape, whose rewards are sibling ranks times the gap."""
         ranks = sibling_ranks(parents, draw.random(len(parents)))
-        tree = Tree(parents, home.best_reward - ranks)
+        tree = Tree(parents, home.gap * (home.best_reward - ranks))
         # A model that knows one shape has only met names in level order, so those stay.
         return tree if home.held_out else shuffled(tree, draw)
 
@@ -64,8 +65,9 @@ def shifts(home: Home, seed: int, trees: int) -> Iterator[Shift]:
     # Unlike a small tree, this one has several wide families.
     larger = [rewarded(complete_parents(64, k)) for k in wider]
     yield Shift("children, 64 nodes", larger, new_dictionary=True)
-    # The rewards become distinct hundredths, over the range that the ranks had.
-    values = home.best_reward - np.arange(max(100 * (home.children - 1), home.nodes)) / 100
+    # The rewards become distinct hundredths of the gap, over the range that the ranks had.
+    hundredths = np.arange(max(100 * (home.children - 1), home.nodes)) / 100
+    values = home.gap * (home.best_reward - hundredths)
     real = [Tree(t.parents, draw.choice(values, len(t), replace=False), t.nodes) for t in usual]
     yield Shift("rewards", real)
 

@@ -13,6 +13,7 @@ from innersearch.errors import InputError, exit_on_bad_input
 from innersearch.experiments.catalogue import TABLES
 from innersearch.experiments.claims.criteria import paper
 from innersearch.experiments.schema import Settings
+from innersearch.experiments.train.problems import is_the_papers
 from innersearch.pipeline import ownership, server
 from innersearch.pipeline.arguments import our_part
 from innersearch.pipeline.config import Plan
@@ -183,11 +184,13 @@ class Run:
         """Return the sensitivity grid's tables at the paper's first size, one for each seed.
 
         There are none where Figure 1's verdict cannot use them: in a grid's cell, and in a variant
-        that lacks one of the sizes that the paper quotes.
+        that trains on another problem or lacks one of the sizes that the paper quotes.
         """
         variant = wildcards["variant"]
-        sizes = self.settings(wildcards).train.sizes
-        if self.plan.grid_of(variant) or not set(paper.TEST_ACCURACY) <= set(sizes):
+        train = self.settings(wildcards).train
+        has_the_sizes = set(paper.TEST_ACCURACY) <= set(train.sizes)
+        is_judged = is_the_papers(train.problem, train.gap) and has_the_sizes
+        if self.plan.grid_of(variant) or not is_judged:
             return []
         grid = self.plan.sensitivity_grid(variant)
         return [f"results/{grid}/seed-{seed}/first_size.csv" for seed in self.plan.seeds]

@@ -18,7 +18,7 @@ from innersearch.controller.controller import Controller
 from innersearch.evaluation.evaluate import evaluate
 from innersearch.experiments.jobs import TableFile, WeightsFile
 from innersearch.experiments.schema import Settings
-from innersearch.experiments.train.scoring import dfs_trajectories
+from innersearch.experiments.train.scoring import trajectories
 from innersearch.experiments.train.settings import Train
 from innersearch.networks.bilinear import BilinearConfig, BilinearNetwork
 from innersearch.networks.distinct import Conditions
@@ -77,7 +77,7 @@ def figure1_steps(steps: int) -> tuple[Work, Work]:
     rng = stream(0, "benchmarks", "figure1")
     trees = [complete_tree(settings.branching, settings.levels, rng) for _ in range(32)]
     dictionary = draw_dictionary(settings.nodes, settings.dimension, settings.epsilon, rng)
-    walks = dfs_trajectories(trees, dictionary)
+    walks = trajectories("dfs", trees, dictionary)
     numbered = NumberedTokens(walks.tokens)
     _, length, width = walks.targets.shape
     with seeded(rng):

@@ -7,6 +7,8 @@ from matplotlib.axes import Axes
 
 from innersearch.experiments.claims.criteria import paper
 from innersearch.experiments.jobs import FigureFiles, TableFiles
+from innersearch.experiments.schema import Settings
+from innersearch.experiments.train.problems import in_words, is_the_papers
 from innersearch.tables import style
 from innersearch.tables.files import read_seeds
 from innersearch.tables.intervals import mean_columns, share_columns
@@ -56,10 +58,13 @@ def draw_sweep(errors: Axes, shares: Axes, sweep: pd.DataFrame) -> None:
     shares.legend(loc="center right")
 
 
-def draw_learning(errors: Axes, accuracies: Axes, learning: pd.DataFrame) -> None:
+def draw_learning(
+    errors: Axes, accuracies: Axes, learning: pd.DataFrame, quoted: dict[int, float]
+) -> None:
     """Draw the right panels: the trained models' error and accuracy, against N.
 
-    The paper's MSEs are not marked, since we do not know its convention for them.
+    `quoted` holds the paper's accuracies by N, if it has any for this problem. Its MSEs are not
+    marked, since we do not know its convention for them.
     """
     style.lines(errors, learning, "n_train", "test_mse", color=style.BLUE, marker="o")
     errors.set(yscale="log", ylabel="Test MSE", title="(b) Trained controller: error")
@@ -67,32 +72,40 @@ def draw_learning(errors: Axes, accuracies: Axes, learning: pd.DataFrame) -> Non
     style.lines(
         accuracies, learning, "n_train", "test_accuracy", color=style.RED, marker="o", label="Ours"
     )
-    stars: dict[str, Any] = {"marker": "*", "markersize": 9, "markerfacecolor": "none"}
-    accuracies.plot(
-        pd.Series(paper.TEST_ACCURACY), color="black", ls="", label="The paper's", **stars
-    )
+    if quoted:
+        stars: dict[str, Any] = {"marker": "*", "markersize": 9, "markerfacecolor": "none"}
+        accuracies.plot(pd.Series(quoted), color="black", ls="", label="The paper's", **stars)
     blind = learning["blind_accuracy"].mean()
     accuracies.axhline(blind, color="0.3", ls="-.", linewidth=1, label="Best without the rewards")
     accuracies.set(ylim=(-0.03, 1.05), ylabel="Test accuracy", title="(d) Steps that are right")
     accuracies.set_xlabel("Training trees $N$")
     accuracies.legend(loc="lower right")
-    style.doubling_x(accuracies, pd.Series([*learning["n_train"], *paper.TEST_ACCURACY]))
+    style.doubling_x(accuracies, pd.Series([*learning["n_train"], *quoted]))
 
 
-def _title(sweep: pd.DataFrame, learning: pd.DataFrame) -> str:
+def _title(sweep: pd.DataFrame, learning: pd.DataFrame, problem: str, gap: float) -> str:
     sharpest = sweep[sweep["lambda_b"] == sweep["lambda_b"].max()]
     longest = learning[learning["n_train"] == learning["n_train"].max()]
+    construction = "the construction"
+    training = "training"
+    if not is_the_papers(problem, gap):
+        construction = "the DFS construction"
+        training = f"training on {in_words(problem, gap)}"
     return (
-        f"With sharp attention the construction gets {sharpest['exact'].mean():.0%} of its walks "
-        f"right, and training reaches an accuracy of {longest['test_accuracy'].mean():.2f}"
+        f"With sharp attention {construction} gets {sharpest['exact'].mean():.0%} of its walks "
+        f"right, and {training} reaches an accuracy of {longest['test_accuracy'].mean():.2f}"
     )
 
 
-def figure1(inputs: TableFiles, outputs: FigureFiles) -> None:
+def figure1(settings: Settings, inputs: TableFiles, outputs: FigureFiles) -> None:
     sweep = read_seeds(inputs.named("sweep"))
     learning = read_seeds(inputs.named("learning"))
-    with style.drawing(*outputs, height=4.8, title=_title(sweep, learning)) as figure:
+    problem = settings.train.problem
+    gap = settings.train.gap
+    quoted = paper.TEST_ACCURACY if is_the_papers(problem, gap) else {}
+    title = _title(sweep, learning, problem, gap)
+    with style.drawing(*outputs, height=4.8, title=title) as figure:
         left, right = figure.subplots(2, 2, sharex="col").T
         draw_sweep(left[0], left[1], sweep)
-        draw_learning(right[0], right[1], learning)
+        draw_learning(right[0], right[1], learning, quoted)
         style.footnote(figure, f"Bands: {style.spread_note(sweep)}.")

@@ -72,7 +72,7 @@ def paper_shifts(seed: int, settings: Settings, inputs: PaperFiles, outputs: Tab
     learned = open_trained(inputs.weights).trained.network
     held_out = read_trees(inputs.test_trees)
     branching = len(held_out[0].children(held_out[0].root))
-    home = Home(len(held_out[0]), branching, branching - 1, held_out)
+    home = Home(len(held_out[0]), branching, branching - 1, held_out, settings.train.gap)
     correct = partial(learned_steps, learned, stop=False)
     subject = Subject("paper", home, learned.dimension, correct, read_dictionary(inputs.dictionary))
     write_table(outputs.table, under_shifts(subject, seed, settings.generalisation.trees))

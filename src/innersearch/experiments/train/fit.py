@@ -11,22 +11,27 @@ import torch
 from torch import Tensor
 
 from innersearch.experiments.schema import Settings
-from innersearch.experiments.train.scoring import TrainingFiles, accuracy_columns, dfs_trajectories
+from innersearch.experiments.train.scoring import TrainingFiles, accuracy_columns, trajectories
 from innersearch.experiments.trees.files import read_dictionary, read_trees
-from innersearch.networks.bilinear import BilinearConfig, BilinearNetwork
+from innersearch.networks.bilinear import BilinearConfig, BilinearNetwork, GreedyBilinearNetwork
 from innersearch.networks.prefixes import NumberedTokens
 from innersearch.networks.saving import Trained
 from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.randomness import stream
 from innersearch.tables.files import write_table
 from innersearch.training.loop import Optimisation, prepare, seeded, train
+from innersearch.trees.specs import GREEDY, search_named
 from innersearch.trees.tree import Tree
 
 SCORED_TRAINING_TREES = 16  # every prefix is a forward pass, so scoring all N would be slow
+NETWORKS = {"dfs": BilinearNetwork, "greedy": GreedyBilinearNetwork}
 
 
-def blind_accuracy(tree: Tree) -> float:
+def blind_accuracy(problem: str, tree: Tree) -> float:
     """Return the best step accuracy without the rewards, by guessing among unvisited children."""
+    if problem == "greedy":
+        *inner_nodes, _ = GREEDY.walk(tree)
+        return sum(1 / len(tree.children(node)) for node in inner_nodes) / len(inner_nodes)
     families = [len(tree.children(node)) for node in tree.nodes.tolist()]
     lucky_guesses = sum(1 / left for size in families for left in range(1, size + 1))
     returns = len(tree) - 1
@@ -49,9 +54,10 @@ def train_model(
 ) -> None:
     """Train Figure 1's model on N trees, and write its weights, its losses and its scores."""
     device = prepare(settings.train.device)
+    problem = settings.train.problem
     dictionary = read_dictionary(inputs.dictionary)
     trees = read_trees(inputs.trees)
-    walks = dfs_trajectories(trees, dictionary)
+    walks = trajectories(problem, trees, dictionary)
     _, steps_per_tree, width = walks.targets.shape
     prefixes = n_train * steps_per_tree
     batch_size = settings.train.batch_size
@@ -60,7 +66,7 @@ def train_model(
         width, settings.train.layers, settings.train.heads, settings.train.ffn_width
     )
     with seeded(stream(seed, "train", "initial weights")):
-        model = BilinearNetwork(config).to(device)
+        model = NETWORKS[problem](config).to(device)
 
     tokens = NumberedTokens(walks.tokens.to(device))
 
@@ -82,14 +88,14 @@ def train_model(
     losses = train(model, loss_at, steps, how, f"train, N = {n_train}", checkpoint)
     curve = pd.DataFrame({"n_train": n_train, "step": range(1, steps + 1), "loss": losses})
     write_table(outputs.losses, curve)
-    Trained(model.cpu()).save(outputs.weights)
+    Trained(model.cpu(), search_named(problem)).save(outputs.weights)
 
-    seen = dfs_trajectories(trees[:SCORED_TRAINING_TREES], dictionary)
-    unseen = dfs_trajectories(read_trees(inputs.test_trees), dictionary)
+    seen = trajectories(problem, trees[:SCORED_TRAINING_TREES], dictionary)
+    unseen = trajectories(problem, read_trees(inputs.test_trees), dictionary)
     row = {
         "n_train": n_train,
         **accuracy_columns(model, seen, unseen),
-        "blind_accuracy": blind_accuracy(trees[0]),
+        "blind_accuracy": blind_accuracy(problem, trees[0]),
         "optimiser_steps": steps,
     }
     write_table(outputs.table, pd.DataFrame([row]))

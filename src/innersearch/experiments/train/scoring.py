@@ -1,14 +1,16 @@
 """The trajectories of Figure 1's trees, and how well a trained model predicts them."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from innersearch.networks.network import Network
 from innersearch.tables.intervals import mean_columns
-from innersearch.tokens.explicit import DfsFormat
+from innersearch.tokens.explicit import DfsFormat, GreedyFormat, TreeFormat
 from innersearch.training.trajectories import Trajectories
 from innersearch.trees.dictionaries import Dictionary
 from innersearch.trees.tree import Tree
+
+FORMATS: dict[str, type[TreeFormat[Any]]] = {"dfs": DfsFormat, "greedy": GreedyFormat}
 
 
 class TrainingFiles(NamedTuple):
@@ -17,10 +19,10 @@ class TrainingFiles(NamedTuple):
     dictionary: Path
 
 
-def dfs_trajectories(trees: list[Tree], dictionary: Dictionary) -> Trajectories:
-    """Return the tokens of DFS's walk on each of these equally large trees."""
-    problem = DfsFormat(nodes=len(trees[0]), dimension=dictionary.dimension)
-    return Trajectories(problem, trees, dictionary)
+def trajectories(problem: str, trees: list[Tree], dictionary: Dictionary) -> Trajectories:
+    """Return the tokens of the named search's walk on each of these equally large trees."""
+    tokens = FORMATS[problem](nodes=len(trees[0]), dimension=dictionary.dimension)
+    return Trajectories(tokens, trees, dictionary)
 
 
 def accuracy_columns(model: Network, seen: Trajectories, unseen: Trajectories) -> dict[str, float]:

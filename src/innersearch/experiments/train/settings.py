@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from innersearch.errors import InputError
 from innersearch.experiments.section import Cost, Count, Grid, Positive, Real, UnderHalf, Whole
 from innersearch.experiments.trees.settings import CompleteTrees
 
@@ -17,6 +18,10 @@ def _device(name: str) -> str:
 class Train(CompleteTrees):
     """Figure 1, right: a controller trained from random weights."""
 
+    problem: Literal["dfs", "greedy"] = "dfs"
+    """The search that the model learns: the paper's Problem II, or its Problem I."""
+    gap: Annotated[Positive, Field(ge=1e-6, le=1e6)] = 1.0
+    """Δ: siblings' rewards are a permutation of 0, Δ, 2Δ, …"""
     branching: Annotated[Whole, Field(ge=2, le=1000)] = 3
     """Children of each inner node."""
     levels: Annotated[Whole, Field(ge=2, le=1000)] = 4
@@ -48,16 +53,35 @@ class Train(CompleteTrees):
     device: Annotated[str, AfterValidator(_device)] = "cpu"
     """Where every model is trained: cpu, cuda, cuda:N, mps or xpu."""
 
-    from_the_paper = ("branching", "levels")
+    from_the_paper = ("problem", "branching", "levels")
+
+    @property
+    def steps_per_tree(self) -> int:
+        """The number of steps in a walk, each of which is one prefix to train on."""
+        return 2 * self.nodes - 2 if self.problem == "dfs" else self.levels - 1
+
+    @property
+    def token_width(self) -> int:
+        """p: the number of coordinates in a token."""
+        return 4 * self.dimension + (6 if self.problem == "dfs" else 2)
+
+    def size_for_shifts(self) -> int:
+        """Return the N of the model that the generalisation stage tests, which must run DFS."""
+        if self.problem != "dfs":
+            raise InputError(
+                f"train.problem is {self.problem}, but the generalisation stage compares Figure "
+                "1's model with other models of DFS. Set it to dfs, or ask for a target without "
+                "that stage."
+            )
+        return max(self.sizes)
 
     def costs(self, n_train: int) -> dict[str, Cost]:
-        steps_per_tree = 2 * self.nodes - 2
-        prefixes = n_train * steps_per_tree
+        prefixes = n_train * self.steps_per_tree
         batch = min(self.batch_size, prefixes)
         # The last layer has one query, and the others meet each distinct token once.
         layers = 0.7 * (self.layers - 0.9)
         step = self.cost_of_a_step(batch, layers)
-        scored = (self.test_trees + 16) * steps_per_tree
+        scored = (self.test_trees + 16) * self.steps_per_tree
         scoring = scored / 64 * self.cost_of_a_step(64, layers).seconds / 5
         seconds = self.passes * math.ceil(prefixes / self.batch_size) * step.seconds + scoring
         memory = step.bytes + self.bytes_of_walks(n_train + self.test_trees)
@@ -71,8 +95,8 @@ class Train(CompleteTrees):
 
     def cost_of_a_step(self, sequences: int, layers: float) -> Cost:
         """Estimate one optimiser step, in which `sequences` whole walks pass `layers` layers."""
-        tokens = 3 * self.nodes
-        width = 4 * self.dimension + 6
+        tokens = self.nodes + self.steps_per_tree
+        width = self.token_width
         weights = 2 * width * (self.heads * width + self.ffn_width)  # of one layer
         products = sequences * tokens * layers * (weights + 2 * self.heads * tokens * width)
         numbers = self.ffn_width + 2 * self.heads * (tokens + width) + 6 * width  # for each token
@@ -83,7 +107,8 @@ class Train(CompleteTrees):
 
     def bytes_of_walks(self, trees: int) -> float:
         """Estimate the memory that the tokens of so many trees' walks take."""
-        return trees * self.nodes * (1000 + 50 * (4 * self.dimension + 6))
+        tokens = self.nodes + self.steps_per_tree
+        return trees * (1000 * self.nodes + 17 * tokens * self.token_width)
 
     @model_validator(mode="after")
     def _can_hold_out(self) -> Self:

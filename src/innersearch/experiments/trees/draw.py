@@ -13,8 +13,6 @@ from innersearch.plumbing.randomness import stream
 from innersearch.trees.dictionaries import draw_dictionary
 from innersearch.trees.tree import Tree, complete_size, complete_tree
 
-TRAINING_GAP = 1.0
-
 
 def assignments(
     branching: int, levels: int, gap: float, held_out: list[Tree], rng: np.random.Generator
@@ -45,7 +43,9 @@ def sweep_trees(seed: int, settings: Settings, outputs: TreesFile) -> None:
 
 def test_trees(seed: int, settings: Settings, outputs: TreesFile) -> None:
     rng = stream(seed, "trees", "test")
-    drawn = assignments(settings.train.branching, settings.train.levels, TRAINING_GAP, [], rng)
+    drawn = assignments(
+        settings.train.branching, settings.train.levels, settings.train.gap, [], rng
+    )
     write_trees(outputs.trees, list(islice(drawn, settings.train.test_trees)))
 
 
@@ -59,7 +59,7 @@ def training_trees(
     rng = stream(seed, "trees", "train")
     held_out = read_trees(inputs.held_out)
     drawn = assignments(
-        settings.train.branching, settings.train.levels, TRAINING_GAP, held_out, rng
+        settings.train.branching, settings.train.levels, settings.train.gap, held_out, rng
     )
     write_trees(outputs.trees, list(islice(drawn, n_train)))
 
