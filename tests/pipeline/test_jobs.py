@@ -47,7 +47,10 @@ def test_a_rule_and_its_job_must_name_the_same_files():
             "generalisation.trees train.gap",
         ),
         ("figures.figure1.figure1", "train.gap train.problem"),
-        ("claims.verdicts.claims_table", "train.gap train.problem"),
+        (
+            "claims.verdicts.claims_table",
+            "sweep.branching sweep.levels train.branching train.gap train.levels train.problem",
+        ),
         ("gather.stack", ""),
     ],
 )
