@@ -8,6 +8,7 @@ without a name holds any fixed name, on which nothing then depends.
 
 from collections.abc import Iterator
 from enum import Enum
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -100,6 +101,7 @@ def rows_of(contexts: list[Context]) -> list[int]:
     return [CONTEXTS.index(context) for context in contexts]
 
 
+@cache
 def sources_of(reader: Context) -> list[Source]:
     """Return sources that cover every word up to a reader, whatever the text."""
     one_back = [each for each in CONTEXTS if reader.can_follow(each)]
