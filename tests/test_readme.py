@@ -14,6 +14,7 @@ from support import REFERENCE, ROOT, copy_checkout, shrink_the_paper_variant
 
 import innersearch
 from innersearch import Controller, Search
+from innersearch.cli import main
 
 README = ROOT / "README.md"
 pytestmark = pytest.mark.stages
@@ -30,6 +31,7 @@ def stored_model_for_search(search, **options):
 
 
 def test_its_examples_work_one_after_another(tmp_path, monkeypatch, capsys):
+    precisions = pytest.importorskip("innersearch.language.llama.precisions")
     env = os.environ | copy_checkout(tmp_path)["env"]
     env |= {"VIRTUAL_ENV": sys.prefix}
     env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
@@ -42,6 +44,7 @@ def test_its_examples_work_one_after_another(tmp_path, monkeypatch, capsys):
     rewarded = Controller.load(REFERENCE / "seed-0/rewarded-llama.safetensors")
     monkeypatch.setattr(innersearch, "learn", stored_model_for_search)
     monkeypatch.setattr(innersearch, "learn_from_reward", lambda: rewarded)
+    monkeypatch.setattr(precisions, "precisions_of", lambda *_: ("float32",))  # tested elsewhere
     monkeypatch.chdir(tmp_path)
 
     namespace = {}
@@ -50,7 +53,9 @@ def test_its_examples_work_one_after_another(tmp_path, monkeypatch, capsys):
             exec(block, namespace)
             continue
         for line in block.splitlines():
-            if not line.startswith(NEEDS_THE_NETWORK):
+            if line.startswith("innersearch compile"):
+                assert main(line.split()[1:]) == 0
+            elif not line.startswith(NEEDS_THE_NETWORK):
                 done = subprocess.run(line, shell=True, env=env, capture_output=True)
                 two_seeds_differ = " diff " in line
                 assert done.returncode == two_seeds_differ, (line, done.stdout, done.stderr)

@@ -79,7 +79,7 @@ def test_the_json_stands_alone_and_a_goal_ends_the_walk(file, capsys):
         "matches_teacher": True,
         "reached_goal": True,
     }
-    assert "sibling ranks" in error
+    assert "rank among its siblings" in error
     assert solve(file, goal="r").walk == ["r"]
     assert solve(file, goal="c", policy="greedy").reached_goal is False
 

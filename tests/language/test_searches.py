@@ -1,5 +1,6 @@
 """A language model of a `Search`: its file, a user's rewards, and its compiled folder."""
 
+import hashlib
 import json
 
 import pytest
@@ -80,8 +81,12 @@ def test_a_root_without_a_reward_is_no_goal():
 
 
 @pytest.mark.stages
-def test_the_folder_runs_its_search_and_is_proved_for_no_other(tmp_path, capsys):
+def test_the_folder_runs_its_search_and_is_proved_for_no_other(tmp_path, capsys, monkeypatch):
     pytest.importorskip("transformers", reason="innersearch[llama] is not installed")
+    # The test of the lower precisions takes long, and has a test of its own.
+    monkeypatch.setattr(
+        "innersearch.language.llama.precisions.precisions_of", lambda *_: ("float32",)
+    )
     folder, search, language = tmp_path / "llama", STORED["dfs-to-nine"], Language(40, 10)
     assert main(["compile", str(folder), "--weights", str(TO_NINE), "--nodes", "40"]) == 0
     llama = Transformers(folder)
@@ -92,7 +97,9 @@ def test_the_folder_runs_its_search_and_is_proved_for_no_other(tmp_path, capsys)
     assert main(["prove", str(folder), "--json"]) == 0
     proof = json.loads(capsys.readouterr().out)
     assert str(search) in proof["statement"]
-    assert proof["digest"] == prove(Controller.load(TO_NINE)).digest
+    assert (
+        proof["digest"] == hashlib.sha256((folder / "model.safetensors").read_bytes()).hexdigest()
+    )
 
     prompt = ["prompt", str(tmp_path / "tree.csv"), "--model", str(folder)]
     (tmp_path / "tree.csv").write_text("parent,child,reward\na,b,7\na,c,12\n")

@@ -102,7 +102,7 @@ def test_a_caption_explains_the_legend_and_gives_the_settings(browser, report):
         " ".join(text.split()) for text in page.locator("nav .prose p").all_text_contents()
     )
     assert papers.startswith("Settings that the paper states")
-    assert papers.endswith("sweep.gap = 1.0; train.branching = 3")
+    assert papers.endswith("sweep.gap = 1.0; train.branching = 3; train.problem = dfs")
     for text in (
         "sweep.samples = 3 (the paper has 30)",
         "train.passes = 1;",

@@ -41,7 +41,8 @@ def plain_return(tree, names):
 
 def following(names):
     """Choose these names [tree, walk, move], whatever the states."""
-    return lambda move, _: names[:, :, move]
+    moves = iter(names.transpose(2, 0, 1))
+    return lambda _: next(moves)
 
 
 def test_the_usual_worth_falls_with_each_better_sibling():

@@ -50,7 +50,7 @@ def prove_language(
     try:
         if (key, search) not in _FOUND:
             bounds = StepBounds.of(weights, cases_of(search))
-            moves = [situation.move for situation in situations(search)]
+            moves = [move for move, _ in _moves_of(search)]
             _FOUND[key, search] = (bounds.margins(), reads_of(bounds, moves))
     except OutOfReachError as error:
         return uncovered(str(error), digest)
@@ -74,12 +74,20 @@ def prove_language(
     return Proof(True, statement, pd.DataFrame(found), digest=digest, reads=reads.copy())
 
 
+@lru_cache(maxsize=8)
+def _moves_of(search: Search) -> list[tuple[str, str]]:
+    """Return each situation's kind of move, and what it must write."""
+    return [
+        (situation.move, situation.wanted.value if situation.wanted else "the end")
+        for situation in situations(search)
+    ]
+
+
 def _least_of_each_move(search: Search, each_margin: np.ndarray) -> list[Finding]:
     """Return a row for each kind of move, with the least margin of its situations."""
     by_move: dict[tuple[str, str], list[float]] = defaultdict(list)
-    for situation, margin in zip(situations(search), each_margin, strict=True):
-        wanted = situation.wanted.value if situation.wanted else "the end"
-        by_move[situation.move, wanted].append(margin)
+    for move, margin in zip(_moves_of(search), each_margin, strict=True):
+        by_move[move].append(margin)
     return [
         Finding(move, "output", wanted, float(np.min(found)), NEEDED_MARGIN)
         for (move, wanted), found in by_move.items()
