@@ -12,6 +12,7 @@ from innersearch.errors import InputError
 from innersearch.language.words import END
 
 LLAMA_CPP = "llama-completion"
+MOST_TRIES = 8
 
 
 def require_the_extra(work: str) -> None:
@@ -83,7 +84,13 @@ class LlamaCpp:
     def __call__(self, prompt: str, limit: int) -> list[str]:
         """Return the words of at most `limit` new tokens, with the end token if there is one."""
         command = [*self._command, "--predict", str(limit), "--prompt", prompt]
-        return _words(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
+        # On a busy machine the program may exit before it has printed its last words. A model
+        # stops only at its end token or at the limit, so we can tell, and ask again.
+        for _ in range(MOST_TRIES):
+            words = _words(subprocess.check_output(command, stderr=subprocess.DEVNULL, text=True))
+            if END in words or len(words) >= limit:
+                break
+        return words
 
 
 def _words(text: str) -> list[str]:
