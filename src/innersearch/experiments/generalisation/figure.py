@@ -8,6 +8,7 @@ from innersearch.tables import style
 from innersearch.tables.files import read_seeds
 
 LARGEST_IN_TRAINING = 13
+STOCK_NAMES = 32  # that its training trees use
 # Our three mostly lie on top of each other, so the widest line is drawn first.
 MODELS = {
     "trained": "Ours, from the teacher and the proof's margins",
@@ -43,7 +44,7 @@ def generalisation_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
     table = table[table["model"].isin(MODELS)]
     named = table.replace({"model": MODELS})
     ticks = [nodes for nodes in sorted(set(table["nodes"])) if nodes.bit_count() == 1]
-    with style.drawing(*outputs, height=3.9, title=_title(table)) as figure:
+    with style.drawing(*outputs, height=4, title=_title(table)) as figure:
         panels = figure.subplots(1, 2, sharey=True)
         for axes, (column, heading) in zip(panels, PANELS.items(), strict=True):
             style.lines(axes, named, "nodes", column, legend=axes is panels[0], **LOOKS)
@@ -57,15 +58,18 @@ def generalisation_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
             f"{table['trees'].min()} new prompts of each size. The dotted line marks the largest "
             f"training trees. Bands: {style.spread_note(table)}. Our three were given layers that "
             "parse the prompt, fixed names, tied weights, a mask, restarts, validation on larger "
-            "trees and sharpened scores. The stock Llama was given none of those.",
+            "trees and sharpened scores. The stock Llama was given none of those, and "
+            f"trees of over {STOCK_NAMES} nodes have names that it has never seen.",
         )
 
 
 def _title(table: pd.DataFrame) -> str:
-    largest = table["nodes"].max()
-    exact = table[table["nodes"] == largest].groupby("model")["exact"].mean()
+    """Compare the models at the largest size whose names the stock Llama has all seen."""
+    sizes = table["nodes"]
+    nodes = max(sizes[sizes <= STOCK_NAMES], default=sizes.min())
+    exact = table[sizes == nodes].groupby("model")["exact"].mean()
     return (
-        f"At {largest:,} nodes, our design is exact on {exact['rewarded']:.0%} of the trees from "
+        f"At {nodes:,} nodes, our design is exact on {exact['rewarded']:.0%} of the trees from "
         f"reward alone, and on {exact['taught']:.0%} from a teacher; a stock Llama on "
         f"{exact['stock']:.0%}"
     )

@@ -26,7 +26,7 @@ MOST_TRAINING_PROMPTS = 10_000  # of each size
 VALIDATION_PROMPTS = 64  # of each size
 TRIAL_SHARE = 12  # a rate is tried for one in so many steps
 WEIGHT_DECAY = 0.05
-# With all the names of the largest test trees, it learns no walk of 8 nodes in the same time.
+# With all the names of the largest test trees, it learns far more slowly.
 TRAINING_NAMES = 32
 RECORDED_LOSSES = 24  # each is the mean over its stretch of the training
 
