@@ -56,7 +56,7 @@ def _discovery() -> dict[str, str]:
 def _proofs() -> dict[str, str]:
     rows = all_seeds("proofs").query("problem == 'dfs' and model == 'proved'")
     stored = rows.set_index("seed").loc[0]
-    llamas = all_seeds("proofs").query("seed == 0 and model == 'llama'")
+    llamas = all_seeds("proofs").query("model == 'llama'")
     files = (ROOT / "src/innersearch/proving").glob("*.py")
     trusted = [path for path in files if path.stem != "hints"]
     trusted.append(ROOT / "src/innersearch/controller/proof.py")
