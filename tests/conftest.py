@@ -17,7 +17,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=25,
+    max_examples=40,
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
@@ -70,7 +70,7 @@ def subnormal_numbers():
 
 
 def pytest_addoption(parser):
-    parser.addoption("--histories", type=int, default=2, help="how many random histories to try")
+    parser.addoption("--histories", type=int, default=3, help="how many random histories to try")
 
 
 SLOW_FIXTURES = {"smoke", "toy", "browser"}  # `everything` and `copy` rest on `smoke`

@@ -86,7 +86,7 @@ def test_the_settings_and_not_the_name_decide_whether_the_findings_are_ours():
 def test_a_phone_shows_the_same_first_and_then_any_figure(browser, report):
     page = displayed(browser, report, width=375)
     expect(page.locator(".notice")).to_be_in_viewport(ratio=1)
-    expect(page.get_by_alt_text("Figure 1")).to_be_in_viewport(ratio=0.8)
+    expect(page.get_by_alt_text("Figure 1")).to_be_in_viewport(ratio=1)
     box = page.locator(".findings summary").first.bounding_box()
     assert box["x"] + box["width"] <= 375
     row_of(page, "Figures", "Figure 1: a constructed").locator("a").first.click()

@@ -168,7 +168,7 @@ def test_the_folder_of_a_users_teacher_gets_one_sentence_and_no_theorem(tmp_path
 
 
 @pytest.mark.stages
-@pytest.mark.parametrize("heads", [1, 5, 11, MAX_HEADS])
+@pytest.mark.parametrize("heads", range(1, MAX_HEADS + 1))
 def test_transformers_accepts_every_number_of_heads(heads):
     weights = LanguageNetwork(LanguageConfig(heads, first_heads=4)).final_weights()
     compiled = compile_program(TrainedProgram(Language(nodes=4, levels=10), weights, DFS))
