@@ -9,7 +9,7 @@ import numpy as np
 from innersearch.controller.controller import Controller
 from innersearch.language.llama.runtimes import require_the_extra
 from innersearch.models.prove import prove
-from innersearch.proving.proof import Proof, Reach
+from innersearch.proving.proof import Proof, Reach, reads_for_json
 
 
 def run(file: Path, nodes: int | None, gap: float, as_json: bool) -> int:
@@ -29,7 +29,7 @@ def run(file: Path, nodes: int | None, gap: float, as_json: bool) -> int:
             further = model.reach(nodes, gap)
     if as_json:
         cases = proof.cases.replace([np.inf, -np.inf], None).to_dict("records")
-        reads = None if proof.reads is None else json.loads(proof.reads.to_json(orient="records"))
+        reads = reads_for_json(proof)
         tables = {"cases": cases, "reads": reads, "reach": further and further._asdict()}
         print(json.dumps(vars(proof) | tables))
     else:

@@ -12,7 +12,7 @@ from innersearch.language.explain import explain
 from innersearch.language.format import DIMENSION, LEVELS, MOST_NODES, TextFormat, require_levels
 from innersearch.language.module import LanguageModule
 from innersearch.language.network import LAYERS, LanguageNetwork
-from innersearch.language.proving.bounds import COHERENCE
+from innersearch.language.proving.bounds import are_far_apart
 from innersearch.language.proving.proof import prove_language
 from innersearch.language.rewards import with_own_rewards, with_ranks
 from innersearch.language.tracer import LAST_MOVES, NEXT_MOVES, QUERIES, Ablations, LanguageTracer
@@ -26,7 +26,6 @@ from innersearch.proving.proof import Proof, uncovered
 from innersearch.transformer.trace import Overwrite
 from innersearch.transformer.weights import joined
 from innersearch.trees.codes import CodeDictionary
-from innersearch.trees.dictionaries import Dictionary
 from innersearch.trees.specs import IMPLICIT
 from innersearch.trees.tree import Tree
 
@@ -141,7 +140,8 @@ class LanguageModel(TrainedModel):
     def proof(self, nodes: int | None, gap: float) -> Proof:
         if self._ablations:
             return uncovered("a head is ablated for one kind of step, which no weights express")
-        if not _are_far_apart(self.dictionary):
+        names = np.asarray(self.dictionary.vectors, dtype=float)[: MOST_NODES + 1]
+        if names.shape != (MOST_NODES + 1, DIMENSION) or not are_far_apart(names):
             return uncovered(f"it lacks {MOST_NODES:,} names that overlap by at most 1/8")
         subject = "the model's run(tree)"
         return prove_language(self.network.final_weights(), self.format.search.rule, nodes, subject)
@@ -169,11 +169,3 @@ class LanguageModel(TrainedModel):
 def _place_in_llama(layer: str, place: int) -> str:
     """Say where a trained head lies in the compiled Llama, whose first two layers are fixed."""
     return f"layer {2 + LAYERS.index(layer)}, head {place}"
-
-
-def _are_far_apart(dictionary: Dictionary) -> bool:
-    """Return whether a dictionary has the names that the proof assumes, going by its vectors."""
-    names = np.asarray(dictionary.vectors, dtype=float)[: MOST_NODES + 1]
-    if names.shape != (MOST_NODES + 1, DIMENSION) or (abs(names) != DIMENSION**-0.5).any():
-        return False
-    return bool(abs(names @ names.T - np.eye(len(names))).max() <= COHERENCE)

@@ -1,7 +1,8 @@
 """What became of an attempt at a proof, for any kind of model."""
 
+import json
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -44,6 +45,11 @@ class Proof:
 
     def __bool__(self) -> bool:
         return self.holds
+
+
+def reads_for_json(proof: Proof) -> list[dict[str, Any]] | None:
+    """Return the rows of a proof's `reads` as plain data, or None if it has none."""
+    return None if proof.reads is None else json.loads(proof.reads.to_json(orient="records"))
 
 
 def not_proved(reason: str, found: list[Finding], digest: str | None) -> Proof:

@@ -3,12 +3,12 @@
 import pandas as pd
 import seaborn as sns
 
+from innersearch.experiments.generalisation.stock import TRAINING_NAMES
 from innersearch.experiments.jobs import FigureFiles, TableFiles
 from innersearch.tables import style
 from innersearch.tables.files import read_seeds
 
 LARGEST_IN_TRAINING = 13
-STOCK_NAMES = 32  # that its training trees use
 # Our three mostly lie on top of each other, so the widest line is drawn first.
 MODELS = {
     "trained": "Ours, from the teacher and the proof's margins",
@@ -59,14 +59,14 @@ def generalisation_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
             f"training trees. Bands: {style.spread_note(table)}. Our three were given layers that "
             "parse the prompt, fixed names, tied weights, a mask, restarts, validation on larger "
             "trees and sharpened scores. The stock Llama was given none of those, and "
-            f"trees of over {STOCK_NAMES} nodes have names that it has never seen.",
+            f"trees of over {TRAINING_NAMES} nodes have names that it has never seen.",
         )
 
 
 def _title(table: pd.DataFrame) -> str:
     """Compare the models at the largest size whose names the stock Llama has all seen."""
     sizes = table["nodes"]
-    nodes = max(sizes[sizes <= STOCK_NAMES], default=sizes.min())
+    nodes = max(sizes[sizes <= TRAINING_NAMES], default=sizes.min())
     exact = table[sizes == nodes].groupby("model")["exact"].mean()
     return (
         f"At {nodes:,} nodes, our design is exact on {exact['rewarded']:.0%} of the trees from "

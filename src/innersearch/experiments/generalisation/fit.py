@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from innersearch.benchmark.datasets import Dataset
-from innersearch.experiments.generalisation.stock import new_llama, tokenizer_for
+from innersearch.experiments.generalisation.stock import TRAINING_NAMES, new_llama, tokenizer_for
 from innersearch.experiments.schema import Settings
 from innersearch.language.rounds import POLISHING_SIZES, TREES_IN_BATCH
 from innersearch.language.words import END
@@ -26,8 +26,6 @@ MOST_TRAINING_PROMPTS = 10_000  # of each size
 VALIDATION_PROMPTS = 64  # of each size
 TRIAL_SHARE = 12  # a rate is tried for one in so many steps
 WEIGHT_DECAY = 0.05
-# With all the names of the largest test trees, it learns far more slowly.
-TRAINING_NAMES = 32
 RECORDED_LOSSES = 24  # each is the mean over its stretch of the training
 
 Texts = dict[int, Tensor]  # by the nodes of their trees: [text, token]

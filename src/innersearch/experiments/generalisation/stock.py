@@ -9,6 +9,8 @@ from innersearch.language.words import GO, TOP, Language
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
+# With all the names of the largest test trees, it learns far more slowly.
+TRAINING_NAMES = 32
 SHAPE: dict[str, Any] = {
     "hidden_size": 64,
     "intermediate_size": 192,

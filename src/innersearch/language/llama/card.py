@@ -1,13 +1,12 @@
 """The model card and the circuit, which say where each named head and register lies."""
 
-import json
 from importlib.resources import files
 from string import Template, digits
 from typing import Any
 
 from innersearch.language.llama.compiler import AnyProgram, Compiled
 from innersearch.language.llama.trained import TrainedProgram
-from innersearch.proving.proof import Proof
+from innersearch.proving.proof import Proof, reads_for_json
 from innersearch.trees.specs import DFS
 from innersearch.trees.tree import Tree
 
@@ -84,7 +83,7 @@ def circuit_of(program: AnyProgram, proof: Proof | None = None) -> dict[str, Any
     places = {name: [each.place.start, each.place.stop] for name, each in registers.items()}
     circuit = {"format_version": 1, "registers": places, "heads": heads}
     if proof is not None and proof.reads is not None:
-        circuit["reads"] = json.loads(proof.reads.to_json(orient="records"))
+        circuit["reads"] = reads_for_json(proof)
     return circuit
 
 

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from array_api_compat import array_namespace
 
-from innersearch.language.format import LEVEL_CODE
+from innersearch.language.format import DIMENSION, LEVEL_CODE
 from innersearch.language.proving.situations import STRANGER
 from innersearch.language.proving.tables import (
     INNER_PRODUCTS,
@@ -58,6 +58,14 @@ class Arithmetic(NamedTuple):
     exact: Callable[[Array], Any]  # makes an interval that holds just these numbers
     between: Callable[[Array, Array], Any]  # makes an interval from its ends
     nearness: Callable[[Array], Array]  # 0 where a source trails enough to be ruled out, else 1
+
+
+def are_far_apart(names: np.ndarray) -> bool:
+    """Return whether names, [name, d], are sign vectors that overlap by at most `COHERENCE`."""
+    if (abs(names) != DIMENSION**-0.5).any():
+        return False
+    # These sums of multiples of 1/64 are exact.
+    return bool(abs(names @ names.T - np.eye(len(names))).max() <= COHERENCE)
 
 
 def is_near(trails: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from innersearch.language.format import DIMENSION
-from innersearch.language.proving.bounds import COHERENCE, LEAST_SILU
+from innersearch.language.proving.bounds import LEAST_SILU, are_far_apart
 from innersearch.language.proving.folders.contexts import CONTEXTS, GO, NAME, OWN, START, TOP
 from innersearch.language.proving.folders.places import Places
 from innersearch.language.proving.folders.settings import Words
@@ -39,8 +39,7 @@ def names_in(llama: Llama, words: Words, places: Places) -> np.ndarray:
         raise OutOfReachError("its names are no vectors of ±1/8")
     if (llama.embeddings[words.go, places.symbol] != names[0]).any():
         raise OutOfReachError("its <go> does not carry the name of the top")
-    # These sums of multiples of 1/64 are exact.
-    if abs(names @ names.T - np.eye(len(names))).max() > COHERENCE:
+    if not are_far_apart(names):
         raise OutOfReachError("two of its names overlap by more than 1/8")
     return names
 
