@@ -51,6 +51,11 @@ def test_a_rule_and_its_job_must_name_the_same_files():
             "claims.verdicts.claims_table",
             "sweep.branching sweep.levels train.branching train.gap train.levels train.problem",
         ),
+        (
+            "discovery.fit_proved.proved_model",  # it reads most of them through an import
+            "discovery.learning_rate discovery.proved_steps discovery.score_noise "
+            "discovery.weight_decay train.device",
+        ),
         ("gather.stack", ""),
     ],
 )

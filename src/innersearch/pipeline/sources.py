@@ -24,7 +24,8 @@ _UNWATCHED = {
 def settings_read(function: str) -> list[str]:
     """Return the settings that a function reads, as `SECTION.NAME`.
 
-    It looks for `settings.SECTION.NAME` in the function, and in those of its module that it calls.
+    It looks for `settings.SECTION.NAME` in the function, in those of its module that it calls,
+    and in those that it imports from ours and gives `settings` as an argument.
     A setting that is read through `of_problem` comes back as `SECTION.{problem}_NAME`.
     """
     module, _, name = function.rpartition(".")
@@ -44,7 +45,21 @@ def settings_read(function: str) -> list[str]:
                     found.add(f"{section}.{{problem}}_{ast.literal_eval(last)}")
                 case ast.Call(ast.Name(called)) if called in functions and called not in reached:
                     reached.append(called)
+                case ast.Call(ast.Name(called), arguments) if path and _has_settings(arguments):
+                    found.update(_settings_read_by_import(called, path))
     return sorted(found)
+
+
+def _has_settings(arguments: list[ast.expr]) -> bool:
+    return any(isinstance(each, ast.Name) and each.id == "settings" for each in arguments)
+
+
+def _settings_read_by_import(name: str, path: Path) -> Iterator[str]:
+    """Yield the settings that a function reads, if the file imports it from one of our modules."""
+    for imported in _imported_by(path):
+        module, _, function = imported.rpartition(".")
+        if function == name and _file_of(module) and not _file_of(imported):
+            yield from settings_read(imported)
 
 
 def source_files(module: str) -> list[Path]:

@@ -4,6 +4,7 @@ from typing import cast
 
 import pandas as pd
 
+from innersearch.experiments.discovery.hyperparameters import hyperparameters
 from innersearch.experiments.jobs import WeightsAndTable, WeightsFile
 from innersearch.experiments.schema import Settings
 from innersearch.language.from_reward.mazes import Mazes
@@ -20,8 +21,6 @@ from innersearch.plumbing.files import Checkpoint
 from innersearch.plumbing.randomness import stream
 from innersearch.tables.files import write_table
 from innersearch.training.journal import Journal
-from innersearch.training.loop import prepare
-from innersearch.training.rounds import Hyperparameters
 from innersearch.training.trainer import Trainer
 from innersearch.trees.specs import DFS
 
@@ -33,7 +32,7 @@ def taught_llama(
     seed: int, settings: Settings, outputs: WeightsFile, checkpoint: Checkpoint
 ) -> None:
     """Store the model that `learn("dfs", causal=True)` trains."""
-    rounds = LanguageRounds(PromptTrees(DFS), seed, _hyperparameters(settings))
+    rounds = LanguageRounds(PromptTrees(DFS), seed, hyperparameters(settings))
     trainer = Trainer(rounds, settings.discovery.proved_steps, journal=Journal(checkpoint))
     network, training = trainer.run()
     Trained(network, DFS, rounds.limits, training).save(outputs.weights)
@@ -47,7 +46,7 @@ def rewarded_llama(seed: int, settings: Settings, outputs: WeightsAndTable) -> N
     rng = stream(seed, "generalisation", "watched")
     trees = [UNTAUGHT_TREES.draw(WATCHED_NODES, rng, hard=True) for _ in range(WATCHED_TREES)]
     mazes = Mazes.of(trees, usual_worth)
-    rounds = RewardRounds(UNTAUGHT_TREES, seed, _hyperparameters(settings))
+    rounds = RewardRounds(UNTAUGHT_TREES, seed, hyperparameters(settings))
     limits = rounds.limits._replace(problem=DFS.name)
     rows = []
 
@@ -66,12 +65,3 @@ def rewarded_llama(seed: int, settings: Settings, outputs: WeightsAndTable) -> N
         stretches["step"].searchsorted(table["step"], side="right").clip(max=len(stretches) - 1)
     )
     write_table(outputs.table, table.assign(attempt=stretches["attempt"].to_numpy()[places]))
-
-
-def _hyperparameters(settings: Settings) -> Hyperparameters:
-    return Hyperparameters(
-        rate=settings.discovery.learning_rate,
-        weight_decay=settings.discovery.weight_decay,
-        score_noise=settings.discovery.score_noise,
-        device=str(prepare(settings.train.device)),
-    )
