@@ -66,7 +66,7 @@ def test_only_the_papers_tree_is_called_so():
     [
         ("Theorem 5.1", "tree_checks", "failing_trees = trees", "Each fails on every tree"),
         ("Theorem 5.1", "tree_checks", "failing_trees = set", "no tree, and the worst on 4 of 125"),
-        ("Theorem 4.1", "minimisers", "n_train = 8\nrisk = 3", "The median risk is 3 at N = 8,"),
+        ("Theorem 4.1", "minimisers", "n_train = 8\nrisk = 3", "The median risk is 3 at N = 8."),
         ("Figure 1 right", "learning", "test_mse = n_train", "no fall where the paper's"),
     ],
 )

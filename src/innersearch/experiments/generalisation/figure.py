@@ -27,6 +27,7 @@ LOOKS = {
     "style_order": list(MODELS.values()),
     "markers": [".", ".", "o", "s"],
     "dashes": False,
+    "solid_capstyle": "butt",  # or a wide line's key would reach into its label
 }
 PANELS = {
     "exact": "(a) Share of exact walks",
@@ -56,9 +57,10 @@ def generalisation_figure(inputs: TableFiles, outputs: FigureFiles) -> None:
         style.footnote(
             figure,
             f"{table['trees'].min()} new prompts of each size. The dotted line marks the largest "
-            f"training trees. Bands: {style.spread_note(table)}. Our three were given layers that "
-            "parse the prompt, fixed names, tied weights, a mask, restarts, validation on larger "
-            "trees and sharpened scores. The stock Llama was given none of those, and "
+            f"training trees. Bands: {style.spread_note(table)}. Where models agree, their lines "
+            "and bands lie on top of each other. Our three were given layers that parse the "
+            "prompt, fixed names, tied weights, a mask, restarts, validation on larger trees and "
+            "sharpened scores. The stock Llama was given none of those, and "
             f"trees of over {TRAINING_NAMES} nodes have names that it has never seen.",
         )
 

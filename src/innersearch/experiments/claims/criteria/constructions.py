@@ -76,11 +76,14 @@ def generated(tables: Tables) -> Finding:
         & at_most(rows["risk"], rows["risk_bound"], floor=SQUARED_ROUNDING)
         & (rows["discrete_exact"] == 1)
     )
-    measured += f" Thoughts and the risk keep their bounds at {within.sum()} of {len(rows)} radii."
+    measured += (
+        " The error on thoughts and the risk stay within their bounds at "
+        f"{within.sum()} of {len(rows)} values of Λ_B."
+    )
     if not (holds and within.all()):
         return "differs", measured
     if rows["lambda_b"].nunique() < 2:
-        return "inconclusive", f"{measured} It takes two such radii to see the error fall."
+        return "inconclusive", f"{measured} It takes two such values to see the error fall."
 
     verdict, audited = _budget("implicit", _of("implicit", tables["audit"]))
     if verdict != "partly":
@@ -124,8 +127,8 @@ def envelope(tables: Tables) -> Finding:
     holds = output_holds & loss_holds
     nearest = (rows["output_norm"] / rows["output_bound"]).max()
     measured = (
-        f"The output and the loss stay inside it on {holds.sum()} of {len(rows)} walks. "
-        f"A model that we built to reach it comes to {nearest:.0%} of it."
+        f"The output and the loss stay inside the envelope on {holds.sum()} of {len(rows)} walks. "
+        f"The output of a model that we built as a worst case reaches {nearest:.0%} of the bound."
     )
     if not holds.all():
         return "differs", measured
@@ -145,8 +148,9 @@ def entropy(tables: Tables) -> Finding:
         return "inconclusive", "Our two models do not refute it, and we have no test that shows it."
     return "differs", (
         f"At each depth K up to {rows.index[-1]}, two models with fixed norms have losses over 2ε "
-        "apart, for ε = 4^K / 10. So a cover has two members, while the bound on its logarithm "
-        "tends to 0. At a fixed depth this costs Theorem 4.1 only a constant."
+        "apart, for ε = 4^K / 10. So an ε-cover needs two members, and the entropy is at least "
+        "log 2. But the lemma's bound tends to 0. At a fixed depth this costs Theorem 4.1 only a "
+        "constant."
     )
 
 

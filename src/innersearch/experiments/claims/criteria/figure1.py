@@ -36,10 +36,9 @@ def left(tables: Tables) -> Finding:
     if (exact := _holds_from(means["exact"] == 1)) is not None:
         measured += f" The model's own last FFN is exact from {exact:g} on."
     if len(found := tables["thresholds"]["threshold"].dropna()):
-        measured += (
-            f" With {len(found)} other dictionaries recovery starts at {found.min():.1f}, and that "
-            f"moves by {found.max() - found.min():.1f} between them."
-        )
+        least, most = f"{found.min():.1f}", f"{found.max():.1f}"
+        start = least if least == most else f"{least} to {most}"
+        measured += f" With {len(found)} other dictionaries, recovery starts at Λ_B = {start}."
     if not at_most(sweep["error"], sweep["bound"]).all():
         return "partly", f"{measured} The error exceeds the bound somewhere."
     if not means["error"].iloc[-1] < means["error"].iloc[0]:

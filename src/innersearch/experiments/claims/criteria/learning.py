@@ -49,7 +49,7 @@ def _on_each(problems: Iterable[str], rows: pd.DataFrame, judge: Judge) -> Findi
     """Judge each problem, and return the worst verdict with all the measurements."""
     findings = {NUMERALS[name]: judge(rows[rows["problem"] == name]) for name in problems}
     worst = min((verdict for verdict, _ in findings.values()), key=WORST_FIRST.index)
-    return worst, " ".join(f"{name}: {measured}" for name, (_, measured) in findings.items())
+    return worst, " ".join(f"Problem {name}: {text}" for name, (_, text) in findings.items())
 
 
 def slope(rows: pd.DataFrame) -> tuple[float, float, float]:
@@ -74,8 +74,8 @@ def _falling_risk(rows: pd.DataFrame) -> Finding:
     median = by_size["risk"].median()
     training = by_size["train_risk"].median()
     measured = (
-        f"The median risk {course(median, '.2g')}, where the worst is "
-        f"{by_size['risk'].max().iloc[-1]:.2g} and the training risk {training.iloc[-1]:.2g}."
+        f"The median risk {course(median, '.2g')}. There the worst model's risk is "
+        f"{by_size['risk'].max().iloc[-1]:.2g}, and the training risk is {training.iloc[-1]:.2g}."
     )
     if not at_most(rows["risk"], rows["risk_rate"]).all():
         return "differs", f"{measured} It exceeds the rate with constant 1."
@@ -89,7 +89,7 @@ def _falling_risk(rows: pd.DataFrame) -> Finding:
     if last < LEAST_RANGE * median.index[0]:
         return "inconclusive", f"{measured} Too few sizes lie above the optimiser's floor."
     fitted, low, high = slope(rows[rows["n_train"] <= last])
-    measured += f" Up to N = {last:,} its slope is {fitted:.1f} ({low:.1f} to {high:.1f})."
+    measured += f" Up to N = {last:,} the log-log slope is {fitted:.1f} ({low:.1f} to {high:.1f})."
     if not high <= SLOW_RATE:
         return "inconclusive", f"{measured} That does not show a slope of −1/2 or steeper."
     return "consistent", measured
@@ -120,9 +120,9 @@ def _every_tree(rows: pd.DataFrame) -> Finding:
     bound = 8 * rows["control_risk"]
     holds = at_most(rows["failure"], bound)
     measured = (
-        f"The proof's first step is violated on {violations:,} of {rows['trees'].sum():,} walks, "
-        f"of which {rows['failing_trees'].sum():,} fail. The bound holds for {holds.sum()} of "
-        f"{len(rows)} models. {_best_and_worst(rows)}"
+        f"The bound holds for {holds.sum()} of {len(rows)} models. {_best_and_worst(rows)} "
+        f"Of their {rows['trees'].sum():,} walks, {rows['failing_trees'].sum():,} fail. The proof "
+        f"says that each of those has a large control error, and {violations:,} have none."
     )
     if violations or not holds.all():
         return "differs", measured
