@@ -6,7 +6,7 @@ from doc_tables import REFERENCE, all_seeds, markdown
 from innersearch.experiments.claims.criteria.learning import NUMERALS
 
 NAMES = NUMERALS | {"best-first": "Best-first"}
-SEARCHES = {"dfs": "DFS", "greedy": "Greedy"}
+SEARCHES = {"dfs": "DFS", "dfs goals=9": "DFS that ends at a nine", "greedy": "Greedy"}
 SHIFTS = ["none", "node ids", "dictionary", "shapes", "rewards", "children", "children, 64 nodes"]
 
 
@@ -47,23 +47,35 @@ def learning_speed() -> str:
     return markdown(pd.DataFrame(columns))
 
 
-def proofs() -> str:
-    def spread(values: pd.Series, form: str) -> str:
-        return " to ".join(dict.fromkeys(form.format(end) for end in (values.min(), values.max())))
+def _spread(values: pd.Series, form: str) -> str:
+    """Return the least and the largest value in that format, or one value if they read the same."""
+    return " to ".join(dict.fromkeys(form.format(end) for end in (values.min(), values.max())))
 
-    trained = all_seeds("proofs").query("model == 'proved'")
+
+def _proved(model: str) -> pd.DataFrame:
+    """Return a row for each search, on how its trainings towards a proof went."""
+    trained = all_seeds("proofs").query("model == @model")
     rows = [
         {
             "Search": SEARCHES[problem],
             "Seeds proved": f"{seeds['holds'].sum()} of {len(seeds)}",
-            "Least margin": spread(seeds["least_margin"], "{:.2f}"),
-            "Smallest Δ": spread(1 / seeds["least_gap"], "1/{:.0f}"),
+            "Least margin": _spread(seeds["least_margin"], "{:.2f}"),
+            "Smallest Δ": _spread(1 / seeds["least_gap"], "1/{:.0f}"),
             "Attempts": ", ".join(seeds["attempts"].astype(str)),
-            "Steps": spread(seeds["steps"], "{:,}"),
+            "Steps": _spread(seeds["steps"], "{:,}"),
         }
         for problem, seeds in trained.groupby("problem")
     ]
-    return markdown(pd.DataFrame(rows))
+    return pd.DataFrame(rows)
+
+
+def proofs() -> str:
+    return markdown(_proved("proved"))
+
+
+def llama_proofs() -> str:
+    # A Llama's rewards are digits, so its Δ is always 1.
+    return markdown(_proved("llama").drop(columns="Smallest Δ"))
 
 
 def shifts() -> str:

@@ -105,6 +105,7 @@ GENERATORS: dict[str, Callable[[], str]] = {
     "discovery": learning_tables.discovery,
     "learning_speed": learning_tables.learning_speed,
     "proofs": learning_tables.proofs,
+    "llama_proofs": learning_tables.llama_proofs,
     "shifts": learning_tables.shifts,
     "stages": stages,
 }

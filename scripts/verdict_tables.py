@@ -6,22 +6,24 @@ from doc_tables import REFERENCE, markdown
 # A verdict that has no sentence here is shown with its measurement.
 IN_PLAIN_WORDS = {
     ("Theorem 3.3", "partly"): (
-        "The search on a generated tree is exact, but its weights meet the stated bound only with "
+        "The model that searches a tree while it is being generated makes no mistake. But its "
+        "weights are as small as the paper states only with "
         "[deeper feed-forward networks](docs/errata.md)."
     ),
     ("Theorem 4.1", "consistent"): (
-        "The error falls with more training trees as fast as stated, but hidden constants leave "
-        "its size untested, and [a run can be inconclusive](docs/verdicts.md#sample-size)."
+        "With more training trees, the error falls as fast as stated. The bound has unnamed "
+        "constants, so we cannot test the error's value. With another seed "
+        "[the test can be inconclusive](docs/verdicts.md#sample-size)."
     ),
     ("Corollary 5.2", "consistent"): (
         "With enough training trees nearly every walk succeeds, but the bound is too loose to test."
     ),
     ("Lemma C.2", "differs"): (
-        "A constant in the bound on the models' entropy [grows exponentially with "
-        "depth](docs/errata.md), and not polynomially. The paper's conclusions stand."
+        "A constant in the bound on the size of the model class [grows exponentially with the "
+        "number of layers](docs/errata.md), and not polynomially. The paper's conclusions stand."
     ),
     ("Figure 1 right", "underdetermined"): (
-        "Where the curve starts depends on settings that the paper does not give."
+        "The accuracy with the fewest trees depends on settings that the paper does not give."
     ),
 }
 
