@@ -13,6 +13,9 @@ from innersearch.plumbing.files import write_whole
 from innersearch.tables import provenance
 
 ROOT = Path(__file__).parents[1]
+# For each job that has ended, Snakemake's scheduler wakes once more in every such span. With its
+# usual span of a second, that soon takes half a core. The price is a wait of one span at the end.
+SCHEDULER_RATE = "--max-jobs-per-timespan=3000/30s"
 
 
 class Part(NamedTuple):
@@ -115,6 +118,7 @@ def main() -> int:
     given = parser.parse_args()
     values = {"--cores": given.cores, "--profile": given.profile}
     options = [f"{name}={value}" for name, value in values.items() if value]
+    options.append(SCHEDULER_RATE)
     try:
         for number, part in enumerate(PARTS, start=1):
             print(f"Part {number} of {len(PARTS)} of the reference", file=sys.stderr)

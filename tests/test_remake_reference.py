@@ -18,6 +18,7 @@ script.PARTS = [
     script.Part(2, [*script.each_seed(2, "separation"), *script.figures("separation")]),
     script.Part(1, script.each_seed(1, "sweep")),
 ]
+script.SCHEDULER_RATE = "--max-jobs-per-timespan=100/1s"  # or each part would end with a wait
 sys.exit(script.main())
 """
 

@@ -99,7 +99,8 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("reproduce", "run the workflow in a folder; by default it makes Figure 1")
     add("folder", type=Path, metavar="DIR")
-    add("arguments", nargs=argparse.REMAINDER, help="for Snakemake: targets, then options")
+    rest = add("arguments", nargs=argparse.REMAINDER, help="for Snakemake: targets, then options")
+    rest.required = False  # or the error for a missing DIR would ask for these too
 
     add = command("diff", "compare seeds' or variants' folders; exit 1 if they differ")
     add("first", type=Path, metavar="A", help="results/VARIANT or results/VARIANT/seed-N")
