@@ -117,12 +117,13 @@ def _best_and_worst(models: pd.DataFrame) -> str:
 def _every_tree(rows: pd.DataFrame) -> Finding:
     """Judge Theorem 5.1: the chance that a walk fails is at most 8 times the control risk."""
     violations = rows["failing_though_near"].sum()
+    failing = rows["failing_trees"].sum()
     bound = 8 * rows["control_risk"]
     holds = at_most(rows["failure"], bound)
     measured = (
         f"The bound holds for {holds.sum()} of {len(rows)} models. {_best_and_worst(rows)} "
-        f"Of their {rows['trees'].sum():,} walks, {rows['failing_trees'].sum():,} fail. The proof "
-        f"says that each of those has a large control error, and {violations:,} have none."
+        f"Of their {rows['trees'].sum():,} walks, {failing:,} fail. The proof says that a failing "
+        f"walk has a large control error, and {failing - violations:,} of them do."
     )
     if violations or not holds.all():
         return "differs", measured
