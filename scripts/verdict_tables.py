@@ -6,8 +6,8 @@ from doc_tables import REFERENCE, markdown
 # A verdict that has no sentence here is shown with its measurement.
 IN_PLAIN_WORDS = {
     ("Theorem 3.3", "partly"): (
-        "The model that searches a tree while it is being generated makes no mistake. But its "
-        "weights are as small as the paper states only with "
+        "The model that searches a tree while it is being generated makes no mistake. But to "
+        "keep its weights within the paper's bound on their norms, it needs "
         "[deeper feed-forward networks](docs/errata.md)."
     ),
     ("Theorem 4.1", "consistent"): (
